@@ -1,0 +1,26 @@
+"""The command line. Only this package prints or exits, and it imports heavy modules only in the command that runs."""
+
+import os
+import signal
+import sys
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, unwinding as Ctrl-C does."""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, and use none
+    signal.signal(signal.SIGTERM, _terminate)
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+
+    from crawler.cli import inspect, jobs, setup  # noqa: F401  (each registers its commands)
+    from crawler.cli.app import app
+
+    app(prog_name="nightmap")
+
+
+def _terminate(*_: object) -> None:
+    raise Terminated

@@ -1,0 +1,119 @@
+"""The application, the flags that commands share, and the exit code for each way that a command can end."""
+
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from crawler import __version__
+from crawler.cli import Terminated
+from crawler.cli.output import print_json, tell
+from crawler.errors import NightmapError
+
+HELD, PROBLEMS_FOUND = 3, 4
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"nightmap {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Crawl a site every night, audit it, and publish its sitemaps only when the change looks safe.
+
+    New here? Try `nightmap demo`. Flags go after the command.
+    """
+
+
+@dataclass
+class Flags:
+    config: Annotated[
+        list[Path] | None,
+        typer.Option("-c", "--config", metavar="FILE", help="Settings file; repeat to layer. [default: nightmap.toml]"),
+    ] = None
+    set: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override one setting.")] = None
+    out: Annotated[str | None, typer.Option("--out", metavar="DIR", help="The web root (publish.dir).")] = None
+    state: Annotated[Path | None, typer.Option("--state", metavar="DIR", help="The site's state folder.")] = None
+    public_url: Annotated[
+        str | None, typer.Option("--public-url", metavar="URL", help="List pages under this URL (site.public_url).")
+    ] = None
+    no_external: Annotated[bool, typer.Option("--no-external", help="Check nothing on other origins.")] = False
+    json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False
+    quiet: Annotated[bool, typer.Option("-q", "--quiet", help="Print nothing on success.")] = False
+    verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Log each request to standard error.")] = False
+
+
+ALL_FLAGS = tuple(field.name for field in fields(Flags))
+STORE_FLAGS = ("config", "set", "state", "json", "quiet", "verbose")
+
+Command = Callable[..., int | None]
+
+
+def command(*shared: str, summarises: bool = False) -> Callable[[Command], Command]:
+    """Register a function that takes Flags first and returns its exit code. It gets the `shared` flags too."""
+
+    def register(function: Command) -> Command:
+        def call(**arguments: Any) -> None:
+            flags = Flags(**{name: arguments.pop(name) for name in shared})
+            raise typer.Exit(_exit_code(lambda: function(flags, **arguments), flags, summarises))
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        parameters = own + [inspect.signature(Flags).parameters[name] for name in shared]
+        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        summary, _, example = inspect.cleandoc(function.__doc__ or "").partition("\n\nExample: ")
+        app.command(
+            function.__name__, help=summary, short_help=summary.partition("\n")[0], epilog=f"Example: {example}"
+        )(call)
+        return function
+
+    return register
+
+
+def _exit_code(action: Callable[[], int | None], flags: Flags, summarises: bool) -> int:
+    if flags.verbose:
+        import logging
+
+        logging.basicConfig(format="%(asctime)s %(message)s")
+        logging.getLogger("crawler").setLevel(logging.DEBUG)
+    try:
+        code = action() or 0
+        sys.stdout.flush()
+        return code
+    except BrokenPipeError:  # `| head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except NightmapError as error:
+        problem, code = str(error), error.exit_code
+    except KeyboardInterrupt as interrupt:
+        problem = "Interrupted." + " The same command resumes the work." * summarises
+        code = 143 if isinstance(interrupt, Terminated) else 130
+    except Exception as error:
+        traceback.print_exc()
+        problem, code = f"This is a bug in nightmap ({type(error).__name__}). Please report the lines above.", 1
+    tell(f"nightmap: {problem}")
+    if flags.json and summarises:
+        from crawler.summary import Summary
+
+        print_json(Summary(reasons=[problem]).as_dict())
+    return code

@@ -1,0 +1,81 @@
+"""The closing summary: what changed, and what to do next."""
+
+import shlex
+from textwrap import indent
+
+from crawler.cli.app import HELD, Flags
+from crawler.cli.output import count, print_json, say, tell
+from crawler.config.load import may_be_secret
+from crawler.summary import Summary
+from crawler.urls import typed_url, without_credentials
+
+
+def same_site_flags(flags: Flags, url: str | None = None) -> str:
+    """The arguments that make another command act on the same site in the same way."""
+    words = [without_credentials(typed_url(url))] if url else []
+    words += [word for path in flags.config or () for word in ("-c", str(path))]
+    words += [word for text in flags.set or () if not may_be_secret(text) for word in ("--set", text)]
+    for name, value in (("--out", flags.out), ("--state", flags.state), ("--public-url", flags.public_url)):
+        words += [name, str(value)] if value else []
+    return f" {shlex.join(words)}".rstrip()
+
+
+def close(summary: Summary, flags: Flags, url: str | None = None, advise: bool = True) -> int:
+    """Print the summary, and return the exit code."""
+    code = {"held": HELD, "failed": 1}.get(summary.outcome, 0)
+    if summary.can_be_forced:
+        summary.approve = f"nightmap publish --force --run {summary.run}{same_site_flags(flags, url)}"
+    if flags.json:
+        print_json(summary.as_dict())
+    if summary.outcome == "failed":
+        tell(f"nightmap: {' '.join(summary.reasons)}")
+    elif code or not (flags.quiet or flags.json):
+        (tell if flags.json else say)("\n".join(_lines(summary) + _next_step(summary) * advise))
+    for warning in summary.problems:
+        tell(f"nightmap: {warning}")
+    return code
+
+
+def _lines(summary: Summary) -> list[str]:
+    what = f"{count(summary.urls, 'URL')} in {count(max(len(summary.files) - 1, 1), 'file')}"
+    headline = {
+        "published": f"Published {what}",
+        "unchanged": f"Unchanged: {what}",
+        "held": "Held by the gate: nothing was published",
+        "dry-run": f"Dry run: {what} would pass the gate",
+        "rolled-back": f"Rolled back to {what}",
+    }[summary.outcome]
+    lines = [f"{headline} (run {summary.run}, {summary.site}, {summary.duration:.1f} s)."]
+    lines += [f"  - {indent(reason, '      ').lstrip()}" for reason in summary.reasons]
+    rows = []
+    if summary.fetched:
+        rows.append(("Fetched", f"{count(summary.fetched, 'page')}, {summary.not_modified:,} of them not modified"))
+    rows.append(
+        ("Change", f"{summary.added:,} added, {summary.removed:,} removed, {summary.changed:,} with a new date")
+    )
+    if summary.written:
+        more = f" and {len(summary.written) - 4:,} more" if len(summary.written) > 4 else ""
+        rows.append(("Wrote", f"{', '.join(summary.written[-4:])}{more} in {summary.location}"))
+    elif summary.files and summary.outcome in ("held", "dry-run"):
+        rows.append(("Staged", f"in {summary.location}"))
+    if summary.index_url:
+        rows.append(("Index", summary.index_url))
+    rows += [("Approved", reason.partition("\n")[0]) for reason in summary.overridden]
+    rows += [("Note", warning) for warning in summary.warnings if warning not in summary.problems]
+    lines += [f"  {name:<9}{text}" for name, text in rows]
+    return lines
+
+
+def _next_step(summary: Summary) -> list[str]:
+    if summary.approve:
+        return [
+            "If the site is at fault, mend it and run again. If this change is right, approve it:",
+            f"  {summary.approve}",
+        ]
+    if summary.outcome == "held":
+        return ["An empty sitemap is never published. Mend the cause and run again."]
+    if summary.outcome == "dry-run":
+        return ["Next: run again without --dry-run to publish."]
+    if summary.outcome == "published" and summary.added == summary.urls:
+        return ["Next: check that the index opens in a browser, and put this command in cron with -q."]
+    return []

@@ -1,0 +1,190 @@
+"""Read settings from TOML files and the command line, and say plainly what is wrong with them."""
+
+import difflib
+import json
+import os
+import re
+import tomllib
+import typing
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from crawler.config.model import Settings
+from crawler.errors import UsageError
+from crawler.urls import typed_url, without_credentials
+
+DEFAULT_FILE = Path("nightmap.toml")
+MAX_FILE_BYTES = 16 * 1024 * 1024
+
+_PATH_KEYS = ("site.state_dir", "crawl.ca_file", "crawl.robots_file", "publish.dir")
+_TABLES_WITHOUT_SECRETS = ("site", "sitemap", "gate", "publish")
+
+Tree = dict[str, Any]
+
+
+def load(
+    files: Sequence[str | Path] = (),
+    overrides: Mapping[str, object] | None = None,
+    fallbacks: Mapping[str, object] | None = None,
+) -> Settings:
+    """Settings from `fallbacks`, then each file in turn, then `overrides`. Keys are dotted: `"crawl.delay"`."""
+    paths = [Path(file).expanduser().absolute() for file in files]
+    typed = _prepare(_nest(overrides or {}), Path.cwd())
+    tree = _nest(fallbacks or {})
+    for path in paths:
+        _merge(tree, _prepare(_read(path), path.parent))
+    _merge(tree, typed)
+    try:
+        settings = Settings.model_validate(tree)
+    except ValidationError as error:
+        problems = {".".join(map(str, detail["loc"][:2])): _describe(detail) for detail in reversed(error.errors())}
+        raise UsageError("\n".join(reversed(problems.values()))) from None
+    if paths:
+        settings._home = paths[-1].parent
+    if "://" not in settings.publish.dir:
+        settings.publish.dir = str(settings.home / settings.publish.dir)
+    settings._given = {
+        "files": [str(path) for path in paths],
+        "overrides": {name: table for name, table in typed.items() if name in _TABLES_WITHOUT_SECRETS},
+    }
+    return settings
+
+
+def assignment(text: str) -> tuple[str, object]:
+    """Split `section.key=VALUE`. The value is TOML, or else plain text."""
+    key, equals, value = text.partition("=")
+    if not equals or "." not in key:
+        raise UsageError("--set takes section.key=VALUE.", "For example: --set crawl.delay=0.5")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return key.strip(), value
+
+
+def may_be_secret(assignment: str) -> bool:
+    return assignment.strip().partition(".")[0] not in _TABLES_WITHOUT_SECRETS or "@" in assignment
+
+
+def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
+    """A text file that a person saved, with or without a byte order mark."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+        if len(data) > max_bytes:
+            raise UsageError(f"{path} is larger than the limit of {max_bytes:,} bytes.")
+        return data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text.", "Save it again as UTF-8.") from None
+
+
+def _read(path: Path) -> Tree:
+    try:
+        return tomllib.loads("\n".join(re.split(r"\r\n?", read_text(path))))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.", 'Text needs straight quotes: key = "text".') from None
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply to be a settings file.") from None
+
+
+def _nest(dotted: Mapping[str, object]) -> Tree:
+    tree: Tree = {}
+    for key, value in dotted.items():
+        for name in reversed(key.split(".")):
+            value = {name: value}
+        _merge(tree, typing.cast(Tree, value))
+    return tree
+
+
+def _merge(tree: Tree, layer: Tree) -> None:
+    """Tables are merged key by key. Any other value, a list included, is replaced."""
+    for key, value in layer.items():
+        if isinstance(value, dict):
+            if not isinstance(tree.get(key), dict):
+                tree[key] = {}
+            _merge(tree[key], value)
+        else:
+            tree[key] = value
+
+
+def _prepare(layer: Tree, folder: Path) -> Tree:
+    """Fill in environment variables, anchor relative paths, and move a password out of site.url."""
+    layer = dict(_expand(layer, ""))
+    for key in _PATH_KEYS:
+        name, field = key.split(".")
+        table = layer.get(name)
+        if isinstance(table, dict) and isinstance(path := table.get(field), str) and path and "://" not in path:
+            table[field] = os.path.normpath(folder / Path(path).expanduser())
+    site = layer.get("site")
+    if isinstance(site, dict) and isinstance(site.get("url"), str):
+        try:
+            url = typed_url(site["url"])
+        except ValueError as error:
+            raise UsageError(f"site.url: {error}.") from None
+        site["url"] = without_credentials(url)
+        if site["url"] != url:
+            parts = urlsplit(url)
+            _merge(layer, {"crawl": {"auth": unquote(f"{parts.username}:{parts.password or ''}")}})
+    return layer
+
+
+def _expand(value: Any, key: str) -> Any:
+    def variable(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise UsageError(
+                f"{key}: the environment variable {match[1]} is not set.",
+                "Set it where nightmap runs; cron does not read your shell's profile.",
+            )
+        return os.environ[match[1]]
+
+    if isinstance(value, dict):
+        return {name: _expand(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_expand(item, key) for item in value]
+    if isinstance(value, str | Path):
+        return re.sub(r"\$\{(\w+)\}", variable, str(value))
+    return value
+
+
+def _describe(detail: ErrorDetails) -> str:
+    """One line for one fault. It never repeats the value, which may be a secret."""
+    steps = [step for step in detail["loc"] if not re.search(r"\[|^constrained-|^(str|int)$", str(step))]
+    key = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
+    if detail["type"] == "extra_forbidden":
+        return f"{key} is not a setting. Did you mean {_nearest(steps)}?"
+    message = {
+        "missing": "it is required",
+        "list_type": 'it must be a list in square brackets, such as ["a", "b"], or a [[double-bracketed]] table',
+        "model_type": "it must be a table of settings",
+        "string_pattern_mismatch": "it may hold only letters, digits, - and _",
+    }.get(detail["type"], detail["msg"].removeprefix("Value error, ").replace("Input should", "it must"))
+    return f"{key}: {message}." if key else f"{message}."
+
+
+def _nearest(steps: Sequence[str | int]) -> str:
+    """The real key most like a mistyped one. A key in the wrong table is found too."""
+    *tables, name = (str(step).lower() for step in steps if isinstance(step, str))
+
+    def likeness(key: str) -> float:
+        table, _, field = key.rpartition(".")
+        same_table = table == ".".join(tables[: table.count(".") + 1])
+        return difflib.SequenceMatcher(None, name, field).ratio() + 0.2 * same_table
+
+    return max(keys(Settings), key=likeness)
+
+
+def keys(model: type[BaseModel], prefix: str = "") -> list[str]:
+    """Every table and key of a model, dotted."""
+    found = []
+    for name, field in model.model_fields.items():
+        found.append(prefix + name)
+        for kind in (field.annotation, *typing.get_args(field.annotation)):
+            if isinstance(kind, type) and typing.get_origin(kind) is None and issubclass(kind, BaseModel):
+                found += keys(kind, f"{prefix}{name}.")
+    return found

@@ -1,0 +1,231 @@
+"""Every setting, with its type and default. config.example.toml explains each one."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Protocol, Self
+
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from crawler import __version__
+from crawler.config.fields import (
+    Changefreq,
+    Count,
+    FileName,
+    FilePattern,
+    Line,
+    MaxEntries,
+    Name,
+    Pattern,
+    Priority,
+    Seconds,
+    Table,
+    Url,
+)
+from crawler.errors import UsageError
+from crawler.urls import Site, is_web, resolve
+
+STATE_FOLDERS = ".nightmap"
+
+
+class Addresses(Protocol):
+    @property
+    def url(self) -> str: ...
+
+    @property
+    def public_url(self) -> str | None: ...
+
+
+class SiteSettings(Table):
+    url: Url | None = None
+    public_url: Url | None = None
+    start_urls: list[str] = []
+    state_dir: Path | None = None
+    keep_runs: Annotated[int, Field(ge=2)] = 5
+
+
+class CrawlSettings(Table):
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 8
+    delay: Seconds = 0.0
+    timeout: Annotated[float, Field(gt=0)] = 30.0
+    retries: Annotated[int, Field(ge=0, le=10)] = 2
+    retry_delay: Seconds = 5.0
+    max_retry_after: Seconds = 120.0
+    max_pages: Annotated[int, Field(ge=1)] = 5_000_000
+    max_page_bytes: Annotated[int, Field(ge=1)] = 16_777_215
+    max_depth: Count | None = None
+    max_minutes: Annotated[float, Field(gt=0)] | None = None
+    exclude: list[Pattern] = []
+    drop_params: list[str] = [
+        "utm_*", "gclid", "fbclid", "msclkid", "phpsessid", "jsessionid", "add-to-cart", "replytocom",
+    ]  # fmt: skip
+    keep_params: list[str] | None = None
+    follow_nofollow: bool = False
+    check_external: bool = True
+    external_wait: Seconds = 15.0
+    allow_private: bool = False
+    user_agent: Line = f"nightmap/{__version__}"
+    auth: Line | None = Field(default=None, repr=False)
+    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Line] = Field(default={}, repr=False)
+    proxy: str | None = Field(default=None, repr=False)
+    ca_file: Path | None = None
+    robots_file: Path | None = None
+
+    @field_validator("auth")
+    @classmethod
+    def _has_user_and_password(cls, auth: str | None) -> str | None:
+        if auth is not None and ":" not in auth:
+            raise ValueError('it must look like "user:password"')
+        return auth
+
+    @field_validator("proxy")
+    @classmethod
+    def _is_http_proxy(cls, proxy: str | None) -> str | None:
+        if proxy is not None and not (is_web(proxy) and resolve(proxy, "/")):
+            raise ValueError("it must look like http://proxy.example.com:3128")
+        return proxy
+
+    @field_validator("ca_file", "robots_file")
+    @classmethod
+    def _exists(cls, path: Path | None) -> Path | None:
+        if path is not None and not path.is_file():
+            raise ValueError(f"there is no file {path}")
+        return path
+
+
+class Section(Table):
+    file: FilePattern | None = None
+    max_entries: MaxEntries | None = None
+
+
+class Rule(Table):
+    match: Pattern
+    priority: Priority | None = None
+    changefreq: Changefreq | None = None
+    section: Name | None = None
+
+
+def part_name(pattern: str, number: int) -> str:
+    return pattern.replace("{n}", str(number)).replace("{n?}", str(number) if number > 1 else "")
+
+
+class SitemapSettings(Table):
+    index: FileName = "sitemap.xml"
+    file: FilePattern = "sitemap-{n}.xml.gz"
+    max_entries: MaxEntries = 50_000
+    exclude: list[Pattern] = []
+    default_priority: Priority = 0.5
+    changefreq: bool = True
+    images: bool = True
+    hreflang: bool = True
+    grace_days: Annotated[float, Field(ge=0)] = 0
+    ignore_selectors: list[str] = []
+    section: dict[Name, Section] = {}
+    rule: list[Rule] = []
+
+    @field_validator("ignore_selectors")
+    @classmethod
+    def _are_css(cls, selectors: list[str]) -> list[str]:
+        for selector in selectors:
+            from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+            try:
+                LexborHTMLParser("<p>").css(selector)
+            except SelectolaxError:
+                raise ValueError(f'"{selector}" is not a CSS selector') from None
+        return selectors
+
+    def file_pattern(self, section: str) -> str:
+        """How a section's files are named. The section "" holds every URL that no rule places."""
+        if not section:
+            return self.file
+        return self.section.get(section, Section()).file or f"sitemap-{section}-{{n}}.xml.gz"
+
+    def entry_limit(self, section: str) -> int:
+        return self.section.get(section, Section()).max_entries or self.max_entries
+
+
+class GateSettings(Table):
+    max_removed_percent: Annotated[float, Field(ge=0, le=100)] = 5.0
+    max_added_percent: Annotated[float, Field(ge=0)] = 25.0
+    free_removals: Count = 5
+    free_additions: Count = 50
+    must_keep: list[str] = []
+
+
+class PublishSettings(Table):
+    dir: Annotated[str, Field(min_length=1)] = "sitemaps"
+    url: Url | None = None
+    robots: bool = True
+    replace_foreign: bool = False
+    keep_backups: Count | Literal["all"] = 14
+
+
+class Settings(Table):
+    site: SiteSettings = Field(default_factory=SiteSettings)
+    crawl: CrawlSettings = Field(default_factory=CrawlSettings)
+    sitemap: SitemapSettings = Field(default_factory=SitemapSettings)
+    gate: GateSettings = Field(default_factory=GateSettings)
+    publish: PublishSettings = Field(default_factory=PublishSettings)
+
+    _home: Path = PrivateAttr(default_factory=Path.cwd)
+    _given: dict[str, object] = PrivateAttr(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _files_have_their_own_names(self) -> Self:
+        owners = {self.sitemap.index.lower(): "sitemap.index"}
+        for section in self.sections:
+            key = f"sitemap.section.{section}.file" if section else "sitemap.file"
+            for number in range(1, 100):
+                name = part_name(self.sitemap.file_pattern(section), number)
+                if (owner := owners.setdefault(name.lower(), key)) != key:
+                    raise ValueError(f"{key} and {owner} would both write {name}: change one of them")
+        return self
+
+    @model_validator(mode="after")
+    def _urls_are_on_the_site(self) -> Self:
+        if self.site.url:
+            site = self.as_site()
+            for text in self.site.start_urls:
+                url = resolve(site.url, text)
+                if not url or not is_web(url) or not site.contains(site.identity(url)):
+                    raise ValueError(f"site.start_urls: {url or text} is not under site.url, so it cannot be crawled")
+            for text in self.gate.must_keep:
+                if not is_web(resolve(site.root, text) or ""):
+                    raise ValueError(f'gate.must_keep: "{text}" is neither a path such as /pricing nor a full URL')
+        return self
+
+    @property
+    def sections(self) -> list[str]:
+        return sorted({"", *self.sitemap.section, *(rule.section for rule in self.sitemap.rule if rule.section)})
+
+    @property
+    def home(self) -> Path:
+        """The folder of the settings file, or else the current one."""
+        return self._home
+
+    @property
+    def given(self) -> dict[str, object]:
+        """How these settings were asked for, less any secret, so that a later `publish` can do the same."""
+        return self._given
+
+    def as_site(self, url: str | None = None) -> Site:
+        """The site, or the same site at the `url` that it redirects to."""
+        if not self.site.url:
+            raise UsageError("No site is named.", "Give its URL, or write a settings file with `nightmap init URL`.")
+        return self.site_of(Site(url or self.site.url, self.site.public_url))
+
+    def site_of(self, crawl: Addresses) -> Site:
+        """The site at the addresses that a stored crawl used."""
+        keep = self.crawl.keep_params
+        return Site(crawl.url, crawl.public_url, (*self.crawl.drop_params,), None if keep is None else (*keep,))
+
+    @property
+    def state_dir(self) -> Path:
+        if self.site.state_dir:
+            return self.site.state_dir
+        name = re.sub(r"[^A-Za-z0-9.-]+", "_", self.as_site().local_root.partition("//")[2]).strip("_")
+        return self.home / STATE_FOLDERS / name[:200]
+
+    def files_url(self, site: Site) -> str:
+        """The folder URL at which publish.dir is served."""
+        return self.publish.url.rstrip("/") + "/" if self.publish.url else site.root

@@ -1,0 +1,299 @@
+"""The crawl loop: take work from the frontier, fetch it at the host's pace, parse it, and record it in batches."""
+
+import asyncio
+import heapq
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from crawler.config.model import CrawlSettings
+from crawler.crawl.extract.page import Parsed, Recipe
+from crawler.crawl.fetch import Fetcher, Result, check
+from crawler.crawl.outside import MAX_WAITING, Outside
+from crawler.crawl.pace import Pace
+from crawler.crawl.parsing import Parsers
+from crawler.crawl.recorder import Recorder
+from crawler.http import Answer, Client, Failure
+from crawler.store.frontier import SETTLED, Frontier, Task
+from crawler.store.records import TEMPORARY, Lane, Reason, Role
+from crawler.urls import is_web, origin_of, same_site
+
+log = logging.getLogger(__name__)
+
+BATCH_RESULTS = 256
+BATCH_SECONDS = 0.5
+_READY_TASKS = 1_024
+_MAX_UNRECORDED = 1_024
+_MAX_BYTES_HELD = 24 << 20
+# After this many temporary failures in a row, or a few over this long, the start URL is asked whether the site is up.
+_OUTAGE_FAILURES = 25
+_OUTAGE_SECONDS = 300.0
+
+
+class Stop(Enum):
+    OUT_OF_TIME = auto()
+    OUTAGE = auto()
+
+
+class SiteMovedError(Exception):
+    """The start URL leads to the same site at another origin."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+
+
+class StartFailedError(Exception):
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+
+
+@dataclass
+class Progress:
+    stage: str = "crawling"
+    done: int = 0
+    queued: int = 0
+    errors: int = 0
+    fetched: int = 0  # pages only
+    not_modified: int = 0
+
+
+OnProgress = Callable[[Progress], None]
+
+
+@dataclass
+class Engine:
+    settings: CrawlSettings
+    recipe: Recipe
+    client: Client
+    fetcher: Fetcher
+    frontier: Frontier
+    recorder: Recorder
+    pace: Pace
+    executor: Executor
+    deadline: float
+    progress: Progress
+    on_progress: OnProgress
+    needs_start: bool = True  # whether the run stands or falls with the start URL
+
+    def __post_init__(self) -> None:
+        self._ready: deque[Task] = deque()
+        self._retries: list[tuple[float, int, Task]] = []
+        self._results: list[Result] = []
+        self._in_hand = 0  # the site's tasks that were taken and are not yet recorded
+        self._pages_in_hand = 0
+        self._unparsed = 0
+        self._requests: set[asyncio.Task[None]] = set()
+        self._wake = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+        self._failures_in_a_row = 0
+        self._last_success = time.monotonic()
+        self._is_probing = False
+        self._stop: Stop | None = None
+        self._start_chain = {self.recipe.site.start} if self.needs_start else set()
+
+    async def run(self) -> Stop | None:
+        """Crawl until the frontier is empty, or say why not."""
+        try:
+            async with asyncio.TaskGroup() as self._tasks:
+                self._parsers = Parsers(self.executor, self.recipe, self._tasks, self._parsed)
+                self._outside = Outside(self.client, self.recipe.site, self.settings, self._tasks, self._deliver)
+                await self._crawl()
+                if not self._stop:
+                    await self._finish_outside()
+        except BaseExceptionGroup as errors:
+            raise errors.exceptions[0] from errors.exceptions[0].__cause__
+        finally:
+            self._ready.clear()
+            self._retries.clear()
+        return self._stop
+
+    async def _crawl(self) -> None:
+        while await self._refill() and not self._stop:
+            self._pump()
+            await self._step()
+            if time.monotonic() > self.deadline:
+                break
+        if not self._stop and (self._pages_in_hand or self.frontier.waiting[Lane.BODY]):
+            self._stop = Stop.OUT_OF_TIME
+        self._ready.clear()
+        self._retries.clear()
+        for request in self._requests:
+            request.cancel()
+        while self._unparsed or self._results:
+            await self._step()
+        if self._stop:
+            self._outside.stop()  # their results are not recorded, so they wait for the crawl to resume
+
+    async def _finish_outside(self) -> None:
+        give_up = min(self.deadline, time.monotonic() + self.settings.external_wait)
+        while len(self._outside) or self._results or self.frontier.waiting[Lane.OUTSIDE]:
+            if time.monotonic() >= give_up:
+                self._outside.stop()
+            await self._step()
+            await self._refill_outside()
+
+    async def _refill(self) -> bool:
+        """Top up the work in hand, and say whether the site has any left."""
+        waiting = self.frontier.waiting
+        await self._refill_outside()
+        # Status checks come last, by when it is known which resources are linked as pages too.
+        lane = Lane.BODY if waiting[Lane.BODY] or self._pages_in_hand else Lane.CHECK
+        if waiting[lane] and len(self._ready) <= _READY_TASKS // 2:
+            for task in await self.frontier.take(lane, _READY_TASKS - len(self._ready)):
+                self._in_hand += 1
+                self._pages_in_hand += lane is Lane.BODY
+                if lane is Lane.CHECK and task.role == Role.RESOURCE and self.frontier.seen[task.url_id] == SETTLED:
+                    self._deliver(Result(task, None))
+                else:
+                    self._ready.append(task)
+            if lane is Lane.BODY and self._ready and not self._ready[-1].previous:
+                self._parsers.expect(len(self._ready) + waiting[lane])
+        return bool(self._in_hand or waiting[Lane.BODY] or waiting[Lane.CHECK])
+
+    async def _refill_outside(self) -> None:
+        if self.frontier.waiting[Lane.OUTSIDE] and len(self._outside) < MAX_WAITING:
+            for task in await self.frontier.take(Lane.OUTSIDE, 2_000):
+                self._outside.add(task)
+
+    async def _step(self) -> None:
+        """Wait until a batch is worth recording, then record it."""
+        if not self._ready:
+            self._parsers.flush()
+        if not self._is_batch_due():
+            self._wake.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(BATCH_SECONDS):
+                    await self._wake.wait()
+            if not self._wake.is_set():
+                self._parsers.flush()
+        results, self._results = self._results, []
+        progress = self.progress
+        for result, visit in zip(results, await self.recorder.record(results) if results else (), strict=True):
+            self._in_hand -= result.task.lane is not Lane.OUTSIDE
+            self._pages_in_hand -= result.task.lane is Lane.BODY
+            progress.done += 1
+            if visit.role == Role.PAGE and result.answer:
+                progress.fetched += 1
+                progress.not_modified += result.answer.status == 304
+                progress.errors += visit.reason in TEMPORARY or visit.reason is Reason.CLIENT_ERROR
+        progress.queued = sum(self.frontier.waiting.values()) + self._in_hand + len(self._outside)
+        self.on_progress(progress)
+
+    def _is_batch_due(self) -> bool:
+        """A full batch is, and so is any batch whose links the fetchers are about to be waiting for."""
+        return len(self._results) >= (BATCH_RESULTS if len(self._ready) > self.settings.concurrency else 1)
+
+    def _deliver(self, result: Result) -> None:
+        self._results.append(result)
+        if self._is_batch_due():
+            self._wake.set()
+
+    def _parsed(self, result: Result, parsed: Parsed | str) -> None:
+        result.parsed = parsed
+        self._unparsed -= 1
+        self._deliver(result)
+        if not self.pace.in_flight:
+            self._pump()
+
+    def _pump(self) -> None:
+        """Start as many requests as the host's pace allows, and come back when it will allow more."""
+        while not self._is_probing and not self._stop and self._parsers.bytes_held < _MAX_BYTES_HELD:
+            now = time.monotonic()
+            retry_in = max(0.0, self._retries[0][0] - now) if self._retries else math.inf
+            wait = max(self.pace.seconds_to_wait(now), 0.0 if self._ready else retry_in)
+            if wait == math.inf or self._unparsed + len(self._results) >= _MAX_UNRECORDED:
+                return
+            if wait > 0:
+                if self._timer:
+                    self._timer.cancel()
+                self._timer = asyncio.get_running_loop().call_later(max(wait, 0.001), self._pump)
+                return
+            task = self._ready.popleft() if retry_in else heapq.heappop(self._retries)[2]
+            self.pace.start(now)
+            self._start(self._request(task, now))
+
+    def _start(self, work: Coroutine[None, None, None]) -> None:
+        request = self._tasks.create_task(work)
+        self._requests.add(request)
+        request.add_done_callback(self._requests.discard)
+
+    async def _request(self, task: Task, started: float) -> None:
+        task.attempts += 1
+        if task.lane is Lane.BODY:
+            answer = await self.fetcher.fetch(task)
+        else:
+            answer = await check(self.client, self.recipe.site.local(task.url))
+        now = time.monotonic()
+        log.debug("%s %s", answer.describe(), task.url)
+        self.pace.finish(answer, started, now, is_retry=task.attempts > 1)
+        if task.role == Role.PAGE:
+            self._watch_for_outage(answer, now)
+        if (delay := self._retry_delay(task, answer)) is not None:
+            heapq.heappush(self._retries, (now + delay, task.seq, task))
+        else:
+            if task.url in self._start_chain:
+                self._check_start(answer)
+            self._accept(task, answer)
+        self._pump()
+        if not self._ready:
+            self._parsers.flush()
+
+    def _accept(self, task: Task, answer: Answer) -> None:
+        result = Result(task, answer, time.time())
+        if task.lane is Lane.BODY and (body := self.fetcher.body_of(task, answer)):
+            result.form = body.form
+            self._unparsed += 1
+            self._parsers.add(result, body)
+        else:
+            self._deliver(result)
+        answer.body = answer.body[:1]
+
+    def _retry_delay(self, task: Task, answer: Answer) -> float | None:
+        if answer.is_temporary and answer.failure is not Failure.TLS:
+            allowed = self.settings.retries
+        else:
+            allowed = min(self.settings.retries, 1) if task.role == Role.PAGE and 400 <= answer.status < 500 else 0
+        if task.url in self._start_chain and (answer.retry_after_seconds or 0) > self.settings.max_retry_after:
+            return None
+        return self.settings.retry_delay * 2.0 ** (task.attempts - 1) if task.attempts <= allowed else None
+
+    def _check_start(self, answer: Answer) -> None:
+        if answer.is_temporary and not answer.is_challenge:
+            raise StartFailedError(answer)
+        target = answer.location if answer.is_redirect else None
+        if target and is_web(target):
+            if origin_of(target) != origin_of(answer.url) and same_site(answer.url, target):
+                raise SiteMovedError(target)
+            self._start_chain.add(self.recipe.site.identity(target))
+
+    def _watch_for_outage(self, answer: Answer, now: float) -> None:
+        if not answer.is_temporary:
+            self._failures_in_a_row, self._last_success = 0, now
+            return
+        self._failures_in_a_row += 1
+        enough = 3 if now - self._last_success > _OUTAGE_SECONDS else _OUTAGE_FAILURES
+        if self._failures_in_a_row >= enough and not self._is_probing and self.needs_start and self.progress.done:
+            self._is_probing = True
+            self._start(self._probe())
+
+    async def _probe(self) -> None:
+        """Tell a broken section, which the gate can judge, from a site that is down, which is left in peace."""
+        for attempt in range(self.settings.retries + 1):
+            await asyncio.sleep(self.settings.retry_delay * (2**attempt - 1))
+            while wait := self.pace.seconds_to_wait(time.monotonic()):
+                await asyncio.sleep(min(wait, 0.1))
+            self.pace.start(started := time.monotonic())
+            answer = await self.client.fetch(self.recipe.site.url, max_bytes=0)
+            self.pace.finish(answer, started, time.monotonic(), is_retry=True)
+            if not answer.is_temporary:
+                self._failures_in_a_row, self._last_success, self._is_probing = 0, time.monotonic(), False
+                self._pump()
+                return
+        self._stop = Stop.OUTAGE
+        self._wake.set()

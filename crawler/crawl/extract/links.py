@@ -1,0 +1,198 @@
+"""Find a page's links, and resolve them as a browser would."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from html import unescape
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from selectolax.lexbor import LexborNode
+
+from crawler.store.records import ImageLacks, Link, LinkKind
+from crawler.urls import MAX_URL_LENGTH, Site, is_web, origin_of, resolve, without_credentials
+
+LINKING_ELEMENTS = "a,img,area,iframe,frame,form,source,video,audio"
+MAX_ANCHOR_LENGTH = 200
+
+# How much of the page's address a reference needs, which says how widely its result may be reused.
+ORIGIN, FOLDER, PAGE = range(3)
+
+_URL_SPACE = "".join(map(chr, range(33)))  # a no-break space is part of a URL
+_PLAIN_PATH = re.compile(r"(?:/[A-Za-z0-9_~-][A-Za-z0-9_~.-]*)+/?")
+_ABSOLUTE = ("/", "http://", "https://")
+_OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_PARAMETER_NAME = re.compile(r"[?&;]([^=&;?#/]+)=")
+_SRCSET_URL = re.compile(r"[\s,]*+(\S+?)(?:,+(?:\s|$)|\s[^,]*|$)")
+# The same quote must close the value, with nothing in it that a script would use to build a string.
+_LINK_IN_SCRIPT = re.compile(r"""<a\s(?:[^<>]{0,500}?\s)?href=(\\?["'])((?:[^\s"'`<>{}\\]|\\/){1,2000})\1[\s/>]""")
+
+
+class Target(NamedTuple):
+    url: str  # an identity; or, if malformed, the reference as written
+    extra: str = ""
+    is_malformed: bool = False
+
+
+class Resolver:
+    """Resolves references for one page. `needs` rises to the most that any of them took from the page's address."""
+
+    def __init__(self, site: Site, page_url: str, base_href: str | None = None, encoding: str = "utf-8") -> None:
+        self.site = site
+        self.page_url = page_url
+        self.base = site.local(page_url)
+        if base_href and is_web(based := resolve(self.base, base_href) or ""):
+            self.base = based.partition("#")[0]
+        self.is_own_base = self.base == site.local(page_url)
+        self.encoding = "utf-8" if encoding.replace("_", "-").startswith("utf-") else encoding
+        self.origin = origin_of(self.base)
+        self.folder = self.base[: self.base.partition("?")[0].rfind("/") + 1]
+        self.needs = ORIGIN
+        self._contexts = [_context(site, base, self.encoding) for base in (self.origin + "/", self.folder)]
+
+    def target(self, href: str) -> Target | None:
+        """None for what is not on the web, such as `mailto:`."""
+        if href.startswith(_ABSOLUTE):
+            cache = self._contexts[ORIGIN]
+        elif href[:1] > " " and href[0] not in "?#" and ":" not in href:
+            cache, self.needs = self._contexts[FOLDER], self.needs or FOLDER
+        elif _OTHER_SCHEME.match(href):
+            return None
+        else:
+            self.needs = PAGE
+            return self._resolve(href)
+        if (target := cache.get(href)) is None:
+            if len(cache) > 20_000:
+                cache.clear()
+            target = cache[href] = self._resolve(href)
+        return target
+
+    def url(self, href: str | None) -> str | None:
+        """The identity of a reference, if it is a valid one."""
+        target = self.target(href) if href and href.strip() else None
+        return target.url if target and not target.is_malformed else None
+
+    def link(self, href: str | None, kind: str, anchor: str = "", extra: str = "") -> list[Link]:
+        target = self.target(href) if href and href.strip() else None
+        if not target:
+            return []
+        return [(target.url, LinkKind.MALFORMED if target.is_malformed else kind, anchor, extra)]
+
+    def _resolve(self, href: str) -> Target | None:
+        if _PLAIN_PATH.fullmatch(href):
+            return Target(self.site.public(self.origin + href[: MAX_URL_LENGTH + 1]))
+        href = href.strip(_URL_SPACE)
+        url = resolve(self.base, href if href.isascii() else self._encode_query(href))
+        if url is None:
+            return Target(without_credentials(href)[:300], is_malformed=True)
+        if not is_web(url):
+            return None
+        url, _, fragment = url.partition("#")
+        identity = self.site.identity(url)
+        extra = ""
+        if "=" in url and len(identity) != len(url):
+            dropped = set(_PARAMETER_NAME.findall(url)) - set(_PARAMETER_NAME.findall(identity))
+            extra = "?" + ",".join(sorted(dropped))[:200] if dropped else ""
+        return Target(identity[: MAX_URL_LENGTH + 1], f"{extra}#{unquote(fragment[:500])}" if fragment else extra)
+
+    def _encode_query(self, href: str) -> str:
+        """WHATWG URL, "query state": a query is in the page's encoding, though the path is always UTF-8."""
+        before, hash_mark, fragment = href.partition("#")
+        path, mark, query = before.partition("?")
+        if self.encoding != "utf-8":
+            query = re.sub(r"[^\x00-\x7f]+", lambda m: quote(m[0], "", self.encoding, "xmlcharrefreplace"), query)
+        return path + mark + query + hash_mark + fragment
+
+
+@lru_cache(maxsize=32)
+def _context(site: Site, base: str, encoding: str) -> dict[str, Target | None]:
+    return {}
+
+
+class Found:
+    """The links in one part of a page."""
+
+    __slots__ = ("fragments", "images", "insecure_forms", "links")
+
+    def __init__(self, nodes: Iterable[LexborNode], resolver: Resolver) -> None:
+        self.links: list[Link] = []
+        self.images: list[str] = []
+        self.fragments: list[tuple[str, str]] = []  # links within the page: fragment and anchor text
+        self.insecure_forms: list[str] = []
+        for node in nodes:
+            tag, attributes = node.tag, node.attributes
+            if tag == "a" or tag == "area":
+                if href := attributes.get("href"):
+                    self._add_link(node, attributes, href, resolver)
+            elif tag == "img":
+                self._add_image(attributes, resolver)
+            elif tag == "form":
+                self._add_form(attributes, resolver)
+            elif tag == "iframe" or tag == "frame":
+                self.links += resolver.link(attributes.get("src"), LinkKind.FRAME)
+            else:
+                self.links += resolver.link(attributes.get("src"), LinkKind.MEDIA)
+                self.links += resolver.link(attributes.get("poster"), LinkKind.IMAGE)
+                self._add_srcset(attributes, resolver)
+
+    def _add_link(self, node: LexborNode, attributes: dict[str, str | None], href: str, resolver: Resolver) -> None:
+        anchor = " ".join(node.text().split())[:MAX_ANCHOR_LENGTH] or _label(node, attributes)
+        if href[0] == "#" and resolver.is_own_base:
+            self.fragments.append((unquote(href[1:500]).strip(), anchor))
+        elif target := resolver.target(href):
+            kind: str = LinkKind.LINK
+            if target[2]:
+                kind = LinkKind.MALFORMED
+            elif (rel := attributes.get("rel")) and "nofollow" in rel.lower():
+                kind = LinkKind.NOFOLLOW
+            self.links.append((target[0], kind, anchor, target[1]))
+
+    def _add_image(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
+        # A lazy loader leaves a placeholder in src.
+        source = attributes.get("data-src") or attributes.get("data-lazy-src") or attributes.get("src")
+        alt = " ".join((attributes.get("alt") or "").split())[:MAX_ANCHOR_LENGTH]
+        is_pixel = attributes.get("width") in ("0", "1") and attributes.get("height") in ("0", "1")
+        is_hidden = attributes.get("aria-hidden") == "true" or attributes.get("role") in ("presentation", "none")
+        lacks = ""
+        if "alt" not in attributes and not (is_pixel or is_hidden or attributes.get("aria-label")):
+            lacks += ImageLacks.ALT
+        if not attributes.get("title") and (alt or lacks):
+            lacks += ImageLacks.TITLE
+        if not (attributes.get("width") and attributes.get("height")):
+            style = attributes.get("style") or ""
+            lacks += "" if "aspect-ratio" in style or ("width" in style and "height" in style) else ImageLacks.SIZE
+        if is_pixel and not resolver.site.on_origin(resolver.url(source) or ""):
+            return  # a tracking pixel: to check it would count as a visit
+        links = resolver.link(source, LinkKind.IMAGE, alt, lacks)
+        self.links += links
+        if links and links[0][1] == LinkKind.IMAGE and not is_pixel:
+            self.images.append(links[0][0])
+        self._add_srcset(attributes, resolver)
+
+    def _add_srcset(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
+        for source in _SRCSET_URL.findall((attributes.get("srcset") or "")[:20_000].strip(" \t\r\n,")):
+            self.links += resolver.link(source, LinkKind.IMAGE)
+
+    def _add_form(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
+        if action := resolver.url(attributes.get("action")):
+            if action.startswith("http:"):
+                self.insecure_forms.append(action)
+            if (attributes.get("method") or "get").strip().lower() == "get" and resolver.site.contains(action):
+                self.links.append((action, LinkKind.FORM, "", ""))
+
+
+def _label(node: LexborNode, attributes: dict[str, str | None]) -> str:
+    """What a link with no text is called."""
+    label = attributes.get("aria-label") or attributes.get("title") or attributes.get("alt")
+    if not label:
+        inner = (child.attributes for child in node.css("[alt],[aria-label]"))
+        label = next(filter(None, (names.get("alt") or names.get("aria-label") for names in inner)), "")
+    return " ".join(label.split())[:MAX_ANCHOR_LENGTH]
+
+
+def links_in_script(script: str, resolver: Resolver) -> Iterator[Link]:
+    for _, href in _LINK_IN_SCRIPT.findall(script):
+        # Only references that end in a semicolon are decoded: `&copy=1` is a parameter.
+        url = resolver.url(re.sub(r"&#?\w+;", lambda match: unescape(match[0]), href.replace("\\/", "/")))
+        if url and href[0] != "#" and resolver.site.contains(url):
+            yield url, LinkKind.IN_SCRIPT, "", ""

@@ -1,0 +1,270 @@
+"""One body in, its facts and links out."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+from zlib import crc32
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
+from w3lib.encoding import html_to_unicode
+
+from crawler.crawl.extract.content import Text, detach_surroundings, fingerprint, kind_of_box
+from crawler.crawl.extract.head import Head, clean
+from crawler.crawl.extract.links import LINKING_ELEMENTS, PAGE, Found, Resolver, links_in_script
+from crawler.store.db import to_json
+from crawler.store.records import Facts, Link, LinkKind, digest64
+from crawler.urls import Site
+
+# Raise it when a change here would give the same body other facts. Every page is then fetched in full once.
+EXTRACTOR_VERSION = 1
+MAX_NESTING = 2_000
+
+_HEADINGS_KEPT = 12
+_MENU_MIN_LINKS = 8  # smaller blocks, such as breadcrumbs, differ from page to page and would spoil the sharing
+_LANDMARKS = (
+    "title,meta,link,base,script,style,h1,h2,h3,h4,h5,h6,main,nav,header,footer,aside,[id],[class],[role],[name]"
+)
+_HEAD_TAGS = frozenset({"title", "meta", "link", "script"})
+_HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe|a)(\s[^<>]*)?/>", re.IGNORECASE)
+_NESTING_TAG = re.compile(rb"<(/?)(?:div|ul|ol|dl|table|section|article|blockquote|center|fieldset|pre)[\s>]", re.I)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings that shape extraction."""
+
+    site: Site
+    ignore_selectors: tuple[str, ...] = ()
+
+
+class Body(NamedTuple):
+    url: str
+    form: str  # "html", "pdf" or "script"
+    data: bytes
+    content_type: str = "text/html"
+    link_header: str = ""
+    base_url: str | None = None  # for a script: a page that loads it
+
+
+class Links(NamedTuple):
+    urls: list[str]
+    kinds: str
+    anchors: str  # JSON
+    extras: str | None  # JSON
+    digest: int
+
+
+class Parsed(NamedTuple):
+    facts: Facts
+    links: Links | None = None
+    menu: Links | None = None
+
+
+def extract(body: Body, recipe: Recipe) -> Parsed | str:
+    """A body's facts, or why it cannot have any."""
+    if body.form == "html":
+        if _nests_too_deeply(body.data):
+            return f"its elements are nested more than {MAX_NESTING:,} deep"
+        try:
+            return _extract_html(body, recipe)
+        except (SelectolaxError, MemoryError):
+            return "it is too complex for the HTML parser"
+    resolver = Resolver(recipe.site, body.base_url or body.url)
+    head = Head(resolver, body.link_header)
+    if body.form == "script":
+        head.links += links_in_script(body.data.decode(errors="replace"), resolver)
+    content = digest64(body.data)
+    return _parsed(head, head.links, None, Facts(0, content, content))
+
+
+def _nests_too_deeply(data: bytes) -> bool:
+    """The parser takes quadratic time on deep nesting. What this count misses, the worker's deadline catches."""
+    if len(data) < 60_000 and data.count(b"<") <= MAX_NESTING:
+        return False
+    depth = 0
+    for is_end in _NESTING_TAG.findall(data):
+        depth = max(0, depth - 1) if is_end else depth + 1
+        if depth > MAX_NESTING:
+            return True
+    return False
+
+
+class _Outline:
+    """The elements that matter, sorted in one pass over the page."""
+
+    def __init__(self, page: LexborHTMLParser) -> None:
+        self.head_nodes: list[LexborNode] = []
+        self.code: list[LexborNode] = []
+        self.headings: list[LexborNode] = []
+        self.boxes: list[tuple[LexborNode, str]] = []
+        self.ids: set[str] = set()
+        self.base: str | None = None
+        self.has_password = False
+        for node in page.css(f":is({_LANDMARKS})"):
+            tag, attributes = node.tag or "", node.attributes
+            if name := attributes.get("id"):
+                self.ids.add(name)
+            if tag == "a":
+                if name := attributes.get("name"):
+                    self.ids.add(name)
+            elif tag in _HEADING_TAGS:
+                self.headings.append(node)
+            elif tag in _HEAD_TAGS:
+                self.head_nodes.append(node)
+                if tag == "script":
+                    self.code.append(node)
+            elif tag == "style":
+                self.code.append(node)
+            elif tag == "base":
+                self.base = self.base or attributes.get("href")
+            elif tag == "input":
+                self.has_password |= attributes.get("type") == "password"
+            elif kind := kind_of_box(tag, attributes):
+                self.boxes.append((node, kind))
+
+
+def _extract_html(body: Body, recipe: Recipe) -> Parsed:
+    encoding, html = html_to_unicode(body.content_type, body.data)
+    if "xhtml" in body.content_type:  # to an HTML parser, <script/> never ends
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    page = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    outline = _Outline(page)
+    resolver = Resolver(recipe.site, body.url, outline.base, encoding)
+    head = Head(resolver, body.link_header)
+    head.read(page, outline.head_nodes, html)
+    for node in outline.code:
+        node.decompose(recursive=False)
+    detail = head.detail
+    h1 = next((_heading(node) for node in outline.headings if node.tag == "h1"), None)
+    if outline.headings:
+        detail["levels"] = "".join([(node.tag or "")[1] for node in outline.headings])
+        detail["headings"] = [_heading(node)[:80] for node in outline.headings[:_HEADINGS_KEPT]]
+    if outline.ids:
+        detail["ids"] = sorted(crc32(name.encode()) for name in outline.ids)
+    if outline.has_password:
+        detail["login"] = True
+
+    whole = page.body or page.root
+    assert whole is not None
+    mains = [box for box, kind in outline.boxes if kind == "main"]
+    main = mains[0] if mains and all(_holds(mains[0], other) for other in mains[1:]) else None
+    around = [_block(box, resolver) for box in detach_surroundings(outline.boxes, main)]
+    for selector in recipe.ignore_selectors:
+        for node in whole.css(selector):
+            if node.mem_id != whole.mem_id:
+                around.append(_block(node, resolver))
+                for child in list(node.iter(include_text=True)):
+                    child.decompose(recursive=False)
+                node.decompose(recursive=False)
+    content = Found((main or whole).css(LINKING_ELEMENTS), resolver)
+    text = Text((main or whole).text(separator=" "))
+    rest = []
+    if main and main.mem_id != whole.mem_id:
+        main.decompose(recursive=False)
+        rest = [Found(whole.css(LINKING_ELEMENTS), resolver)]
+        if not text.squeezed:
+            text = Text(whole.text(separator=" "))
+
+    own = head.links + content.links
+    shared = []
+    for block in around:
+        if len(block.links) >= _MENU_MIN_LINKS:
+            shared.append(block)
+    for part in (content, *rest, *around):
+        if part is not content and part not in shared:
+            own += part.links
+        own += [
+            (body.url, LinkKind.LINK, anchor, f"#{name}")
+            for name, anchor in part.fragments
+            if name and name not in outline.ids
+        ]
+        if part.insecure_forms and body.url.startswith("https:"):
+            detail.setdefault("insecure_forms", []).extend(part.insecure_forms[:5])
+    if content.images:
+        detail["images"] = list(dict.fromkeys(content.images))[:1000]
+    words = text.words()
+    if head.has_scripts and words < 25 and not shared and _is_shell(whole, main, own, words):
+        detail["shell"] = True
+
+    text_hash = digest64((head.title or "").encode(), text.squeezed)
+    targets = [link[0] for link in content.links if link[0] != body.url]
+    facts = Facts(0, fingerprint(text_hash, targets), text_hash, h1=h1, words=words, sketch=text.sketch())
+    return _parsed(head, own, _menu(tuple(shared)), facts)
+
+
+def _heading(node: LexborNode) -> str:
+    """A heading's text, or else that of the logo in it. A permalink's pilcrow is not part of it."""
+    text = clean(node.text()).removesuffix("¶").strip()
+    return text or clean(image.attributes.get("alt") if (image := node.css_first("img")) else "")
+
+
+def _holds(outer: LexborNode, inner: LexborNode) -> bool:
+    node: LexborNode | None = inner
+    while node is not None and node.mem_id != outer.mem_id:
+        node = node.parent
+    return node is not None
+
+
+def _is_shell(whole: LexborNode, main: LexborNode | None, links: list[Link], words: int) -> bool:
+    """Whether a page with scripts and almost no text waits for them to fill it."""
+    for part in (whole, main) if main else (whole,):
+        for node in part.css("#root,#app,#__next,#__nuxt,#___gatsby,#svelte,app-root,[data-reactroot],noscript"):
+            if node.tag != "noscript" or "javascript" in node.text().lower():
+                return not any(kind == LinkKind.LINK for _, kind, _, _ in links) or len(node.text().split()) < 4
+    return words < 3 and not any(kind in (LinkKind.LINK, LinkKind.IMAGE, LinkKind.FRAME) for _, kind, _, _ in links)
+
+
+_blocks: dict[tuple[object, ...], Found] = {}
+_menus: dict[tuple[Found, ...], Links | None] = {}
+
+
+def _block(box: LexborNode, resolver: Resolver) -> Found:
+    """The links of a menu or footer. Most pages repeat it to the byte, so it is resolved once."""
+    key = (digest64((box.html or "").encode()), resolver.site, resolver.encoding, resolver.is_own_base)
+    places = (resolver.origin, resolver.folder)
+    for place in places:
+        if found := _blocks.get((place, *key)):
+            return found
+    resolver.needs = 0
+    found = Found(box.css(LINKING_ELEMENTS), resolver)
+    if resolver.needs != PAGE and len(found.links) < 2_000:
+        if len(_blocks) > 256:
+            _blocks.clear()
+        _blocks[(places[resolver.needs], *key)] = found
+    return found
+
+
+def _menu(blocks: tuple[Found, ...]) -> Links | None:
+    if blocks not in _menus:
+        if len(_menus) > 64:
+            _menus.clear()
+        _menus[blocks] = _packed([link for block in blocks for link in block.links])
+    return _menus[blocks]
+
+
+def _packed(links: list[Link]) -> Links | None:
+    if not links:
+        return None
+    urls, kinds, anchors, extras = zip(*dict.fromkeys(links), strict=True)
+    packed = "".join(kinds), to_json(anchors), to_json(extras) if any(extras) else None
+    return Links(list(urls), *packed, digest64("\n".join([*urls, *filter(None, packed)]).encode()))
+
+
+def _parsed(head: Head, own: list[Link], menu: Links | None, facts: Facts) -> Parsed:
+    links = _packed(own)
+    values = (
+        facts.fingerprint,
+        facts.text_hash,
+        head.robots,
+        head.other_canonical,
+        head.instant_refresh,
+        head.modified,
+        head.title,
+        head.description,
+        facts.h1,
+        facts.words,
+    )
+    detail = to_json(head.detail)
+    digest = digest64(repr((values, links and links.digest, menu and menu.digest)).encode(), detail.encode())
+    return Parsed(Facts(digest, *values, facts.sketch, detail), links, menu)

@@ -1,0 +1,104 @@
+"""One try at one URL of the site: a page with its body, or a status check."""
+
+import time
+from dataclasses import dataclass
+
+from crawler.config.model import CrawlSettings
+from crawler.crawl.extract.page import Body, Parsed
+from crawler.dates import DAY_SECONDS
+from crawler.http import Answer, Client, Failure
+from crawler.store.frontier import Task
+from crawler.store.records import Directive, Role
+from crawler.urls import Site, is_web
+
+REFETCH_AFTER_SECONDS = 7 * DAY_SECONDS
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+
+_UNTYPED = ("", "application/octet-stream")
+_DRAIN_BYTES = 65_536  # to read an unwanted body this small is cheaper than a new connection
+_PAGE_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q=0.8"}
+
+
+@dataclass(slots=True)
+class Result:
+    task: Task
+    answer: Answer | None  # None: never asked
+    fetched_at: float = 0.0
+    form: str | None = None  # of a body that is read
+    parsed: Parsed | str | None = None  # its facts, or why there are none
+
+
+class Fetcher:
+    def __init__(self, client: Client, site: Site, settings: CrawlSettings, conditional: bool) -> None:
+        self._client = client
+        self._site = site
+        self._settings = settings
+        self._conditional = conditional
+
+    async def fetch(self, task: Task) -> Answer:
+        url = self._site.local(task.url)
+        limit = self._limit if task.role == Role.PAGE else self._settings.max_page_bytes
+        validators = self._validators(task)
+        answer = await self._client.fetch(url, max_bytes=limit, headers={**_PAGE_HEADERS, **validators})
+        if answer.status == 304 and validators and task.previous:
+            link_header = answer.headers.get("link")
+            if link_header and relevant_links(link_header) != task.previous.visit.link_header:
+                return await self._client.fetch(url, max_bytes=limit, headers=_PAGE_HEADERS)
+        elif answer.is_redirect and (target := answer.location) and is_web(target):
+            # A redirect that only adds a session id, or respells an escape, leads to the same page.
+            if target.partition("#")[0] != url and self._site.identity(target) == task.url:
+                return await self._client.fetch(target, max_bytes=limit, headers=_PAGE_HEADERS)
+        return answer
+
+    def body_of(self, task: Task, answer: Answer) -> Body | None:
+        """What there is to read in an answer."""
+        if not answer.ok or not answer.body or answer.body.isspace():
+            return None
+        form = _form(answer) if task.role == Role.PAGE else "script"
+        if not form or (answer.truncated and form == "html"):
+            return None
+        data = answer.body + str(answer.declared_size).encode() if answer.truncated else answer.body
+        content_type = answer.headers.get("content-type", "").rpartition("\n")[2]
+        links = relevant_links(answer.headers.get("link")) or ""
+        return Body(task.url, form, data, content_type, links, task.via_url)
+
+    def _limit(self, head: Answer) -> int:
+        if head.status == 200 and head.media_type in (*HTML_TYPES, "application/pdf", *_UNTYPED):
+            is_download = head.media_type == "application/octet-stream" and not head.url.lower().endswith(".pdf")
+            if not is_download:
+                return self._settings.max_page_bytes
+        # An error page may be damaged or endless without harm: its status is all that is wanted.
+        return _DRAIN_BYTES if (head.declared_size or _DRAIN_BYTES) < _DRAIN_BYTES else 0
+
+    def _validators(self, task: Task) -> dict[str, str]:
+        if not (self._conditional and task.previous and task.previous.same_shape):
+            return {}
+        visit = task.previous.visit
+        # A 304 need not repeat X-Robots-Tag, so only a full answer shows that it has gone.
+        if visit.robots & Directive.PRESENT or not 0 <= time.time() - (visit.full_at or 0) < REFETCH_AFTER_SECONDS:
+            return {}
+        pairs = (("If-None-Match", visit.etag), ("If-Modified-Since", visit.last_modified))
+        return {name: value for name, value in pairs if value and value.isascii() and value.isprintable()}
+
+
+def relevant_links(header: str | None) -> str | None:
+    """A Link header, unless it only preloads things."""
+    lowered = header.lower() if header else ""
+    return header if any(word in lowered for word in ("canonical", "hreflang", "next", "prev")) else None
+
+
+def _form(answer: Answer) -> str | None:
+    media_type = answer.media_type
+    if media_type in HTML_TYPES:
+        return "html"
+    if media_type == "application/pdf" or (media_type in _UNTYPED and answer.body.startswith(b"%PDF-")):
+        return "pdf"
+    return "html" if not media_type and answer.body[:512].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") else None
+
+
+async def check(client: Client, url: str, timeout_seconds: float | None = None) -> Answer:
+    """A URL's status without its body. Many servers get HEAD wrong, so only GET may call a URL broken."""
+    answer = await client.fetch(url, method="HEAD", max_bytes=0, timeout_seconds=timeout_seconds)
+    if (answer.status >= 400 and answer.status != 429) or answer.failure is Failure.CONNECTION:
+        answer = await client.fetch(url, max_bytes=0, timeout_seconds=timeout_seconds)
+    return answer

@@ -1,0 +1,161 @@
+"""One whole crawl: resume or begin it, read robots.txt, run the engine, and settle the result."""
+
+import hashlib
+import math
+import sqlite3
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+
+from crawler import __version__
+from crawler.config import Settings
+from crawler.config.load import read_text
+from crawler.crawl import diagnosis, settle
+from crawler.crawl.engine import Engine, OnProgress, Progress, SiteMovedError, StartFailedError, Stop
+from crawler.crawl.extract.content import FINGERPRINT_VERSION
+from crawler.crawl.extract.page import EXTRACTOR_VERSION, Recipe
+from crawler.crawl.fetch import Fetcher
+from crawler.crawl.pace import Pace
+from crawler.crawl.pool import LocalPool
+from crawler.crawl.recorder import Recorder, Seed
+from crawler.crawl.robots import MAX_CRAWL_DELAY_SECONDS, Robots, fetch_robots, robots_text
+from crawler.crawl.scope import Scope
+from crawler.errors import NightmapError
+from crawler.http import BlockingClient
+from crawler.store import runs
+from crawler.store.frontier import open_frontier, requeue_failures
+from crawler.store.runs import Crawl
+from crawler.urls import Site, origin_of, resolve, target_of
+
+_MAX_MOVES = 3
+# The crawl settings that decide which URLs are fetched. The others may change between a kill and its resume.
+_SCOPE_KEYS = {"exclude", "max_depth", "max_pages", "follow_nofollow", "check_external", "robots_file", "allow_private"}
+
+
+@dataclass
+class Crawler:
+    settings: Settings
+    db: sqlite3.Connection
+    kind: str  # a crawl is resumed only by the command that began it
+    fresh: bool = False
+    on_progress: OnProgress = lambda _: None
+    progress: Progress = field(default_factory=Progress)
+
+    def crawl(self) -> Crawl:
+        settings = self.settings
+        self._deadline = time.monotonic() + (settings.crawl.max_minutes or math.inf) * 60
+        site = settings.as_site()
+        crawl = None if self.fresh else runs.resumable_crawl(self.db, self.kind, self._digests(site)["settings"])
+        with BlockingClient(settings.crawl, site.url, site.public_url) as self._http, LocalPool() as executor:
+            if crawl:
+                self.db.executescript(requeue_failures(crawl.id))
+                site = settings.as_site(crawl.url)
+            for _ in range(_MAX_MOVES + 1):
+                self._http.client.move_home(site.url)
+                try:
+                    return self._crawl_at(site, crawl, executor)
+                except SiteMovedError as moved:
+                    crawl, site = None, settings.as_site(origin_of(moved.url) + target_of(site.url))
+        raise NightmapError(f"{settings.site.url} redirects between its origins without end.", "Mend the redirects.")
+
+    def _crawl_at(self, site: Site, crawl: Crawl | None, executor: Executor) -> Crawl:
+        db, settings = self.db, self.settings
+        status, text = self._robots(site)
+        is_resumed = crawl is not None
+        crawl = crawl or runs.begin_crawl(
+            db, kind=self.kind, url=site.url, public_url=site.public_url, **self._digests(site)
+        )
+        crawl.robots_txt, crawl.notes.robots_status, crawl.notes.warnings = text, status, []
+        robots = Robots(text)
+        scope = Scope(site, settings.crawl, robots)
+        pace = Pace(settings.crawl, max(settings.crawl.delay, min(robots.crawl_delay(), MAX_CRAWL_DELAY_SECONDS)))
+        pace.count_request(time.monotonic())  # the one for robots.txt
+        starts = [site.start, *(self._start_url(site, text) for text in settings.site.start_urls)]
+        seeds, stop = [Seed(url) for url in starts], None
+        try:
+            while seeds and not stop:
+                stop = self._http.run(self._run_engine(crawl, scope, pace, executor, seeds))
+                settle.settle_depths(db, crawl, starts, settings.crawl.follow_nofollow)
+                seeds = settle.shallow_after_all(db, crawl, scope.max_depth)
+        except (SiteMovedError, StartFailedError) as error:
+            if not is_resumed:
+                runs.drop_crawl(db, crawl.id)
+            if isinstance(error, SiteMovedError):
+                raise
+            raise NightmapError(
+                f"The start URL {error.answer.url} cannot be fetched: {error.answer.describe()}.",
+                "Check the address and the site.",
+            ) from None
+        self._close(crawl, site, robots, stop)
+        return crawl
+
+    async def _run_engine(
+        self, crawl: Crawl, scope: Scope, pace: Pace, executor: Executor, seeds: Sequence[Seed]
+    ) -> Stop | None:
+        settings, client = self.settings, self._http.client
+        async with open_frontier(settings.state_dir, crawl) as frontier:
+            recorder = Recorder(frontier, scope, settings, crawl.notes)
+            await recorder.seed(seeds)
+            return await Engine(
+                settings=settings.crawl,
+                recipe=Recipe(scope.site, tuple(settings.sitemap.ignore_selectors)),
+                client=client,
+                fetcher=Fetcher(client, scope.site, settings.crawl, conditional=not self.fresh),
+                frontier=frontier,
+                recorder=recorder,
+                pace=pace,
+                executor=executor,
+                deadline=self._deadline,
+                progress=self.progress,
+                on_progress=self.on_progress,
+            ).run()
+
+    def _robots(self, site: Site) -> tuple[int, str]:
+        settings = self.settings.crawl
+        if settings.robots_file:
+            return 200, read_text(settings.robots_file)
+        answer = self._http.run(fetch_robots(self._http.client, site.url, settings))
+        if answer.is_temporary and not answer.is_challenge:
+            raise NightmapError(
+                f"{origin_of(site.url)}/robots.txt cannot be fetched: {answer.describe()}.",
+                "Without the site's rules nothing is crawled. Check the address and the site.",
+            )
+        return answer.status, robots_text(answer)
+
+    def _start_url(self, site: Site, text: str) -> str:
+        configured = self.settings.as_site()
+        return site.origin + target_of(configured.identity(resolve(configured.url, text) or configured.url))
+
+    def _close(self, crawl: Crawl, site: Site, robots: Robots, stop: Stop | None) -> None:
+        db, notes = self.db, crawl.notes
+        settle.settle_index_pages(db, crawl)
+        notes.incomplete = diagnosis.why_incomplete(db, crawl, self.settings.crawl, stop)
+        notes.warnings += diagnosis.trap_warnings(crawl)
+        if site.url != self.settings.site.url:
+            notes.warnings.append(f"{self.settings.site.url} redirects to {site.url}, so that was crawled.")
+        if robots.crawl_delay() > MAX_CRAWL_DELAY_SECONDS:
+            notes.warnings.append(f"The Crawl-delay in robots.txt was capped at {MAX_CRAWL_DELAY_SECONDS:g} s.")
+        notes.few_pages = diagnosis.why_so_few(db, crawl, site)
+        crawl.is_open, crawl.is_complete = stop is not None, not notes.incomplete
+        if crawl.is_complete:
+            settle.note_turns(db, crawl)
+        runs.save_crawl(db, crawl)
+
+    def _digests(self, site: Site) -> dict[str, str]:
+        settings = self.settings
+        crawl = settings.crawl
+        method = (FINGERPRINT_VERSION, settings.sitemap.ignore_selectors, crawl.drop_params, crawl.keep_params)
+        shape = (method, EXTRACTOR_VERSION, __version__, crawl.user_agent, crawl.max_page_bytes, bool(site.public_url))
+        scope = (
+            shape,
+            settings.site.url,
+            site.public_url,
+            settings.site.start_urls,
+            crawl.model_dump(include=_SCOPE_KEYS),
+        )
+        return {"method": _digest(method), "shape": _digest((shape, site.root)), "settings": _digest(scope)}
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]

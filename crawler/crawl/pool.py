@@ -1,0 +1,93 @@
+"""Parser processes behind the standard Executor interface.
+
+ProcessPoolExecutor will not do: it imports the caller's main module again or else forks the lock and the store, one
+lost worker breaks all of it, and its workers outlive a killed parent.
+"""
+
+import math
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+MAX_WORKERS = 4  # one event loop cannot feed more
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from crawler.crawl.worker import main; main()"
+
+
+class WorkerLostError(Exception):
+    """A worker died with this work in hand."""
+
+
+def available_cores() -> int:
+    """The cores that this process may really use, under its affinity and its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, math.ceil(int(quota) / int(period)))
+    return cores
+
+
+class LocalPool(ThreadPoolExecutor):
+    """Each thread owns one process, started at its first task and replaced if it dies."""
+
+    def __init__(self) -> None:
+        self.size = min(available_cores(), MAX_WORKERS)
+        super().__init__(self.size, "nightmap-parser")
+        self._processes: dict[int, subprocess.Popen[bytes]] = {}
+        self._starting = threading.Lock()
+        self._is_closed = False
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        return super().submit(self._call, (fn, args, kwargs))
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        with self._starting:
+            self._is_closed = True
+            for process in list(self._processes.values()):
+                process.kill()
+        super().shutdown(wait, cancel_futures=cancel_futures)
+        while self._processes:
+            _reap(self._processes.popitem()[1])
+
+    def _call(self, call: object) -> Any:
+        process = self._processes.get(threading.get_ident()) or self._start()
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(pickle.dumps(call, pickle.HIGHEST_PROTOCOL))
+            process.stdin.flush()
+            succeeded, result = pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            _reap(self._processes.pop(threading.get_ident()))
+            raise WorkerLostError from None
+        if not succeeded:
+            raise result
+        return result
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        with self._starting:
+            if self._is_closed:
+                raise WorkerLostError
+            process = self._processes[threading.get_ident()] = subprocess.Popen(
+                [sys.executable, "-c", _START, *sys.path],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+                start_new_session=True,  # Ctrl-C is for the crawler, which then ends its workers
+            )
+        return process
+
+
+def _reap(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    with suppress(OSError), process:
+        pass

@@ -1,0 +1,174 @@
+"""Turn a batch of results into rows, and the links in them into new work."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from crawler.config import Settings
+from crawler.crawl.extract.page import Links, Parsed
+from crawler.crawl.fetch import Result
+from crawler.crawl.scope import Decision, Scope
+from crawler.crawl.traps import Traps
+from crawler.crawl.verdict import Judge
+from crawler.store.frontier import CHECKED, NOTED, PROVISIONAL, SETTLED, Frontier, Task
+from crawler.store.records import Flag, Lane, LinkKind, Reason, Role, Visit
+from crawler.store.runs import Notes
+
+_ALL_KINDS = [value for name, value in vars(LinkKind).items() if name.isupper() and len(value) == 1]
+
+
+class Seed(NamedTuple):
+    url: str
+    depth: int | None = 0
+    via_id: int | None = None
+
+
+class _Page(NamedTuple):
+    """A recorded result whose links are still to be admitted."""
+
+    task: Task
+    visit: Visit
+    text_hash: int | None
+    menu_id: int | None
+    targets: Sequence[int]
+    kinds: str
+
+
+class Recorder:
+    def __init__(self, frontier: Frontier, scope: Scope, settings: Settings, notes: Notes) -> None:
+        self._frontier = frontier
+        self._scope = scope
+        self._judge = Judge(scope, settings)
+        self._traps = Traps(notes.traps)
+        self._max_pages = settings.crawl.max_pages
+        self._admitted_menus: set[tuple[int | None, int]] = set()
+        # For an ordinary page and a nofollow one: the kinds followed, and how far each kind takes its target.
+        self._followed = [LinkKind.followed(nofollow, settings.crawl.follow_nofollow) for nofollow in (False, True)]
+        self._levels = [
+            {k: SETTLED if k in followed else CHECKED if k in LinkKind.RESOURCES else NOTED for k in _ALL_KINDS}
+            for followed in self._followed
+        ]
+
+    async def seed(self, seeds: Sequence[Seed]) -> None:
+        for start in range(0, len(seeds), 5_000):
+            some = seeds[start : start + 5_000]
+            ids = await self._frontier.ids_of(seed.url for seed in some)
+            for url, depth, via_id in some:
+                if self._frontier.seen[ids[url]] < SETTLED:
+                    self._admit(ids[url], self._scope.decide(url, LinkKind.LINK, True, depth, 0), depth, 0, via_id)
+            await self._frontier.commit()
+
+    async def record(self, results: list[Result]) -> list[Visit]:
+        """Store the results and their new links in one transaction."""
+        frontier = self._frontier
+        fresh = [result.parsed for result in results if isinstance(result.parsed, Parsed) and _has_changed(result)]
+        menus = {parsed.menu.digest: parsed.menu for parsed in fresh if parsed.menu}
+        menu_ids = await frontier.menu_ids(menus)
+        new_menus = [menu for digest, menu in menus.items() if digest not in menu_ids]
+        redirects = [self._judge.redirect_target(result) for result in results]
+        linked = chain.from_iterable(links.urls for links in chain(new_menus, (p.links for p in fresh)) if links)
+        ids = await frontier.ids_of(chain(linked, filter(None, redirects)))
+        menu_links = {}
+        for menu in new_menus:
+            menu_id, targets = self._add_links(menu, ids, menu.digest)
+            menu_links[menu_id] = (targets, menu.kinds)
+
+        pages = [self._page(result, ids, menu_ids, url) for result, url in zip(results, redirects, strict=True)]
+        unadmitted = {p.menu_id for p in pages if p.menu_id and _menu_key(p) not in self._admitted_menus}
+        menu_links |= await frontier.linksets(unadmitted - menu_links.keys())
+        news = [self._new_links(page, menu_links) for page in pages]
+        urls = await frontier.urls_of({target for links in news for target, _ in links})
+        for page, links in zip(pages, news, strict=True):
+            self._admit_links(page, links, urls)
+        await frontier.commit()
+        return [page.visit for page in pages]
+
+    def _add_links(self, links: Links, ids: dict[str, int], digest: int | None = None) -> tuple[int, list[int]]:
+        targets = list(map(ids.__getitem__, links.urls))
+        return self._frontier.add_linkset(digest, targets, links.kinds, links.anchors, links.extras), targets
+
+    def _page(self, result: Result, ids: dict[str, int], menu_ids: dict[int, int], redirect: str | None) -> _Page:
+        task, before = result.task, result.task.previous
+        facts = result.parsed.facts if isinstance(result.parsed, Parsed) else None
+        facts_id, menu_id, targets, kinds = None, None, list[int](), ""
+        if before:
+            facts_id, menu_id, targets, kinds = before.visit.facts_id, before.menu_id, before.targets, before.kinds
+        if isinstance(result.parsed, Parsed) and _has_changed(result):
+            facts, links, menu = result.parsed
+            menu_id, kinds = menu_ids[menu.digest] if menu else None, links.kinds if links else ""
+            links_id, targets = self._add_links(links, ids) if links else (None, [])
+            facts_id = self._frontier.add_facts(facts, menu_id, links_id)
+        visit = self._judge.visit(result, facts, facts_id, ids[redirect] if redirect else None)
+        # A resource that a link has since made a page is recorded as that.
+        if task.lane is not Lane.CHECK or task.role != Role.RESOURCE or result.answer:
+            self._frontier.add_visit(visit)
+        self._frontier.finish(task)
+        if visit.redirect_id:
+            kind = LinkKind.LINK if task.role != Role.RESOURCE else LinkKind.IMAGE
+            return _Page(task, visit, None, None, [visit.redirect_id], kind)
+        if visit.facts_id is None:
+            return _Page(task, visit, None, None, [], "")
+        known = facts or (before.facts if before else None)
+        return _Page(task, visit, known.text_hash if known and not visit.reason else None, menu_id, targets, kinds)
+
+    def _new_links(self, page: _Page, menu_links: dict[int, tuple[list[int], str]]) -> list[tuple[int, str]]:
+        links: Iterable[tuple[int, str]] = zip(page.targets, page.kinds, strict=True)
+        if page.menu_id and _menu_key(page) not in self._admitted_menus:
+            links = chain(zip(*menu_links[page.menu_id], strict=True), links)
+            self._admitted_menus.add(_menu_key(page))
+        seen, levels = self._frontier.seen, self._levels[bool(page.visit.flags & Flag.NOFOLLOW)]
+        return [link for link in links if seen[link[0]] < levels[link[1]]]
+
+    def _admit_links(self, page: _Page, links: list[tuple[int, str]], urls: dict[int, str]) -> None:
+        task, seen = page.task, self._frontier.seen
+        is_nofollow = bool(page.visit.flags & Flag.NOFOLLOW)
+        hops = task.hops + 1 if page.visit.redirect_id else 0
+        # Neither a redirect nor a script is a click of its own.
+        depth = task.depth if task.depth is None or hops or task.role != Role.PAGE else task.depth + 1
+        decided = [
+            (target, kind, self._scope.decide(urls[target], kind, kind in self._followed[is_nofollow], depth, hops))
+            for target, kind in links
+            if seen[target] < self._levels[is_nofollow][kind]
+        ]
+        new_pages = (
+            urls[target] for target, _, decision in decided if decision.role is Role.PAGE and decision.lane is not None
+        )
+        found_new_path = "?" in task.url and any(map(self._traps.is_new_path, new_pages))
+        was_fruitful = task.role != Role.PAGE or self._traps.observe(task.url, page.text_hash, found_new_path)
+        for target, kind, decision in decided:
+            if seen[target] >= self._levels[is_nofollow][kind]:
+                continue  # the page links it twice
+            if (
+                decision.role is Role.PAGE
+                and not was_fruitful
+                and not decision.reason
+                and self._traps.refuses(urls[target])
+            ):
+                decision = Decision(Role.PAGE, reason=Reason.TRAP)
+                self._admitted_menus.discard(_menu_key(page))  # a better page may yet vouch for its menu
+            self._admit(target, decision, depth, hops, task.url_id)
+        if len(self._admitted_menus) > 50_000:
+            self._admitted_menus.clear()
+
+    def _admit(self, url_id: int, decision: Decision, depth: int | None, hops: int, via_id: int | None) -> None:
+        frontier = self._frontier
+        role, lane, reason, note = decision
+        if role is Role.PAGE and lane is not None and frontier.pages >= self._max_pages:
+            lane, reason = None, Reason.LIMIT
+        if lane is not None:
+            frontier.queue(lane, url_id, role.value, depth, hops, via_id)
+            frontier.seen[url_id] = CHECKED if lane is Lane.CHECK and role is Role.RESOURCE else SETTLED
+            return
+        level = NOTED if reason is Reason.NOFOLLOW else CHECKED if reason in PROVISIONAL else SETTLED
+        if level > frontier.seen[url_id]:
+            frontier.seen[url_id] = level
+            frontier.add_visit(Visit(url_id, role.value, depth, via_id, reason, note))
+
+
+def _has_changed(result: Result) -> bool:
+    before = result.task.previous
+    return not (before and isinstance(result.parsed, Parsed) and before.facts.digest == result.parsed.facts.digest)
+
+
+def _menu_key(page: _Page) -> tuple[int | None, int]:
+    return page.menu_id, page.visit.flags & Flag.NOFOLLOW

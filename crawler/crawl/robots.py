@@ -1,0 +1,100 @@
+"""robots.txt: fetching it, and its rules as RFC 9309 groups them."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field
+
+from protego import Protego
+
+from crawler.config.model import CrawlSettings
+from crawler.http import Answer, Client, Failure
+from crawler.urls import Patterns, origin_of
+
+TOKEN = "nightmap"
+MAX_BYTES = 512_000  # Google reads no further
+MAX_CRAWL_DELAY_SECONDS = 30.0
+
+_LINE = re.compile(r"(user[- ]?agent|allow|dis+al+[oa]w|crawl[- ]delay|site-?map)\s*[:\s]\s*(.*)", re.IGNORECASE)
+
+
+@dataclass
+class Group:
+    agents: list[str] = field(default_factory=list)
+    rules: list[tuple[str, str]] = field(default_factory=list)  # "Allow" or "Disallow", and a pattern
+    delays: dict[str, float] = field(default_factory=dict)
+
+
+class Robots:
+    """Protego matches the rules. Groups are found here, since it splits them and matches names unlike Google."""
+
+    def __init__(self, text: str) -> None:
+        self.groups: list[Group] = []
+        self.sitemaps: list[str] = []
+        self.unread_lines: list[tuple[int, str]] = []
+        for number, line in enumerate(re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff")), 1):
+            if line := line.partition("#")[0].strip():
+                self._read(number, line)
+        self._matchers: dict[str, Protego | None] = {}
+
+    def _read(self, number: int, line: str) -> None:
+        match = _LINE.fullmatch(line)
+        name, value = (match[1].lower(), match[2]) if match else ("", "")
+        if name.startswith("user"):
+            if not self.groups or self.groups[-1].rules:
+                self.groups.append(Group())
+            self.groups[-1].agents.append("*" if value[:1] == "*" else re.split("[^a-z_-]", value.lower())[0])
+        elif name.startswith("site"):
+            self.sitemaps.append(value)
+        elif not name or not self.groups:
+            self.unread_lines.append((number, line))
+        elif not name.startswith("crawl"):
+            self.groups[-1].rules.append(("Allow" if name == "allow" else "Disallow", value))
+        elif re.fullmatch(r"[0-9]*\.?[0-9]+", value):
+            for agent in self.groups[-1].agents:  # a delay is meant for the robots named since the last one
+                self.groups[-1].delays.setdefault(agent, float(value))
+
+    def _agent(self, token: str) -> str:
+        return token if any(token in group.agents for group in self.groups) else "*"
+
+    def rules(self, token: str) -> list[tuple[str, str]]:
+        agent = self._agent(token)
+        return [rule for group in self.groups if agent in group.agents for rule in group.rules if rule[1]]
+
+    def crawl_delay(self) -> float:
+        agent = self._agent(TOKEN)
+        return max((group.delays.get(agent, 0.0) for group in self.groups), default=0.0)
+
+    def allows(self, url: str, token: str = TOKEN) -> bool:
+        if token not in self._matchers:
+            lines = "".join(f"{name}: {pattern}\n" for name, pattern in self.rules(token))
+            self._matchers[token] = Protego.parse(_keep_escapes(f"User-agent: *\n{lines}")) if lines else None
+        matcher = self._matchers[token]
+        return matcher is None or matcher.can_fetch(_keep_escapes(url), token)
+
+    def blocking_rule(self, url: str, token: str = TOKEN) -> str:
+        disallowed = (pattern for name, pattern in self.rules(token) if name == "Disallow")
+        return f"Disallow: {Patterns(disallowed).match(url) or '…'}"
+
+
+def _keep_escapes(text: str) -> str:
+    """Protego takes `%3F` for `?`, so that `Disallow: /*?` would block a path with an escaped question mark."""
+    return re.sub("(?i)%3F", "%253F", text) if "%" in text else text
+
+
+async def fetch_robots(client: Client, site_url: str, settings: CrawlSettings) -> Answer:
+    """The last answer. It is temporary if the site could not say what its rules are."""
+    for attempt in range(settings.retries + 1):
+        answer = await client.follow(origin_of(site_url) + "/robots.txt", max_bytes=MAX_BYTES)
+        wait_seconds = answer.retry_after_seconds or 0
+        hopeless = answer.failure in (Failure.DNS, Failure.TLS) or wait_seconds > settings.max_retry_after
+        if not answer.is_temporary or hopeless or attempt == settings.retries:
+            break
+        await asyncio.sleep(max(wait_seconds, settings.retry_delay * 2**attempt))
+    return answer
+
+
+def robots_text(answer: Answer) -> str:
+    if not answer.ok:
+        return ""
+    text = answer.body.decode("utf-8-sig", "replace")
+    return text.rpartition("\n")[0] if answer.truncated else text  # half a rule would match too much

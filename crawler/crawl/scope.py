@@ -1,0 +1,81 @@
+"""What becomes of a URL that a page points to: fetched, checked, or passed over for a reason."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from crawler.config.model import CrawlSettings
+from crawler.crawl.robots import TOKEN, Robots
+from crawler.http.client import MAX_REDIRECTS
+from crawler.store.records import Lane, LinkKind, Reason, Role
+from crawler.urls import MAX_URL_LENGTH, Patterns, Site, is_web, rfc3986, target_of
+
+DEPTH_LIMIT = 1_000  # with no crawl.max_depth set, a path this long is taken for a trap
+_MAX_SEGMENT_REPEATS = 3
+
+
+class Decision(NamedTuple):
+    role: Role
+    lane: Lane | None = None  # None: not fetched
+    reason: Reason | None = None
+    note: str | None = None
+
+
+_FETCH_PAGE = Decision(Role.PAGE, Lane.BODY)
+
+
+class Scope:
+    def __init__(self, site: Site, settings: CrawlSettings, robots: Robots) -> None:
+        self.site = site
+        self._settings = settings
+        self._robots = robots
+        self._excluded = Patterns(settings.exclude)
+        self._googlebot_differs = robots.rules("googlebot") != robots.rules(TOKEN)
+        self.max_depth = DEPTH_LIMIT if settings.max_depth is None else settings.max_depth
+
+    def decide(self, url: str, kind: str, is_followed: bool, depth: int | None, hops: int) -> Decision:
+        if kind == LinkKind.MALFORMED or not is_web(url):
+            return Decision(Role.EXTERNAL, reason=Reason.MALFORMED)
+        is_resource = kind in LinkKind.RESOURCES
+        on_origin = self.site.on_origin(url)
+        if on_origin and is_resource:
+            role = Role.RESOURCE
+        else:
+            role = Role.PAGE if on_origin and self.site.contains(url) else Role.EXTERNAL
+        if len(url) > MAX_URL_LENGTH // 3 and len(rfc3986(url)) > MAX_URL_LENGTH:
+            return Decision(role, reason=Reason.URL_TOO_LONG)
+        if on_origin and (refusal := self._refusal(url, role)):
+            return refusal
+        if role is Role.EXTERNAL and not self._settings.check_external:
+            return Decision(role, reason=Reason.EXTERNAL)
+        if not is_followed and not is_resource:
+            return Decision(role, reason=Reason.NOFOLLOW)
+        if hops > MAX_REDIRECTS:
+            return Decision(role, reason=Reason.TOO_MANY_REDIRECTS)
+        if role is Role.PAGE:
+            return Decision(role, reason=Reason.TOO_DEEP) if (depth or 0) > self.max_depth else _FETCH_PAGE
+        if not on_origin:
+            return Decision(role, Lane.OUTSIDE)
+        return Decision(role, Lane.BODY if kind == LinkKind.SCRIPT else Lane.CHECK)
+
+    def googlebot_rule(self, url: str) -> str | None:
+        """The rule that keeps Googlebot from a URL that we may fetch."""
+        if self._googlebot_differs and not self._robots.allows(self._as_robots_sees(url), "googlebot"):
+            return self._robots.blocking_rule(self._as_robots_sees(url), "googlebot")
+        return None
+
+    def _as_robots_sees(self, url: str) -> str:
+        return url if self._settings.robots_file else self.site.local(url)
+
+    def _refusal(self, url: str, role: Role) -> Decision | None:
+        target = target_of(url)
+        if target.startswith("/cdn-cgi/"):
+            return Decision(role, reason=Reason.CDN_PATH)
+        if pattern := self._excluded.match(url):
+            return Decision(role, reason=Reason.CRAWL_EXCLUDED, note=pattern)
+        if not self._robots.allows(seen_as := self._as_robots_sees(url)):
+            return Decision(role, reason=Reason.ROBOTS, note=self._robots.blocking_rule(seen_as))
+        if target.count("/") > _MAX_SEGMENT_REPEATS:
+            segments = Counter(target.partition("?")[0].removesuffix("/").split("/")[1:])
+            if max(segments.values(), default=0) > _MAX_SEGMENT_REPEATS:
+                return Decision(role, reason=Reason.REPEATED_SEGMENT)
+        return None

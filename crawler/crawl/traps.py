@@ -1,0 +1,73 @@
+"""Notice endless variants of a page, and name the pattern that ate a crawl's budget."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from crawler.urls import target_of
+
+BARREN_IN_A_ROW = 1_000
+_MAX_PATHS = 5_000
+
+
+@dataclass(slots=True)
+class _Variants:
+    barren: int = 0
+    copies: int = 0  # of the barren ones, those that could be listed, but repeat another's text
+    texts: dict[int, None] = field(default_factory=dict)
+
+
+class Traps:
+    """Counts, for each path, the query variants in a row that gave nothing to list and no new path."""
+
+    def __init__(self, found: dict[str, bool]) -> None:
+        self._paths: dict[str, _Variants] = {}
+        self._found = found
+
+    def is_new_path(self, url: str) -> bool:
+        return url.partition("?")[0] not in self._paths or "?" not in url
+
+    def observe(self, url: str, text_hash: int | None, found_new_path: bool) -> bool:
+        """Whether a page was worth fetching. `text_hash` is None if it cannot be listed."""
+        path, mark, _ = url.partition("?")
+        if not mark:
+            return True
+        variants = self._paths.pop(path, _Variants())
+        self._paths[path] = variants  # last, as the most recently used
+        if len(self._paths) > _MAX_PATHS:
+            del self._paths[next(iter(self._paths))]
+        is_new_text = text_hash is not None and text_hash not in variants.texts
+        if is_new_text and text_hash is not None:
+            variants.texts[text_hash] = None
+            if len(variants.texts) > 200:
+                del variants.texts[next(iter(variants.texts))]
+        if is_new_text or found_new_path:
+            variants.barren = variants.copies = 0
+            return True
+        variants.barren += 1
+        variants.copies += text_hash is not None
+        return False
+
+    def refuses(self, url: str) -> bool:
+        path, mark, _ = url.partition("?")
+        variants = self._paths.get(path) if mark else None
+        if not variants or variants.barren < BARREN_IN_A_ROW:
+            return False
+        self._found[path] = variants.copies > BARREN_IN_A_ROW // 10
+        return True
+
+
+def commonest_pattern(urls: Iterable[str]) -> str | None:
+    """The crawl.exclude pattern that covers most of these URLs, short of the whole site."""
+    patterns: Counter[str] = Counter()
+    for url in urls:
+        path, mark, _ = target_of(url).partition("?")
+        folder = re.split(r"[0-9]", path)[0].rpartition("/")[0] + "/"
+        if mark and (folder == "/" or not re.search(r"[0-9]", path)):
+            patterns[path + "?"] += 1
+        elif folder != "/":
+            patterns[folder] += 1
+        elif stem := re.match(r"/[^0-9/]+(?=[0-9])", path):
+            patterns[stem[0]] += 1
+    return patterns.most_common(1)[0][0] if patterns else None

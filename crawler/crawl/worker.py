@@ -1,0 +1,73 @@
+"""A parser process: it takes pickled calls on standard input and answers on standard output."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+from crawler.crawl.extract.page import Body, Parsed, Recipe, extract
+
+MAX_PARSE_SECONDS = 10.0  # of processor time for one page, plus one for each megabyte
+MAX_MEMORY_BYTES = 4 << 30
+
+_is_own_process = False
+
+
+def extract_all(bodies: list[Body], recipe: Recipe) -> list[Parsed | str]:
+    results = []
+    for body in bodies:
+        try:
+            with _deadline(MAX_PARSE_SECONDS + len(body.data) / 1e6):
+                results.append(extract(body, recipe))
+        except Exception as error:
+            error.add_note(f"while reading {body.url}")
+            raise
+    return results
+
+
+@contextmanager
+def _deadline(seconds: float) -> Iterator[None]:
+    """A parse in C cannot be interrupted, so the timer's signal is left to end the process."""
+    if _is_own_process and sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    yield
+
+
+def _listen(pipe: BinaryIO, calls: "queue.SimpleQueue[Any]") -> None:
+    try:
+        while True:
+            calls.put(pickle.load(pipe))
+    finally:
+        os._exit(0)  # the pipe closes when the crawler ends, however it ends
+
+
+def main() -> None:
+    global _is_own_process
+    _is_own_process = True
+    if sys.platform == "linux":
+        import resource
+
+        _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+        if ceiling == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, ceiling))
+    calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(sys.stdin.buffer, calls), daemon=True).start()
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    while True:
+        function, args, kwargs = calls.get()
+        try:
+            answer = True, function(*args, **kwargs)
+        except Exception as error:
+            import traceback
+
+            answer = False, RuntimeError(f"in a parser process:\n{''.join(traceback.format_exception(error))}")
+        try:
+            pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
+            answers.flush()
+        except BrokenPipeError:
+            os._exit(0)

@@ -1,0 +1,65 @@
+"""Dates as sites and databases give them, and as sitemaps must state them."""
+
+import re
+from datetime import UTC, date, datetime
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+
+DAY_SECONDS = 86_400
+
+_YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(.*)")
+_SPELLED_OUT = ("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
+
+
+def parse_date(text: str) -> date | None:
+    """Read a W3C, ISO 8601, HTTP or spelled-out date. `01/02/2024` is ambiguous, so it gives None."""
+    text = text.strip()
+    try:
+        if match := _YEAR_FIRST.fullmatch(text):
+            day = date(int(match[1]), int(match[2]), int(match[3]))
+            clock = re.sub(r" ?(UTC|GMT)$", "Z", match[4].upper())
+            return datetime.fromisoformat(f"{day}{clock}") if clock else day
+        if match := _YEAR_OR_MONTH.fullmatch(text):
+            return date(int(match[1]), int(match[2] or 1), 1)
+        return parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        pass
+    for form in _SPELLED_OUT:
+        try:
+            return datetime.strptime(text, form).date()
+        except ValueError:
+            continue
+    return None
+
+
+def w3c(moment: date | float) -> str:
+    """One of the two forms that every reader accepts: a day, or a time with seconds and a zone."""
+    if not isinstance(moment, date):
+        moment = datetime.fromtimestamp(moment, UTC)
+    if not isinstance(moment, datetime):
+        return moment.isoformat()
+    offset = moment.utcoffset()
+    if offset is None:
+        moment = moment.replace(tzinfo=UTC)
+    elif offset.seconds % 60 or abs(offset.total_seconds()) > 14 * 3600:  # offsets that XML Schema cannot state
+        moment = moment.astimezone(UTC)
+    return moment.isoformat(timespec="seconds")
+
+
+def as_datetime(moment: date) -> datetime:
+    """A day starts at midnight, and a time with no zone is in UTC."""
+    if not isinstance(moment, datetime):
+        return datetime(moment.year, moment.month, moment.day, tzinfo=UTC)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@lru_cache(maxsize=1024)
+def epoch(text: str | None) -> float | None:
+    """Seconds since 1970 for any text that `parse_date` reads."""
+    moment = parse_date(text) if text else None
+    return as_datetime(moment).timestamp() if moment else None
+
+
+def readable(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC")

@@ -1,0 +1,22 @@
+"""Errors that an operator can act on. A site's own failures are values, not these."""
+
+
+class NightmapError(Exception):
+    """Something stopped the job: what it was, and what to do about it."""
+
+    exit_code = 1
+
+    def __init__(self, problem: str, remedy: str = "") -> None:
+        super().__init__(f"{problem} {remedy}".strip())
+
+
+class UsageError(NightmapError):
+    """A bad setting, argument or folder, found before any work is done."""
+
+    exit_code = 2
+
+
+class LockedError(NightmapError):
+    """Another run is using this site's state folder."""
+
+    exit_code = 5

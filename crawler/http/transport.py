@@ -1,0 +1,54 @@
+"""An httpx transport on aiohttp, whose connection pool is several times faster than the stock one."""
+
+import ssl
+from collections.abc import AsyncIterator
+
+import aiohttp
+import httpx
+from aiohttp.abc import AbstractResolver
+from yarl import URL
+
+MAX_HEADER_BYTES = 65_536  # aiohttp's 8 KB refuses an ordinary Content-Security-Policy
+MAX_HEADERS = 1_000
+
+
+class _Body(httpx.AsyncByteStream):
+    def __init__(self, response: aiohttp.ClientResponse) -> None:
+        self._response = response
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self._response.content.iter_any()
+
+    async def aclose(self) -> None:
+        self._response.release()  # closes the connection if the body was left unread
+
+
+class AiohttpTransport(httpx.AsyncBaseTransport):
+    """Sends exactly the request it is given: no cookies, no redirects, no decoding, no deadline."""
+
+    def __init__(self, resolver: AbstractResolver, tls: ssl.SSLContext | bool, proxy: str | None) -> None:
+        self._proxy = proxy
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, resolver=resolver, ssl=tls, ttl_dns_cache=300),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(total=None),
+            auto_decompress=False,
+            max_line_size=MAX_HEADER_BYTES,
+            max_field_size=MAX_HEADER_BYTES,
+            max_headers=MAX_HEADERS,
+        )
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        # httpx would quote the URL again; the extension carries it as the site wrote it.
+        response = await self._session.request(
+            request.method,
+            URL(request.extensions["exact_url"], encoded=True),
+            headers=[(name.decode(), value.decode()) for name, value in request.headers.raw],
+            data=request.extensions["body"],
+            allow_redirects=False,
+            proxy=self._proxy,
+        )
+        return httpx.Response(response.status, headers=response.raw_headers, stream=_Body(response))
+
+    async def aclose(self) -> None:
+        await self._session.close()

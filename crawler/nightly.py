@@ -1,0 +1,199 @@
+"""The whole jobs, as plain calls.
+
+Each returns a Summary, also when the site or the disk fails. Bad settings raise UsageError and a run already under way
+raises LockedError, both before any work is done.
+"""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from crawler.config import Settings
+from crawler.crawl.engine import OnProgress, Progress
+from crawler.crawl.job import Crawler
+from crawler.errors import NightmapError, UsageError
+from crawler.publish.folder import open_folder
+from crawler.publish.gate import Change
+from crawler.publish.job import Publisher
+from crawler.publish.listing import judge_listing
+from crawler.store import db as store
+from crawler.store import runs
+from crawler.store.runs import Crawl
+from crawler.summary import Summary
+
+Work = Callable[[sqlite3.Connection, Summary], None]
+
+
+def run(
+    settings: Settings,
+    *,
+    dry_run: bool = False,
+    force: bool = False,
+    fresh: bool = False,
+    on_progress: OnProgress = lambda _: None,
+) -> Summary:
+    """The nightly job: crawl, gate, publish."""
+    settings.as_site()
+    folder = open_folder(settings, check=not dry_run)
+
+    def work(db: sqlite3.Connection, summary: Summary) -> None:
+        crawl = _crawl(db, settings, "run", fresh, summary, on_progress)
+        on_progress(Progress("publishing"))
+        _publish(Publisher(db, settings, settings.site_of(crawl), folder), crawl, summary, dry_run, force)
+
+    return _as_new_run(settings, "run", work)
+
+
+def publish(settings: Settings, *, run: int | None = None, force: bool = False) -> Summary:
+    """Gate and publish a run that was crawled earlier: by default, the last."""
+    folder = open_folder(settings)
+
+    def work(db: sqlite3.Connection, summary: Summary) -> None:
+        earlier, crawl = runs.find_run(db, run, "run")
+        summary.run = earlier.id
+        summary.fetched, summary.not_modified = earlier.summary["fetched"], earlier.summary["not_modified"]
+        summary.findings = earlier.summary["findings"]
+        _describe(crawl, settings, summary)
+        judge_listing(db, crawl, settings.sitemap)
+        _publish(Publisher(db, settings, settings.site_of(crawl), folder), crawl, summary, False, force)
+        if summary.outcome == "published" or (summary.outcome == "unchanged" and earlier.outcome != "published"):
+            runs.end_run(db, earlier.id, {**summary.as_dict(), "duration": earlier.summary["duration"]})
+
+    return _guarded(settings, work, create=False)
+
+
+def rollback(settings: Settings, *, to: int | None = None) -> Summary:
+    """Put back the files that the last publish replaced, or those that run `to` left."""
+    folder = open_folder(settings)
+
+    def work(db: sqlite3.Connection, summary: Summary) -> None:
+        _, crawl = runs.find_run(db, kind="run")
+        publisher = Publisher(db, settings, settings.site_of(crawl), folder)
+        cut_short = runs.all_runs(db)[0]
+        was_finished = publisher.finish_pending() and cut_short.kind == "rollback" and to is None
+        release = publisher.live_release() if was_finished else publisher.earlier_release(to)
+        assert release
+        summary.run = runs.begin_run(db, "rollback", settings.given)
+        change, summary.written = publisher.restore(release)
+        _count(change, summary)
+        summary.outcome, summary.complete, summary.release = "rolled-back", True, release.id
+        summary.files, summary.location = [file.name for file in release.files], str(folder)
+        runs.end_run(db, summary.run, summary.as_dict())
+
+    return _guarded(settings, work, create=False)
+
+
+def _crawl(
+    db: sqlite3.Connection, settings: Settings, kind: str, fresh: bool, summary: Summary, on_progress: OnProgress
+) -> Crawl:
+    assert summary.run
+    crawler = Crawler(settings, db, kind, fresh, on_progress)
+    try:
+        crawl = crawler.crawl()
+    finally:
+        summary.fetched, summary.not_modified = crawler.progress.fetched, crawler.progress.not_modified
+    runs.attach_crawl(db, summary.run, crawl.id)
+    judge_listing(db, crawl, settings.sitemap)
+    _describe(crawl, settings, summary)
+    return crawl
+
+
+def _describe(crawl: Crawl, settings: Settings, summary: Summary) -> None:
+    summary.site, summary.complete = settings.site_of(crawl).root, crawl.is_complete
+    summary.warnings += crawl.notes.warnings
+
+
+def _publish(publisher: Publisher, crawl: Crawl, summary: Summary, dry_run: bool, force: bool) -> None:
+    assert summary.run
+    if not dry_run and publisher.finish_pending():
+        summary.warnings.append("An earlier publish was cut short, and has now been finished.")
+    plan = publisher.plan(crawl)
+    _count(plan.change, summary)
+    summary.files, summary.location = [file.name for file in plan.files], str(publisher.staged)
+    is_held = bool(plan.reasons) and not (force and plan.files)
+    if cause := crawl.notes.few_pages:
+        (plan.reasons if is_held else summary.warnings).append(cause)
+    if is_held:
+        summary.outcome, summary.reasons = "held", plan.reasons
+        return
+    summary.overridden = plan.reasons
+    if dry_run:
+        summary.outcome = "dry-run"
+        return
+    summary.written = publisher.publish(plan, crawl, summary.run)
+    summary.outcome = "published" if summary.written else "unchanged"
+    summary.location, summary.index_url = str(publisher.folder), publisher.files_url + plan.files[-1].name
+    summary.release = live.id if (live := publisher.live_release()) else None
+    # The set is live, and nothing that follows may make it look otherwise.
+    for step, what in ((publisher.announce, "update robots.txt"), (publisher.tidy, "delete old files")):
+        try:
+            summary.warnings += filter(None, [step()])
+        except OSError as error:
+            summary.warn_loudly(f"Could not {what}: {error}.")
+
+
+def _count(change: Change, summary: Summary) -> None:
+    summary.urls, summary.added, summary.removed = change.after, change.added, change.removed
+    summary.changed = change.changed
+
+
+def _as_new_run(settings: Settings, kind: str, work: Work) -> Summary:
+    """Do the work under a new run number, and record how it ended, however it ends."""
+
+    def recorded(db: sqlite3.Connection, summary: Summary) -> None:
+        started = time.monotonic()
+        summary.run = runs.begin_run(db, kind, settings.given)
+        try:
+            work(db, summary)
+        except BaseException as error:
+            summary.outcome = "failed" if isinstance(error, Exception) else "interrupted"
+            summary.reasons = [str(_explained(error, settings))] if isinstance(error, Exception) else []
+            with suppress(sqlite3.Error):
+                db.rollback()
+                runs.end_run(db, summary.run, {**summary.as_dict(), "duration": round(time.monotonic() - started, 2)})
+            raise
+        runs.end_run(db, summary.run, {**summary.as_dict(), "duration": round(time.monotonic() - started, 2)})
+        runs.prune(db, settings.site.keep_runs)
+
+    return _guarded(settings, recorded, create=True)
+
+
+def _guarded(settings: Settings, work: Work, create: bool) -> Summary:
+    """Do the work under the lock. A damaged store is set aside and, if the work can make a new one, it starts again."""
+    state_dir, started = settings.state_dir, time.monotonic()
+    summary = Summary(site=settings.site.public_url or settings.site.url)
+    if not create:
+        store.require(state_dir)
+    with store.locked(state_dir):
+        for is_last_try in (not create, True):
+            try:
+                with store.opened(state_dir, create) as db:
+                    work(db, summary)
+                break
+            except UsageError:
+                raise
+            except (NightmapError, OSError) as error:
+                problem = str(_explained(error, settings))
+                if isinstance(error, store.DamagedStoreError):
+                    problem += f" It was moved to {store.set_aside(state_dir)}; the published files are the baseline."
+                if summary.outcome in ("published", "unchanged"):
+                    summary.warn_loudly(problem)
+                elif isinstance(error, store.DamagedStoreError) and not is_last_try:
+                    summary = Summary(site=summary.site)
+                    summary.warn_loudly(problem)
+                    continue
+                else:
+                    summary.outcome, summary.reasons = "failed", [problem]
+                break
+    summary.duration = round(time.monotonic() - started, 2)
+    return summary
+
+
+def _explained(error: Exception, settings: Settings) -> Exception:
+    if isinstance(error, sqlite3.Error):
+        return store.explained(error, settings.state_dir)
+    if isinstance(error, OSError):
+        where = error.filename or f"a file in {settings.state_dir}"
+        return NightmapError(f"Cannot use {where}: {error.strerror or error}.", "Check the free space and the owner.")
+    return error

@@ -1,0 +1,109 @@
+"""Read a set of published files back: to tell whose they are, and to guard a run that has an empty store."""
+
+import gzip
+import io
+import re
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from crawler.config import Settings
+from crawler.dates import DAY_SECONDS, parse_date, w3c
+from crawler.http import BlockingClient
+from crawler.publish.lastmod import AGES
+from crawler.publish.releases import File, digest
+from crawler.sitemap.entry import Entry
+from crawler.sitemap.parse import entries
+from crawler.sitemap.render import mark
+from crawler.sitemap.stream import MAX_READ_BYTES, Kind, SitemapError, Stream
+from crawler.store.db import insert, transaction
+from crawler.urls import rfc3986
+
+Read = Callable[[str], bytes | None]
+
+
+class NoAnswerError(Exception):
+    """The public site could not say what it has published."""
+
+
+def is_ours(data: bytes, site_root: str) -> bool | None:
+    """None if it is no sitemap at all."""
+    try:
+        return mark(site_root) in Stream(io.BytesIO(data)).comments
+    except SitemapError:
+        return None
+
+
+def entries_in(data: bytes, kind: Kind) -> Iterator[Entry]:
+    """As much as can be read of a file, if it is of this kind."""
+    with suppress(SitemapError):
+        stream = Stream(io.BytesIO(data))
+        if stream.kind is kind:
+            yield from entries(stream)
+
+
+def parts_named(index: bytes | None, site_root: str) -> dict[str, str | None]:
+    """The file names and dates in an index, if it is ours."""
+    if not index or not is_ours(index, site_root):
+        return {}
+    named = {entry.loc.rpartition("/")[2]: clean_date(entry.lastmod) for entry in entries_in(index, Kind.INDEX)}
+    return {name: lastmod for name, lastmod in named.items() if re.fullmatch(r"\w[\w.-]*", name)}
+
+
+def clean_date(text: str | None) -> str | None:
+    return w3c(moment) if text and (moment := parse_date(text)) else None
+
+
+def place_of(name: str, settings: Settings) -> tuple[str, int]:
+    """The section and number that a file name stands for, or number 0 if today's settings would not write it."""
+    for section in settings.sections:
+        before, optional, after = re.split(r"\{n(\??)\}", settings.sitemap.file_pattern(section))
+        if match := re.fullmatch(f"{re.escape(before)}([1-9][0-9]{{0,4}}){optional}{re.escape(after)}", name):
+            return section, int(match[1] or 1)
+    return "", 0
+
+
+def over_http(client: BlockingClient, files_url: str) -> Read:
+    def read(name: str) -> bytes | None:
+        answer = client.get(files_url + name, max_bytes=MAX_READ_BYTES)
+        if answer.is_temporary or answer.is_challenge:
+            raise NoAnswerError(f"{files_url + name} gave no answer ({answer.describe()})")
+        return answer.body if answer.ok else None
+
+    return read
+
+
+def take_over(db: sqlite3.Connection, read: Read, settings: Settings, site_root: str, now: float) -> list[File]:
+    """If `read` finds our index, make its URLs, dates and file membership the baseline, and return its parts."""
+    files = []
+    db.create_function("as_loc", 1, rfc3986, deterministic=True)
+    with transaction(db):
+        db.execute("DELETE FROM published")
+        db.execute("DELETE FROM dates")
+        db.execute("CREATE TEMP TABLE ages (loc TEXT PRIMARY KEY, days INTEGER) WITHOUT ROWID")
+        for name, lastmod in parts_named(read(settings.sitemap.index), site_root).items():
+            if data := read(name):
+                found = list(entries_in(data, Kind.URLSET))
+                place = place_of(name, settings)
+                insert(db, "INSERT OR IGNORE INTO published", ((e.loc, *place, clean_date(e.lastmod)) for e in found))
+                # With no lastmod, only its changefreq tells how long a page has been known.
+                ages = ((e.loc, AGES[e.changefreq]) for e in found if not e.lastmod and e.changefreq in AGES)
+                insert(db, "INSERT OR IGNORE INTO ages", ages)
+                files.append(File(name, digest(data), _content_digest(data), lastmod))
+        if files:
+            db.execute(
+                f"""INSERT INTO dates (url_id, lastmod, first_seen)
+                    SELECT id, lastmod, ? - coalesce(days, 0) * {DAY_SECONDS}
+                    FROM urls CROSS JOIN published p ON p.loc = as_loc(url) LEFT JOIN ages a ON a.loc = p.loc""",
+                [now],
+            )
+        db.execute("DROP TABLE ages")
+    return files
+
+
+def _content_digest(data: bytes) -> str:
+    try:
+        return digest(gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_READ_BYTES) if data[:2] == b"\x1f\x8b" else data)
+    except (OSError, EOFError, zlib.error):
+        return ""

@@ -1,0 +1,120 @@
+"""The gate: compare tonight's URLs with those last published, and say why the change should wait for a person."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from os.path import commonprefix
+
+from crawler.config.model import GateSettings
+from crawler.store.db import tuples
+from crawler.store.records import Reason
+from crawler.urls import Site, origin_of, resolve, rfc3986, same_site, target_of
+
+MIN_SECTION_URLS = 20
+_EXAMPLES = 3
+
+
+@dataclass
+class Change:
+    before: int
+    after: int
+    removed: int
+    sections: dict[str, tuple[int, int]] = field(default_factory=dict)  # how many each had, and how many left
+    changed: int = 0
+
+    @property
+    def added(self) -> int:
+        return self.after - (self.before - self.removed)
+
+
+def too_many_removed(change: Change, settings: GateSettings) -> list[str]:
+    most_remain = 2 * (change.before - change.removed) > change.before
+
+    def verdict(before: int, removed: int, where: str) -> list[str]:
+        if removed * 100 <= before * settings.max_removed_percent or (
+            removed <= settings.free_removals and most_remain
+        ):
+            return []
+        limit = f"gate.max_removed_percent is {settings.max_removed_percent:g}"
+        return [f"{removed:,} of {before:,} URLs{where} would be removed ({removed / before:.1%}; {limit})."]
+
+    return verdict(change.before, change.removed, "") or [
+        reason
+        for section, (before, removed) in change.sections.items()
+        if before >= MIN_SECTION_URLS
+        for reason in verdict(before, removed, f" in the section {section}" if section else " outside any section")
+    ]
+
+
+def too_many_added(change: Change, settings: GateSettings) -> list[str]:
+    added, before = change.added, change.before
+    if not before or added * 100 <= before * settings.max_added_percent or added <= settings.free_additions:
+        return []
+    limit = f"gate.max_added_percent is {settings.max_added_percent:g}"
+    return [f"{added:,} URLs would be added to {before:,} ({added / before:.1%}; {limit})."]
+
+
+def measure(db: sqlite3.Connection) -> Change:
+    """The change that the staged entries would make."""
+    had = dict(tuples(db, "SELECT section, count(*) FROM published GROUP BY 1"))
+    lost = dict(tuples(db, "SELECT section, count(*) FROM staged.lost GROUP BY 1"))
+    after = db.execute("SELECT coalesce(max(seq), 0) FROM staged.entries").fetchone()[0]
+    changed = db.execute("SELECT count(*) FROM staged.stays WHERE has_changed").fetchone()[0]
+    sections = {section: (had[section], count) for section, count in lost.items()}
+    return Change(sum(had.values()), after, sum(lost.values()), sections, changed)
+
+
+def reasons_to_hold(
+    db: sqlite3.Connection, change: Change, settings: GateSettings, site: Site, crawl_id: int
+) -> list[str]:
+    reasons = []
+    if removals := too_many_removed(change, settings):
+        groups: dict[str, _Group] = {}
+        for (loc,) in tuples(db, "SELECT loc FROM staged.lost"):
+            groups.setdefault(_cause(db, crawl_id, loc), _Group()).add(loc)
+        largest_first = sorted(groups.items(), key=lambda item: -item[1].count)
+        reasons += [*removals[:-1], "\n".join([removals[-1], *(group.told(cause) for cause, group in largest_first)])]
+    if additions := too_many_added(change, settings):
+        new = _Group()
+        for (loc,) in tuples(db, "SELECT loc FROM staged.entries WHERE seq NOT IN (SELECT seq FROM staged.stays)"):
+            new.add(loc)
+        reasons.append(f"{additions[0]}\n{new.told('new')}")
+    for loc in _locs(settings.must_keep, site):
+        if not db.execute("SELECT 1 FROM staged.entries WHERE loc = ?", [loc]).fetchone():
+            reasons.append(f"{loc} is in gate.must_keep, and is missing: {_cause(db, crawl_id, loc)}.")
+    return reasons
+
+
+def _locs(must_keep: Iterable[str], site: Site) -> Iterable[str]:
+    for text in must_keep:
+        url = site.public(resolve(site.root, text) or site.root)
+        yield rfc3986(site.identity(site.origin + target_of(url) if same_site(url, site.root) else url))
+
+
+def _cause(db: sqlite3.Connection, crawl_id: int, loc: str) -> str:
+    as_linked = loc.replace("%5B", "[").replace("%5D", "]").replace("%7C", "|")
+    sql = """SELECT coalesce(reason, unlisted), status FROM urls JOIN visits ON crawl_id = ? AND url_id = id
+             WHERE url IN (?, ?)"""
+    reason, status = db.execute(sql, (crawl_id, loc, as_linked)).fetchone() or (None, None)
+    if not reason:
+        return "no longer found"
+    return f"now HTTP {status}" if reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) else f"now {reason}"
+
+
+class _Group:
+    def __init__(self) -> None:
+        self.count = 0
+        self._prefix = ""
+        self._examples: list[str] = []
+
+    def add(self, loc: str) -> None:
+        self.count += 1
+        if self.count == 1 or not loc.startswith(self._prefix):
+            self._prefix = commonprefix([self._prefix or loc, loc])
+        if self.count <= _EXAMPLES:
+            self._examples.append(loc)
+
+    def told(self, cause: str) -> str:
+        folder = self._prefix.partition("?")[0].removeprefix(origin_of(self._examples[0])).rpartition("/")[0]
+        under = f", all under {folder}/" if folder.startswith("/") and self.count > 1 else ""
+        return f"{self.count:,} {cause}{under}: {', '.join(self._examples)}{', …' * (self.count > _EXAMPLES)}"

@@ -1,0 +1,175 @@
+"""Stage, gate and publish a crawl, or put an earlier set back."""
+
+import shutil
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from crawler.config import Settings
+from crawler.dates import w3c
+from crawler.errors import UsageError
+from crawler.http import BlockingClient
+from crawler.publish import baseline, gate, robots_line
+from crawler.publish.folder import Folder
+from crawler.publish.install import Installer
+from crawler.publish.listing import crawled_rows
+from crawler.publish.releases import File, Release, Releases, digest
+from crawler.publish.staging import ENTRIES_FILE, staged_in
+from crawler.sitemap.stream import Kind
+from crawler.store import runs
+from crawler.store.runs import Crawl
+from crawler.urls import Site, rfc3986
+
+STAGED = "staged"
+
+
+@dataclass
+class Plan:
+    """A staged set, and what the gate makes of it."""
+
+    files: list[File]
+    change: gate.Change
+    reasons: list[str] = field(default_factory=list)
+
+
+class Publisher:
+    def __init__(self, db: sqlite3.Connection, settings: Settings, site: Site, folder: Folder) -> None:
+        self._db = db
+        self._settings = settings
+        self._site = site
+        self.folder = folder
+        self.files_url = rfc3986(settings.files_url(site))
+        self.staged = settings.state_dir / STAGED
+        self._releases = Releases(db, settings.state_dir)
+        self._installer = Installer(db, self._releases, folder, site.root)
+        self._retired = self._installer.retired()
+
+    def finish_pending(self) -> bool:
+        """Complete a publish or rollback that was cut short, if there is one."""
+        everything = self._releases.all()
+        pending = next((release for release in everything if release.is_pending), None)
+        if not pending:
+            return False
+        if not (pending.folder / ENTRIES_FILE).exists():
+            self._read_entries(pending)
+        self._installer.install(pending, self._releases.live())
+        self._retired = [name for name in self._retired if name not in self._installer.retired()]
+        return True
+
+    def plan(self, crawl: Crawl) -> Plan:
+        db, settings, now = self._db, self._settings, time.time()
+        live, reasons = self._releases.live(), list(crawl.notes.incomplete)
+        try:
+            before = live.files if live else self._take_over(now)
+        except baseline.NoAnswerError as error:
+            before = []
+            reasons.append(f"The store is empty and {error}, so there is no telling what this would replace.")
+        shutil.rmtree(self.staged, ignore_errors=True)
+        self.staged.mkdir()
+        with staged_in(db, self.staged) as staging:
+            staging.add(crawled_rows(db, crawl, settings.sitemap, staging, now))
+            staging.compare()
+            by_name = {file.name: file for file in before}
+            backup = live.folder if live else None
+            files = staging.write_files(settings.sitemap, self._site.root, self.files_url, by_name, backup, w3c(now))
+            change = gate.measure(db)
+            reasons += gate.reasons_to_hold(db, change, settings.gate, self._site, crawl.id)
+        if not settings.publish.replace_foreign and (foreign := self._installer.foreign(files)):
+            reasons.append(
+                f"It would replace {', '.join(foreign[:5])} in {self.folder}, which nightmap did not write for this "
+                "site. A copy is kept if you approve. If each build writes that file, set publish.replace_foreign."
+            )
+        if not files:
+            reasons.insert(0, "There is nothing to list.")
+        return Plan(files, change, reasons)
+
+    def publish(self, plan: Plan, crawl: Crawl, run_id: int) -> list[str]:
+        """Return the names of the files that changed."""
+        live, replaces = self._releases.live(), self._installer.back_up(plan.files)
+        if live and live.run_id and replaces and replaces.id == live.id and live.files == plan.files:
+            release = live
+            for path in self.staged.iterdir():
+                path.replace(live.folder / path.name)
+        else:
+            release = self._releases.add(self.staged.replace(self._releases.new_folder()), plan.files, run_id, replaces)
+        shutil.rmtree(self.staged, ignore_errors=True)
+        changed = self._installer.install(release, replaces)
+        # A page that is gone for good starts afresh if it comes back.
+        self._db.execute(
+            """DELETE FROM dates WHERE url_id IN (
+                   SELECT url_id FROM visits WHERE crawl_id = ? AND reason IN ('client-error', 'redirect'))""",
+            [crawl.id],
+        )
+        return changed
+
+    def tidy(self) -> None:
+        self._releases.prune(self._settings.publish.keep_backups)
+        self._installer.delete_retired(self._retired)
+
+    def announce(self) -> str | None:
+        if not self._settings.publish.robots:
+            return None
+        with self.client() as client:
+            return robots_line.announce(
+                self.folder, client, self._site.root, self.files_url, self._settings.sitemap.index
+            )
+
+    def earlier_release(self, to_run: int | None) -> Release:
+        everything, live = self._releases.all(), self._releases.live()
+        if to_run is None:
+            release = next((release for release in everything if live and release.id == live.previous_id), None)
+            if not release:
+                raise UsageError("There is no earlier set of files to put back.", "`nightmap history` shows the runs.")
+        else:
+            left_live = next((run.summary.get("release") for run in runs.all_runs(self._db) if run.id == to_run), None)
+            release = next((release for release in everything if release.id == left_live), None)
+            if not release:
+                kept = ", ".join(str(release.run_id) for release in everything if release.run_id) or "none"
+                raise UsageError(f"No files are kept from run {to_run}.", f"The runs with a backup are: {kept}.")
+        for file in release.files:
+            if not (path := release.folder / file.name).is_file() or digest(path.read_bytes()) != file.digest:
+                raise UsageError(f"The backup {path} is missing or damaged.", "Choose another run with --to.")
+        return release
+
+    def restore(self, release: Release) -> tuple[gate.Change, list[str]]:
+        replaces = self._installer.back_up(release.files)
+        change = self._read_entries(release)
+        changed = self._installer.install(release, replaces)
+        self._db.create_function("as_loc", 1, rfc3986, deterministic=True)
+        self._db.execute(
+            """UPDATE dates SET lastmod = earlier_lastmod, fingerprint = earlier_fingerprint, earlier_fingerprint = NULL
+               WHERE earlier_fingerprint IS NOT NULL AND EXISTS (
+                   SELECT 1 FROM urls u JOIN published p ON p.loc = as_loc(u.url)
+                   WHERE u.id = url_id AND p.lastmod IS earlier_lastmod AND p.lastmod IS NOT dates.lastmod)"""
+        )
+        return change, changed
+
+    def live_release(self) -> Release | None:
+        return self._releases.live()
+
+    @contextmanager
+    def client(self) -> Iterator[BlockingClient]:
+        site = self._site
+        with BlockingClient(self._settings.crawl, self._settings.as_site().url, site.root, [self.files_url]) as client:
+            client.client.move_home(site.url)
+            yield client
+
+    def _take_over(self, now: float) -> list[File]:
+        def take_over(read: baseline.Read) -> list[File]:
+            return baseline.take_over(self._db, read, self._settings, self._site.root, now)
+
+        if files := take_over(self.folder.read):
+            return files
+        with self.client() as client:
+            return take_over(baseline.over_http(client, self.files_url))
+
+    def _read_entries(self, release: Release) -> gate.Change:
+        with staged_in(self._db, release.folder) as staging:
+            for file in release.files:
+                section, number = baseline.place_of(file.name, self._settings)
+                found = baseline.entries_in((release.folder / file.name).read_bytes(), Kind.URLSET)
+                staging.add_placed(((e.loc, section, baseline.clean_date(e.lastmod), "") for e in found), number)
+            staging.compare()
+            return gate.measure(self._db)

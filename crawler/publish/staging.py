@@ -1,0 +1,205 @@
+"""Tonight's entries and files, made in the state folder before anything public is touched."""
+
+import io
+import os
+import shutil
+import sqlite3
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from crawler.config.model import SitemapSettings, part_name
+from crawler.errors import NightmapError
+from crawler.publish.releases import File, digest
+from crawler.sitemap import render
+from crawler.sitemap.entry import MAX_BYTES, MAX_ENTRIES
+from crawler.sitemap.roller import Item, roll
+from crawler.sitemap.stream import SitemapError, Stream
+from crawler.store.db import insert, to_json, transaction, tuples
+
+Row = tuple[str, str, str | None, str]  # loc, section, lastmod, and the XML that follows lastmod
+
+ENTRIES_FILE = ".entries.db"
+
+_SCHEMA = """
+PRAGMA staged.journal_mode = OFF; PRAGMA staged.synchronous = OFF; PRAGMA staged.cache_size = -24000;
+CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL UNIQUE, section TEXT, lastmod TEXT, rest TEXT);
+-- Entries that were published before, with the file they were in, or 0 if they have changed section.
+CREATE TABLE staged.stays (seq INTEGER PRIMARY KEY, section TEXT, part INTEGER, has_changed INTEGER);
+CREATE TABLE staged.placed (seq INTEGER PRIMARY KEY, part INTEGER);
+CREATE TABLE staged.dates (url_id, lastmod, fingerprint, method, first_seen);
+CREATE TABLE staged.lost (loc TEXT, section TEXT);
+"""
+
+
+@contextmanager
+def attached(db: sqlite3.Connection, folder: Path) -> Iterator[None]:
+    """A set's entries are a scratch database beside its files, so that a held night leaves nothing in the store."""
+    db.execute("ATTACH ? AS staged", [str(folder / ENTRIES_FILE)])
+    try:
+        yield
+    finally:
+        with suppress(sqlite3.OperationalError):  # an error on its way out may still hold a cursor
+            db.execute("DETACH staged")
+
+
+@contextmanager
+def staged_in(db: sqlite3.Connection, folder: Path) -> Iterator["Staging"]:
+    (folder / ENTRIES_FILE).unlink(missing_ok=True)
+    with attached(db, folder):
+        db.executescript(_SCHEMA)
+        yield Staging(db, folder)
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+class Staging:
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        self._db = db
+        self.folder = folder
+        self._dates: list[tuple[object, ...]] = []
+
+    def add(self, rows: Iterable[Row]) -> None:
+        """A URL that is already there keeps its first entry."""
+        with transaction(self._db):
+            insert(self._db, "INSERT OR IGNORE INTO staged.entries (loc, section, lastmod, rest)", rows)
+            self._flush_dates()
+
+    def add_placed(self, rows: Iterable[Row], number: int) -> None:
+        """Entries read from a file, which already have their place."""
+        before = self.count("entries")
+        self.add(rows)
+        self._db.execute("INSERT INTO staged.placed SELECT seq, ? FROM staged.entries WHERE seq > ?", (number, before))
+
+    def add_date(self, row: tuple[object, ...]) -> None:
+        self._dates.append(row)
+        if len(self._dates) >= 4_096:
+            self._flush_dates()
+
+    def _flush_dates(self) -> None:
+        insert(self._db, "INSERT INTO staged.dates", self._dates)
+        self._dates.clear()
+
+    def count(self, table: str, where: str = "1") -> int:
+        return int(self._db.execute(f"SELECT count(*) FROM staged.{table} WHERE {where}").fetchone()[0])
+
+    def compare(self) -> None:
+        """Set the entries beside the published ones."""
+        self._db.executescript(
+            """INSERT INTO staged.stays
+               SELECT seq, e.section, p.part * (p.section = e.section), p.lastmod IS NOT e.lastmod
+               FROM published p CROSS JOIN staged.entries e ON e.loc = p.loc ORDER BY seq;
+               CREATE INDEX staged.stays_by_part ON stays (section, part);"""
+        )
+        if self.count("stays") != self._db.execute("SELECT count(*) FROM published").fetchone()[0]:
+            self._db.execute(
+                """INSERT INTO staged.lost SELECT loc, section FROM published p
+                   WHERE NOT EXISTS (SELECT 1 FROM staged.entries WHERE loc = p.loc)"""
+            )
+
+    def write_files(
+        self,
+        settings: SitemapSettings,
+        site_root: str,
+        files_url: str,
+        before: Mapping[str, File],
+        backup: Path | None,
+        now: str,
+    ) -> list[File]:
+        """Write the parts and then the index. `before` are the live files, of which `backup` may hold copies."""
+
+        def write(name: str, xml: bytes, entries: int) -> File:
+            content, old = digest(xml), before.get(name)
+            if old and old.content == content and backup and _reuse(backup / name, self.folder / name, old.digest):
+                return old
+            write_durably(self.folder / name, render.packed(name, xml))
+            lastmod = old.lastmod if old and old.content == content else now
+            return File(name, _read_back(self.folder / name, entries), content, lastmod)
+
+        parts: list[File] = []
+        writing: deque[Future[File]] = deque()
+        # Packing and parsing release the interpreter lock, so a file is written while the next is rendered.
+        with ThreadPoolExecutor(1) as writer:
+            for section, number, items in self._dealt(settings, MAX_BYTES - render.frame_bytes(site_root)):
+                name = part_name(settings.file_pattern(section), number)
+                xml = render.urlset([xml for _, xml in items], site_root)
+                parts += [writing.popleft().result()] if writing else []
+                writing.append(writer.submit(write, name, xml, len(items)))
+            parts += [future.result() for future in writing]
+        names = {part.name for part in parts} | {settings.index}
+        if len(names) <= len(parts) or len(parts) > MAX_ENTRIES:
+            raise NightmapError(
+                f"The sitemap needs {len(parts):,} files, which cannot all be named in one index.",
+                "Raise sitemap.max_entries, and see that each section has a file pattern of its own.",
+            )
+        index = render.index([(files_url + part.name, part.lastmod) for part in parts], site_root)
+        return [*parts, write(settings.index, index, len(parts))] if parts else []
+
+    def _dealt(self, settings: SitemapSettings, max_bytes: int) -> Iterator[tuple[str, int, list[Item]]]:
+        db = self._db
+        for (section,) in db.execute("SELECT DISTINCT section FROM staged.entries ORDER BY 1").fetchall():
+            last = db.execute("SELECT max(part) FROM staged.stays WHERE section = ?", [section]).fetchone()[0] or 0
+            sql = """SELECT seq, loc, lastmod, rest FROM staged.entries e WHERE section = ?
+                     AND NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = e.seq AND part > 0) ORDER BY seq"""
+            arriving = self._items(sql, section)
+            sql = """SELECT seq, loc, lastmod, rest FROM staged.stays s CROSS JOIN staged.entries USING (seq)
+                     WHERE s.section = ? AND part = ? ORDER BY seq"""
+            staying = partial(self._items, sql, section)
+            for number, items in roll(staying, last, arriving, settings.entry_limit(section), max_bytes):
+                seqs = to_json([seq for seq, _ in items])
+                db.execute("INSERT INTO staged.placed SELECT value, ? FROM json_each(?)", (number, seqs))
+                yield section, number, items
+
+    def _items(self, sql: str, *values: object) -> Iterator[Item]:
+        url_xml = render.url_xml
+        return ((seq, url_xml(loc, lastmod, rest)) for seq, loc, lastmod, rest in tuples(self._db, sql, values))
+
+
+def _reuse(copy: Path, path: Path, expected_digest: str) -> bool:
+    if not copy.is_file() or digest(copy.read_bytes()) != expected_digest:
+        return False
+    try:
+        path.hardlink_to(copy)
+    except OSError:
+        shutil.copyfile(copy, path)
+    return True
+
+
+def _read_back(path: Path, entries: int) -> str:
+    """Check a staged file as a search engine would read it, and give its digest."""
+
+    def refuse(line: int, _: str, problem: str) -> None:
+        raise SitemapError(problem, line)
+
+    data = path.read_bytes()
+    try:
+        stream = Stream(io.BytesIO(data), refuse)
+        if sum(1 for _ in stream.items()) != entries or stream.size > MAX_BYTES:
+            raise SitemapError("it does not hold what was written")
+    except SitemapError as error:
+        raise NightmapError(f"{path} failed its check ({error}), so nothing was published.") from error
+    return digest(data)
+
+
+def adopt(db: sqlite3.Connection) -> None:
+    """Make the attached entries the baseline. Call it inside a transaction."""
+    db.execute("DELETE FROM published WHERE loc IN (SELECT loc FROM staged.lost)")
+    db.execute(
+        """INSERT OR REPLACE INTO published
+           SELECT loc, e.section, p.part, lastmod FROM staged.placed p CROSS JOIN staged.entries e USING (seq)
+           WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = p.seq AND part = p.part AND NOT has_changed)
+           ORDER BY loc"""
+    )
+    db.execute(
+        """INSERT INTO dates (url_id, lastmod, fingerprint, method, first_seen) SELECT * FROM staged.dates WHERE true
+           ON CONFLICT DO UPDATE SET earlier_lastmod = lastmod, earlier_fingerprint = fingerprint,
+               lastmod = excluded.lastmod, fingerprint = excluded.fingerprint, method = excluded.method"""
+    )

@@ -1,0 +1,138 @@
+"""Entries from a sitemap of any format. Lenient: what can be understood is kept."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from typing import Any
+
+from crawler.dates import parse_date, w3c
+from crawler.sitemap.entry import Alternate, Entry, Image, News, Video
+from crawler.sitemap.stream import Element, Kind, Stream
+
+OnSkip = Callable[[int | None, str], None]  # line, why an item gave no entry
+
+_IMAGE_FIELDS = {field.name for field in fields(Image)}
+_VIDEO_FIELDS = {field.name for field in fields(Video)} - {"tags"}
+_NEWS_FIELDS = {field.name for field in fields(News)}
+_PLAIN_FIELDS = ("loc", "lastmod", "changefreq", "priority")
+
+
+def entries(stream: Stream, source: str = "", on_skip: OnSkip | None = None) -> Iterator[Entry]:
+    """The pages of a sitemap, or the children of an index. Raises SitemapError where the file breaks off."""
+    if stream.kind is Kind.TEXT:
+        for _, line in stream.lines():
+            if not line.startswith("#"):
+                yield Entry(line, sitemap=source)
+        return
+    convert = _feed_entry if stream.kind in (Kind.RSS, Kind.ATOM) else _UrlReader().entry
+    for item in stream.items():
+        entry = convert(item)
+        if entry.loc:
+            entry.sitemap = source
+            yield entry
+        elif on_skip:
+            on_skip(line_of(item, stream), f"a <{name_of(item)}> names no URL")
+
+
+def name_of(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def text_of(element: Element) -> str:
+    return (element.text or "").strip()
+
+
+def line_of(element: Element, stream: Stream) -> int:
+    line: Any = element.sourceline
+    return int(line or 1) + stream.skipped_lines
+
+
+def number(text: str) -> float | None:
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def _url(text: str) -> str:
+    """As in a browser, tabs and line breaks are not part of a URL. Nor is the indentation after a break."""
+    return text if text.isprintable() else "".join(line.strip() for line in text.splitlines()).replace("\t", "")
+
+
+class _UrlReader:
+    def __init__(self) -> None:
+        self._parent_tag = ""
+        self._plain: dict[object, str] = {}
+
+    def entry(self, item: Element) -> Entry:
+        if item.tag != self._parent_tag:
+            # Only children in the item's own namespace count: an image:loc is not a page.
+            self._parent_tag = item.tag
+            self._plain = {item.tag[: item.tag.find("}") + 1] + name: name for name in _PLAIN_FIELDS}
+        entry = Entry("")
+        plain = self._plain
+        for child in item:
+            name = plain.get(child.tag)
+            if name is None:
+                _read_extension(entry, child)
+            elif text := (child.text or "").strip():
+                if name == "loc":
+                    entry.loc = entry.loc or _url(text)
+                elif name == "lastmod":
+                    entry.lastmod = text
+                elif name == "changefreq":
+                    entry.changefreq = text.lower()
+                else:
+                    entry.priority = number(text)
+        if not entry.loc and not len(item):
+            entry.loc = _url(text_of(item))  # some indexes put the URL straight into <sitemap>
+        return entry
+
+
+def _read_extension(entry: Entry, element: Element) -> None:
+    match name_of(element):
+        case "image":
+            values = {name_of(child): text_of(child) for child in element if name_of(child) in _IMAGE_FIELDS}
+            if values.get("loc"):
+                entry.images += (Image(**{**values, "loc": _url(values["loc"])}),)
+        case "video":
+            entry.videos += (_video(element),)
+        case "news":
+            entry.news = News(**{name_of(e): text_of(e) for e in element.iter() if name_of(e) in _NEWS_FIELDS})
+        case "link" if element.get("hreflang") and element.get("href"):
+            entry.alternates += (Alternate(element.get("hreflang", ""), _url(element.get("href", "").strip())),)
+        case "mobile":
+            entry.mobile = True
+
+
+def _video(element: Element) -> Video:
+    values: dict[str, Any] = {"tags": tuple(text_of(child) for child in element if name_of(child) == "tag")}
+    for child in element:
+        name, text = name_of(child), text_of(child)
+        if name in ("duration", "view_count", "rating"):
+            value = number(text)
+            values[name] = value if value is None or name == "rating" else int(value)
+        elif name in ("family_friendly", "requires_subscription", "live"):
+            values[name] = text.lower() in ("yes", "true")
+        elif name in ("restriction", "platform"):
+            values[name] = f"{child.get('relationship', 'allow')} {text}"
+        elif name in _VIDEO_FIELDS:
+            values[name] = text
+    return Video(**values)
+
+
+def _feed_entry(item: Element) -> Entry:
+    entry = Entry("")
+    dates, permalink = {}, ""
+    for child in item:
+        name, text = name_of(child), text_of(child)
+        if name == "link" and child.get("rel", "alternate") == "alternate":
+            entry.loc = entry.loc or _url(child.get("href", text).strip())
+        elif name == "guid" and child.get("isPermaLink", "true") == "true" and text.startswith("http"):
+            permalink = text
+        elif name in ("updated", "modified", "date", "pubDate", "published", "issued") and (day := parse_date(text)):
+            dates[name] = w3c(day)
+    entry.loc = entry.loc or permalink
+    entry.lastmod = dates.get("updated") or dates.get("modified") or next(iter(dates.values()), None)
+    return entry

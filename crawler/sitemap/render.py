@@ -1,0 +1,112 @@
+"""Entries as XML. Equal content gives equal bytes."""
+
+import gzip
+import re
+from collections.abc import Iterable
+from dataclasses import fields
+from functools import lru_cache
+
+from crawler.sitemap.entry import EXTENSIONS, MAX_IMAGES, NAMESPACE, Entry, Image, News, Video
+
+_FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_DECLARATIONS = {prefix: f' xmlns:{prefix}="{uri}"' for prefix, uri in EXTENSIONS.items()}
+
+
+def escape_url(url: str) -> str:
+    """An RFC 3986 URL can hold only two of XML's special characters."""
+    return url.replace("&", "&amp;").replace("'", "&apos;")
+
+
+def escape(text: str) -> str:
+    text = escape_url(_FORBIDDEN_IN_XML.sub("", text))
+    return text.replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;")
+
+
+def mark(site_root: str) -> str:
+    """The text of the comment by which nightmap knows its own files. A comment may not hold `--`."""
+    return f"Written by nightmap for {site_root.replace('--', '-%2D')}"
+
+
+def url_xml(loc: str, lastmod: str | None, rest: str) -> str:
+    if lastmod:
+        return f"<url><loc>{escape_url(loc)}</loc><lastmod>{lastmod}</lastmod>{rest}</url>\n"
+    return f"<url><loc>{escape_url(loc)}</loc>{rest}</url>\n"
+
+
+def entry_xml(entry: Entry) -> str:
+    return url_xml(entry.loc, entry.lastmod, rest_xml(entry))
+
+
+def rest_xml(entry: Entry) -> str:
+    """Everything in a `<url>` after its `<lastmod>`."""
+    xml = hints_xml(entry.changefreq, entry.priority)
+    for alternate in entry.alternates:
+        xml += f'<xhtml:link rel="alternate" hreflang="{escape(alternate.hreflang)}" href="{escape(alternate.href)}"/>'
+    for image in entry.images[:MAX_IMAGES]:
+        xml += _extension_xml("image", image)
+    for video in entry.videos:
+        xml += _extension_xml("video", video)
+    if entry.news:
+        xml += _news_xml(entry.news)
+    return xml + "<mobile:mobile/>" if entry.mobile else xml
+
+
+@lru_cache(maxsize=1024)
+def hints_xml(changefreq: str | None, priority: float | None) -> str:
+    xml = f"<changefreq>{changefreq}</changefreq>" if changefreq else ""
+    return xml if priority is None else f"{xml}<priority>{round(priority + 0.0, 4)}</priority>"
+
+
+def _extension_xml(prefix: str, item: Image | Video) -> str:
+    xml = []
+    for field in fields(item):
+        name, value = field.name, getattr(item, field.name)
+        if name == "tags":
+            xml += [f"<video:tag>{escape(tag)}</video:tag>" for tag in value]
+        elif value is not None:
+            text, attribute = ("yes" if value else "no") if isinstance(value, bool) else str(value), ""
+            if name in ("restriction", "platform"):
+                relationship, _, text = text.partition(" ")
+                attribute = f' relationship="{escape(relationship)}"'
+            xml.append(f"<{prefix}:{name}{attribute}>{escape(text)}</{prefix}:{name}>")
+    return f"<{prefix}:{prefix}>{''.join(xml)}</{prefix}:{prefix}>"
+
+
+def _news_xml(news: News) -> str:
+    return (
+        f"<news:news><news:publication><news:name>{escape(news.name)}</news:name>"
+        f"<news:language>{escape(news.language)}</news:language></news:publication>"
+        f"<news:publication_date>{news.publication_date}</news:publication_date>"
+        f"<news:title>{escape(news.title)}</news:title></news:news>"
+    )
+
+
+def _document(root: str, declarations: str, body: str, site_root: str) -> bytes:
+    head = f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- {mark(site_root)} -->\n'
+    return f'{head}<{root} xmlns="{NAMESPACE}"{declarations}>\n{body}</{root}>\n'.encode()
+
+
+def urlset(urls: Iterable[str], site_root: str) -> bytes:
+    """A whole file from rendered `<url>` elements. It declares only the extensions that it uses."""
+    body = "".join(urls)
+    used = "".join(text for prefix, text in _DECLARATIONS.items() if f"<{prefix}:" in body)
+    return _document("urlset", used, body, site_root)
+
+
+def frame_bytes(site_root: str) -> int:
+    """The most that a file takes beyond its `<url>` elements."""
+    return len(_document("urlset", "".join(_DECLARATIONS.values()), "", site_root))
+
+
+def index(parts: Iterable[tuple[str, str | None]], site_root: str) -> bytes:
+    """An index from each part's URL and lastmod."""
+    body = "".join(
+        f"<sitemap><loc>{escape_url(url)}</loc>{f'<lastmod>{lastmod}</lastmod>' if lastmod else ''}</sitemap>\n"
+        for url, lastmod in parts
+    )
+    return _document("sitemapindex", "", body, site_root)
+
+
+def packed(name: str, xml: bytes) -> bytes:
+    """The bytes of a file of this name."""
+    return gzip.compress(xml, compresslevel=5, mtime=0) if name.endswith(".gz") else xml

@@ -1,0 +1,237 @@
+"""Turn a sitemap's bytes into a stream of XML items or text lines, in bounded memory.
+
+The content decides the format, never the file's name or its Content-Type.
+"""
+
+import codecs
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from itertools import chain
+from typing import IO, cast
+
+from lxml import etree
+
+from crawler.sitemap.entry import MAX_BYTES
+
+# Twice the protocol's limit: a file that is merely too large is still read, and a bomb is not.
+MAX_READ_BYTES = 2 * MAX_BYTES
+MAX_ITEM_BYTES = 8 * 1024 * 1024  # of one entry or line, which has to fit in memory
+_CHUNK_BYTES = 1 << 16
+
+Element = etree._Element
+OnRepair = Callable[[int, str, str], None]  # line, the fault's id, what was wrong
+
+_NEEDS_REPAIR = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});)")
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_VERBATIM = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))", re.DOTALL)
+_FIRST_TAG = re.compile(r"<\?.*?\?>|<!--(.*?)-->|<(?:[\w.-]+:)?([\w.-]+)[\s/>]", re.DOTALL)
+_DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.-]+)")
+
+
+class Kind(StrEnum):
+    URLSET = "urlset"
+    INDEX = "index"
+    TEXT = "text"
+    RSS = "rss"
+    ATOM = "atom"
+
+
+_ROOTS = {
+    "urlset": (Kind.URLSET, "url"),
+    "sitemapindex": (Kind.INDEX, "sitemap"),
+    "rss": (Kind.RSS, "item"),
+    "RDF": (Kind.RSS, "item"),
+    "feed": (Kind.ATOM, "entry"),
+}
+
+
+class SitemapError(Exception):
+    """A file cannot be read, or read any further."""
+
+    def __init__(self, problem: str, line: int | None = None) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+class NotASitemapError(SitemapError):
+    pass
+
+
+class Stream:
+    """One file, read once. What a strict parser would refuse is mended where its meaning is plain, and reported."""
+
+    def __init__(self, file: IO[bytes], on_repair: OnRepair | None = None) -> None:
+        self.size = 0  # bytes so far, after gunzip
+        self.encoding = "utf-8"
+        self.comments: list[str] = []  # those before the root element
+        self.root: Element | None = None
+        self._on_repair = on_repair or (lambda *_: None)
+        self._line = 1
+        self._text = self._decoded(file)
+        self._head = ""
+        for text in self._text:
+            self._head += text
+            if len(self._head.lstrip()) >= 4096 or len(self._head) > MAX_ITEM_BYTES:
+                break
+        self.kind, self._item_tag = self._sniff()
+        self.skipped_lines = 0  # blank ones before the XML, which the parser never sees
+
+    def _decoded(self, file: IO[bytes]) -> Iterator[str]:
+        try:
+            for _ in range(2):  # a server may gzip a .gz file again
+                buffered = io.BufferedReader(cast(io.RawIOBase, _Readable(file)))
+                file = buffered
+                if not buffered.peek(2).startswith(b"\x1f\x8b"):
+                    break
+                file = cast(IO[bytes], gzip.GzipFile(fileobj=file))
+            data = file.read(_CHUNK_BYTES)
+            self.encoding = json.detect_encoding(data)
+            declared = _DECLARED_ENCODING.match(data)
+            if declared and not declared[1].lower().startswith(b"utf"):
+                self.encoding = declared[1].decode()
+                "<".encode(self.encoding)  # refuses codecs that are not text encodings
+            decoder = codecs.getincrementaldecoder(self.encoding)()
+            while data:
+                self.size += len(data)
+                if self.size > MAX_READ_BYTES:
+                    raise SitemapError(f"it is over {MAX_READ_BYTES:,} bytes, twice the protocol's limit")
+                yield decoder.decode(data)
+                data = file.read(_CHUNK_BYTES)
+            decoder.decode(b"", final=True)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise SitemapError("its gzip data is damaged or cut short") from None
+        except LookupError:
+            raise SitemapError(f"it declares the unknown encoding {self.encoding}") from None
+        except UnicodeError:
+            raise SitemapError(f"it is not valid {self.encoding.upper()} text; save it as UTF-8") from None
+
+    def _sniff(self) -> tuple[Kind, str]:
+        head = self._head.lstrip()
+        if not head.startswith("<"):
+            if re.search(r"(?im)^\W*https?://", head.replace("\r", "\n")):
+                return Kind.TEXT, ""
+            raise NotASitemapError(
+                "not a sitemap: " + ("it is neither XML nor a list of URLs" if head else "it is empty")
+            )
+        if "<!ENTITY" in head:
+            raise SitemapError("it declares XML entities, which are never expanded")
+        for match in _FIRST_TAG.finditer(head):
+            if match[1]:
+                self.comments.append(match[1].strip())
+            elif match[2] in _ROOTS:
+                return _ROOTS[match[2]]
+            elif match[2]:
+                is_html = match[2].lower() == "html" or head[:14].lower() == "<!doctype html"
+                what = "it is an HTML page" if is_html else f"its root element is <{match[2][:40]}>"
+                raise NotASitemapError(f"not a sitemap: {what}")
+        raise NotASitemapError("not a sitemap: it has no root element")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines of a text sitemap that are not blank, with their numbers."""
+        number, rest = 0, ""
+        for text in chain([self._head], self._text, ["\n"]):
+            *lines, rest = re.split(r"\r\n|\n|\r(?!\Z)", rest + text)
+            if len(rest) > MAX_ITEM_BYTES:
+                raise SitemapError(f"a line is over {MAX_ITEM_BYTES:,} bytes long", number + 1)
+            for line in lines:
+                number += 1
+                if line := line.strip():
+                    yield number, line
+
+    def items(self) -> Iterator[Element]:
+        """Each `<url>`, `<sitemap>`, `<item>` or `<entry>`. An element is dropped soon after it is yielded."""
+        head = self._head.lstrip()
+        self.skipped_lines = self._head.count("\n", 0, len(self._head) - len(head))
+        self._line += self.skipped_lines
+        if head != self._head and head.startswith("<?xml"):
+            self._on_repair(1, "xml", "the XML declaration must be the very first thing in the file")
+        parser = etree.XMLPullParser(
+            events=("end",),
+            tag="{*}" + self._item_tag,
+            encoding="utf-8",
+            resolve_entities=False,
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+            collect_ids=False,
+        )
+        since_item = 0
+        for text in chain(self._repaired(chain([head], self._text)), [None]):
+            failure = None
+            try:
+                if text is None:
+                    self.root = parser.close()
+                else:
+                    parser.feed(text.encode())
+                    since_item += len(text)
+            except etree.XMLSyntaxError as error:
+                why = re.sub(r",? line \d+.*", "", error.msg, flags=re.DOTALL).strip()
+                failure = SitemapError(f"its XML is broken: {why}", (error.lineno or 1) + self.skipped_lines)
+            element = None
+            for _, element in cast(Iterator[tuple[str, Element]], parser.read_events()):
+                yield element
+            if element is not None and (parent := element.getparent()) is not None:
+                since_item = 0
+                del parent[: parent.index(element)]
+            if failure:
+                raise failure
+            if since_item > MAX_ITEM_BYTES:
+                raise SitemapError(f"it runs on for over {MAX_ITEM_BYTES:,} bytes without an entry", self._line)
+
+    def _repaired(self, texts: Iterator[str]) -> Iterator[str]:
+        """Escape each bare `&`, which also leaves no entity to expand, and drop characters that XML forbids."""
+        rest = ""
+        for text in texts:
+            text = rest + text
+            # Hold back whatever the next chunk may complete: a reference, a CDATA section or a comment.
+            end = text.rfind(">") + 1
+            if "<!" in text:
+                last = _VERBATIM.split(text[:end])[-2:]
+                if len(last) == 2 and not last[1] and not last[0].endswith("]]>" if last[0][2] == "[" else "-->"):
+                    end -= len(last[0])
+            text, rest = text[:end], text[end:]
+            if len(rest) > MAX_ITEM_BYTES:
+                raise SitemapError(f"one value is over {MAX_ITEM_BYTES:,} bytes long", self._line)
+            yield self._repair(text)
+        yield rest
+
+    def _repair(self, text: str) -> str:
+        # Most text needs no repair, and `isprintable` sees that several times faster than a pattern does.
+        if not text.replace("\n", "").isprintable() and (control := _CONTROLS.search(text)):
+            line = self._line + text.count("\n", 0, control.start())
+            self._on_repair(line, "escaping", f"XML forbids the character U+{ord(control[0]):04X}")
+            text = _CONTROLS.sub("", text)
+        if "&" not in text or not _NEEDS_REPAIR.search(text):
+            self._line += text.count("\n")
+            return text
+        pieces = _VERBATIM.split(text)
+        for number, piece in enumerate(pieces):
+            counted = 0
+            if number % 2 == 0:
+                for match in _NEEDS_REPAIR.finditer(piece):
+                    self._line += piece.count("\n", counted, match.start())
+                    counted = match.start()
+                    self._on_repair(self._line, "escaping", "a bare & must be written &amp;")
+                pieces[number] = _NEEDS_REPAIR.sub("&amp;", piece)
+            self._line += piece.count("\n", counted)
+        return "".join(pieces)
+
+
+class _Readable(io.RawIOBase):
+    """Lets any file be peeked at, and leaves closing it to its owner."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)

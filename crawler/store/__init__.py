@@ -1,0 +1,1 @@
+"""One SQLite file per site. schema.sql describes it."""

@@ -1,0 +1,155 @@
+"""Open a site's store, under its lock."""
+
+import json
+import sqlite3
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from importlib import resources
+from itertools import chain, islice
+from pathlib import Path
+
+import filelock
+
+from crawler.errors import LockedError, NightmapError, UsageError
+
+FORMAT_VERSION = 1
+FILE_NAME = "nightmap.db"
+BACKUPS = "backups"
+# In WAL mode a kill loses nothing that was committed, and a power cut loses only the last commits.
+PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 33554432;"
+_MAX_VARIABLES = 32_000
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+
+class DamagedStoreError(NightmapError):
+    pass
+
+
+def check_writable(folder: Path, key: str, create: bool) -> None:
+    """Refuse a folder that cannot be written, or made, before any work is done."""
+    try:
+        if create:
+            folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
+    except OSError as error:
+        raise UsageError(
+            f"{key}: cannot write to {folder} ({error.strerror}).", "Give this user write access, or choose another."
+        ) from None
+
+
+@contextmanager
+def locked(state_dir: Path) -> Iterator[None]:
+    """The system drops the lock when its holder dies, so a killed run never blocks the next."""
+    check_writable(state_dir, "site.state_dir", create=True)
+    lock = filelock.FileLock(state_dir / "lock", timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise LockedError(f"Another nightmap run is using {state_dir}.", "Try again when it has ended.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def require(state_dir: Path) -> None:
+    if not (state_dir / FILE_NAME).is_file():
+        raise UsageError(f"There is no store in {state_dir}.", "Run `nightmap run` first, or point --state at one.")
+
+
+@contextmanager
+def opened(state_dir: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
+    """A connection that commits each statement unless it is inside `transaction`."""
+    path = state_dir / FILE_NAME
+    if not create:
+        require(state_dir)
+    try:
+        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
+            _check_format(db, path, create)
+            db.executescript(PRAGMAS)
+            db.row_factory = sqlite3.Row
+            yield db
+    except sqlite3.Error as error:
+        raise explained(error, state_dir) from error
+
+
+def explained(error: sqlite3.Error, state_dir: Path) -> Exception:
+    """The operator's view of a fault in the file or the disk. Any other error is our bug, and stays as it is."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return DamagedStoreError(f"The store in {state_dir} is damaged ({error}).")
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+        return NightmapError(
+            f"Cannot write in {state_dir}: {error}.",
+            "Free some disk space, or check the folder's owner, and run again.",
+        )
+    if code == sqlite3.SQLITE_BUSY:
+        return NightmapError(f"Another program is writing to the store in {state_dir}.", "Close it, and run again.")
+    return error
+
+
+def _check_format(db: sqlite3.Connection, path: Path, create: bool) -> None:
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        raise UsageError(
+            f"{path} was written by a newer nightmap (store format {version}; this one reads {FORMAT_VERSION}).",
+            "Upgrade nightmap. The store was not touched.",
+        )
+    if version == FORMAT_VERSION:
+        return
+    if db.execute("SELECT 1 FROM sqlite_master").fetchone() or not create:
+        raise UsageError(f"{path} is not a nightmap store.", "Move it away, or choose another site.state_dir.")
+    schema = resources.files("crawler.store").joinpath("schema.sql").read_text(encoding="utf-8")
+    db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+
+
+def set_aside(state_dir: Path) -> Path:
+    """Move a damaged store and its backups out of the way, and say where to."""
+    aside = Path(tempfile.mkdtemp(prefix=time.strftime("damaged-%Y%m%d-"), dir=state_dir))
+    for name in (f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", FILE_NAME, BACKUPS):
+        if (state_dir / name).exists():
+            (state_dir / name).rename(aside / name)
+    return aside
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def inserts(head: str, rows: Iterable[Sequence[object]], fixed: str = "") -> Iterator[tuple[str, list[object]]]:
+    """Statements that insert many rows at once. `fixed` is SQL for leading columns that all rows share.
+
+    `executemany` takes the interpreter lock again for each row, and so starves beside a busy event loop. Statements
+    hold a power of two of rows, so that a few prepared ones serve every batch.
+    """
+    remaining = iter(rows)
+    while batch := list(islice(remaining, 512)):
+        width = len(batch[0])
+        while batch:
+            count = 1 << (min(len(batch), _MAX_VARIABLES // width).bit_length() - 1)
+            yield _statement(head, fixed, width, count), list(chain.from_iterable(batch[:count]))
+            del batch[:count]
+
+
+@lru_cache(maxsize=256)
+def _statement(head: str, fixed: str, width: int, count: int) -> str:
+    return f"{head} VALUES " + ",".join([f"({fixed}{','.join('?' * width)})"] * count)
+
+
+def insert(db: sqlite3.Connection, head: str, rows: Iterable[Sequence[object]]) -> None:
+    for sql, values in inserts(head, rows):
+        db.execute(sql, values)
+
+
+def tuples(db: sqlite3.Connection, sql: str, values: Sequence[object] | Mapping[str, object] = ()) -> sqlite3.Cursor:
+    """A query whose rows are plain tuples, for long scans."""
+    cursor = db.cursor()
+    cursor.row_factory = None
+    return cursor.execute(sql, values)

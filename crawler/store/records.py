@@ -1,0 +1,188 @@
+"""The rows of the store, and the closed sets of values in them."""
+
+import hashlib
+from enum import IntEnum, StrEnum
+from typing import Final, NamedTuple, TypedDict
+
+
+class Role(StrEnum):
+    PAGE = "page"
+    RESOURCE = "resource"
+    EXTERNAL = "external"
+
+
+class Lane(IntEnum):
+    BODY = 0  # pages, and the site's own scripts
+    CHECK = 1  # status checks on the site's origin
+    OUTSIDE = 2  # status checks elsewhere
+
+
+class Reason(StrEnum):
+    """Why a URL is not in the sitemap: the stored word, and how it is said."""
+
+    text: str
+
+    def __new__(cls, value: str, text: str = "") -> "Reason":
+        member = str.__new__(cls, value)
+        member._value_, member.text = value, text
+        return member
+
+    REDIRECT = "redirect", "redirects"
+    CLIENT_ERROR = "client-error", "answers with an error"
+    SERVER_ERROR = "server-error", "fails for now"
+    NO_RESPONSE = "no-response", "gives no answer"
+    CHALLENGE = "bot-challenge", "is behind a bot challenge"
+    NOT_HTML = "not-html", "is neither HTML nor PDF"
+    EMPTY = "empty", "has an empty body"
+    TOO_LARGE = "too-large", "is larger than crawl.max_page_bytes"
+    UNPARSABLE = "unparsable", "cannot be parsed"
+    NOINDEX = "noindex", "is marked noindex"
+    META_REFRESH = "meta-refresh", "is an instant meta refresh"
+    CANONICALISED = "canonicalised", "names another URL as its canonical"
+    DUPLICATE_INDEX = "duplicate-index", "is its folder's page under a second name"
+    GOOGLEBOT = "blocked-for-googlebot", "is blocked for Googlebot by robots.txt"
+    ROBOTS = "blocked-by-robots", "is blocked by robots.txt"
+    CRAWL_EXCLUDED = "crawl-excluded", "matches crawl.exclude"
+    SITEMAP_EXCLUDED = "sitemap-excluded", "matches sitemap.exclude"
+    NOFOLLOW = "nofollow", "is linked only with nofollow"
+    TOO_DEEP = "too-deep", "is too many clicks from the start"
+    TOO_MANY_REDIRECTS = "too-many-redirects", "is at the end of too many redirects"
+    TRAP = "crawl-trap", "is one of endless variants of a page"
+    LIMIT = "max-pages", "came after crawl.max_pages was met"
+    URL_TOO_LONG = "url-too-long", "has a URL of over 2,047 characters"
+    REPEATED_SEGMENT = "repeated-segment", "has one path segment more than three times"
+    CDN_PATH = "cdn-cgi", "belongs to the CDN"
+    MALFORMED = "malformed-url", "is not a valid URL"
+    PRIVATE_ADDRESS = "private-address", "is at a private address"
+    NOT_CHECKED = "not-checked", "was not checked"
+    RESOURCE = "resource", "is a resource, not a page"
+    EXTERNAL = "external", "is outside the site"
+
+
+TEMPORARY = (Reason.SERVER_ERROR, Reason.NO_RESPONSE, Reason.CHALLENGE)
+
+
+# Flags and letters are plain constants: they are tested for every page and link, where an enum costs ten times more.
+class Directive:
+    NOINDEX: Final = 1
+    NOFOLLOW: Final = 2
+    NOIMAGEINDEX: Final = 4
+    INDEX: Final = 8  # said outright
+    FOLLOW: Final = 16
+    PRESENT: Final = 32  # there was a directive, for any robot
+
+
+class Flag:
+    COMPRESSED: Final = 1
+    HSTS: Final = 2
+    NOT_MODIFIED: Final = 4
+    NOFOLLOW: Final = 8  # its links were not followed
+    HTML: Final = 16
+    INCONCLUSIVE: Final = 32  # a status check that proves neither that the URL works nor that it is broken
+
+
+class LinkKind:
+    LINK: Final = "a"
+    NOFOLLOW: Final = "n"
+    FRAME: Final = "f"
+    FORM: Final = "g"
+    CANONICAL: Final = "c"
+    HREFLANG: Final = "h"
+    PAGINATION: Final = "p"
+    REFRESH: Final = "r"
+    IN_SCRIPT: Final = "j"
+    IMAGE: Final = "i"
+    SCRIPT: Final = "s"
+    STYLE: Final = "y"
+    MEDIA: Final = "m"
+    MALFORMED: Final = "x"
+
+    RESOURCES: Final = IMAGE + SCRIPT + STYLE + MEDIA
+    _ALWAYS_FOLLOWED: Final = FRAME + CANONICAL + HREFLANG + REFRESH + SCRIPT
+
+    @classmethod
+    def followed(cls, page_is_nofollow: bool, follow_nofollow: bool) -> str:
+        """The kinds of link on a page whose targets are fetched and read."""
+        if page_is_nofollow and not follow_nofollow:
+            return cls._ALWAYS_FOLLOWED
+        links = cls.LINK + cls.FORM + cls.PAGINATION + cls.IN_SCRIPT
+        return cls._ALWAYS_FOLLOWED + links + cls.NOFOLLOW * follow_nofollow
+
+
+class ImageLacks:
+    ALT: Final = "A"
+    TITLE: Final = "T"
+    SIZE: Final = "S"
+
+
+# URL, kind, anchor or alt text, and extra. A link's extra is "?" and the names of the parameters dropped from it, then
+# "#" and its fragment, each only if there is one. An image's is its ImageLacks letters.
+Link = tuple[str, str, str, str]
+
+
+class Detail(TypedDict, total=False):
+    """Facts that few pages have, or that only the audit reads. A key is absent where there is nothing to say."""
+
+    titles: int  # how many, if more than one
+    descriptions: int
+    levels: str  # the headings' levels in order: "1223"
+    headings: list[str]  # the text of the first few
+    canonicals: list[tuple[str, str | None, str]]  # as written; resolved, if valid; "head", "body" or "header"
+    hreflang: list[tuple[str, str]]
+    images: list[str]  # in the main content
+    ids: list[int]  # CRC-32 of each fragment that the page answers to
+    refresh: tuple[float, str | None]
+    lang: str
+    viewport: bool
+    open_graph: bool
+    bad_json_ld: str
+    insecure_forms: list[str]
+    login: bool
+    shell: bool  # nothing to read without JavaScript
+
+
+class Facts(NamedTuple):
+    digest: int
+    fingerprint: int
+    text_hash: int
+    robots: int = 0
+    canonical: str | None = None
+    refresh: str | None = None
+    modified: str | None = None
+    title: str | None = None
+    description: str | None = None
+    h1: str | None = None
+    words: int = 0
+    sketch: bytes | None = None
+    detail: str = "{}"
+
+
+class Visit(NamedTuple):
+    url_id: int
+    role: str
+    depth: int | None
+    via_id: int | None
+    reason: str | None = None
+    note: str | None = None
+    status: int | None = None
+    fetched_at: float | None = None
+    millis: int | None = None
+    attempts: int | None = None
+    content_type: str | None = None
+    size: int | None = None
+    flags: int = 0
+    robots: int = 0
+    redirect_id: int | None = None
+    facts_id: int | None = None
+    good_at: float | None = None
+    full_at: float | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    link_header: str | None = None
+    header_date: float | None = None
+    unlisted: str | None = None
+
+
+def digest64(*pieces: bytes) -> int:
+    """A hash that fits an SQLite integer."""
+    return int.from_bytes(hashlib.sha256(b"\0".join(pieces)).digest()[:8], signed=True)

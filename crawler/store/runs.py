@@ -1,0 +1,188 @@
+"""Runs and crawls: beginning them, finding them, and forgetting old ones."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from crawler.errors import UsageError
+from crawler.store.db import transaction
+from crawler.store.records import Reason
+
+RESUME_WITHIN_SECONDS = 48 * 3600
+KEEP_SUMMARIES = 400
+
+
+@dataclass
+class Notes:
+    """What a crawl has to say beyond its visits."""
+
+    incomplete: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    traps: dict[str, bool] = field(default_factory=dict)  # URL without its query: would its variants be listed?
+    robots_status: int = 0
+    few_pages: str | None = None  # why it found one page or none
+
+
+@dataclass
+class Crawl:
+    id: int
+    kind: str
+    settings: str
+    shape: str
+    method: str
+    url: str
+    public_url: str | None
+    started_at: float
+    progress_at: float
+    is_open: bool
+    is_complete: bool
+    robots_txt: str
+    notes: Notes
+
+
+@dataclass
+class Run:
+    id: int
+    kind: str
+    crawl_id: int | None
+    started_at: float
+    outcome: str | None
+    given: dict[str, Any]
+    summary: dict[str, Any]
+
+    @property
+    def has_results(self) -> bool:
+        return self.crawl_id is not None and self.outcome not in (None, "failed", "interrupted")
+
+
+def begin_run(db: sqlite3.Connection, kind: str, given: Mapping[str, object]) -> int:
+    """Call it under the lock, which proves that any run without an outcome was killed."""
+    with transaction(db):
+        db.execute("UPDATE runs SET outcome = 'interrupted' WHERE outcome IS NULL")
+        sql = "INSERT INTO runs (kind, started_at, given) VALUES (?, ?, ?)"
+        return db.execute(sql, (kind, time.time(), json.dumps(given, default=str))).lastrowid or 0
+
+
+def attach_crawl(db: sqlite3.Connection, run_id: int, crawl_id: int) -> None:
+    db.execute("UPDATE runs SET crawl_id = ? WHERE id = ?", (crawl_id, run_id))
+
+
+def end_run(db: sqlite3.Connection, run_id: int, summary: Mapping[str, object]) -> None:
+    db.execute(
+        "UPDATE runs SET outcome = ?, summary = ? WHERE id = ?", (summary["outcome"], json.dumps(summary), run_id)
+    )
+
+
+def all_runs(db: sqlite3.Connection) -> list[Run]:
+    """Newest first."""
+    return [
+        Run(**{**row, "given": json.loads(row["given"]), "summary": json.loads(row["summary"] or "{}")})
+        for row in db.execute("SELECT * FROM runs ORDER BY id DESC")
+    ]
+
+
+def find_run(db: sqlite3.Connection, number: int | None = None, kind: str | None = None) -> tuple[Run, Crawl]:
+    """A run whose facts are still stored: the one with this number, or else the last of this kind."""
+    runs = all_runs(db)
+    if number is None:
+        run = next((run for run in runs if run.has_results and kind in (None, run.kind)), None)
+        if not run:
+            raise UsageError(f"No {kind or 'run'} has finished yet.", "Run `nightmap run` first.")
+    else:
+        run = next((run for run in runs if run.id == number), None)
+        if not run:
+            raise UsageError(f"There is no run {number}.", "`nightmap history` lists them.")
+        if kind and run.kind != kind:
+            raise UsageError(f"Run {number} was made by `nightmap {run.kind}`, not by `nightmap {kind}`.")
+        if not run.has_results:
+            raise UsageError(f"Run {number} has no crawl to use: it was {run.outcome or 'not finished'}.")
+    crawl = get_crawl(db, run.crawl_id)
+    if not crawl:
+        raise UsageError(f"The pages of run {run.id} are no longer stored.", "site.keep_runs sets how many are kept.")
+    return run, crawl
+
+
+def get_crawl(db: sqlite3.Connection, crawl_id: int | None) -> Crawl | None:
+    row = db.execute("SELECT * FROM crawls WHERE id = ?", (crawl_id,)).fetchone()
+    return Crawl(**{**row, "notes": Notes(**json.loads(row["notes"]))}) if row else None
+
+
+def resumable_crawl(db: sqlite3.Connection, kind: str, settings: str) -> Crawl | None:
+    sql = "SELECT max(id) FROM crawls WHERE is_open AND kind = ? AND settings = ? AND abs(? - progress_at) < ?"
+    return get_crawl(db, db.execute(sql, (kind, settings, time.time(), RESUME_WITHIN_SECONDS)).fetchone()[0])
+
+
+def begin_crawl(db: sqlite3.Connection, **columns: str | None) -> Crawl:
+    with transaction(db):
+        db.execute("UPDATE crawls SET is_open = 0 WHERE kind = :kind", columns)
+        _empty_closed_frontiers(db)
+        cursor = db.execute(
+            """INSERT INTO crawls (kind, settings, shape, method, url, public_url, started_at, progress_at)
+               VALUES (:kind, :settings, :shape, :method, :url, :public_url, :now, :now)""",
+            {**columns, "now": time.time()},
+        )
+    crawl = get_crawl(db, cursor.lastrowid)
+    assert crawl
+    return crawl
+
+
+def save_crawl(db: sqlite3.Connection, crawl: Crawl) -> None:
+    with transaction(db):
+        db.execute(
+            "UPDATE crawls SET is_open = ?, is_complete = ?, robots_txt = ?, notes = ? WHERE id = ?",
+            (crawl.is_open, crawl.is_complete, crawl.robots_txt, json.dumps(asdict(crawl.notes)), crawl.id),
+        )
+        _empty_closed_frontiers(db)
+
+
+def _empty_closed_frontiers(db: sqlite3.Connection) -> None:
+    """Work that was never done still gets a visit, or `prune` would free the ids that stored links point to."""
+    closed = "FROM frontier WHERE crawl_id IN (SELECT id FROM crawls WHERE NOT is_open)"
+    db.execute(
+        f"""INSERT OR IGNORE INTO visits (crawl_id, url_id, role, depth, via_id, reason, flags, robots)
+            SELECT crawl_id, url_id, role, depth, via_id, '{Reason.NOT_CHECKED}', 0, 0 {closed}"""
+    )
+    db.execute(f"DELETE {closed}")
+
+
+def drop_crawl(db: sqlite3.Connection, crawl_id: int) -> None:
+    with transaction(db):
+        for table, column in (("visits", "crawl_id"), ("frontier", "crawl_id"), ("crawls", "id")):
+            db.execute(f"DELETE FROM {table} WHERE {column} = ?", (crawl_id,))
+
+
+def previous_complete_crawl(db: sqlite3.Connection, crawl: Crawl) -> Crawl | None:
+    """The crawl that this one is compared with."""
+    return get_crawl(
+        db, db.execute("SELECT max(id) FROM crawls WHERE is_complete AND id < ?", (crawl.id,)).fetchone()[0]
+    )
+
+
+def prune(db: sqlite3.Connection, keep_crawls: int) -> None:
+    """Keep the last few crawls and those still needed, then drop whatever only the others used."""
+    old = db.execute(
+        """SELECT id FROM crawls WHERE NOT is_open
+           EXCEPT SELECT * FROM (SELECT id FROM crawls ORDER BY id DESC LIMIT ?)
+           EXCEPT SELECT * FROM (SELECT id FROM crawls WHERE is_complete ORDER BY id DESC LIMIT 2)
+           EXCEPT SELECT max(id) FROM crawls WHERE kind = 'run'
+           EXCEPT SELECT crawl_id FROM runs WHERE id IN (  -- through a long hold, pages keep their dates
+               SELECT max(id) FROM runs WHERE outcome IN ('published', 'unchanged'))""",
+        (keep_crawls,),
+    ).fetchall()
+    for (crawl_id,) in old:
+        drop_crawl(db, crawl_id)
+    with transaction(db):
+        db.execute("DELETE FROM runs WHERE id <= (SELECT max(id) FROM runs) - ?", (KEEP_SUMMARIES,))
+        if old:
+            for sql in (
+                "DELETE FROM facts WHERE id NOT IN (SELECT facts_id FROM visits WHERE facts_id IS NOT NULL)",
+                """DELETE FROM linksets WHERE id NOT IN (SELECT links_id FROM facts WHERE links_id IS NOT NULL
+                                                UNION ALL SELECT menu_id FROM facts WHERE menu_id IS NOT NULL)""",
+                "DELETE FROM urls WHERE id NOT IN (SELECT url_id FROM visits UNION ALL SELECT url_id FROM frontier)",
+                "DELETE FROM dates WHERE url_id NOT IN (SELECT id FROM urls)",
+                "DELETE FROM turns WHERE url_id NOT IN (SELECT id FROM urls)",
+            ):
+                db.execute(sql)

@@ -1,0 +1,177 @@
+-- The format version is in `PRAGMA user_version`. Times are seconds since 1970.
+-- Only the views at the end are a promise to users.
+
+-- One row for each command that did something.
+CREATE TABLE runs (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind       TEXT NOT NULL,   -- run, audit or rollback
+    crawl_id   INTEGER,         -- several runs share a crawl that was resumed
+    started_at REAL NOT NULL,
+    outcome    TEXT,            -- NULL while running, and after a kill
+    given      TEXT NOT NULL,   -- JSON: the settings files and flags, less secrets
+    summary    TEXT             -- JSON: what --json printed
+);
+
+-- One snapshot of the site. Only the last few are kept.
+CREATE TABLE crawls (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind        TEXT NOT NULL,
+    settings    TEXT NOT NULL,  -- digest of the settings under which it may resume
+    shape       TEXT NOT NULL,  -- digest of the code and settings that shape facts
+    method      TEXT NOT NULL,  -- digest of those that shape fingerprints
+    url         TEXT NOT NULL,  -- after adopting a redirect
+    public_url  TEXT,
+    started_at  REAL NOT NULL,
+    progress_at REAL NOT NULL,
+    is_open     INTEGER NOT NULL DEFAULT 1,
+    is_complete INTEGER NOT NULL DEFAULT 0,
+    robots_txt  TEXT NOT NULL DEFAULT '',
+    notes       TEXT NOT NULL DEFAULT '{}'  -- JSON: traps, and why it is incomplete
+);
+
+-- Every URL met, under its public name. Ids are dense and reused, so a crawl's seen-set takes one byte for each.
+CREATE TABLE urls (
+    id  INTEGER PRIMARY KEY,
+    url TEXT NOT NULL UNIQUE
+);
+
+-- Work to do. A row leaves in the transaction that records its visit, so it stays through retries and kills.
+CREATE TABLE frontier (
+    crawl_id INTEGER NOT NULL,
+    lane     INTEGER NOT NULL,
+    seq      INTEGER NOT NULL,
+    url_id   INTEGER NOT NULL,
+    role     TEXT NOT NULL,
+    depth    INTEGER,
+    hops     INTEGER NOT NULL,  -- redirects in a row that led here
+    via_id   INTEGER,
+    PRIMARY KEY (crawl_id, lane, seq)
+) WITHOUT ROWID;
+
+-- What one crawl made of one URL, fetched or not. Every link of a visited page has a row in the same crawl.
+CREATE TABLE visits (
+    crawl_id      INTEGER NOT NULL,
+    url_id        INTEGER NOT NULL,
+    role          TEXT NOT NULL,  -- page, resource or external
+    depth         INTEGER,        -- fewest clicks from a start URL
+    via_id        INTEGER,        -- the page before it on such a path
+    reason        TEXT,           -- why it is not indexable; NULL if it is
+    note          TEXT,           -- the evidence for the reason
+    status        INTEGER,        -- NULL: not fetched; 0: no answer
+    fetched_at    REAL,
+    millis        INTEGER,
+    attempts      INTEGER,
+    content_type  TEXT,
+    size          INTEGER,
+    flags         INTEGER NOT NULL,  -- records.Flag
+    robots        INTEGER NOT NULL,  -- records.Directive, from the headers
+    redirect_id   INTEGER,
+    facts_id      INTEGER,        -- kept for a while when the page fails temporarily
+    good_at       REAL,           -- the last 200 or 304
+    full_at       REAL,           -- the last 200
+    etag          TEXT,
+    last_modified TEXT,
+    link_header   TEXT,
+    header_date   REAL,           -- Last-Modified, if it was older than Date
+    unlisted      TEXT,           -- why an indexable page is not in the sitemap
+    PRIMARY KEY (crawl_id, url_id)
+) WITHOUT ROWID;
+
+-- What a body said. Crawls share a row for as long as nothing in it changes.
+CREATE TABLE facts (
+    id          INTEGER PRIMARY KEY,
+    menu_id     INTEGER,           -- linksets: navigation, header and footer
+    links_id    INTEGER,           -- linksets: the rest
+    digest      INTEGER NOT NULL,  -- of everything else here, links included
+    fingerprint INTEGER NOT NULL,  -- of the title and the main content's text, links and images
+    text_hash   INTEGER NOT NULL,  -- of the title and the main content's text
+    robots      INTEGER NOT NULL,  -- records.Directive, from meta tags
+    canonical   TEXT,              -- only when it names another URL
+    refresh     TEXT,              -- the target of an instant meta refresh
+    modified    TEXT,              -- the page's own modified date
+    title       TEXT,
+    description TEXT,
+    h1          TEXT,
+    words       INTEGER NOT NULL,
+    sketch      BLOB,              -- a MinHash of the main text
+    detail      TEXT NOT NULL      -- JSON: records.Detail
+);
+
+-- Links in parallel lists. Pages with the same menu share one row for it.
+CREATE TABLE linksets (
+    id      INTEGER PRIMARY KEY,
+    digest  INTEGER,        -- of a menu
+    targets TEXT NOT NULL,  -- JSON: url ids
+    kinds   TEXT NOT NULL,  -- one records.LinkKind letter for each
+    anchors TEXT NOT NULL,  -- JSON: anchor or alt text
+    extras  TEXT            -- JSON: see records.Link; NULL if all are empty
+);
+CREATE UNIQUE INDEX menus ON linksets (digest) WHERE digest IS NOT NULL;
+
+-- The last time that each page's answer or reason changed.
+CREATE TABLE turns (
+    url_id     INTEGER PRIMARY KEY,
+    at         REAL NOT NULL,
+    was_status INTEGER,
+    was_reason TEXT
+);
+
+-- Sets of sitemap files, each with a copy under backups/ in the state folder.
+CREATE TABLE releases (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    run_id      INTEGER,        -- NULL for files that were found in place
+    previous_id INTEGER,        -- what was live before it
+    made_at     REAL NOT NULL,
+    folder      TEXT NOT NULL,
+    files       TEXT NOT NULL,  -- JSON: name, digest and lastmod of each, the index last
+    is_live     INTEGER NOT NULL DEFAULT 0,
+    is_pending  INTEGER NOT NULL DEFAULT 0  -- its files are being put in place
+);
+
+-- The gate's baseline: every URL in the live release.
+CREATE TABLE published (
+    loc     TEXT PRIMARY KEY,
+    section TEXT NOT NULL,
+    part    INTEGER NOT NULL,  -- the number of its file
+    lastmod TEXT
+) WITHOUT ROWID;
+
+-- Each crawled page's date as last published. It outlives a temporary failure.
+CREATE TABLE dates (
+    url_id              INTEGER PRIMARY KEY,
+    lastmod             TEXT,
+    fingerprint         INTEGER,  -- NULL for a date taken over from published files
+    method              TEXT,
+    first_seen          REAL NOT NULL,
+    earlier_lastmod     TEXT,     -- the pair before, for a rollback
+    earlier_fingerprint INTEGER
+);
+
+-- Parts that the index no longer names. The next run deletes them.
+CREATE TABLE retired (name TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE VIEW history AS
+SELECT id AS run, kind, datetime(started_at, 'unixepoch') AS started, outcome,
+       json_extract(summary, '$.urls') AS urls, json_extract(summary, '$.added') AS added,
+       json_extract(summary, '$.removed') AS removed, json_extract(summary, '$.changed') AS changed,
+       json_extract(summary, '$.duration') AS duration
+FROM runs;
+
+CREATE VIEW pages AS
+SELECT u.url, v.role, v.status, v.content_type, v.size, v.millis, v.depth,
+       v.role = 'page' AND coalesce(v.reason, v.unlisted) IS NULL AS listed,
+       coalesce(v.reason, v.unlisted) AS reason, v.note,
+       f.title, f.description, f.h1, f.words, f.canonical, r.url AS redirect,
+       datetime(v.fetched_at, 'unixepoch') AS fetched
+FROM visits v JOIN urls u ON u.id = v.url_id
+LEFT JOIN facts f ON f.id = v.facts_id LEFT JOIN urls r ON r.id = v.redirect_id
+WHERE v.crawl_id = (SELECT max(crawl_id) FROM runs WHERE outcome NOT IN ('failed', 'interrupted'));
+
+CREATE VIEW links AS
+SELECT s.url AS source, t.url AS target, substr(l.kinds, j.key + 1, 1) AS kind,
+       json_extract(l.anchors, '$[' || j.key || ']') AS anchor
+FROM visits v JOIN urls s ON s.id = v.url_id JOIN facts f ON f.id = v.facts_id
+JOIN linksets l ON l.id IN (f.menu_id, f.links_id), json_each(l.targets) j JOIN urls t ON t.id = j.value
+WHERE v.crawl_id = (SELECT max(crawl_id) FROM runs WHERE outcome NOT IN ('failed', 'interrupted'));
+
+CREATE VIEW sitemap AS SELECT loc, lastmod, section, part FROM published;

@@ -1,0 +1,44 @@
+"""What a job came to."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+Outcome = Literal["published", "unchanged", "held", "dry-run", "audited", "rolled-back", "failed", "interrupted"]
+
+
+@dataclass
+class Summary:
+    run: int | None = None
+    outcome: Outcome = "failed"
+    complete: bool = False
+    reasons: list[str] = field(default_factory=list)  # why it was held, or failed
+    warnings: list[str] = field(default_factory=list)
+    fetched: int = 0
+    not_modified: int = 0
+    urls: int = 0
+    added: int = 0
+    removed: int = 0
+    changed: int = 0
+    files: list[str] = field(default_factory=list)  # the whole set, the index last
+    findings: dict[str, int] = field(default_factory=dict)
+    duration: float = 0.0
+
+    site: str | None = None
+    written: list[str] = field(default_factory=list)  # the files that changed
+    location: str | None = None  # where the files are
+    index_url: str | None = None
+    release: int | None = None  # the store's number for the set that it left live
+    overridden: list[str] = field(default_factory=list)  # reasons to hold that --force set aside
+    approve: str | None = None  # the command that publishes a held run
+    problems: list[str] = field(default_factory=list)  # the warnings that tell of something broken
+
+    def warn_loudly(self, text: str) -> None:
+        self.warnings.append(text)
+        self.problems.append(text)
+
+    @property
+    def can_be_forced(self) -> bool:
+        return self.outcome == "held" and self.urls > 0
+
+    def as_dict(self) -> dict[str, object]:
+        return asdict(self)

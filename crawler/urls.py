@@ -1,0 +1,196 @@
+"""URL identity, a site's extent, and patterns written as in robots.txt."""
+
+import fnmatch
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import quote, unquote
+
+from ada_url import join_url, normalize_url
+
+MAX_URL_LENGTH = 2047  # sitemaps.org: shorter than 2,048 characters
+
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_USERINFO = re.compile(r"(?<=//)[^/?#]*@")
+_NOT_RFC3986 = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%]|%(?![0-9A-Fa-f]{2})")
+_PATH_PARAMETER = re.compile(r";([^/;=]+)=[^/;]*")
+
+
+def is_web(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
+
+
+def origin_of(url: str) -> str:
+    """`https://example.com:8443` for a serialised URL."""
+    return url[: url.find("/", 8)]
+
+
+def target_of(url: str) -> str:
+    """The path and query of a serialised URL."""
+    return url[url.find("/", 8) :]
+
+
+def host_of(url: str) -> str:
+    authority = origin_of(url).partition("//")[2]
+    return authority[1 : authority.find("]")] if authority.startswith("[") else authority.partition(":")[0]
+
+
+def same_site(one: str, other: str) -> bool:
+    """Whether two URLs differ in origin by no more than their scheme or a leading `www.`."""
+    if one[:5] != other[:5]:  # another scheme brings its own port
+        return host_of(one).removeprefix("www.") == host_of(other).removeprefix("www.")
+    return origin_of(one).replace("//www.", "//") == origin_of(other).replace("//www.", "//")
+
+
+def without_credentials(url: str) -> str:
+    return _USERINFO.sub("", url, 1) if "@" in url else url
+
+
+def resolve(base: str, reference: str) -> str | None:
+    """The WHATWG serialisation of a reference, or None if it is malformed."""
+    try:
+        url: str = join_url(base, reference)
+    except ValueError:
+        return None
+    return without_credentials(url) if "@" in url and "@" in origin_of(url) else url
+
+
+def typed_url(text: str) -> str:
+    """A URL as a person types it, credentials and all: no scheme means https. Raises ValueError."""
+    text = text.strip()
+    if not re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:/", text):
+        if text.startswith(("/", ".")) and not text.startswith("//"):
+            raise ValueError("it is a path, not a web address such as https://www.example.com/")
+        text = "https://" + text.removeprefix("//")
+    try:
+        url: str = normalize_url(text)
+    except ValueError:
+        raise ValueError("it is not a valid web address such as https://www.example.com/") from None
+    if not is_web(url):
+        raise ValueError("it must start with https:// or http://")
+    return url.partition("#")[0]
+
+
+def _upper_escapes(text: str) -> str:
+    return _ESCAPE.sub(lambda match: match[0].upper(), text) if "%" in text else text
+
+
+def rfc3986(url: str) -> str:
+    """A serialised URL as a sitemap must state it. WHATWG leaves `[`, `|` and a lone `%` as they are."""
+    start = url.find("/", 8)
+    if not _NOT_RFC3986.search(url, start):
+        return url
+    return url[:start] + _NOT_RFC3986.sub(lambda match: quote(match[0], safe=""), url[start:])
+
+
+def _wildcard(pattern: str) -> str:
+    anchored = pattern.endswith("$")
+    literal = _upper_escapes(quote(pattern.removesuffix("$"), safe="!#$%&'()*+,/:;=?@[]|"))
+    first, *rest = (re.escape(piece) for piece in literal.split("*"))
+    last = (f".*{rest.pop()}\\Z" if rest else r"\Z") if anchored else ""
+    # Atomic groups keep matching linear, however many stars a pattern has.
+    return first + "".join(f"(?>.*?{piece})" for piece in rest) + last
+
+
+class Patterns:
+    """Path prefixes, with `*` for any run of characters and `$` for the end."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._longest_first = [(p, re.compile(_wildcard(p))) for p in sorted(patterns, key=len, reverse=True)]
+
+    def __bool__(self) -> bool:
+        return bool(self._longest_first)
+
+    def match(self, url: str) -> str | None:
+        """The longest pattern that matches the URL's path and query."""
+        for pattern, compiled in self._longest_first:
+            if compiled.match(url, url.find("/", 8)):
+                return pattern
+        return None
+
+
+@dataclass(frozen=True)
+class Site:
+    """What is crawled, and under which names.
+
+    Every URL is stored under its public name. `local` gives the address to ask, which differs only when a staging
+    origin is crawled in place of the public one.
+    """
+
+    url: str
+    public_url: str | None = None
+    drop_params: tuple[str, ...] = ()
+    keep_params: tuple[str, ...] | None = None
+
+    @cached_property
+    def local_root(self) -> str:
+        return folder_of(self.url)
+
+    @cached_property
+    def root(self) -> str:
+        """The public folder that limits the crawl. It ends in a slash."""
+        return folder_of(self.public_url or self.url)
+
+    @cached_property
+    def origin(self) -> str:
+        return origin_of(self.root)
+
+    @cached_property
+    def start(self) -> str:
+        return self.identity(self.url)
+
+    @cached_property
+    def _aliases(self) -> list[tuple[str, str]]:
+        """Pairs of local and public prefixes, most specific first."""
+        if self.local_root == self.root:
+            return []
+        return [(self.local_root, self.root), (origin_of(self.url) + "/", self.origin + "/")]
+
+    @cached_property
+    def _listed_params(self) -> re.Pattern[str]:
+        names = self.drop_params if self.keep_params is None else self.keep_params
+        return re.compile("|".join(map(fnmatch.translate, names)) or "(?!)", re.IGNORECASE)
+
+    def contains(self, url: str) -> bool:
+        return url.startswith(self.root) or url.partition("?")[0] == self.root[:-1]
+
+    def on_origin(self, url: str) -> bool:
+        return origin_of(url) == self.origin
+
+    def local(self, url: str) -> str:
+        for local, public in self._aliases:
+            if url.startswith(public):
+                return local + url[len(public) :]
+        return url
+
+    def public(self, url: str) -> str:
+        for local, public in self._aliases:
+            if url.startswith(local) and not url.startswith(self.root):
+                return public + url[len(local) :]
+        return url
+
+    def identity(self, url: str) -> str:
+        """The one name of a serialised URL: no fragment, no dropped parameters, escapes in upper case."""
+        url = self.public(_upper_escapes(url.partition("#")[0]))
+        if "?" not in url and ";" not in url:
+            return url
+        path, _, query = url.partition("?")
+        if self.on_origin(path):  # another site's parameters are not ours to drop
+            # Taking a parameter out of a path can leave a dot segment behind, so the path is serialised again.
+            if ";" in path:
+                path = normalize_url(_PATH_PARAMETER.sub(lambda m: "" if self._drops(m[1]) else m[0], path))
+            pairs = query.split("&")
+            kept = [pair for pair in pairs if not self._drops(pair.partition("=")[0])]
+            query = "&".join(kept) if len(kept) == len(pairs) else "&".join(filter(None, kept))
+        return f"{path}?{query}" if query else path
+
+    def _drops(self, name: str) -> bool:
+        return bool(self._listed_params.match(unquote(name))) == (self.keep_params is None)
+
+
+def folder_of(url: str) -> str:
+    """The folder that a start URL stands for: `/docs` and `/docs/intro.html` both mean `/docs/`."""
+    folder, _, last = url.partition("?")[0].rpartition("/")
+    is_file = re.search(r"\.[A-Za-z][A-Za-z0-9]{1,4}$", last)
+    return f"{folder}/{last}/" if last and not is_file else f"{folder}/"
