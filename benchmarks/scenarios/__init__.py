@@ -1,0 +1,31 @@
+"""The table of scenarios. To add one, write a module whose `run(options)` yields rows, and list it here."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from benchmarks.options import Options
+from benchmarks.report import Row
+from benchmarks.scenarios import docs, latency, scale, site, startup
+
+
+class Server(Protocol):
+    @property
+    def url(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Scenario:
+    summary: str
+    run: Callable[[Options], Iterator[Row]]
+    serve: Callable[[Options], AbstractContextManager[Server]] | None = None  # for --serve
+
+
+SCENARIOS = {
+    "site": Scenario("a site from nginx against Scrapy and wget2, then its next night", site.run, site.serve),
+    "docs": Scenario("the PostgreSQL manual against Scrapy", docs.run, docs.serve),
+    "latency": Scenario("a server that takes 50 ms, without and with slow pages", latency.run, latency.serve),
+    "scale": Scenario("memory, speed and store size as the site grows", scale.run, scale.serve),
+    "help": Scenario("start-up time against Scrapy", startup.run),
+}
