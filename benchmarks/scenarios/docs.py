@@ -37,7 +37,7 @@ def run(options: Options) -> Iterator[Row]:
         def crawl(crawler: Callable[[str, int, Path], Crawl], folder: Path) -> Usage:
             return server.witness(partial(crawler, server.url, CONCURRENCY, folder), paths).crawl.usage
 
-        # The manual has a broken link, and the pause before trying it again would be most of the time.
+        # On a site this small, one pause before retrying a broken link would be most of the time.
         nightmap = partial(crawlers.nightmap, settings=["crawl.retry_delay=0"])
         turns = {"nightmap": partial(crawl, nightmap), "Scrapy": partial(crawl, crawlers.scrapy)}
         medians = take_turns(turns, options.repeat)
