@@ -6,7 +6,7 @@ import sqlite3
 from crawler.config.model import CrawlSettings
 from crawler.crawl.engine import Stop
 from crawler.crawl.scope import DEPTH_LIMIT
-from crawler.crawl.traps import BARREN_IN_A_ROW, commonest_pattern
+from crawler.crawl.traps import commonest_pattern
 from crawler.store.records import Directive, Reason
 from crawler.store.runs import Crawl
 from crawler.urls import Site, origin_of, target_of
@@ -56,9 +56,9 @@ def trap_warnings(crawl: Crawl) -> list[str]:
 
 def _trap(path: str, lists_copies: bool) -> str:
     pattern = target_of(path) + "?"
-    what = "repeat the same text, and would all be listed" if lists_copies else "gave nothing to list"
+    what = "would be listed as pages of their own" if lists_copies else "give nothing to list"
     return (
-        f"Crawl trap at {pattern}: {BARREN_IN_A_ROW:,} variants in a row {what}, so no more were queued. "
+        f"Crawl trap at {pattern}: its endless variants {what}, so no more were queued. "
         f"Set {exclude_line(pattern)} under [crawl], or add the parameter to crawl.drop_params."
     )
 

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from typing import Generic, TypeVar
 
 from crawler.crawl.extract.page import Body, Parsed, Recipe
-from crawler.crawl.pool import WorkerLostError
+from crawler.crawl.pool import WorkerLostError, WorkerTimedOutError
 from crawler.crawl.worker import extract_all
 from crawler.errors import NightmapError
 
@@ -18,6 +18,7 @@ BATCH_BYTES = 1 << 20
 INLINE_PAGES = 200
 _INLINE_MAX_TAGS = 2_000  # too few for any input to stall the parser
 _MAX_LOSSES_IN_A_ROW = 12
+_TOO_HARD = "the parser ran out of time or memory on it"
 
 
 class Parsers(Generic[T]):
@@ -67,11 +68,13 @@ class Parsers(Generic[T]):
             # After a loss each page goes alone, and only one that takes a worker down again is blamed.
             alone = [results[place]] if results else await self._try([body]) or await self._try([body])
             self.bytes_held -= len(body.data)
-            self._deliver(ticket, alone[0] if alone else "the parser ran out of time or memory on it")
+            self._deliver(ticket, alone[0] if alone else _TOO_HARD)
 
     async def _try(self, bodies: list[Body]) -> list[Parsed | str] | None:
         try:
             results = await asyncio.wrap_future(self._executor.submit(extract_all, bodies, self._recipe))
+        except WorkerTimedOutError:
+            return [_TOO_HARD] if len(bodies) == 1 else None
         except WorkerLostError:
             self._losses_in_a_row += 1
             if self._losses_in_a_row >= _MAX_LOSSES_IN_A_ROW and not await self._workers_can_start():

@@ -7,6 +7,7 @@ lost worker breaks all of it, and its workers outlive a killed parent.
 import math
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -26,6 +27,10 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from crawler.crawl.worker impo
 
 class WorkerLostError(Exception):
     """A worker died with this work in hand."""
+
+
+class WorkerTimedOutError(WorkerLostError):
+    """A worker ended itself, because one page took too long."""
 
 
 def available_cores() -> int:
@@ -68,7 +73,8 @@ class LocalPool(ThreadPoolExecutor):
             succeeded, result = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             _reap(self._processes.pop(threading.get_ident()))
-            raise WorkerLostError from None
+            timed_out = -process.returncode == getattr(signal, "SIGPROF", None)
+            raise (WorkerTimedOutError if timed_out else WorkerLostError) from None
         if not succeeded:
             raise result
         return result

@@ -138,14 +138,11 @@ class Recorder:
         for target, kind, decision in decided:
             if seen[target] >= self._levels[is_nofollow][kind]:
                 continue  # the page links it twice
-            if (
-                decision.role is Role.PAGE
-                and not was_fruitful
-                and not decision.reason
-                and self._traps.refuses(urls[target])
-            ):
-                decision = Decision(Role.PAGE, reason=Reason.TRAP)
-                self._admitted_menus.discard(_menu_key(page))  # a better page may yet vouch for its menu
+            if decision.role is Role.PAGE and decision.reason in (None, Reason.URL_TOO_LONG) and "?" in urls[target]:
+                is_echo = self._traps.is_echo(task.url, urls[target], page.text_hash is not None)
+                if is_echo or (not was_fruitful and self._traps.refuses(urls[target])):
+                    decision = Decision(Role.PAGE, reason=Reason.TRAP)
+                    self._admitted_menus.discard(_menu_key(page))  # a better page may yet vouch for its menu
             self._admit(target, decision, depth, hops, task.url_id)
         if len(self._admitted_menus) > 50_000:
             self._admitted_menus.clear()

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from crawler.urls import target_of
+from crawler.urls import MAX_URL_LENGTH, rfc3986, target_of
 
 BARREN_IN_A_ROW = 1_000
 _MAX_PATHS = 5_000
+_MAX_PAIR_REPEATS = 3
 
 
 @dataclass(slots=True)
@@ -49,12 +50,23 @@ class Traps:
         variants.copies += text_hash is not None
         return False
 
+    def is_echo(self, page_url: str, url: str, page_is_listed: bool) -> bool:
+        """Whether a link is its own page's query once more, as from a page that echoes its query into its links."""
+        path, _, query = url.partition("?")
+        if not page_url.startswith(path + "?") or len(url) <= len(page_url):
+            return False
+        pairs = Counter(filter(None, re.split("[&;?]", query)))
+        if len(rfc3986(url)) <= MAX_URL_LENGTH and max(pairs.values(), default=0) <= _MAX_PAIR_REPEATS:
+            return False
+        self._found[path] = self._found.get(path, False) or page_is_listed
+        return True
+
     def refuses(self, url: str) -> bool:
         path, mark, _ = url.partition("?")
         variants = self._paths.get(path) if mark else None
         if not variants or variants.barren < BARREN_IN_A_ROW:
             return False
-        self._found[path] = variants.copies > BARREN_IN_A_ROW // 10
+        self._found[path] = self._found.get(path, False) or variants.copies > BARREN_IN_A_ROW // 10
         return True
 
 

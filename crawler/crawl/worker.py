@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from crawler.crawl.extract.page import Body, Parsed, Recipe, extract
 
-MAX_PARSE_SECONDS = 10.0  # of processor time for one page, plus one for each megabyte
+MAX_PARSE_SECONDS = 5.0  # of processor time for one page, plus one for each megabyte
 MAX_MEMORY_BYTES = 4 << 30
 
 _is_own_process = False

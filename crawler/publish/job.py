@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from crawler.config import Settings
-from crawler.dates import w3c
 from crawler.errors import UsageError
 from crawler.http import BlockingClient
 from crawler.publish import baseline, gate, robots_line
@@ -73,7 +72,7 @@ class Publisher:
             staging.compare()
             by_name = {file.name: file for file in before}
             backup = live.folder if live else None
-            files = staging.write_files(settings.sitemap, self._site.root, self.files_url, by_name, backup, w3c(now))
+            files = staging.write_files(settings.sitemap, self._site.root, self.files_url, by_name, backup, now)
             change = gate.measure(db)
             reasons += gate.reasons_to_hold(db, change, settings.gate, self._site, crawl.id)
         if not settings.publish.replace_foreign and (foreign := self._installer.foreign(files)):

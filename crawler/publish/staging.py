@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from crawler.config.model import SitemapSettings, part_name
+from crawler.dates import epoch, w3c
 from crawler.errors import NightmapError
 from crawler.publish.releases import File, digest
 from crawler.sitemap import render
@@ -112,7 +113,7 @@ class Staging:
         files_url: str,
         before: Mapping[str, File],
         backup: Path | None,
-        now: str,
+        now: float,
     ) -> list[File]:
         """Write the parts and then the index. `before` are the live files, of which `backup` may hold copies."""
 
@@ -121,7 +122,11 @@ class Staging:
             if old and old.content == content and backup and _reuse(backup / name, self.folder / name, old.digest):
                 return old
             write_durably(self.folder / name, render.packed(name, xml))
-            lastmod = old.lastmod if old and old.content == content else now
+            lastmod: str | None = w3c(now)
+            if old and old.content == content:
+                lastmod = old.lastmod
+            elif old and 0 <= (same_second := epoch(old.lastmod) or 0) - int(now) < 60:
+                lastmod = w3c(same_second + 1)  # the index must show that the part changed
             return File(name, _read_back(self.folder / name, entries), content, lastmod)
 
         parts: list[File] = []

@@ -149,7 +149,8 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     assert whole is not None
     mains = [box for box, kind in outline.boxes if kind == "main"]
     main = mains[0] if mains and all(_holds(mains[0], other) for other in mains[1:]) else None
-    around = [_block(box, resolver) for box in detach_surroundings(outline.boxes, main)]
+    boxes = list(detach_surroundings(outline.boxes, main))
+    around = [_block(box, resolver) for box in boxes]
     for selector in recipe.ignore_selectors:
         for node in whole.css(selector):
             if node.mem_id != whole.mem_id:
@@ -165,6 +166,8 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         rest = [Found(whole.css(LINKING_ELEMENTS), resolver)]
         if not text.squeezed:
             text = Text(whole.text(separator=" "))
+    if not text.squeezed and not content.links and boxes and boxes[-1].css_first("p") and boxes[-1].tag != "footer":
+        text = Text(boxes[-1].text(separator=" "))  # a header or a menu that was never closed holds the whole page
 
     own = head.links + content.links
     shared = []

@@ -1,0 +1,54 @@
+import time
+
+import pytest
+import time_machine
+from lxml import etree
+
+from tests.support.job import Job, xml_of
+from tests.support.programs import corpora
+from tests.support.server import Site
+
+
+@pytest.fixture
+def new_site():
+    sites = []
+
+    def start(**options):
+        sites.append(Site(**options))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def site(new_site):
+    return new_site()
+
+
+@pytest.fixture
+def job(site, tmp_path):
+    return Job(tmp_path / "job", site.url)
+
+
+@pytest.fixture
+def clock():
+    """`clock(days=1)` moves the wall clock, for jobs and servers in this process."""
+    with time_machine.travel(time.time()) as traveller:
+        yield lambda days: traveller.shift(days * 86_400)
+
+
+@pytest.fixture(scope="session")
+def check_schemas():
+    folder = corpora() / "xsd"
+    schemas = {"urlset": "urlset.xsd", "sitemapindex": "siteindex-0.9.xsd"}
+    schemas = {root: etree.XMLSchema(file=str(folder / name)) for root, name in schemas.items()}
+
+    def check(out):
+        paths = [*out.glob("*.xml"), *out.glob("*.xml.gz")]
+        assert len(paths) > 1
+        for root in map(xml_of, paths):
+            schemas[etree.QName(root).localname].assertValid(root)
+
+    return check
