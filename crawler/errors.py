@@ -1,5 +1,9 @@
 """Errors that an operator can act on. A site's own failures are values, not these."""
 
+import sys
+from importlib import import_module
+from typing import Any
+
 
 class NightmapError(Exception):
     """Something stopped the job: what it was, and what to do about it."""
@@ -20,3 +24,14 @@ class LockedError(NightmapError):
     """Another run is using this site's state folder."""
 
     exit_code = 5
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """Import what an optional feature needs, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise UsageError(
+            f"This needs the package {module.partition('.')[0]}.",
+            f"In a clone of nightmap, run: {sys.executable} -m pip install '.[{extra}]'",
+        ) from None

@@ -4,8 +4,12 @@ import json
 import sqlite3
 from dataclasses import dataclass, field
 
+from crawler.audit.job import Audit, signatures
+from crawler.audit.rule import SEVERITIES
+from crawler.audit.rules import active_rules
 from crawler.config import Settings
 from crawler.config.model import part_name
+from crawler.dates import w3c
 from crawler.errors import UsageError
 from crawler.store import db as store
 from crawler.store import runs
@@ -35,6 +39,7 @@ class Explanation:
     path: list[str] = field(default_factory=list)  # a shortest way to click to it
     linked_from: list[dict[str, str]] = field(default_factory=list)
     linked_from_count: int = 0
+    findings: list[dict[str, str]] = field(default_factory=list)
 
 
 def explain(settings: Settings, text: str, run_number: int | None = None) -> Explanation:
@@ -57,6 +62,7 @@ def explain(settings: Settings, text: str, run_number: int | None = None) -> Exp
             _tell_visit(told, visit)
             told.path = _path(db, crawl.id, visit["url_id"]) if visit["depth"] is not None else []
             _tell_links(db, told, crawl.id, visit["url_id"])
+            _tell_findings(db, told, crawl, settings, visit["url_id"])
         else:
             told.reason, told.why = _why_unseen(db, site, crawl, url)
         return told
@@ -89,6 +95,24 @@ def _tell_visit(told: Explanation, visit: sqlite3.Row) -> None:
         told.changed_at = visit["at"]
         was = [f"HTTP {visit['was_status']}"] if visit["was_status"] else []
         told.was = ", ".join([*was, visit["was_reason"] or ("indexable" if was else "not linked")])
+
+
+def _tell_findings(
+    db: sqlite3.Connection, told: Explanation, crawl: runs.Crawl, settings: Settings, url_id: int
+) -> None:
+    """From the stored findings if today's settings would find the same, since a whole audit takes a while."""
+    rules = active_rules(settings.audit)
+    if crawl.notes.rules == signatures(rules, settings):
+        sql = """SELECT rule, detail, first_seen FROM findings WHERE url_id = :url AND since_crawl <= :crawl
+                 AND (until_crawl IS NULL OR until_crawl > :crawl)"""
+        rows = [tuple(row) for row in db.execute(sql, {"url": url_id, "crawl": crawl.id})]
+    else:
+        audit = Audit(db, crawl, settings)
+        rows = [(r.id, f.detail, f.first_seen) for r in audit.rules_found() for f in audit.findings(r, url_id=url_id)]
+    told.findings = [
+        {"rule": name, "severity": rules[name].severity, "detail": detail, "first_seen": w3c(first_seen)[:10]}
+        for name, detail, first_seen in sorted(rows, key=lambda row: SEVERITIES.index(rules[row[0]].severity))
+    ]
 
 
 def _why_unseen(db: sqlite3.Connection, site: Site, crawl: runs.Crawl, url: str) -> tuple[str, str]:

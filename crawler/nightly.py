@@ -6,9 +6,13 @@ raises LockedError, both before any work is done.
 
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import suppress
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from crawler import reporting
+from crawler.audit.job import Audit, Baseline
 from crawler.config import Settings
 from crawler.crawl.engine import OnProgress, Progress
 from crawler.crawl.job import Crawler
@@ -31,18 +35,52 @@ def run(
     dry_run: bool = False,
     force: bool = False,
     fresh: bool = False,
+    baseline: Baseline | None = None,
     on_progress: OnProgress = lambda _: None,
 ) -> Summary:
-    """The nightly job: crawl, gate, publish."""
+    """The nightly job: crawl, audit, gate, publish."""
     settings.as_site()
+    reporting.check_settings(settings)
     folder = open_folder(settings, check=not dry_run)
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
-        crawl = _crawl(db, settings, "run", fresh, summary, on_progress)
-        on_progress(Progress("publishing"))
-        _publish(Publisher(db, settings, settings.site_of(crawl), folder), crawl, summary, dry_run, force)
+        with _reported(db, settings, summary) as examine:
+            crawl = _crawl(db, settings, "run", fresh, summary, on_progress)
+            on_progress(Progress("auditing"))
+            examine(crawl, baseline)
+            on_progress(Progress("publishing"))
+            _publish(Publisher(db, settings, settings.site_of(crawl), folder), crawl, summary, dry_run, force)
 
     return _as_new_run(settings, "run", work)
+
+
+def audit(
+    settings: Settings,
+    *,
+    fresh: bool = False,
+    baseline: Baseline | None = None,
+    on_progress: OnProgress = lambda _: None,
+) -> Summary:
+    """Crawl and report. Nothing is published."""
+    settings.as_site()
+    reporting.check_settings(settings)
+
+    def work(db: sqlite3.Connection, summary: Summary) -> None:
+        with _reported(db, settings, summary) as examine:
+            crawl = _crawl(db, settings, "audit", fresh, summary, on_progress)
+            sql = """SELECT count(facts_id), total(coalesce(reason, unlisted) IS NULL) FROM visits
+                     WHERE crawl_id = ? AND role = 'page'"""
+            pages, listable = db.execute(sql, [crawl.id]).fetchone()
+            if not pages:
+                crawl.is_complete = summary.complete = False
+                runs.save_crawl(db, crawl)
+                raise NightmapError("The audit saw no page.", crawl.notes.few_pages or " ".join(crawl.notes.incomplete))
+            on_progress(Progress("auditing"))
+            examine(crawl, baseline)
+            summary.outcome, summary.urls, summary.reasons = "audited", int(listable), crawl.notes.incomplete
+            summary.warnings += filter(None, [crawl.notes.few_pages])
+
+    return _as_new_run(settings, "audit", work)
 
 
 def publish(settings: Settings, *, run: int | None = None, force: bool = False) -> Summary:
@@ -54,10 +92,14 @@ def publish(settings: Settings, *, run: int | None = None, force: bool = False) 
         summary.run = earlier.id
         summary.fetched, summary.not_modified = earlier.summary["fetched"], earlier.summary["not_modified"]
         summary.findings = earlier.summary["findings"]
+        is_latest = runs.find_run(db)[0].id == earlier.id
         _describe(crawl, settings, summary)
         judge_listing(db, crawl, settings.sitemap)
         _publish(Publisher(db, settings, settings.site_of(crawl), folder), crawl, summary, False, force)
         if summary.outcome == "published" or (summary.outcome == "unchanged" and earlier.outcome != "published"):
+            if is_latest:  # its report still says that it was held
+                with _reported(db, settings, summary) as examine:
+                    examine(crawl, None)
             runs.end_run(db, earlier.id, {**summary.as_dict(), "duration": earlier.summary["duration"]})
 
     return _guarded(settings, work, create=False)
@@ -82,6 +124,49 @@ def rollback(settings: Settings, *, to: int | None = None) -> Summary:
         runs.end_run(db, summary.run, summary.as_dict())
 
     return _guarded(settings, work, create=False)
+
+
+@contextmanager
+def _reported(
+    db: sqlite3.Connection, settings: Settings, summary: Summary
+) -> Iterator[Callable[[Crawl, Baseline | None], None]]:
+    """Yield the way to audit a crawl, and write the report at the end, even of a run that fails.
+
+    A fault in either is told loudly, and keeps no sound sitemap from being published.
+    """
+    audits: list[Audit] = []
+
+    def examine(crawl: Crawl, baseline: Baseline | None) -> None:
+        with _loudly(summary, "The audit failed"):
+            audits.append(Audit(db, crawl, settings, baseline))
+            reporting.describe(audits[0], summary)
+            if not crawl.notes.rules:
+                audits[0].remember()
+
+    try:
+        yield examine
+    except NightmapError as error:
+        summary.outcome, summary.reasons = "failed", [str(error)]
+        with suppress(NightmapError, OSError, sqlite3.Error):  # there may be no earlier crawl to show, or no room
+            reporting.write_html(audits[0] if audits else Audit(db, runs.find_run(db)[1], settings), summary, settings)
+        raise
+    if audits:
+        with _loudly(summary, "The report could not be written"):
+            reporting.write_html(audits[0], summary, settings)
+
+
+@contextmanager
+def _loudly(summary: Summary, what: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if isinstance(store.explained(error, Path()), store.DamagedStoreError):
+            raise
+        summary.warn_loudly(f"{what}: {error}.")
+    except (OSError, NightmapError) as error:
+        summary.warn_loudly(f"{what}: {str(error).rstrip('.')}.")
+    except Exception as error:
+        summary.warn_loudly(f"{what}, through a bug in nightmap:\n{''.join(traceback.format_exception(error))}")
 
 
 def _crawl(
@@ -126,11 +211,10 @@ def _publish(publisher: Publisher, crawl: Crawl, summary: Summary, dry_run: bool
     summary.location, summary.index_url = str(publisher.folder), publisher.files_url + plan.files[-1].name
     summary.release = live.id if (live := publisher.live_release()) else None
     # The set is live, and nothing that follows may make it look otherwise.
-    for step, what in ((publisher.announce, "update robots.txt"), (publisher.tidy, "delete old files")):
-        try:
-            summary.warnings += filter(None, [step()])
-        except OSError as error:
-            summary.warn_loudly(f"Could not {what}: {error}.")
+    with _loudly(summary, "robots.txt could not be updated"):
+        summary.warnings += filter(None, [publisher.announce()])
+    with _loudly(summary, "Old files could not be deleted"):
+        publisher.tidy()
 
 
 def _count(change: Change, summary: Summary) -> None:

@@ -24,6 +24,11 @@ class Summary:
     duration: float = 0.0
 
     site: str | None = None
+    report: str | None = None  # the path of the HTML report
+    is_compared: bool = False  # whether there was an earlier audit to set the findings against
+    new_findings: dict[str, int] = field(default_factory=dict)
+    fixed: int = 0
+    top_rules: dict[str, tuple[str, int, int]] = field(default_factory=dict)  # severity, findings, and new ones
     written: list[str] = field(default_factory=list)  # the files that changed
     location: str | None = None  # where the files are
     index_url: str | None = None
@@ -39,6 +44,13 @@ class Summary:
     @property
     def can_be_forced(self) -> bool:
         return self.outcome == "held" and self.urls > 0
+
+    def fails(self, severity: str, new_only: bool = False) -> bool:
+        """Whether the audit has findings this grave or graver, or cannot vouch that it has none."""
+        counts = self.new_findings if new_only else self.findings
+        names = list(counts)
+        is_unsure = not self.complete or not counts or any("audit rule" in problem for problem in self.problems)
+        return is_unsure or any(counts[name] for name in names[: names.index(severity) + 1])
 
     def as_dict(self) -> dict[str, object]:
         return asdict(self)

@@ -1,7 +1,10 @@
+import ssl
 import time
+from types import SimpleNamespace
 
 import pytest
 import time_machine
+import trustme
 from lxml import etree
 
 from tests.support.job import Job, xml_of
@@ -20,6 +23,15 @@ def new_site():
     yield start
     for site in sites:
         site.close()
+
+
+@pytest.fixture(scope="session")
+def tls(tmp_path_factory):
+    """A server's context, and the file of the private authority behind it."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(path := tmp_path_factory.mktemp("tls") / "ca.pem")
+    return SimpleNamespace(context=context, authority=path)
 
 
 @pytest.fixture

@@ -34,3 +34,16 @@ def test_a_second_run_gets_304s_and_touches_no_file(manual):
     result = job.json("run")
     assert result["outcome"] == "unchanged" and result["not_modified"] >= result["urls"] and job.stamps() == before
     assert "200 GET" not in log.read_text()[logged:]
+
+
+@pytest.mark.parametrize("package", ["python3.11-doc", "postgresql-doc-15"])
+def test_broken_internal_links_agree_with_wget(package, tmp_path):
+    with nginx(f"root {debian_docs(package)};") as (url, folder):
+        subprocess.run([program("wget"), "-q", "-r", "-l", "inf", "--no-proxy", url], cwd=tmp_path, check=False)
+        log = (folder / "access.log").read_text().splitlines()
+        job = Job(tmp_path, url)
+        job.command("audit", "--no-external")
+    theirs = {line.split()[2] for line in log if line.startswith("404")} - {"/robots.txt"}
+    ours = {job.path(f["url"]) for f in job.report()["findings"] if f["rule"] in ("broken-link", "broken-resource")}
+    # wget also follows <link rev="made">, which the PostgreSQL manual gives a bare mail address. No visitor can.
+    assert ours == theirs - {"/pgsql-docs@lists.postgresql.org"}

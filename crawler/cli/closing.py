@@ -3,11 +3,14 @@
 import shlex
 from textwrap import indent
 
-from crawler.cli.app import HELD, Flags
-from crawler.cli.output import count, print_json, say, tell
+from crawler.cli.app import HELD, PROBLEMS_FOUND, Flags
+from crawler.cli.output import print_json, say, tell
 from crawler.config.load import may_be_secret
 from crawler.summary import Summary
+from crawler.text import count
 from crawler.urls import typed_url, without_credentials
+
+_RULES_SHOWN = 8
 
 
 def same_site_flags(flags: Flags, url: str | None = None) -> str:
@@ -20,9 +23,18 @@ def same_site_flags(flags: Flags, url: str | None = None) -> str:
     return f" {shlex.join(words)}".rstrip()
 
 
-def close(summary: Summary, flags: Flags, url: str | None = None, advise: bool = True) -> int:
+def close(
+    summary: Summary,
+    flags: Flags,
+    url: str | None = None,
+    advise: bool = True,
+    fail_on: str | None = None,
+    new_only: bool = False,
+) -> int:
     """Print the summary, and return the exit code."""
     code = {"held": HELD, "failed": 1}.get(summary.outcome, 0)
+    if not code and fail_on and summary.fails(fail_on, new_only):
+        code = PROBLEMS_FOUND
     if summary.can_be_forced:
         summary.approve = f"nightmap publish --force --run {summary.run}{same_site_flags(flags, url)}"
     if flags.json:
@@ -43,16 +55,18 @@ def _lines(summary: Summary) -> list[str]:
         "unchanged": f"Unchanged: {what}",
         "held": "Held by the gate: nothing was published",
         "dry-run": f"Dry run: {what} would pass the gate",
+        "audited": f"Audited {count(summary.fetched, 'page')}{', but not the whole site' * (not summary.complete)}",
         "rolled-back": f"Rolled back to {what}",
     }[summary.outcome]
     lines = [f"{headline} (run {summary.run}, {summary.site}, {summary.duration:.1f} s)."]
     lines += [f"  - {indent(reason, '      ').lstrip()}" for reason in summary.reasons]
     rows = []
-    if summary.fetched:
-        rows.append(("Fetched", f"{count(summary.fetched, 'page')}, {summary.not_modified:,} of them not modified"))
-    rows.append(
-        ("Change", f"{summary.added:,} added, {summary.removed:,} removed, {summary.changed:,} with a new date")
-    )
+    if summary.outcome != "audited":
+        if summary.fetched:
+            rows.append(("Fetched", f"{count(summary.fetched, 'page')}, {summary.not_modified:,} of them not modified"))
+        rows.append(
+            ("Change", f"{summary.added:,} added, {summary.removed:,} removed, {summary.changed:,} with a new date")
+        )
     if summary.written:
         more = f" and {len(summary.written) - 4:,} more" if len(summary.written) > 4 else ""
         rows.append(("Wrote", f"{', '.join(summary.written[-4:])}{more} in {summary.location}"))
@@ -60,10 +74,25 @@ def _lines(summary: Summary) -> list[str]:
         rows.append(("Staged", f"in {summary.location}"))
     if summary.index_url:
         rows.append(("Index", summary.index_url))
+    rows += _audit_rows(summary)
     rows += [("Approved", reason.partition("\n")[0]) for reason in summary.overridden]
     rows += [("Note", warning) for warning in summary.warnings if warning not in summary.problems]
     lines += [f"  {name:<9}{text}" for name, text in rows]
     return lines
+
+
+def _audit_rows(summary: Summary) -> list[tuple[str, str]]:
+    if not summary.report:
+        return []
+    rows = [("Findings", ", ".join(count(number, name) for name, number in summary.findings.items()))]
+    rules = [(name, *numbers) for name, numbers in summary.top_rules.items()]
+    if summary.is_compared:
+        new = ", ".join(count(number, name) for name, number in summary.new_findings.items() if number)
+        rows.append(("New", f"{new or 'none'}; {summary.fixed:,} fixed"))
+        rules = [rule for rule in rules if rule[3]]
+    shown = [rule for rule in rules if rule[1] != "notice"][:_RULES_SHOWN]
+    rows += [("", f"{new:>5,}  {name} ({severity})") for name, severity, _, new in shown]
+    return [*rows, ("Report", summary.report)]
 
 
 def _next_step(summary: Summary) -> list[str]:

@@ -1,36 +1,113 @@
 """The commands that only read a store."""
 
+import re
+import sys
+from contextlib import nullcontext
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from crawler.cli.app import ALL_FLAGS, Flags, command
-from crawler.cli.jobs import RunNumber, SiteUrl
-from crawler.cli.output import count, print_json, print_table, say
+from crawler.cli.app import ALL_FLAGS, PROBLEMS_FOUND, Flags, command
+from crawler.cli.jobs import BaselineFile, FailOn, NewOnly, RunNumber, SiteUrl, read_baseline
+from crawler.cli.output import print_json, print_table, say, tell
+from crawler.errors import UsageError
+from crawler.text import count
 
 if TYPE_CHECKING:
     from crawler.explain import Explanation
 
 
 @command(*ALL_FLAGS)
+def report(
+    flags: Flags,
+    url: SiteUrl = None,
+    run: RunNumber = None,
+    form: Annotated[
+        Literal["html", "json", "csv", "xlsx", "markdown", "junit"] | None,
+        typer.Option("--format", case_sensitive=False, help="By default, what the name after -o ends in, or html."),
+    ] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="PATH", help="Else standard output.")] = None,
+    table: Annotated[
+        Literal["findings", "pages", "links"] | None,
+        typer.Option("--table", case_sensitive=False, help="What a CSV holds. [default: findings]"),
+    ] = None,
+    fail_on: FailOn = None,
+    new_only: NewOnly = False,
+    baseline: BaselineFile = None,
+) -> int:
+    """Write a run's audit in any format, under today's settings.
+
+    Example: nightmap report --format xlsx -o audit.xlsx
+    """
+    from crawler import report as formats
+    from crawler.cli.locate import stored_settings
+    from crawler.reporting import replacing, stored_report
+
+    by_suffix = {f".{suffix}": name for name, suffix in formats.FORMATS.items()}
+    implied = "json" if flags.json else "csv" if table else by_suffix.get(output.suffix.lower() if output else "")
+    chosen = form or implied or "html"
+    if table and chosen != "csv":
+        raise UsageError("--table picks what a CSV holds.", "Use it with --format csv.")
+    if not output and chosen in ("html", "xlsx") and sys.stdout.isatty():
+        raise UsageError(f"A report in {chosen} is no use on a terminal.", "Give -o FILE, or --format markdown.")
+    saved = read_baseline(baseline, fail_on, new_only)
+    with stored_report(stored_settings(flags, url, run=run, kind=None), run, saved) as stored:
+        stored.table = table or "findings"
+        try:
+            with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+                formats.write(stored, chosen, file)
+        except OSError as error:
+            if not output:
+                raise
+            raise UsageError(f"Cannot write {output}: {error.strerror}.") from None
+    for problem in stored.summary.problems:
+        tell(f"nightmap: {problem}")
+    if output and not flags.quiet:
+        tell(f"Wrote {output}")
+    return PROBLEMS_FOUND if fail_on and stored.summary.fails(fail_on, new_only) else 0
+
+
+@command(*ALL_FLAGS)
 def explain(
     flags: Flags,
-    target: Annotated[str, typer.Argument(metavar="URL", help="A URL, or a path on the site.")],
+    target: Annotated[str, typer.Argument(metavar="URL|RULE", help="A URL, a path on the site, or an audit rule.")],
     run: RunNumber = None,
 ) -> None:
-    """Say why a URL is listed or not, and who links to it.
+    """Say why a URL is listed or not, or what a rule means.
 
     Example: nightmap explain /pricing
     """
     from crawler.cli.locate import stored_settings
     from crawler.explain import explain
 
-    told = explain(stored_settings(flags, page=target, run=run), target, run)
+    if re.fullmatch(r"[\w-]+", target):
+        _explain_rule(target, flags)
+        return
+    told = explain(stored_settings(flags, page=target, run=run, kind=None), target, run)
     if flags.json:
         print_json(asdict(told))
     else:
         _print_explanation(told)
+
+
+def _explain_rule(name: str, flags: Flags) -> None:
+    from crawler.audit.rules import RULES, active_rules, nearest_rule
+    from crawler.cli.locate import settings_for
+
+    if not (declared := RULES.get(name.lower().replace("_", "-"))):
+        raise UsageError(f"{name} is not a rule.", f"Did you mean {nearest_rule(name)}, or the page /{name}?")
+    active = active_rules(settings_for(flags).audit).get(declared.id)
+    rule, severity = active or declared, active.severity if active else "off"
+    if flags.json:
+        named = {key: getattr(rule, key) for key in ("id", "title", "why", "fix")}
+        print_json({**named, "severity": severity, "limit": rule.limit if rule.unit else None, "unit": rule.unit})
+        return
+    say(f"{rule.id} ({severity}): {rule.title}\n  Why    {rule.why}\n  Fix    {rule.fix}")
+    if rule.unit:
+        say(f"  Limit  {rule.limit:,g} {rule.unit}")
+    say(f"Under [audit.rules.{rule.id}] you can set severity{', limit' * bool(rule.unit)} and ignore.")
 
 
 def _print_explanation(told: "Explanation") -> None:
@@ -56,6 +133,14 @@ def _print_explanation(told: "Explanation") -> None:
         shown = f", of which the first {len(told.linked_from)}" * (told.linked_from_count > len(told.linked_from))
         rows.append(("Linked from", count(told.linked_from_count, "page") + shown))
         rows += [("", link["url"] + f'  "{link["anchor"]}"' * bool(link["anchor"])) for link in told.linked_from]
+    for place, finding in enumerate(told.findings):
+        detail = f": {finding['detail']}" * bool(finding["detail"])
+        rows.append(
+            (
+                "Findings" * (not place),
+                f"{finding['rule']} ({finding['severity']}, since {finding['first_seen']}){detail}",
+            )
+        )
     for name, text in rows:
         if text:
             say(f"  {name:<13}{text}")

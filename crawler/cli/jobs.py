@@ -1,15 +1,36 @@
 """The commands that crawl or publish."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from crawler.cli.app import ALL_FLAGS, Flags, command
+from crawler.errors import UsageError
+
+if TYPE_CHECKING:
+    from crawler.audit.job import Baseline
 
 SiteUrl = Annotated[str | None, typer.Argument(metavar="[URL]", help="The site, unless the settings name it.")]
 RunNumber = Annotated[int | None, typer.Option("--run", metavar="N", help="This run, not the last one.")]
 Force = Annotated[bool, typer.Option("--force", help="Publish even if the gate would hold it.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Do not resume, and fetch every page in full.")]
+FailOn = Annotated[
+    Literal["error", "warning", "notice"] | None,
+    typer.Option("--fail-on", case_sensitive=False, help="Exit 4 if there is a finding this grave or graver."),
+]
+NewOnly = Annotated[bool, typer.Option("--new-only", help="With --fail-on, count only new findings.")]
+BaselineFile = Annotated[
+    Path | None, typer.Option("--baseline", metavar="FILE", help="Compare with this JSON report, not the last run.")
+]
+
+
+def read_baseline(path: Path | None, fail_on: str | None, new_only: bool) -> "Baseline | None":
+    from crawler.audit.job import Baseline
+
+    if new_only and not fail_on:
+        raise UsageError("--new-only needs --fail-on.", "For example: --fail-on error --new-only")
+    return Baseline.read(path) if path else None
 
 
 @command(*ALL_FLAGS, summarises=True)
@@ -19,8 +40,11 @@ def run(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Do everything but publish.")] = False,
     force: Force = False,
     fresh: Fresh = False,
+    fail_on: FailOn = None,
+    new_only: NewOnly = False,
+    baseline: BaselineFile = None,
 ) -> int:
-    """The nightly job: crawl, gate and publish.
+    """The nightly job: crawl, audit, gate and publish.
 
     Example: nightmap run https://www.example.com/ --out /var/www/html
     """
@@ -29,10 +53,36 @@ def run(
     from crawler.cli.locate import settings_for
     from crawler.cli.progress import progress_display
 
-    settings = settings_for(flags, url)
+    settings, saved = settings_for(flags, url), read_baseline(baseline, fail_on, new_only)
     with progress_display(flags) as on_progress:
-        summary = nightly.run(settings, dry_run=dry_run, force=force, fresh=fresh, on_progress=on_progress)
-    return close(summary, flags, url)
+        summary = nightly.run(
+            settings, dry_run=dry_run, force=force, fresh=fresh, baseline=saved, on_progress=on_progress
+        )
+    return close(summary, flags, url, fail_on=fail_on, new_only=new_only)
+
+
+@command(*ALL_FLAGS, summarises=True)
+def audit(
+    flags: Flags,
+    url: SiteUrl = None,
+    fresh: Fresh = False,
+    fail_on: FailOn = None,
+    new_only: NewOnly = False,
+    baseline: BaselineFile = None,
+) -> int:
+    """Crawl a site and report its faults. Publishes nothing.
+
+    Example: nightmap audit https://www.example.com/ --fail-on error
+    """
+    from crawler import nightly
+    from crawler.cli.closing import close
+    from crawler.cli.locate import settings_for
+    from crawler.cli.progress import progress_display
+
+    settings, saved = settings_for(flags, url), read_baseline(baseline, fail_on, new_only)
+    with progress_display(flags) as on_progress:
+        summary = nightly.audit(settings, fresh=fresh, baseline=saved, on_progress=on_progress)
+    return close(summary, flags, url, fail_on=fail_on, new_only=new_only)
 
 
 @command(*ALL_FLAGS, summarises=True)

@@ -31,7 +31,9 @@ def settings_for(flags: Flags, url: str | None = None) -> Settings:
     return load(_files(flags), _overrides(flags, url))
 
 
-def stored_settings(flags: Flags, url: str | None = None, page: str | None = None, run: int | None = None) -> Settings:
+def stored_settings(
+    flags: Flags, url: str | None = None, page: str | None = None, run: int | None = None, kind: str | None = "run"
+) -> Settings:
     """Settings for a command that reads a store. What it does not give is taken from the run that it is about.
 
     The site comes from the settings, from `url`, from the URL of a `page`, or from the only store there is.
@@ -44,7 +46,7 @@ def stored_settings(flags: Flags, url: str | None = None, page: str | None = Non
         raise UsageError("There is no store here.", "Run `nightmap run URL` first, or name one with -c or --state.")
     with store.opened(state_dir) as db:
         everything = [one for one in runs.all_runs(db) if one.kind != "rollback"]
-        best = (one for one in everything if (one.id == run if run else one.kind == "run" and one.has_results))
+        best = (one for one in everything if (one.id == run if run else kind in (None, one.kind) and one.has_results))
         given = next((one.given for one in (*best, *everything)), {})
     if _files(flags):
         # The file is the authority. Of the run's flags, only those that it leaves unsaid are filled in.

@@ -1,15 +1,10 @@
 """Printing. Text from a site never reaches the terminal as anything but text."""
 
 import json
-import re
 import sys
 from collections.abc import Sequence
 
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def plain(text: str) -> str:
-    return _CONTROLS.sub("\ufffd", text)
+from crawler.text import plain
 
 
 def say(text: str = "") -> None:
@@ -24,10 +19,6 @@ def tell(text: str) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def print_table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -86,7 +86,7 @@ def demo(
     code = close(summary, flags, advise=False)
     if not (code or flags.quiet or flags.json):
         settings = f"-c {shlex.quote(str(folder / 'nightmap.toml'))}"
-        say(f"Look at {folder / 'www'}/sitemap.xml and robots.txt, then ask why a page was left out:")
+        say(f"Open the report, look at {folder / 'www'}/sitemap.xml and robots.txt, then ask why a page was left out:")
         for path in ("/guides/draft.html", "/shop/autumn-sale.html"):
             say(f"  nightmap explain {path} {settings}")
     return code

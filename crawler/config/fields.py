@@ -1,6 +1,7 @@
 """The kinds of value that settings hold, each with its check."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -47,11 +48,18 @@ def _one_line(text: str) -> str:
     return text
 
 
+def _existing(path: Path) -> Path:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return path
+
+
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
 AnyCase = BeforeValidator(_lower)
+ExistingFile = Annotated[Path, AfterValidator(_existing)]
 Url = Annotated[str, AfterValidator(_public_url)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 FileName = Annotated[str, AfterValidator(_file_name)]

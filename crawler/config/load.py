@@ -21,8 +21,8 @@ from crawler.urls import typed_url, without_credentials
 DEFAULT_FILE = Path("nightmap.toml")
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
-_PATH_KEYS = ("site.state_dir", "crawl.ca_file", "crawl.robots_file", "publish.dir")
-_TABLES_WITHOUT_SECRETS = ("site", "sitemap", "gate", "publish")
+_PATH_KEYS = ("site.state_dir", "crawl.ca_file", "crawl.robots_file", "publish.dir", "report.logo", "report.path")
+_TABLES_WITHOUT_SECRETS = ("site", "sitemap", "gate", "publish", "audit", "report")
 
 Tree = dict[str, Any]
 

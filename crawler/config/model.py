@@ -8,8 +8,10 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from crawler import __version__
 from crawler.config.fields import (
+    AnyCase,
     Changefreq,
     Count,
+    ExistingFile,
     FileName,
     FilePattern,
     Line,
@@ -67,8 +69,8 @@ class CrawlSettings(Table):
     auth: Line | None = Field(default=None, repr=False)
     headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Line] = Field(default={}, repr=False)
     proxy: str | None = Field(default=None, repr=False)
-    ca_file: Path | None = None
-    robots_file: Path | None = None
+    ca_file: ExistingFile | None = None
+    robots_file: ExistingFile | None = None
 
     @field_validator("auth")
     @classmethod
@@ -83,13 +85,6 @@ class CrawlSettings(Table):
         if proxy is not None and not (is_web(proxy) and resolve(proxy, "/")):
             raise ValueError("it must look like http://proxy.example.com:3128")
         return proxy
-
-    @field_validator("ca_file", "robots_file")
-    @classmethod
-    def _exists(cls, path: Path | None) -> Path | None:
-        if path is not None and not path.is_file():
-            raise ValueError(f"there is no file {path}")
-        return path
 
 
 class Section(Table):
@@ -160,12 +155,39 @@ class PublishSettings(Table):
     keep_backups: Count | Literal["all"] = 14
 
 
+class RuleSettings(Table):
+    limit: Annotated[float, Field(ge=0)] | None = None
+    severity: Annotated[Literal["error", "warning", "notice", "off"], AnyCase] | None = None
+    ignore: list[Pattern] = []
+
+
+class AuditSettings(Table):
+    ignore_noindex: bool = False
+    rules: dict[str, RuleSettings] = {}
+
+
+class ReportSettings(Table):
+    title: Line | None = None
+    logo: ExistingFile | None = None
+    path: Path | None = None
+
+    @field_validator("logo")
+    @classmethod
+    def _is_small_image(cls, path: Path | None) -> Path | None:
+        is_image = path and path.suffix.lower() in (".png", ".jpg", ".jpeg", ".gif", ".svg")
+        if path and not (is_image and path.stat().st_size <= 1_000_000):
+            raise ValueError("it must be a PNG, JPEG, GIF or SVG file of at most 1 MB")
+        return path
+
+
 class Settings(Table):
     site: SiteSettings = Field(default_factory=SiteSettings)
     crawl: CrawlSettings = Field(default_factory=CrawlSettings)
     sitemap: SitemapSettings = Field(default_factory=SitemapSettings)
     gate: GateSettings = Field(default_factory=GateSettings)
     publish: PublishSettings = Field(default_factory=PublishSettings)
+    audit: AuditSettings = Field(default_factory=AuditSettings)
+    report: ReportSettings = Field(default_factory=ReportSettings)
 
     _home: Path = PrivateAttr(default_factory=Path.cwd)
     _given: dict[str, object] = PrivateAttr(default_factory=dict)

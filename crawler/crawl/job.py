@@ -19,10 +19,10 @@ from crawler.crawl.fetch import Fetcher
 from crawler.crawl.pace import Pace
 from crawler.crawl.pool import LocalPool
 from crawler.crawl.recorder import Recorder, Seed
-from crawler.crawl.robots import MAX_CRAWL_DELAY_SECONDS, Robots, fetch_robots, robots_text
 from crawler.crawl.scope import Scope
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
+from crawler.robots import MAX_CRAWL_DELAY_SECONDS, Robots, fetch_robots, robots_text
 from crawler.store import runs
 from crawler.store.frontier import open_frontier, requeue_failures
 from crawler.store.runs import Crawl

@@ -109,7 +109,8 @@ class Recorder:
         if visit.facts_id is None:
             return _Page(task, visit, None, None, [], "")
         known = facts or (before.facts if before else None)
-        return _Page(task, visit, known.text_hash if known and not visit.reason else None, menu_id, targets, kinds)
+        text_hash = hash((known.title, known.text_hash)) if known and not visit.reason else None
+        return _Page(task, visit, text_hash, menu_id, targets, kinds)
 
     def _new_links(self, page: _Page, menu_links: dict[int, tuple[list[int], str]]) -> list[tuple[int, str]]:
         links: Iterable[tuple[int, str]] = zip(page.targets, page.kinds, strict=True)

@@ -4,8 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from crawler.config.model import CrawlSettings
-from crawler.crawl.robots import TOKEN, Robots
 from crawler.http.client import MAX_REDIRECTS
+from crawler.robots import TOKEN, Robots
 from crawler.store.records import Lane, LinkKind, Reason, Role
 from crawler.urls import MAX_URL_LENGTH, Patterns, Site, is_web, rfc3986, target_of
 

@@ -82,13 +82,13 @@ def settle_index_pages(db: sqlite3.Connection, crawl: Crawl) -> None:
 
 
 def _twins(db: sqlite3.Connection, crawl: Crawl) -> Iterator[tuple[int, str]]:
-    indexable = """SELECT url_id, url, text_hash, json_extract(detail, '$.canonicals[0][1]') = url AS is_chosen
+    indexable = """SELECT url_id, url, title, text_hash, json_extract(detail, '$.canonicals[0][1]') = url AS is_chosen
                    FROM urls u CROSS JOIN visits v ON crawl_id = ? AND url_id = u.id JOIN facts f ON f.id = facts_id
                    WHERE reason IS NULL"""
     for named in db.execute(f"{indexable} AND (url LIKE '%/index.%' OR url LIKE '%/default.%')", [crawl.id]):
         match = _INDEX_PAGE.fullmatch(named["url"])
         folder = match and db.execute(f"{indexable} AND url = ?", (crawl.id, match[1])).fetchone()
-        if folder and folder["text_hash"] == named["text_hash"]:
+        if folder and (folder["title"], folder["text_hash"]) == (named["title"], named["text_hash"]):
             dropped, kept = (folder, named) if named["is_chosen"] and not folder["is_chosen"] else (named, folder)
             yield dropped["url_id"], kept["url"]
 

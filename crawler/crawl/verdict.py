@@ -50,11 +50,12 @@ class Judge:
         size = answer.size if answer.body and not answer.truncated else answer.declared_size or answer.size or None
         flags = Flag.HSTS * ("strict-transport-security" in headers) | Flag.COMPRESSED * ("content-encoding" in headers)
         flags |= Flag.HTML * (result.form == "html" or content_type in HTML_TYPES)
+        millis: int | None = round(answer.seconds * 1000)
         kept = _Kept()
 
         if status == 304 and before and not answer.failure:
             old, facts = before.visit, before.facts
-            status, content_type, size = 200, old.content_type, old.size
+            status, content_type, size, millis = 200, old.content_type, old.size, old.millis  # as a visitor gets it
             flags = old.flags & ~Flag.NOFOLLOW | Flag.NOT_MODIFIED
             etag = headers.get("etag", old.etag)
             kept = _Kept(old.facts_id, now, old.full_at, etag, old.last_modified, old.link_header, old.header_date)
@@ -76,7 +77,7 @@ class Judge:
                 flags |= before.visit.flags & Flag.NOFOLLOW
                 kept = _Kept(before.visit.facts_id, before.visit.good_at)
         return Visit(
-            task.url_id, task.role, task.depth, task.via_id, reason, note, status, now, round(answer.seconds * 1000),
+            task.url_id, task.role, task.depth, task.via_id, reason, note, status, now, millis,
             task.attempts, content_type, size, flags, robots, redirect_id, *kept,
         )  # fmt: skip
 

@@ -40,6 +40,12 @@ def is_local(url: str) -> bool:
     return "." not in host or host.endswith(_LOCAL_SUFFIXES)
 
 
+def is_this_machine(url: str) -> bool:
+    host = host_of(url).rstrip(".")
+    address = _address(host)
+    return address.is_loopback or address.is_unspecified if address else f".{host}".endswith(".localhost")
+
+
 class Guard(AbstractResolver):
     """A resolver that refuses private addresses, so that the address checked is the address called.
 

@@ -125,9 +125,11 @@ class Detail(TypedDict, total=False):
 
     titles: int  # how many, if more than one
     descriptions: int
-    levels: str  # the headings' levels in order: "1223"
-    headings: list[str]  # the text of the first few
-    canonicals: list[tuple[str, str | None, str]]  # as written; resolved, if valid; "head", "body" or "header"
+    levels: str  # the levels of every h1 and of the main content's other headings: "1223"
+    headings: list[str]  # the text of the first few below h1
+    canonicals: list[
+        tuple[str, str | None, str]
+    ]  # as written, unless in full; resolved, if valid; head, body or header
     hreflang: list[tuple[str, str]]
     images: list[str]  # in the main content
     ids: list[int]  # CRC-32 of each fragment that the page answers to
@@ -138,6 +140,7 @@ class Detail(TypedDict, total=False):
     bad_json_ld: str
     insecure_forms: list[str]
     login: bool
+    embeds: bool  # a frame, a video or the like in the main content
     shell: bool  # nothing to read without JavaScript
 
 

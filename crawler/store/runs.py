@@ -23,6 +23,8 @@ class Notes:
     warnings: list[str] = field(default_factory=list)
     traps: dict[str, bool] = field(default_factory=dict)  # URL without its query: would its variants be listed?
     robots_status: int = 0
+    is_folder: bool = False  # a build folder that nightmap served itself
+    rules: dict[str, str] = field(default_factory=dict)  # the settings under which each rule's findings were stored
     few_pages: str | None = None  # why it found one page or none
 
 
@@ -183,6 +185,8 @@ def prune(db: sqlite3.Connection, keep_crawls: int) -> None:
                                                 UNION ALL SELECT menu_id FROM facts WHERE menu_id IS NOT NULL)""",
                 "DELETE FROM urls WHERE id NOT IN (SELECT url_id FROM visits UNION ALL SELECT url_id FROM frontier)",
                 "DELETE FROM dates WHERE url_id NOT IN (SELECT id FROM urls)",
+                """DELETE FROM findings WHERE until_crawl <= (SELECT min(id) FROM crawls)
+                   OR url_id AND url_id NOT IN (SELECT id FROM urls)""",
                 "DELETE FROM turns WHERE url_id NOT IN (SELECT id FROM urls)",
             ):
                 db.execute(sql)

@@ -84,7 +84,7 @@ CREATE TABLE facts (
     links_id    INTEGER,           -- linksets: the rest
     digest      INTEGER NOT NULL,  -- of everything else here, links included
     fingerprint INTEGER NOT NULL,  -- of the title and the main content's text, links and images
-    text_hash   INTEGER NOT NULL,  -- of the title and the main content's text
+    text_hash   INTEGER NOT NULL,  -- of the main content's text
     robots      INTEGER NOT NULL,  -- records.Directive, from meta tags
     canonical   TEXT,              -- only when it names another URL
     refresh     TEXT,              -- the target of an instant meta refresh
@@ -115,6 +115,18 @@ CREATE TABLE turns (
     was_status INTEGER,
     was_reason TEXT
 );
+
+-- Findings of complete crawls. A row lasts from the crawl that first had it until the first that did not.
+CREATE TABLE findings (
+    url_id      INTEGER NOT NULL,
+    rule        TEXT NOT NULL,
+    part        TEXT NOT NULL,  -- what follows the URL: a fragment or, where url_id is 0, a whole URL
+    since_crawl INTEGER NOT NULL,
+    until_crawl INTEGER,
+    first_seen  INTEGER NOT NULL,
+    detail      TEXT NOT NULL,
+    PRIMARY KEY (url_id, rule, part, since_crawl)
+) WITHOUT ROWID;
 
 -- Sets of sitemap files, each with a copy under backups/ in the state folder.
 CREATE TABLE releases (

@@ -113,6 +113,7 @@ def test_the_demo_runs_again_and_its_hints_work(tmp_path):
         lines = nightmap("demo", cwd=tmp_path).stdout.splitlines()
     hints = [line.split()[1:] for line in lines if line.startswith("  nightmap ")]
     assert hints and all(nightmap(*hint, cwd=tmp_path).stdout for hint in hints)
+    assert "broken-link (error" in nightmap(*hints[1], cwd=tmp_path).stdout
     assert (tmp_path / "nightmap-demo/www/sitemap.xml").exists()
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from crawler.config.model import CrawlSettings
 from crawler.crawl.pace import Pace
-from crawler.crawl.robots import Robots
 from crawler.http import Answer, Failure
+from crawler.robots import Robots
 from tests.support.server import Reply, in_turn, page, redirect
 
 

@@ -3,10 +3,8 @@
 import asyncio
 import base64
 import socket
-import ssl
 
 import pytest
-import trustme
 from aiohttp.abc import AbstractResolver
 
 from crawler.config.model import CrawlSettings
@@ -85,32 +83,29 @@ def test_credentials_reach_the_site_only_and_are_stored_nowhere(site, new_site, 
 
 
 @pytest.fixture
-def secure(new_site, tmp_path):
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    site = new_site(tls=context)
+def secure(new_site, tls):
+    site = new_site(tls=tls.context)
     site.pages = {"/": page("/a"), "/a": page()}
     return site
 
 
-def test_tls_is_verified_and_a_private_ca_can_be_set(secure, tmp_path):
+def test_tls_is_verified_and_a_private_ca_can_be_set(secure, tls, tmp_path):
     job = Job(tmp_path, secure.url)
     assert "crawl.ca_file" in job.run("failed").reasons[0]
-    assert job.set(crawl__ca_file=tmp_path / "ca.pem").run().urls == 2
+    assert job.set(crawl__ca_file=tls.authority).run().urls == 2
 
 
-def test_a_redirect_to_https_is_adopted_with_the_credentials(site, secure, job, tmp_path):
+def test_a_redirect_to_https_is_adopted_with_the_credentials(site, secure, tls, job):
     site.fallback = lambda handler: redirect(secure.origin + handler.path)
-    summary = job.set(crawl__ca_file=tmp_path / "ca.pem", crawl__auth="u:p").run()
+    summary = job.set(crawl__ca_file=tls.authority, crawl__auth="u:p").run()
     assert summary.index_url == secure.url + "sitemap.xml" and "redirects to" in summary.warnings[0]
     assert job.listed() == {"/", "/a"} and secure.asked("/a")[0].headers["Authorization"]
     job.run("unchanged")
 
 
-def test_credentials_never_follow_https_down_to_http(site, secure, tmp_path):
+def test_credentials_never_follow_https_down_to_http(site, secure, tls, tmp_path):
     secure.pages, site.pages = {"/": redirect(site.url)}, {"/": page()}
-    Job(tmp_path, secure.url).set(crawl__ca_file=tmp_path / "ca.pem", crawl__auth="u:p").run()
+    Job(tmp_path, secure.url).set(crawl__ca_file=tls.authority, crawl__auth="u:p").run()
     assert site.requests and not any("Authorization" in request.headers for request in site.requests)
 
 

@@ -1,6 +1,7 @@
 """Run nightmap on a site, and read what it published without using nightmap's own reader."""
 
 import gzip
+import io
 import json
 import sqlite3
 import subprocess
@@ -12,6 +13,8 @@ from lxml import etree
 
 from crawler import nightly
 from crawler.config import load
+from crawler.report import as_json
+from crawler.reporting import stored_report
 
 COMMAND = str(Path(sys.executable).with_name("nightmap"))
 NS = {"s": "http://www.sitemaps.org/schemas/sitemap/0.9"}
@@ -67,6 +70,17 @@ class Job:
         assert expect is None or summary.outcome == expect, summary
         assert not summary.problems or expect is None, summary
         return summary
+
+    def audit(self, **options):
+        """Audit the site, and give the JSON report."""
+        summary = nightly.audit(self.settings, **options)
+        assert summary.outcome == "audited" and not summary.problems, summary
+        return self.report()
+
+    def report(self, **options):
+        with stored_report(self.settings, **options) as report:
+            as_json.write(report, file := io.BytesIO())
+        return json.loads(file.getvalue())
 
     def write_settings(self):
         def toml(value):

@@ -113,6 +113,6 @@ class Text:
         return hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap").astype(np.uint8).tobytes()
 
 
-def fingerprint(text_hash: int, urls: Iterable[str]) -> int:
+def fingerprint(title: str | None, text_hash: int, urls: Iterable[str]) -> int:
     listed = "\n".join(urls)
-    return digest64(str(text_hash).encode(), (_VOLATILE.sub("", listed) if "?" in listed else listed).encode())
+    return digest64(f"{text_hash} {title}".encode(), (_VOLATILE.sub("", listed) if "?" in listed else listed).encode())

@@ -117,7 +117,9 @@ class Head:
             if len(canonicals := self.detail.setdefault("canonicals", [])) < _MAX_DECLARATIONS:
                 url = self._resolver.url(href)
                 written = (href or "").strip()[:300]
-                canonicals.append(("" if url and written.startswith(("http", "//")) else written, url, place))
+                canonicals.append(
+                    ("" if url and written.lower().startswith(("http:", "https:")) else written, url, place)
+                )
                 if url and place != "body" and url != self._resolver.page_url:
                     self.links.append((url, LinkKind.CANONICAL, "", ""))
         elif "alternate" in rel and (code := clean(attributes.get("hreflang"))[:35]):

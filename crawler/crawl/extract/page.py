@@ -19,7 +19,7 @@ from crawler.urls import Site
 EXTRACTOR_VERSION = 1
 MAX_NESTING = 2_000
 
-_HEADINGS_KEPT = 12
+_HEADINGS_KEPT = 10
 _MENU_MIN_LINKS = 8  # smaller blocks, such as breadcrumbs, differ from page to page and would spoil the sharing
 _LANDMARKS = (
     "title,meta,link,base,script,style,h1,h2,h3,h4,h5,h6,main,nav,header,footer,aside,[id],[class],[role],[name]"
@@ -137,9 +137,6 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         node.decompose(recursive=False)
     detail = head.detail
     h1 = next((_heading(node) for node in outline.headings if node.tag == "h1"), None)
-    if outline.headings:
-        detail["levels"] = "".join([(node.tag or "")[1] for node in outline.headings])
-        detail["headings"] = [_heading(node)[:80] for node in outline.headings[:_HEADINGS_KEPT]]
     if outline.ids:
         detail["ids"] = sorted(crc32(name.encode()) for name in outline.ids)
     if outline.has_password:
@@ -151,6 +148,9 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     main = mains[0] if mains and all(_holds(mains[0], other) for other in mains[1:]) else None
     boxes = list(detach_surroundings(outline.boxes, main))
     around = [_block(box, resolver) for box in boxes]
+    if headings := [node for node in outline.headings if node.tag == "h1" or _holds(main or whole, node)]:
+        detail["levels"] = "".join([(node.tag or "")[1] for node in headings])
+        detail["headings"] = [_heading(node)[:60] for node in headings if node.tag != "h1"][:_HEADINGS_KEPT]
     for selector in recipe.ignore_selectors:
         for node in whole.css(selector):
             if node.mem_id != whole.mem_id:
@@ -187,12 +187,14 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     if content.images:
         detail["images"] = list(dict.fromkeys(content.images))[:1000]
     words = text.words()
+    if not words and (content.links or (main or whole).css_first("svg,canvas,object,embed,form")):
+        detail["embeds"] = True
     if head.has_scripts and words < 25 and not shared and _is_shell(whole, main, own, words):
         detail["shell"] = True
 
-    text_hash = digest64((head.title or "").encode(), text.squeezed)
+    text_hash = digest64(text.squeezed)
     targets = [link[0] for link in content.links if link[0] != body.url]
-    facts = Facts(0, fingerprint(text_hash, targets), text_hash, h1=h1, words=words, sketch=text.sketch())
+    facts = Facts(0, fingerprint(head.title, text_hash, targets), text_hash, h1=h1, words=words, sketch=text.sketch())
     return _parsed(head, own, _menu(tuple(shared)), facts)
 
 

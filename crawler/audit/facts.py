@@ -1,0 +1,124 @@
+"""What rules see: one crawl's pages and links."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from crawler.audit.graph import Graph
+from crawler.config import Settings
+from crawler.http.client import MAX_REDIRECTS
+from crawler.http.guard import is_local
+from crawler.store.db import tuples
+from crawler.store.records import Detail, Flag, Reason, Role
+from crawler.store.runs import Crawl
+
+_PAGES = """
+SELECT u.id, u.url, v.role, v.reason, v.note, v.status, v.depth, v.millis, v.attempts, v.content_type, v.size, v.flags,
+       v.robots | coalesce(f.robots, 0), v.redirect_id, v.unlisted, f.title, f.description, f.h1, coalesce(f.words, 0),
+       f.canonical, f.refresh, CASE WHEN v.status = 200 THEN f.detail END
+FROM visits v CROSS JOIN urls u ON u.id = v.url_id LEFT JOIN facts f ON f.id = v.facts_id WHERE v.crawl_id = ?
+"""
+
+
+@dataclass(slots=True)
+class Page:
+    """Any URL that the crawl met."""
+
+    site: "Snapshot"
+    id: int
+    url: str
+    role: str
+    reason: str | None
+    note: str | None
+    status: int | None
+    depth: int | None
+    millis: int | None
+    attempts: int | None
+    content_type: str | None
+    size: int | None
+    flags: int
+    robots: int
+    redirect_id: int | None
+    unlisted: str | None
+    title: str | None
+    description: str | None
+    h1: str | None
+    words: int
+    canonical: str | None
+    refresh: str | None
+    detail: Detail = field(default_factory=Detail)
+
+    @property
+    def is_content(self) -> bool:
+        return self.reason is None and bool(self.flags & Flag.HTML)
+
+    @property
+    def is_internal(self) -> bool:
+        return self.role == Role.PAGE or self.site.urls.on_origin(self.url)
+
+    @property
+    def state(self) -> str:
+        """Why it is not indexable, in words: "answers with an error (HTTP 404)"."""
+        return Reason(self.reason).text + (f" ({self.note})" if self.note else "") if self.reason else "is indexable"
+
+    def chain(self) -> list["Page"]:
+        """Where its redirects lead, hop by hop. A loop ends with a URL that came before."""
+        hops, seen, page = list[Page](), {self.id}, self
+        while page.redirect_id and len(hops) <= MAX_REDIRECTS and (hop := self.site.page(page.redirect_id)):
+            hops.append(page := hop)
+            if hop.id in seen:
+                break
+            seen.add(hop.id)
+        return hops
+
+
+class Link(NamedTuple):
+    site: "Snapshot"
+    target_id: int
+    kind: str
+    anchor: str
+    extra: str  # as in records.Link
+
+    @property
+    def target(self) -> Page | None:
+        return self.site.page(self.target_id)
+
+
+class Snapshot:
+    """One crawl. The temporary table `content` holds its indexable HTML pages once they have been read."""
+
+    def __init__(self, db: sqlite3.Connection, crawl: Crawl, settings: Settings) -> None:
+        self.db = db
+        self.crawl = crawl
+        self.settings = settings
+        self.urls = settings.site_of(crawl)
+        self.is_public = not is_local(self.urls.root)
+        self.is_https = self.urls.root.startswith("https")
+        self.graph = Graph(db.execute("SELECT coalesce(max(id), 0) + 1 FROM urls").fetchone()[0])
+        self.page = lru_cache(maxsize=4_096)(self._find)
+        self.forms: dict[str, list[str]] = {}  # for each insecure form's action, a few pages that have it
+
+    def pages(self, where: str = "1", *values: object) -> Iterator[Page]:
+        ignore_noindex = self.settings.audit.ignore_noindex
+        for row in tuples(self.db, f"{_PAGES} AND {where}", (self.crawl.id, *values)):
+            page = Page(self, *row)
+            page.detail = json.loads(row[-1]) if row[-1] else {}
+            if ignore_noindex and page.reason == Reason.NOINDEX:
+                page.note = page.refresh or page.canonical
+                page.reason = Reason.META_REFRESH if page.refresh else Reason.CANONICALISED if page.canonical else None
+            yield page
+
+    def _find(self, key: int | str) -> Page | None:
+        where = "v.url_id = ?" if isinstance(key, int) else "v.url_id = (SELECT id FROM urls WHERE url = ?)"
+        return next(iter(list(self.pages(where, key))), None)
+
+    def start_page(self) -> Page | None:
+        """The start URL's page, after any redirects."""
+        page = self.page(self.urls.start)
+        return [page, *page.chain()][-1] if page else None
+
+    def content_ids(self) -> Iterator[int]:
+        return (url_id for (url_id,) in tuples(self.db, "SELECT url_id FROM temp.content"))

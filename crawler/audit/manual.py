@@ -1,0 +1,30 @@
+"""The rules page of the manual: `python -m crawler.audit.manual docs/rules.md` writes it."""
+
+import sys
+from pathlib import Path
+
+from crawler.audit.rules import RULES, TOPICS
+
+_INTRODUCTION = """\
+# Audit rules
+
+This page is generated from the rules' declarations, by `python -m crawler.audit.manual docs/rules.md`.
+[Auditing](auditing.md) says how to change a rule's severity or limit. `nightmap explain RULE` describes one.
+"""
+
+
+def manual() -> str:
+    lines = [_INTRODUCTION]
+    for topic, heading in TOPICS.items():
+        lines += [f"## {heading}", "", "| Rule | Severity | Limit | Finds | Why it matters | Fix |", "|---" * 6 + "|"]
+        for rule in RULES.values():
+            if rule.topic == topic:
+                limit = f"{rule.limit:,g} {rule.unit}" if rule.unit else ""
+                cells = (f"`{rule.id}`", rule.severity, limit, rule.title, rule.why, rule.fix)
+                lines.append("| " + " | ".join(cell.replace("<", "&lt;") for cell in cells) + " |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(manual(), encoding="utf-8")

@@ -1,0 +1,51 @@
+"""Every rule, by topic, and as the settings adjust them."""
+
+import difflib
+from dataclasses import replace
+from importlib import import_module
+
+from crawler.audit.rule import DECLARED, Rule
+from crawler.config.model import AuditSettings
+from crawler.errors import UsageError
+
+TOPICS = {
+    "responses": "Responses",
+    "redirects": "Redirects",
+    "indexing": "Indexing",
+    "canonicals": "Canonicals",
+    "titles": "Titles and descriptions",
+    "headings": "Headings",
+    "content": "Content",
+    "images": "Images",
+    "links": "Links",
+    "addresses": "URLs",
+    "languages": "Languages",
+    "security": "Security",
+}
+for _topic in TOPICS:
+    import_module(f"{__name__}.{_topic}")
+
+RULES = DECLARED
+
+
+def nearest_rule(name: str) -> str:
+    return difflib.get_close_matches(name.lower(), RULES, 1, 0)[0]
+
+
+def active_rules(settings: AuditSettings) -> dict[str, Rule]:
+    """The rules that are on, with their settings applied. Raises UsageError for settings that fit no rule."""
+    active = dict(RULES)
+    for name, chosen in settings.rules.items():
+        if name not in RULES:
+            raise UsageError(f"audit.rules.{name} is not a rule.", f"Did you mean {nearest_rule(name)}?")
+        rule = RULES[name]
+        if chosen.limit is not None and not rule.unit:
+            raise UsageError(f"audit.rules.{name}.limit: this rule has no limit.", "It takes severity and ignore.")
+        if chosen.severity == "off":
+            del active[name]
+        else:
+            limit = rule.limit if chosen.limit is None else chosen.limit
+            active[name] = replace(
+                rule, severity=chosen.severity or rule.severity, limit=limit, ignore=(*chosen.ignore,)
+            )
+    return active

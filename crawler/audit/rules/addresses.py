@@ -1,0 +1,75 @@
+import re
+
+from crawler.audit.facts import Link, Page, Snapshot
+from crawler.audit.rule import CLICKS, INDEXABLE, NOTICE, WARNING, Found, link_rule, site_rule, url_rule
+from crawler.audit.similar import sharing
+from crawler.urls import target_of
+
+_TRACKING = re.compile(r"utm_\w+|(gcl|fbcl|msclk|dcl|ycl)id|mc_[ce]id|_ga|_gl", re.IGNORECASE)
+_ESCAPE = re.compile(r"%[0-9A-F]{2}")
+
+
+@url_rule(NOTICE, INDEXABLE, 115, "characters")
+def url_long(page: Page, limit: float) -> str | None:
+    """Long URL.
+
+    Why: It is cut short in results, and breaks when pasted into mail.
+    Fix: Use shorter names for new pages. Rename an old one only with a redirect.
+    """
+    if len(page.url) <= limit:
+        return None
+    length = len(_ESCAPE.sub(lambda escape: "" if escape[0][1] in "89AB" else "_", page.url))  # as a reader sees it
+    return f"{length} characters" if length > limit else None
+
+
+@url_rule(WARNING, INDEXABLE, via=CLICKS)
+def url_spaces(page: Page, _: float) -> str | None:
+    """Space in the URL.
+
+    Why: Links to it break when they are pasted as text.
+    Fix: Use hyphens, and redirect the old address.
+    """
+    return "" if "%20" in page.url and "%20" in page.url.partition("?")[0] else None
+
+
+@url_rule(NOTICE, INDEXABLE)
+def url_uppercase(page: Page, _: float) -> str | None:
+    """Capital letters in the URL.
+
+    Why: People and tools retype it in lower case, which is another URL.
+    Fix: Use lower case for new pages.
+    """
+    return None if page.url.islower() or _ESCAPE.sub("", page.url.partition("?")[0]).islower() else ""
+
+
+@url_rule(NOTICE, INDEXABLE, via=CLICKS)
+def url_double_slash(page: Page, _: float) -> str | None:
+    """Double slash in the URL.
+
+    Why: It is usually a second address for the same page, made by joining two paths.
+    Fix: Correct the links, and redirect it to the single-slash form.
+    """
+    return "" if page.url.count("//") > 1 and "//" in target_of(page.url).partition("?")[0] else None
+
+
+@link_rule(NOTICE, CLICKS)
+def url_tracking_parameter(link: Link, _: float) -> str | None:
+    """Tracking parameter in an internal link.
+
+    Why: It overwrites the visitor's real source in analytics, and makes a second URL for the page.
+    Fix: Keep campaign parameters for links from outside.
+    """
+    if not link.extra.startswith("?"):
+        return None
+    return ", ".join(filter(_TRACKING.fullmatch, link.extra[1:].partition("#")[0].split(","))) or None
+
+
+@site_rule(WARNING)
+def url_variants(site: Snapshot, _: float) -> Found:
+    """One page under several spellings.
+
+    Why: Links and rankings are split between URLs that differ only in letter case or a trailing slash.
+    Fix: Redirect the variants to one form.
+    """
+    for url_id, others in sharing(site, "text_hash, lower(rtrim(replace(url, '/?', '?'), '/'))", "1", by_url=True):
+        yield url_id, f"also at {others}"

@@ -1,0 +1,118 @@
+from crawler.audit.facts import Page, Snapshot
+from crawler.audit.rule import ERROR, NOTICE, WARNING, Found, content_rule, site_rule, url_rule
+from crawler.audit.similar import nearly_same, sharing
+from crawler.store.records import Flag, Reason
+
+_TOO_SMALL_TO_COMPRESS = 1_400  # it fits in one packet as it is
+
+
+@site_rule(WARNING)
+def duplicate_content(site: Snapshot, _: float) -> Found:
+    """Same content as other pages.
+
+    Why: Search engines show one of them, and not always the one you would choose.
+    Fix: Redirect the copies, or give them a canonical.
+    """
+    return ((url_id, f"the same text as {others}") for url_id, others in sharing(site, "text_hash", "words > 0"))
+
+
+@site_rule(NOTICE, 90, "percent alike")
+def near_duplicate_content(site: Snapshot, limit: float) -> Found:
+    """Nearly the same content as another page.
+
+    Why: Pages that differ in a few words compete with each other, and may be taken for copies.
+    Fix: Merge them, or make each say more of its own.
+    """
+    return ((url_id, f"about {share:.0%} like {other}") for url_id, other, share in nearly_same(site, limit / 100))
+
+
+@content_rule(NOTICE, 200, "words")
+def thin_content(page: Page, limit: float) -> str | None:
+    """Little text.
+
+    Why: A page with little to say rarely ranks, and may not be indexed.
+    Fix: Add what a visitor came for, or merge the page into another.
+    """
+    return f"{page.words} words" if page.words < limit else None
+
+
+@content_rule(NOTICE, 150, "KiB")
+def page_large(page: Page, limit: float) -> str | None:
+    """Large HTML.
+
+    Why: It takes longer to load and to show, most of all on a phone.
+    Fix: Move inline scripts, styles and data into files, or split the page.
+    """
+    return f"{page.size / 1024:,.0f} KiB" if page.size and page.size > limit * 1024 else None
+
+
+@url_rule(ERROR, (None, Reason.TOO_LARGE), 2, "MB")
+def page_over_google_limit(page: Page, limit: float) -> str | None:
+    """HTML larger than Google reads.
+
+    Why: Googlebot stops after the first 2 MB, so later text and links do not exist for it.
+    Fix: Move inline scripts, styles and data into files, or split the page.
+    """
+    return f"{page.size / 1e6:,.1f} MB" if page.size and page.size > limit * 1e6 and page.flags & Flag.HTML else None
+
+
+@content_rule(NOTICE)
+def not_compressed(page: Page, _: float) -> str | None:
+    """Sent without compression.
+
+    Why: HTML shrinks to about a fifth when it is compressed.
+    Fix: Turn on gzip in the web server or the CDN.
+    """
+    if page.flags & Flag.COMPRESSED or (page.size or 0) <= _TOO_SMALL_TO_COMPRESS or page.site.crawl.notes.is_folder:
+        return None
+    return ""
+
+
+@content_rule(WARNING)
+def viewport_missing(page: Page, _: float) -> str | None:
+    """No viewport tag.
+
+    Why: Phones show the page at desktop width, and Google indexes what a phone sees.
+    Fix: Add <meta name="viewport" content="width=device-width, initial-scale=1">.
+    """
+    return None if "viewport" in page.detail else ""
+
+
+@content_rule(NOTICE)
+def lang_missing(page: Page, _: float) -> str | None:
+    """No language declared.
+
+    Why: Screen readers, hyphenation and translation have to guess it.
+    Fix: Add it to the root element: <html lang="en">.
+    """
+    return None if "lang" in page.detail else ""
+
+
+@content_rule(WARNING)
+def structured_data_invalid(page: Page, _: float) -> str | None:
+    """JSON-LD that does not parse.
+
+    Why: The whole block is ignored, and with it any rich result.
+    Fix: Write it with a JSON encoder. A trailing comma or an unescaped quote is the usual cause.
+    """
+    return page.detail.get("bad_json_ld")
+
+
+@content_rule(NOTICE)
+def open_graph_missing(page: Page, _: float) -> str | None:
+    """No Open Graph tags.
+
+    Why: A link to the page gets a poor preview when it is shared.
+    Fix: Add og:title, og:description and og:image.
+    """
+    return None if "open_graph" in page.detail else ""
+
+
+@content_rule(WARNING)
+def needs_javascript(page: Page, _: float) -> str | None:
+    """Empty without JavaScript.
+
+    Why: Google renders such pages late, and most other crawlers never do.
+    Fix: Render it on the server or at build time.
+    """
+    return f"{page.words} words before scripts run" if "shell" in page.detail else None

@@ -1,0 +1,131 @@
+import re
+
+from crawler.audit.facts import Page, Snapshot
+from crawler.audit.rule import CLICKS, ERROR, NOTICE, WARNING, Found, site_rule, target_rule, url_rule
+from crawler.robots import MAX_BYTES, Robots
+from crawler.store.records import Directive, LinkKind, Reason, Role
+from crawler.urls import is_web
+
+_HARMLESS_LINE = re.compile(
+    r"(host|clean-param|request-rate|visit-time|content-signal|content-usage|license)\s*:", re.I
+)
+
+
+@url_rule(NOTICE, (Reason.NOINDEX,), via=CLICKS)
+def noindex(page: Page, _: float) -> str | None:
+    """Page marked noindex.
+
+    Why: It will not appear in search results.
+    Fix: Nothing, if that is intended. Otherwise remove the directive.
+    """
+    return page.note
+
+
+@site_rule(ERROR, 50, "percent of pages", names_text=True)
+def site_mostly_noindex(site: Snapshot, limit: float) -> Found:
+    """Most of the site is noindex.
+
+    Why: This is usually a staging setting that went live, and it takes the site out of search results.
+    Fix: Remove the site-wide robots tag or header. To audit a staging site, set audit.ignore_noindex.
+    """
+    sql = """SELECT count(*), total(reason = 'noindex') FROM visits
+             WHERE crawl_id = ? AND role = 'page' AND status = 200 AND facts_id IS NOT NULL"""
+    pages, marked = site.db.execute(sql, [site.crawl.id]).fetchone()
+    if marked * 100 > pages * limit and not site.settings.audit.ignore_noindex:
+        yield site.urls.root, f"{marked:,.0f} of {pages:,} pages"
+
+
+@url_rule(NOTICE, (Reason.ROBOTS,), via=CLICKS)
+def blocked_by_robots(page: Page, _: float) -> str | None:
+    """Page blocked by robots.txt.
+
+    Why: Search engines cannot read it, though they may still list its bare URL.
+    Fix: Nothing, if that is intended. To keep a page out of results, allow it and mark it noindex.
+    """
+    return page.note if page.role != Role.RESOURCE else None
+
+
+@target_rule(WARNING, LinkKind.RESOURCES, (Reason.ROBOTS,))
+def resource_blocked_by_robots(page: Page, _: float) -> str | None:
+    """Image, script or style blocked by robots.txt.
+
+    Why: Search engines cannot render the pages that use it as visitors see them.
+    Fix: Allow it in robots.txt.
+    """
+    return page.note
+
+
+@url_rule(WARNING, (Reason.GOOGLEBOT,), via=CLICKS)
+def blocked_for_googlebot(page: Page, _: float) -> str | None:
+    """Page blocked for Googlebot alone.
+
+    Why: Other robots may read it but Google may not, which is easy to overlook.
+    Fix: Check the googlebot group in robots.txt.
+    """
+    return page.note
+
+
+@url_rule(WARNING, (None, Reason.NOINDEX))
+def conflicting_directives(page: Page, _: float) -> str | None:
+    """Robots directives that contradict each other.
+
+    Why: The stricter one wins, which may not be the one that was meant.
+    Fix: Keep one robots tag or header. A theme and a plugin often each add their own.
+    """
+    if page.robots & Directive.INDEX and page.robots & Directive.NOINDEX:
+        return None if page.reason is None else "both index and noindex"
+    return "both follow and nofollow" if page.robots & Directive.FOLLOW and page.robots & Directive.NOFOLLOW else None
+
+
+@url_rule(NOTICE, (None,))
+def nofollow_page(page: Page, _: float) -> str | None:
+    """Page marked nofollow.
+
+    Why: Search engines follow none of its links, so pages below it may go unfound.
+    Fix: Remove the directive, unless that is intended.
+    """
+    return "" if page.robots & Directive.NOFOLLOW else None
+
+
+@site_rule(WARNING, names_text=True)
+def robots_txt_problem(site: Snapshot, _: float) -> Found:
+    """Problem in robots.txt.
+
+    Why: Crawlers read this file strictly, and a slip can hide a whole site or open up what was meant to be closed.
+    Fix: Correct what is named.
+    """
+    text, status = site.crawl.robots_txt, site.crawl.notes.robots_status
+    robots, problems = Robots(text), []
+    if status in (401, 403):
+        problems.append(f"it answers HTTP {status}, which crawlers take to allow everything")
+    elif text.lstrip().startswith("<"):
+        problems.append("it is an HTML page")
+    else:
+        unread = [(number, line) for number, line in robots.unread_lines if not _HARMLESS_LINE.match(line)]
+        problems += [f'line {number} has no effect: "{line[:60]}"' for number, line in unread[:3]]
+    if len(text.encode()) > MAX_BYTES - 2_048:
+        problems.append("Google reads only its first 500 KiB")
+    if not robots.allows(site.urls.start, "googlebot"):
+        problems.append(f"it blocks the start page ({robots.blocking_rule(site.urls.start, 'googlebot')})")
+    for group in robots.groups:
+        if group.rules and 0 < len(group.delays) < len(set(group.agents)):
+            problems.append(f"Crawl-delay does not end a group, so {' and '.join(group.agents[:4])} share their rules")
+        problems += [f'"{path[:60]}" does not start with /' for _, path in group.rules if path[:1] not in "/*"][:2]
+    problems += [f'the sitemap "{url[:60]}" is not a full URL' for url in robots.sitemaps if not is_web(url.lower())]
+    if problems:
+        yield f"{site.urls.origin}/robots.txt", "; ".join(problems)
+
+
+@site_rule(WARNING, names_text=True)
+def crawl_trap(site: Snapshot, _: float) -> Found:
+    """Crawl trap.
+
+    Why: Endless URLs use up the visits that search engines would spend on real pages.
+    Fix: Disallow the pattern in robots.txt, or stop linking to endless filters, sessions and calendar pages.
+    """
+    for path in site.crawl.notes.traps:
+        yield f"{path}?", "its query variants have no end"
+    ends = [Reason.REPEATED_SEGMENT] + [Reason.TOO_DEEP] * (site.settings.crawl.max_depth is None)
+    for reason in ends:
+        if urls := [page.url for page in site.pages("v.role = 'page' AND v.reason = ?", reason)]:
+            yield min(urls), f"it {reason.text}" + f", as do {len(urls) - 1:,} more" * (len(urls) > 1)

@@ -1,0 +1,100 @@
+from crawler.audit.facts import Link, Page, Snapshot
+from crawler.audit.rule import (
+    ANY_LINK,
+    CLICKS,
+    ERROR,
+    NOTICE,
+    WARNING,
+    Found,
+    content_rule,
+    link_rule,
+    site_rule,
+    target_rule,
+)
+from crawler.http.guard import is_this_machine
+from crawler.store.records import LinkKind, Reason, Role
+from crawler.urls import is_web
+
+
+@target_rule(ERROR, LinkKind.MALFORMED, (Reason.MALFORMED,))
+def malformed_url(page: Page, _: float) -> str | None:
+    """Link that is not a valid URL.
+
+    Why: Neither a browser nor a crawler can follow it.
+    Fix: Correct it on the pages listed.
+    """
+    return ""
+
+
+@content_rule(NOTICE, 4, "clicks")
+def deep_page(page: Page, limit: float) -> str | None:
+    """Page many clicks from the start.
+
+    Why: Deep pages are crawled less often, and get little weight from links.
+    Fix: Link to it from a page nearer the top.
+    """
+    return f"{page.depth} clicks" if page.depth and page.depth > limit else None
+
+
+@site_rule(NOTICE)
+def dead_end_page(site: Snapshot, _: float) -> Found:
+    """Page with no internal links.
+
+    Why: Visitors and crawlers have nowhere to go from it.
+    Fix: Add the site's navigation, or links to related pages.
+    """
+    return ((url_id, "") for url_id in site.content_ids() if not site.graph.outlinks[url_id])
+
+
+@site_rule(NOTICE)
+def single_inlink(site: Snapshot, _: float) -> Found:
+    """Page with only one link to it.
+
+    Why: It gets little weight, and is lost if that one link goes.
+    Fix: Link to it from related pages.
+    """
+    if site.crawl.is_complete:
+        starts = {page.id for page in site.pages("v.depth = 0")}
+        yield from ((one, "") for one in site.content_ids() if site.graph.inlinks[one] == 1 and one not in starts)
+
+
+@link_rule(NOTICE, LinkKind.NOFOLLOW)
+def internal_nofollow(link: Link, _: float) -> str | None:
+    """Internal link marked nofollow.
+
+    Why: It passes no weight, and search engines may never find the page behind it.
+    Fix: Remove rel="nofollow", unless the target is a login, a cart or the like.
+    """
+    return "" if link.site.graph.is_page[link.target_id] else None
+
+
+@link_rule(NOTICE, CLICKS)
+def anchor_text_empty(link: Link, _: float) -> str | None:
+    """Link without text.
+
+    Why: Screen readers and search engines cannot tell where it leads.
+    Fix: Give it text, an aria-label, or an image with alt text.
+    """
+    return None if link.anchor else ""
+
+
+@target_rule(WARNING, ANY_LINK)
+def link_to_localhost(page: Page, _: float) -> str | None:
+    """Link to localhost.
+
+    Why: It worked on the author's machine, and works for nobody else.
+    Fix: Link to the public address, or use a relative link.
+    """
+    is_foreign = page.role == Role.EXTERNAL and page.reason != Reason.MALFORMED and is_web(page.url)
+    return "" if is_foreign and page.site.is_public and is_this_machine(page.url) else None
+
+
+@site_rule(NOTICE, 1_000, "links")
+def too_many_links(site: Snapshot, limit: float) -> Found:
+    """Page with very many links.
+
+    Why: Each gets a tiny share of the page's weight, and nobody can read them all.
+    Fix: Split the page, or trim its menus.
+    """
+    counts = site.graph.link_counts
+    return ((url_id, f"{counts[url_id]:,} links") for url_id in site.content_ids() if counts[url_id] > limit)

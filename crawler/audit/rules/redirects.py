@@ -1,0 +1,80 @@
+from crawler.audit.facts import Page
+from crawler.audit.rule import ANY_LINK, CLICKS, ERROR, NOTICE, WARNING, target_rule, url_rule
+from crawler.store.records import Flag, Reason
+
+_REDIRECTS = (Reason.REDIRECT,)
+_FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
+
+
+def _told(page: Page, hops: list[Page]) -> str:
+    return f"HTTP {page.status} → " + " → ".join(hop.url for hop in hops)
+
+
+def _loops(hops: list[Page]) -> bool:
+    return bool(hops) and (hops[-1].redirect_id is not None or hops[-1].reason == Reason.TOO_MANY_REDIRECTS)
+
+
+@target_rule(NOTICE, CLICKS, _REDIRECTS)
+def link_to_redirect(page: Page, _: float) -> str | None:
+    """Link to a redirect.
+
+    Why: Each redirect costs the visitor a round trip.
+    Fix: Link to the final address.
+    """
+    return _told(page, hops[-1:]) if (hops := page.chain()) and not _loops(hops) else None
+
+
+@url_rule(WARNING, _REDIRECTS, 1, "redirects in a row", ANY_LINK)
+def redirect_chain(page: Page, limit: float) -> str | None:
+    """Chain of redirects.
+
+    Why: Every hop adds delay, and search engines give up on long chains.
+    Fix: Redirect straight to the final address.
+    """
+    return _told(page, hops) if len(hops := page.chain()) > limit and not _loops(hops) else None
+
+
+@url_rule(ERROR, _REDIRECTS, via=ANY_LINK)
+def redirect_loop(page: Page, _: float) -> str | None:
+    """Redirect loop.
+
+    Why: The page can never be reached.
+    Fix: Find the rules that undo each other, often one for the trailing slash, https or a cookie.
+    """
+    return _told(page, hops) if _loops(hops := page.chain()) else None
+
+
+@url_rule(ERROR, _REDIRECTS, via=ANY_LINK)
+def redirect_to_error(page: Page, _: float) -> str | None:
+    """Redirect to an error.
+
+    Why: Visitors and old links end on a page that does not work.
+    Fix: Point the redirect at a page that exists.
+    """
+    hops = page.chain()
+    end = hops[-1] if hops else page
+    if end.reason == Reason.REDIRECT and not end.redirect_id:
+        return f"HTTP {end.status} {end.note}"
+    is_broken = end.reason in _FAILED and (end.is_internal or not end.flags & Flag.INCONCLUSIVE)
+    return f"{_told(page, hops)}: {end.note}" if is_broken else None
+
+
+@url_rule(NOTICE, _REDIRECTS, via=CLICKS)
+def temporary_redirect(page: Page, _: float) -> str | None:
+    """Temporary redirect.
+
+    Why: Search engines may keep showing the old address.
+    Fix: If the move is for good, answer 301 or 308.
+    """
+    return _told(page, page.chain()[:1]) if page.status in (302, 303, 307) and page.redirect_id else None
+
+
+@url_rule(WARNING, (None, Reason.META_REFRESH), via=CLICKS)
+def meta_refresh(page: Page, _: float) -> str | None:
+    """Redirect by meta refresh.
+
+    Why: It is slower than a real redirect, and a delayed one is not taken as permanent.
+    Fix: Redirect on the server, with 301.
+    """
+    seconds, url = page.detail.get("refresh", (0, None))
+    return f"to {url} after {seconds} s" if url and url != page.url else None

@@ -1,0 +1,154 @@
+import re
+from zlib import crc32
+
+from crawler.audit.facts import Link, Page
+from crawler.audit.rule import (
+    ANY_LINK,
+    CLICKS,
+    ERROR,
+    INDEXABLE,
+    NOTICE,
+    WARNING,
+    content_rule,
+    link_rule,
+    target_rule,
+    url_rule,
+)
+from crawler.store.records import Flag, LinkKind, Reason, Role
+
+FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
+
+_NAVIGATING = CLICKS + LinkKind.REFRESH + LinkKind.PAGINATION + LinkKind.IN_SCRIPT
+_NOT_FOUND = re.compile(
+    r"(oops\W*|sorry\W*)?(error\W*)?(404\W*(error\W*)?)?"
+    r"((th[aie]s?t? )?(page|file|product|article) (was |is |could |can)?(not|n.t)( be)? (found|exist)|not found"
+    r"|page does ?n.t exist|seite nicht gefunden|page (introuvable|non trouvée)|página no encontrada|(?<=404))\W*",
+    re.IGNORECASE,
+)
+# Fragments that a browser or a script handles without an element of that name.
+_NO_ELEMENT_NEEDED = re.compile(r"top$|$|[!/?]|:~:|.*=", re.IGNORECASE)
+
+
+@target_rule(ERROR, _NAVIGATING, (Reason.CLIENT_ERROR,))
+def broken_link(page: Page, _: float) -> str | None:
+    """Broken internal link.
+
+    Why: Visitors meet an error page, and the link's weight is lost.
+    Fix: Correct or remove the link on the pages listed, or redirect this URL to its successor.
+    """
+    return page.note if page.is_internal else None
+
+
+@url_rule(ERROR, (Reason.SERVER_ERROR,), via=ANY_LINK)
+def server_error(page: Page, _: float) -> str | None:
+    """Server error.
+
+    Why: Search engines slow down when they meet errors, and drop a page that keeps failing.
+    Fix: Look for this URL in the server's error log.
+    """
+    return f"{page.note} on each of {page.attempts} tries" if page.is_internal and page.role != Role.RESOURCE else None
+
+
+@url_rule(ERROR, (Reason.NO_RESPONSE, Reason.UNPARSABLE), via=ANY_LINK)
+def no_response(page: Page, _: float) -> str | None:
+    """No usable answer.
+
+    Why: A page that times out, breaks off or cannot be parsed is of no use to visitors or search engines.
+    Fix: Open the URL yourself, and check the server and any firewall before it.
+    """
+    return page.note if page.is_internal and page.role != Role.RESOURCE else None
+
+
+@target_rule(ERROR, LinkKind.RESOURCES + LinkKind.FRAME, FAILED)
+def broken_resource(page: Page, _: float) -> str | None:
+    """Broken image, script, style, frame or media file.
+
+    Why: The pages that use it look or work wrong, for search engines too.
+    Fix: Restore the file, or correct the reference on the pages listed.
+    """
+    return page.note if page.is_internal or not page.flags & Flag.INCONCLUSIVE else None
+
+
+@target_rule(WARNING, _NAVIGATING, (*FAILED, Reason.TOO_MANY_REDIRECTS))
+def broken_external_link(page: Page, _: float) -> str | None:
+    """Broken external link.
+
+    Why: Dead links make a page look abandoned.
+    Fix: Link to the new address or an archived copy, or remove the link.
+    """
+    return None if page.is_internal or page.flags & Flag.INCONCLUSIVE else page.note or page.state
+
+
+@target_rule(NOTICE, CLICKS, (*FAILED, Reason.CHALLENGE, Reason.PRIVATE_ADDRESS))
+def unverified_external_link(page: Page, _: float) -> str | None:
+    """External link that could not be verified.
+
+    Why: The other site turned the check away or was slow, so the link may or may not work.
+    Fix: Open it in a browser.
+    """
+    return page.note if not page.is_internal and page.flags & Flag.INCONCLUSIVE else None
+
+
+@link_rule(WARNING, CLICKS)
+def broken_fragment(link: Link, _: float) -> str | None:
+    """Link to a missing place on a page.
+
+    Why: The visitor lands at the top of the page, not at the part that the link promised.
+    Fix: Give that part the id, or correct the text after the #.
+    """
+    fragment = link.extra.partition("#")[2]
+    if _NO_ELEMENT_NEEDED.match(fragment) or not (page := link.target):
+        return None
+    page = page.chain()[-1] if page.redirect_id and page.chain() else page
+    if page.status != 200 or not page.flags & Flag.HTML or page.reason == Reason.TOO_LARGE or "shell" in page.detail:
+        return None
+    name = fragment.partition(":~:")[0]
+    return None if crc32(name.encode()) in page.detail.get("ids", ()) else f'the page has no id "{name}"'
+
+
+@content_rule(WARNING)
+def soft_404(page: Page, _: float) -> str | None:
+    """Error page that answers 200.
+
+    Why: Search engines waste visits on it, and it is listed in the sitemap as if it were content.
+    Fix: Answer 404 or 410 for pages that do not exist.
+    """
+    if page.words < 300:
+        for text in (page.h1 or "", *re.split(r" [|\-–—·] ", page.title or "")[:2]):
+            if text and _NOT_FOUND.fullmatch(text):
+                return f'it answers 200 but says "{text}"'
+    return None
+
+
+@url_rule(WARNING, (Reason.EMPTY, None), via=CLICKS)
+def empty_page(page: Page, _: float) -> str | None:
+    """Empty page.
+
+    Why: There is nothing for a visitor to see or a search engine to index.
+    Fix: Restore its content, or answer 404.
+    """
+    if page.reason:
+        return page.note or "the body is empty"
+    if page.words or not page.is_content or page.detail.keys() & {"images", "shell", "embeds"}:
+        return None
+    return "its main content has no text and no image"
+
+
+@url_rule(WARNING, INDEXABLE, 1, "seconds")
+def slow_response(page: Page, limit: float) -> str | None:
+    """Slow response.
+
+    Why: Visitors give up on slow pages, and search engines crawl a slow site less.
+    Fix: Cache the page, or find what the server waits for.
+    """
+    return f"{page.millis / 1000:.1f} s" if page.millis and page.millis > limit * 1000 and page.is_content else None
+
+
+@url_rule(NOTICE, (None, Reason.REDIRECT))
+def flaky_page(page: Page, _: float) -> str | None:
+    """Page that needed a retry.
+
+    Why: It failed and then worked, so some visitors meet the failure.
+    Fix: Check the server's log for overload or restarts at the time of the crawl.
+    """
+    return f"it answered on try {page.attempts}" if page.attempts and page.attempts > 1 else None

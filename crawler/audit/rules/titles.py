@@ -1,0 +1,107 @@
+from crawler.audit.facts import Page, Snapshot
+from crawler.audit.rule import ERROR, NOTICE, WARNING, Found, content_rule, site_rule
+from crawler.audit.similar import sharing
+
+
+def measured(text: str) -> str:
+    return f"{len(text)} characters: {text}"
+
+
+@content_rule(ERROR)
+def title_missing(page: Page, _: float) -> str | None:
+    """No title.
+
+    Why: The title is the headline of a search result, and one of the strongest hints of what a page is about.
+    Fix: Add a <title> that says what this page, and no other, offers.
+    """
+    return None if page.title else "" if page.title is None else "the title is empty"
+
+
+@content_rule(WARNING)
+def title_multiple(page: Page, _: float) -> str | None:
+    """More than one title.
+
+    Why: Only one is used, and it may be the wrong one.
+    Fix: Remove the extra <title> from the template.
+    """
+    return f"{page.detail['titles']} titles" if "titles" in page.detail else None
+
+
+@content_rule(NOTICE, 15, "characters")
+def title_short(page: Page, limit: float) -> str | None:
+    """Short title.
+
+    Why: It gives a searcher little reason to choose this result.
+    Fix: Say what the page offers, and whose it is.
+    """
+    return measured(page.title) if page.title and len(page.title) < limit else None
+
+
+@content_rule(WARNING, 60, "characters")
+def title_long(page: Page, limit: float) -> str | None:
+    """Long title.
+
+    Why: Search results cut it short, or rewrite it.
+    Fix: Shorten it, and put the words that matter first.
+    """
+    return measured(page.title) if page.title and len(page.title) > limit else None
+
+
+@site_rule(WARNING)
+def title_duplicate(site: Snapshot, _: float) -> Found:
+    """Title shared with other pages.
+
+    Why: Searchers and search engines cannot tell the pages apart.
+    Fix: Give each page its own title or, if they are one page, a canonical.
+    """
+    return ((url_id, f"the same as {others}") for url_id, others in sharing(site, "title", "title != ''"))
+
+
+@content_rule(WARNING)
+def description_missing(page: Page, _: float) -> str | None:
+    """No description.
+
+    Why: The text under the search result is then picked from the page, often badly.
+    Fix: Add <meta name="description"> with a sentence or two.
+    """
+    return None if page.description else "" if page.description is None else "the description is empty"
+
+
+@content_rule(WARNING)
+def description_multiple(page: Page, _: float) -> str | None:
+    """More than one description.
+
+    Why: Search engines may pick either, or join them.
+    Fix: Keep one. A theme and a plugin often each add their own.
+    """
+    return f"{page.detail['descriptions']} descriptions" if "descriptions" in page.detail else None
+
+
+@content_rule(NOTICE, 50, "characters")
+def description_short(page: Page, limit: float) -> str | None:
+    """Short description.
+
+    Why: It leaves room in the result unused, and is likely to be replaced.
+    Fix: Sum the page up in a full sentence or two.
+    """
+    return measured(page.description) if page.description and len(page.description) < limit else None
+
+
+@content_rule(NOTICE, 160, "characters")
+def description_long(page: Page, limit: float) -> str | None:
+    """Long description.
+
+    Why: Search results cut it short.
+    Fix: Shorten it, or see that its first sentence can stand alone.
+    """
+    return measured(page.description) if page.description and len(page.description) > limit else None
+
+
+@site_rule(WARNING)
+def description_duplicate(site: Snapshot, _: float) -> Found:
+    """Description shared with other pages.
+
+    Why: A stock description says nothing about this page, and is likely to be replaced.
+    Fix: Write one for each page, or leave it out.
+    """
+    return ((url_id, f"the same as {others}") for url_id, others in sharing(site, "description", "description != ''"))

@@ -1,0 +1,66 @@
+"""Pages that share a value, or nearly share their text. Neither compares all pairs."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+
+from crawler.audit.facts import Snapshot
+from crawler.store.db import tuples
+
+MIN_WORDS = 50  # below this, a sketch has too few shingles to go by
+_CONTENT = "FROM temp.content c CROSS JOIN facts f ON f.id = c.facts_id"
+
+
+def sharing(site: Snapshot, value: str, where: str, by_url: bool = False) -> Iterator[tuple[int, str]]:
+    """Each page whose SQL `value` another has too, with words that name the others."""
+    urls = "CROSS JOIN urls u ON u.id = c.url_id" * by_url
+    groups = f"SELECT json_group_array(c.url_id) {_CONTENT} {urls} WHERE {where} GROUP BY {value} HAVING count(*) > 1"
+    for (members,) in tuples(site.db, groups):
+        ids = json.loads(members)
+        sql = "SELECT id, url FROM urls WHERE id IN (SELECT value FROM json_each(?)) ORDER BY url LIMIT 2"
+        (first_id, first), (_, second) = tuples(site.db, sql, [members])
+        if not _are_translations(site, ids):
+            more = f" and {len(ids) - 2:,} more" * (len(ids) > 2)
+            yield from ((url_id, (second if url_id == first_id else first) + more) for url_id in ids)
+
+
+def _are_translations(site: Snapshot, ids: list[int]) -> bool:
+    """Regional versions that name each other with hreflang may well be alike."""
+    first = site.page(ids[0])
+    named = {url for _, url in first.detail.get("hreflang", ())} if first else set()
+    return len(named) >= len(ids) and all((page := site.page(url_id)) and page.url in named for url_id in ids)
+
+
+def nearly_same(site: Snapshot, least: float) -> Iterator[tuple[int, str, float]]:
+    """Each page that shares at least this much of its text with another: its id, the other's URL, and the share.
+
+    Sketches are sorted by one band after another, and only neighbours with an equal band are compared.
+    """
+    ids, hashes, data = [], [], bytearray()
+    sql = f"SELECT url_id, text_hash, sketch {_CONTENT} WHERE sketch IS NOT NULL AND words >= {MIN_WORDS}"
+    for url_id, text_hash, sketch in tuples(site.db, sql):
+        ids.append(url_id)
+        hashes.append(text_hash)
+        data += sketch
+    if len(ids) < 2:
+        return
+    sketches, texts = np.frombuffer(data, np.uint8).reshape(len(ids), -1), np.array(hashes, np.int64)
+    # One page stands for its exact copies. Going by the text's hash also makes the result the same in any crawl order.
+    _, distinct, copy_of = np.unique(texts, return_index=True, return_inverse=True)
+    best, partner = np.zeros(len(distinct)), np.zeros(len(distinct), np.int64)
+    for band in sketches.view(np.uint64).T:
+        keys = band[distinct]
+        order = np.argsort(keys, kind="stable")
+        equal = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
+        for start in range(0, len(equal), 50_000):
+            left, right = order[equal[start : start + 50_000]], order[equal[start : start + 50_000] + 1]
+            jaccard = (sketches[distinct[left]] == sketches[distinct[right]]).mean(axis=1)
+            share = 2 * jaccard / (1 + jaccard)
+            for one, other in ((left, right), (right, left)):
+                better = share > best[one]
+                best[one[better]], partner[one[better]] = share[better], other[better]
+    for place in np.flatnonzero(best[copy_of] >= max(least, 0.01)).tolist():
+        pair = [ids[place], ids[distinct[partner[copy_of[place]]]]]
+        if (other_page := site.page(pair[1])) and not _are_translations(site, pair):
+            yield pair[0], other_page.url, min(0.99, float(best[copy_of[place]]))

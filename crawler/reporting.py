@@ -1,0 +1,83 @@
+"""Audit a stored crawl and write its report."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import BinaryIO
+
+from crawler import report as formats
+from crawler.audit.job import Audit, Baseline
+from crawler.audit.rules import active_rules
+from crawler.config import Settings
+from crawler.errors import UsageError
+from crawler.report.data import Report
+from crawler.store import db as store
+from crawler.store import runs
+from crawler.summary import Summary
+
+
+def report_path(settings: Settings) -> Path:
+    path = settings.report.path or settings.state_dir
+    return path / "report.html" if path == settings.state_dir or path.is_dir() else path
+
+
+def check_settings(settings: Settings) -> None:
+    """Refuse, before a crawl, what would stop its audit or its report."""
+    active_rules(settings.audit)
+    if settings.report.path:
+        path = report_path(settings)
+        if "://" not in settings.publish.dir and path.resolve().is_relative_to(Path(settings.publish.dir).resolve()):
+            raise UsageError(
+                f"report.path: {path} is inside publish.dir, where anyone could read it.", "Choose another."
+            )
+        store.check_writable(path.parent, "report.path", create=True)
+
+
+def describe(audit: Audit, summary: Summary) -> None:
+    summary.findings, summary.new_findings = audit.counts(), audit.counts(new_only=True)
+    summary.fixed = sum(finding.state == "fixed" for finding in audit.ended())
+    summary.is_compared = bool(audit.previous or audit.baseline)
+    summary.top_rules = {rule.id: (rule.severity, *audit.by_rule[rule.id]) for rule in audit.rules_found()}
+    for name, error in audit.crashed.items():
+        summary.warn_loudly(f"The audit rule {name} crashed, and found nothing: {error}. This is a bug in nightmap.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        with path.open("wb") as file:
+            yield file
+        return
+    temporary = path.resolve().with_name(f".{path.name}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            yield file
+        temporary.replace(path.resolve())
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_html(audit: Audit, summary: Summary, settings: Settings) -> None:
+    with replacing(report_path(settings)) as file:
+        formats.write(Report(audit, summary, settings), "html", file)
+    summary.report = str(report_path(settings))
+
+
+@contextmanager
+def stored_report(settings: Settings, run: int | None = None, baseline: Baseline | None = None) -> Iterator[Report]:
+    """A past run, judged by today's settings. It needs no lock, and may be read while a crawl goes on."""
+    with store.opened(settings.state_dir) as db:
+        db.execute("BEGIN")  # one view of the store throughout
+        yield _report(db, settings, run, baseline)
+
+
+def _report(db: sqlite3.Connection, settings: Settings, number: int | None, baseline: Baseline | None) -> Report:
+    run, crawl = runs.find_run(db, number)
+    summary = Summary(**{field.name: run.summary[field.name] for field in fields(Summary) if field.name in run.summary})
+    audit = Audit(db, crawl, settings, baseline)
+    summary.problems = []
+    describe(audit, summary)
+    return Report(audit, summary, settings)

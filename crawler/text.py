@@ -1,0 +1,34 @@
+"""Keep text from a site or a database from being anything but text, in a terminal or a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO
+
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """With no terminal escape, and nothing that reverses the text around it."""
+    return text if text.isprintable() else _CONTROLS.sub("\ufffd", text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def write_csv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    text = io.TextIOWrapper(file, "utf-8", newline="")
+    try:
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows(map(_cell, row) for row in rows)
+    finally:
+        text.detach()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + plain(value)  # or it would be a formula
+    return str(value).lower() if isinstance(value, bool) else value
