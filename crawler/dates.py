@@ -6,6 +6,7 @@ from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 DAY_SECONDS = 86_400
+FIRST_WEB_YEAR = 1991  # an earlier date is a placeholder, such as the 1970 or 1980 of reproducible builds
 
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(.*)")

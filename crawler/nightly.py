@@ -41,7 +41,7 @@ def run(
     """The nightly job: crawl, audit, gate, publish."""
     settings.as_site()
     reporting.check_settings(settings)
-    folder = open_folder(settings, check=not dry_run)
+    folder = open_folder(settings)
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
         with _reported(db, settings, summary) as examine:
@@ -89,18 +89,19 @@ def publish(settings: Settings, *, run: int | None = None, force: bool = False) 
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
         earlier, crawl = runs.find_run(db, run, "run")
+        if settings.site.public_url != crawl.public_url:
+            raise UsageError(f"Run {earlier.id} was crawled with another site.public_url.", "Run `nightmap run` again.")
         summary.run = earlier.id
         summary.fetched, summary.not_modified = earlier.summary["fetched"], earlier.summary["not_modified"]
         summary.findings = earlier.summary["findings"]
-        is_latest = runs.find_run(db)[0].id == earlier.id
-        _describe(crawl, settings, summary)
-        judge_listing(db, crawl, settings.sitemap)
-        _publish(Publisher(db, settings, settings.site_of(crawl), folder), crawl, summary, False, force)
-        if summary.outcome == "published" or (summary.outcome == "unchanged" and earlier.outcome != "published"):
-            if is_latest:  # its report still says that it was held
-                with _reported(db, settings, summary) as examine:
+        with _recorded(db, settings, "publish", summary) as number:
+            runs.attach_crawl(db, number, crawl.id)
+            _describe(crawl, settings, summary)
+            judge_listing(db, crawl, settings.sitemap)
+            _publish(Publisher(db, settings, settings.site_of(crawl), folder), crawl, summary, False, force)
+            if summary.outcome not in ("held", earlier.outcome) and runs.find_run(db)[0].id == earlier.id:
+                with _reported(db, settings, summary) as examine:  # the report tells of the earlier outcome
                     examine(crawl, None)
-            runs.end_run(db, earlier.id, {**summary.as_dict(), "duration": earlier.summary["duration"]})
 
     return _guarded(settings, work, create=False)
 
@@ -116,12 +117,11 @@ def rollback(settings: Settings, *, to: int | None = None) -> Summary:
         was_finished = publisher.finish_pending() and cut_short.kind == "rollback" and to is None
         release = publisher.live_release() if was_finished else publisher.earlier_release(to)
         assert release
-        summary.run = runs.begin_run(db, "rollback", settings.given)
-        change, summary.written = publisher.restore(release)
-        _count(change, summary)
-        summary.outcome, summary.complete, summary.release = "rolled-back", True, release.id
-        summary.files, summary.location = [file.name for file in release.files], str(folder)
-        runs.end_run(db, summary.run, summary.as_dict())
+        with _recorded(db, settings, "rollback", summary):
+            change, summary.written = publisher.restore(release)
+            _count(change, summary)
+            summary.outcome, summary.complete, summary.release = "rolled-back", True, release.id
+            summary.files, summary.location = [file.name for file in release.files], str(folder)
 
     return _guarded(settings, work, create=False)
 
@@ -195,6 +195,7 @@ def _publish(publisher: Publisher, crawl: Crawl, summary: Summary, dry_run: bool
         summary.warnings.append("An earlier publish was cut short, and has now been finished.")
     plan = publisher.plan(crawl)
     _count(plan.change, summary)
+    summary.warnings += plan.warnings
     summary.files, summary.location = [file.name for file in plan.files], str(publisher.staged)
     is_held = bool(plan.reasons) and not (force and plan.files)
     if cause := crawl.notes.few_pages:
@@ -223,24 +224,32 @@ def _count(change: Change, summary: Summary) -> None:
 
 
 def _as_new_run(settings: Settings, kind: str, work: Work) -> Summary:
-    """Do the work under a new run number, and record how it ended, however it ends."""
-
     def recorded(db: sqlite3.Connection, summary: Summary) -> None:
-        started = time.monotonic()
-        summary.run = runs.begin_run(db, kind, settings.given)
-        try:
+        with _recorded(db, settings, kind, summary):
             work(db, summary)
-        except BaseException as error:
-            summary.outcome = "failed" if isinstance(error, Exception) else "interrupted"
-            summary.reasons = [str(_explained(error, settings))] if isinstance(error, Exception) else []
-            with suppress(sqlite3.Error):
-                db.rollback()
-                runs.end_run(db, summary.run, {**summary.as_dict(), "duration": round(time.monotonic() - started, 2)})
-            raise
-        runs.end_run(db, summary.run, {**summary.as_dict(), "duration": round(time.monotonic() - started, 2)})
         runs.prune(db, settings.site.keep_runs)
 
     return _guarded(settings, recorded, create=True)
+
+
+@contextmanager
+def _recorded(db: sqlite3.Connection, settings: Settings, kind: str, summary: Summary) -> Iterator[int]:
+    """Give the work a row in the history, and record how it ends, however it ends."""
+    started, number = time.monotonic(), runs.begin_run(db, kind, settings.given)
+    summary.run = summary.run or number
+    try:
+        yield number
+    except BaseException as error:
+        summary.outcome = "failed" if isinstance(error, Exception) else "interrupted"
+        summary.reasons = [str(_explained(error, settings))] if isinstance(error, Exception) else []
+        summary.duration = round(time.monotonic() - started, 2)
+        vars(error)["summary"] = summary  # for whoever reports a bug or an interruption
+        with suppress(sqlite3.Error):
+            db.rollback()
+            runs.end_run(db, number, summary.as_dict())
+        raise
+    summary.duration = round(time.monotonic() - started, 2)
+    runs.end_run(db, number, summary.as_dict())
 
 
 def _guarded(settings: Settings, work: Work, create: bool) -> Summary:

@@ -76,7 +76,9 @@ def stored_report(settings: Settings, run: int | None = None, baseline: Baseline
 
 def _report(db: sqlite3.Connection, settings: Settings, number: int | None, baseline: Baseline | None) -> Report:
     run, crawl = runs.find_run(db, number)
-    summary = Summary(**{field.name: run.summary[field.name] for field in fields(Summary) if field.name in run.summary})
+    approvals = (one for one in runs.all_runs(db) if one.summary.get("run") == run.id and one.summary.get("release"))
+    stored = next(approvals, run).summary
+    summary = Summary(**{field.name: stored[field.name] for field in fields(Summary) if field.name in stored})
     audit = Audit(db, crawl, settings, baseline)
     summary.problems = []
     describe(audit, summary)

@@ -137,6 +137,12 @@ class Site:
         return origin_of(self.root)
 
     @cached_property
+    def public_folder(self) -> str | None:
+        """The public path, where the local one is neither that nor below it."""
+        path = target_of(self.root)
+        return None if target_of(self.local_root).startswith(path) else path
+
+    @cached_property
     def start(self) -> str:
         return self.identity(self.url)
 

@@ -50,6 +50,7 @@ class Evaluation:
         self._tallies: dict[Key, _Tally] = {}
         self._is_content = bytearray(site.graph.size)
         self._redirects: list[tuple[int, int]] = []
+        self._twins: set[int] = set()  # second names of a page, whose links are counted under the first
         self.crashed: dict[str, str] = {}
 
     def run(self) -> None:
@@ -112,6 +113,9 @@ class Evaluation:
         self._is_content[page.id] = page.is_content
         if page.redirect_id and (hops := page.chain()) and not hops[-1].redirect_id:
             self._redirects.append((page.id, hops[-1].id))
+        if page.reason == Reason.DUPLICATE_INDEX and (kept := self._site.page(page.note or "")):
+            self._redirects.append((page.id, kept.id))
+            self._twins.add(page.id)
         for action in page.detail.get("insecure_forms", ()):
             pages = self._site.forms.setdefault(action, [])
             pages[:] = sorted([*pages, page.url])[:3]
@@ -133,6 +137,8 @@ class Evaluation:
             in_menu = menu.followed | menu.unfollowed
             users: tuple[list[int], list[int]] = [], []  # the pages that have it: other ones, and indexable ones
             for _, page, flags, *packed in pages:
+                if page in self._twins:
+                    continue
                 links = self._read(*packed)
                 users[is_content[page]].append(page)
                 own = links.followed - in_menu

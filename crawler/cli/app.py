@@ -103,17 +103,20 @@ def _exit_code(action: Callable[[], int | None], flags: Flags, summarises: bool)
     except BrokenPipeError:  # `| head` has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except NightmapError as error:
-        problem, code = str(error), error.exit_code
-    except KeyboardInterrupt as interrupt:
-        problem = "Interrupted." + " The same command resumes the work." * summarises
-        code = 143 if isinstance(interrupt, Terminated) else 130
-    except Exception as error:
-        traceback.print_exc()
-        problem, code = f"This is a bug in nightmap ({type(error).__name__}). Please report the lines above.", 1
-    tell(f"nightmap: {problem}")
-    if flags.json and summarises:
-        from crawler.summary import Summary
+    except (Exception, KeyboardInterrupt) as error:
+        problem, code = _explained(error, summarises)
+        tell(f"nightmap: {problem}")
+        if flags.json and summarises:
+            from crawler.summary import Summary
 
-        print_json(Summary(reasons=[problem]).as_dict())
-    return code
+            print_json(vars(error).get("summary", Summary()).as_dict() | {"outcome": "failed", "reasons": [problem]})
+        return code
+
+
+def _explained(error: BaseException, can_resume: bool) -> tuple[str, int]:
+    if isinstance(error, NightmapError):
+        return str(error), error.exit_code
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted." + " The same command resumes." * can_resume, 143 if isinstance(error, Terminated) else 130
+    traceback.print_exception(error)
+    return f"This is a bug in nightmap ({type(error).__name__}). Please report the lines above.", 1

@@ -42,7 +42,7 @@ def report(
     Example: nightmap report --format xlsx -o audit.xlsx
     """
     from crawler import report as formats
-    from crawler.cli.locate import stored_settings
+    from crawler.cli.locate import numbered, stored_settings
     from crawler.reporting import replacing, stored_report
 
     by_suffix = {f".{suffix}": name for name, suffix in formats.FORMATS.items()}
@@ -53,7 +53,7 @@ def report(
     if not output and chosen in ("html", "xlsx") and sys.stdout.isatty():
         raise UsageError(f"A report in {chosen} is no use on a terminal.", "Give -o FILE, or --format markdown.")
     saved = read_baseline(baseline, fail_on, new_only)
-    with stored_report(stored_settings(flags, url, run=run, kind=None), run, saved) as stored:
+    with stored_report(stored_settings(flags, url, about=numbered(run)), run, saved) as stored:
         stored.table = table or "findings"
         try:
             with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
@@ -79,13 +79,13 @@ def explain(
 
     Example: nightmap explain /pricing
     """
-    from crawler.cli.locate import stored_settings
+    from crawler.cli.locate import numbered, stored_settings
     from crawler.explain import explain
 
     if re.fullmatch(r"[\w-]+", target):
         _explain_rule(target, flags)
         return
-    told = explain(stored_settings(flags, page=target, run=run, kind=None), target, run)
+    told = explain(stored_settings(flags, page=target, about=numbered(run)), target, run)
     if flags.json:
         print_json(asdict(told))
     else:
@@ -119,7 +119,7 @@ def _print_explanation(told: "Explanation") -> None:
     if told.published_in:
         rows.append(("Live in", f"{told.published_in}, lastmod {told.lastmod or 'unknown'}"))
     elif told.listed:
-        rows.append(("Live in", "no file: it has not been published"))
+        rows.append(("Live in", "no file at present"))
     if told.fetched_at:
         answer = f"HTTP {told.status} {told.content_type or ''}".strip() if told.status else "nothing"
         rows.append(("Answered", f"{answer}, {readable(told.fetched_at)}"))
@@ -175,6 +175,8 @@ def history(
     rows = []
     for run in runs:
         why = run.summary.get("reasons") or [f"approved: {text}" for text in run.summary.get("overridden", ())] or [""]
+        if run.kind == "publish":
+            why = [f"run {run.summary.get('run')}; {why[0]}".removesuffix("; ")]
         counts = [run.summary.get(name) for name in numbers]
         rows.append(
             [

@@ -93,9 +93,10 @@ def publish(flags: Flags, url: SiteUrl = None, run: RunNumber = None, force: For
     """
     from crawler import nightly
     from crawler.cli.closing import close
-    from crawler.cli.locate import stored_settings
+    from crawler.cli.locate import numbered, stored_settings
 
-    return close(nightly.publish(stored_settings(flags, url, run=run), run=run, force=force), flags, url)
+    settings = stored_settings(flags, url, about=numbered(run, "run"))
+    return close(nightly.publish(settings, run=run, force=force), flags, url)
 
 
 @command(*ALL_FLAGS, summarises=True)
@@ -112,4 +113,5 @@ def rollback(
     from crawler.cli.closing import close
     from crawler.cli.locate import stored_settings
 
-    return close(nightly.rollback(stored_settings(flags, url), to=to), flags, url)
+    settings = stored_settings(flags, url, about=lambda run: run.outcome in ("published", "unchanged"))
+    return close(nightly.rollback(settings, to=to), flags, url)

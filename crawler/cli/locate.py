@@ -1,5 +1,6 @@
 """Work out which settings a command means."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from crawler.cli.app import Flags
@@ -32,48 +33,61 @@ def settings_for(flags: Flags, url: str | None = None) -> Settings:
 
 
 def stored_settings(
-    flags: Flags, url: str | None = None, page: str | None = None, run: int | None = None, kind: str | None = "run"
+    flags: Flags, url: str | None = None, page: str | None = None, about: Callable[[runs.Run], bool] = lambda _: True
 ) -> Settings:
-    """Settings for a command that reads a store. What it does not give is taken from the run that it is about.
+    """Settings for a command that reads a store. What it does not give is taken from the last run that it is `about`.
 
     The site comes from the settings, from `url`, from the URL of a `page`, or from the only store there is.
     """
-    settings = settings_for(flags, url)
-    state_dir = settings.state_dir if settings.site.url or settings.site.state_dir else None
-    if not state_dir or (not settings.site.state_dir and not (state_dir / store.FILE_NAME).exists()):
-        state_dir = _find_store(settings.home / STATE_FOLDERS, page or url) or state_dir
-    if not state_dir:
-        raise UsageError("There is no store here.", "Run `nightmap run URL` first, or name one with -c or --state.")
+    files, overrides = _files(flags), _overrides(flags, url)
+    settings = load(files, overrides, need_secrets=False)
+    if settings.site.url or settings.site.state_dir:
+        state_dir = settings.state_dir
+        if url and not settings.site.state_dir and not (state_dir / store.FILE_NAME).exists():
+            state_dir = _store_holding(settings.home, settings.as_site().root, whole=True) or state_dir
+    else:
+        state_dir = _store_holding(settings.home, page) or _only_store(settings.home)
     with store.opened(state_dir) as db:
-        everything = [one for one in runs.all_runs(db) if one.kind != "rollback"]
-        best = (one for one in everything if (one.id == run if run else kind in (None, one.kind) and one.has_results))
-        given = next((one.given for one in (*best, *everything)), {})
-    if _files(flags):
-        # The file is the authority. Of the run's flags, only those that it leaves unsaid are filled in.
-        return load(_files(flags), _overrides(flags, url) | {"site.state_dir": state_dir}, given.get("overrides"))
+        crawls = [run for run in runs.all_runs(db) if run.kind != "rollback"]
+    given = next((run.given for run in (*filter(about, crawls), *crawls)), {})
+    overrides["site.state_dir"] = state_dir
+    if files:  # they are the authority: of the run's flags, only those that they leave unsaid are filled in
+        return load(files, overrides, given.get("overrides"), need_secrets=False)
     files = [file for file in given.get("files", ()) if Path(file).is_file()]
-    return load(files, given.get("overrides", {}) | _overrides(flags, url) | {"site.state_dir": state_dir})
+    return load(files, given.get("overrides", {}) | overrides, need_secrets=False)
 
 
-def _find_store(folder: Path, url: str | None) -> Path | None:
-    stores = sorted(path.parent for path in folder.glob(f"*/{store.FILE_NAME}"))
-    if url and not url.startswith("/"):
-        try:
-            url = without_credentials(typed_url(url))
-        except ValueError:
-            url = ""
-        holding = sorted((length, state_dir) for state_dir in stores if (length := _length_of_match(state_dir, url)))
-        if holding:
-            return holding[-1][1]
+def numbered(number: int | None, kind: str | None = None) -> Callable[[runs.Run], bool]:
+    """Picks the run with this number or, without one, any that has results."""
+    return lambda run: run.id == number if number else run.has_results and kind in (None, run.kind)
+
+
+def _stores(home: Path) -> list[Path]:
+    return sorted(path.parent for path in (home / STATE_FOLDERS).glob(f"*/{store.FILE_NAME}"))
+
+
+def _only_store(home: Path) -> Path:
+    stores = _stores(home)
+    if not stores:
+        raise UsageError("There is no store here.", "Run `nightmap run URL` first, or name one with -c or --state.")
     if len(stores) > 1:
         names = ", ".join(state_dir.name for state_dir in stores)
-        raise UsageError(f"{folder} holds several sites ({names}).", "Name one by its URL, or with -c or --state.")
-    return stores[0] if stores else None
+        raise UsageError(f"There are several sites here ({names}).", "Name one by its URL, or with -c or --state.")
+    return stores[0]
 
 
-def _length_of_match(state_dir: Path, url: str) -> int:
-    with store.opened(state_dir) as db:
-        row = db.execute("SELECT url, public_url FROM crawls ORDER BY id DESC").fetchone()
-    roots = [folder_of(root) for root in row or () if root]
-    under = (root for root in roots if same_site(root, url) and f"{target_of(url)}/".startswith(target_of(root)))
-    return max(map(len, under), default=0)
+def _store_holding(home: Path, text: str | None, whole: bool = False) -> Path | None:
+    """The store whose site a URL is on or, with `whole`, is."""
+    try:
+        url = without_credentials(typed_url(text or "/"))
+    except ValueError:
+        return None
+    holding = []
+    for state_dir in _stores(home):
+        with store.opened(state_dir) as db:
+            row = db.execute("SELECT url, public_url FROM crawls ORDER BY id DESC").fetchone()
+        for root in map(folder_of, filter(None, row or ())):
+            is_under = target_of(url) == target_of(root) if whole else f"{target_of(url)}/".startswith(target_of(root))
+            if is_under and same_site(root, url):
+                holding.append((len(root), state_dir))
+    return max(holding)[1] if holding else None

@@ -49,6 +49,8 @@ def init(flags: Flags, url: Annotated[str, typer.Argument(metavar="URL", help="T
     site = f"public_url = {quoted(settings.site.public_url)}\n" if flags.public_url else ""
     site += f"state_dir = {from_file(flags.state)}\n" if flags.state else ""
     out = from_file(flags.out) if flags.out else '"sitemaps"'
+    if flags.out and not flags.state and path.resolve().is_relative_to(Path(flags.out).resolve()):
+        raise UsageError(f"{path} and its store would be inside the web root.", "Run this in a folder outside it.")
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(_STARTER.format(url=quoted(settings.site.url), site=site, out=out))

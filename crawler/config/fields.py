@@ -48,6 +48,12 @@ def _one_line(text: str) -> str:
     return text
 
 
+def _ascii(text: str) -> str:
+    if not text.isascii():
+        raise ValueError("an HTTP header can hold only ASCII characters")
+    return text
+
+
 def _existing(path: Path) -> Path:
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
@@ -65,6 +71,8 @@ Pattern = Annotated[str, AfterValidator(_pattern)]
 FileName = Annotated[str, AfterValidator(_file_name)]
 FilePattern = Annotated[str, AfterValidator(_file_pattern)]
 Line = Annotated[str, AfterValidator(_one_line)]
+HeaderValue = Annotated[Line, AfterValidator(_ascii)]
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,60}$")]
 Seconds = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(ge=0)]

@@ -21,6 +21,7 @@ from crawler.urls import typed_url, without_credentials
 DEFAULT_FILE = Path("nightmap.toml")
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PATH_KEYS = ("site.state_dir", "crawl.ca_file", "crawl.robots_file", "publish.dir", "report.logo", "report.path")
 _TABLES_WITHOUT_SECRETS = ("site", "sitemap", "gate", "publish", "audit", "report")
 
@@ -31,13 +32,17 @@ def load(
     files: Sequence[str | Path] = (),
     overrides: Mapping[str, object] | None = None,
     fallbacks: Mapping[str, object] | None = None,
+    need_secrets: bool = True,
 ) -> Settings:
-    """Settings from `fallbacks`, then each file in turn, then `overrides`. Keys are dotted: `"crawl.delay"`."""
+    """Settings from `fallbacks`, then each file in turn, then `overrides`. Keys are dotted: `"crawl.delay"`.
+
+    Without `need_secrets`, a password whose environment variable is not set is left out instead of refused.
+    """
     paths = [Path(file).expanduser().absolute() for file in files]
-    typed = _prepare(_nest(overrides or {}), Path.cwd())
+    typed = _prepare(_nest(overrides or {}), Path.cwd(), need_secrets)
     tree = _nest(fallbacks or {})
     for path in paths:
-        _merge(tree, _prepare(_read(path), path.parent))
+        _merge(tree, _prepare(_read(path), path.parent, need_secrets))
     _merge(tree, typed)
     try:
         settings = Settings.model_validate(tree)
@@ -113,14 +118,19 @@ def _merge(tree: Tree, layer: Tree) -> None:
             tree[key] = value
 
 
-def _prepare(layer: Tree, folder: Path) -> Tree:
+def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> Tree:
     """Fill in environment variables, anchor relative paths, and move a password out of site.url."""
-    layer = dict(_expand(layer, ""))
+    layer = dict(_expand(layer if need_secrets else _without_unset_secrets(layer), ""))
     for key in _PATH_KEYS:
         name, field = key.split(".")
         table = layer.get(name)
         if isinstance(table, dict) and isinstance(path := table.get(field), str) and path and "://" not in path:
-            table[field] = os.path.normpath(folder / Path(path).expanduser())
+            if variable := re.match(r"\$(\w+)", path):
+                raise UsageError(f"{key}: a variable needs braces.", f"Write ${{{variable[1]}}}.")
+            try:
+                table[field] = os.path.normpath(folder / Path(path).expanduser())
+            except RuntimeError:
+                raise UsageError(f"{key}: {path} starts at a home folder that does not exist.") from None
     site = layer.get("site")
     if isinstance(site, dict) and isinstance(site.get("url"), str):
         try:
@@ -132,6 +142,19 @@ def _prepare(layer: Tree, folder: Path) -> Tree:
             parts = urlsplit(url)
             _merge(layer, {"crawl": {"auth": unquote(f"{parts.username}:{parts.password or ''}")}})
     return layer
+
+
+def _without_unset_secrets(layer: Tree) -> Tree:
+    def is_set(value: object) -> bool:
+        return all(name in os.environ for name in _VARIABLE.findall(str(value)))
+
+    kept = {}
+    for name, table in layer.items():
+        if name in _TABLES_WITHOUT_SECRETS or is_set(table):
+            kept[name] = table
+        elif isinstance(table, dict):
+            kept[name] = {key: value for key, value in table.items() if is_set(value)}
+    return kept
 
 
 def _expand(value: Any, key: str) -> Any:
@@ -148,7 +171,7 @@ def _expand(value: Any, key: str) -> Any:
     if isinstance(value, list | tuple):
         return [_expand(item, key) for item in value]
     if isinstance(value, str | Path):
-        return re.sub(r"\$\{(\w+)\}", variable, str(value))
+        return _VARIABLE.sub(variable, str(value))
     return value
 
 

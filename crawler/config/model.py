@@ -14,6 +14,8 @@ from crawler.config.fields import (
     ExistingFile,
     FileName,
     FilePattern,
+    HeaderName,
+    HeaderValue,
     Line,
     MaxEntries,
     Name,
@@ -65,9 +67,9 @@ class CrawlSettings(Table):
     check_external: bool = True
     external_wait: Seconds = 15.0
     allow_private: bool = False
-    user_agent: Line = f"nightmap/{__version__}"
+    user_agent: HeaderValue = f"nightmap/{__version__}"
     auth: Line | None = Field(default=None, repr=False)
-    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Line] = Field(default={}, repr=False)
+    headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
     proxy: str | None = Field(default=None, repr=False)
     ca_file: ExistingFile | None = None
     robots_file: ExistingFile | None = None

@@ -11,6 +11,8 @@ from crawler.store.records import Directive, Reason
 from crawler.store.runs import Crawl
 from crawler.urls import Site, origin_of, target_of
 
+LOGIN_REMEDY = "Set crawl.auth or crawl.headers."
+
 
 def exclude_line(pattern: str) -> str:
     return f"exclude = [{json.dumps(pattern)}]"
@@ -82,10 +84,12 @@ def why_so_few(db: sqlite3.Connection, crawl: Crawl, site: Site) -> str | None:
         return f"robots.txt forbids {url} ({note}). Allow nightmap there or, on a staging site, set crawl.robots_file."
     if page["redirect"] and not site.contains(page["redirect"]):
         return f"{url} redirects to {page['redirect']}, outside the crawl. If the site is there, make that site.url."
+    if page["redirect"] == url and site.public_url:
+        return f"{site.url} redirects to the public site, so there is no copy to crawl."
     if reason == Reason.CHALLENGE:
         return None  # already named as the reason why the crawl is incomplete
     if page["status"] in (401, 403) or (detail.get("login") and url != site.start):
-        return f"{url} wants a login (HTTP {page['status']}). Set crawl.auth or crawl.headers."
+        return f"{url} wants a login (HTTP {page['status']}). {LOGIN_REMEDY}"
     if reason == Reason.CANONICALISED and not site.on_origin(note):
         return (
             f"The pages name canonicals on another origin ({note}). If this is a copy of that site, "

@@ -268,7 +268,8 @@ class Engine:
             raise StartFailedError(answer)
         target = answer.location if answer.is_redirect else None
         if target and is_web(target):
-            if origin_of(target) != origin_of(answer.url) and same_site(answer.url, target):
+            is_production = self.recipe.site.public_url and self.recipe.site.on_origin(target)
+            if origin_of(target) != origin_of(answer.url) and same_site(answer.url, target) and not is_production:
                 raise SiteMovedError(target)
             self._start_chain.add(self.recipe.site.identity(target))
 

@@ -9,7 +9,7 @@ from crawler.dates import DAY_SECONDS
 from crawler.http import Answer, Client, Failure
 from crawler.store.frontier import Task
 from crawler.store.records import Directive, Role
-from crawler.urls import Site, is_web
+from crawler.urls import Site, is_web, origin_of
 
 REFETCH_AFTER_SECONDS = 7 * DAY_SECONDS
 HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -46,7 +46,8 @@ class Fetcher:
                 return await self._client.fetch(url, max_bytes=limit, headers=_PAGE_HEADERS)
         elif answer.is_redirect and (target := answer.location) and is_web(target):
             # A redirect that only adds a session id, or respells an escape, leads to the same page.
-            if target.partition("#")[0] != url and self._site.identity(target) == task.url:
+            is_respelling = target.partition("#")[0] != url and origin_of(target) == origin_of(url)
+            if is_respelling and self._site.identity(target) == task.url:
                 return await self._client.fetch(target, max_bytes=limit, headers=_PAGE_HEADERS)
         return answer
 

@@ -20,6 +20,7 @@ from crawler.crawl.pace import Pace
 from crawler.crawl.pool import LocalPool
 from crawler.crawl.recorder import Recorder, Seed
 from crawler.crawl.scope import Scope
+from crawler.dates import readable
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
 from crawler.robots import MAX_CRAWL_DELAY_SECONDS, Robots, fetch_robots, robots_text
@@ -67,6 +68,10 @@ class Crawler:
             db, kind=self.kind, url=site.url, public_url=site.public_url, **self._digests(site)
         )
         crawl.robots_txt, crawl.notes.robots_status, crawl.notes.warnings = text, status, []
+        if is_resumed:
+            crawl.notes.warnings.append(
+                f"This resumed the crawl begun at {readable(crawl.started_at)}; --fresh starts over."
+            )
         robots = Robots(text)
         scope = Scope(site, settings.crawl, robots)
         pace = Pace(settings.crawl, max(settings.crawl.delay, min(robots.crawl_delay(), MAX_CRAWL_DELAY_SECONDS)))
@@ -137,6 +142,8 @@ class Crawler:
         if robots.crawl_delay() > MAX_CRAWL_DELAY_SECONDS:
             notes.warnings.append(f"The Crawl-delay in robots.txt was capped at {MAX_CRAWL_DELAY_SECONDS:g} s.")
         notes.few_pages = diagnosis.why_so_few(db, crawl, site)
+        if notes.few_pages and notes.few_pages.endswith(diagnosis.LOGIN_REMEDY):
+            notes.incomplete, notes.few_pages = [*notes.incomplete, notes.few_pages], None  # a login blocks the crawl
         crawl.is_open, crawl.is_complete = stop is not None, not notes.incomplete
         if crawl.is_complete:
             settle.note_turns(db, crawl)

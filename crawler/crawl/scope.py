@@ -59,12 +59,14 @@ class Scope:
 
     def googlebot_rule(self, url: str) -> str | None:
         """The rule that keeps Googlebot from a URL that we may fetch."""
-        if self._googlebot_differs and not self._robots.allows(self._as_robots_sees(url), "googlebot"):
-            return self._robots.blocking_rule(self._as_robots_sees(url), "googlebot")
-        return None
+        return self._blocking_rule(url, "googlebot") if self._googlebot_differs else None
 
-    def _as_robots_sees(self, url: str) -> str:
-        return url if self._settings.robots_file else self.site.local(url)
+    def _blocking_rule(self, url: str, token: str) -> str | None:
+        local = url if self._settings.robots_file else self.site.local(url)
+        for name in (url,) if local is url else (url, local):
+            if not self._robots.allows(name, token):
+                return self._robots.blocking_rule(name, token)
+        return None
 
     def _refusal(self, url: str, role: Role) -> Decision | None:
         target = target_of(url)
@@ -72,8 +74,8 @@ class Scope:
             return Decision(role, reason=Reason.CDN_PATH)
         if pattern := self._excluded.match(url):
             return Decision(role, reason=Reason.CRAWL_EXCLUDED, note=pattern)
-        if not self._robots.allows(seen_as := self._as_robots_sees(url)):
-            return Decision(role, reason=Reason.ROBOTS, note=self._robots.blocking_rule(seen_as))
+        if rule := self._blocking_rule(url, TOKEN):
+            return Decision(role, reason=Reason.ROBOTS, note=rule)
         if target.count("/") > _MAX_SEGMENT_REPEATS:
             segments = Counter(target.partition("?")[0].removesuffix("/").split("/")[1:])
             if max(segments.values(), default=0) > _MAX_SEGMENT_REPEATS:

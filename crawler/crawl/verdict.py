@@ -6,12 +6,13 @@ from crawler.config import Settings
 from crawler.crawl.extract.directives import directives
 from crawler.crawl.fetch import HTML_TYPES, Result, relevant_links
 from crawler.crawl.scope import Scope
-from crawler.dates import DAY_SECONDS, epoch
+from crawler.dates import DAY_SECONDS, FIRST_WEB_YEAR, epoch
 from crawler.http import Answer, Failure
 from crawler.store.records import TEMPORARY, Directive, Facts, Flag, Lane, Reason, Role, Visit
 from crawler.urls import is_web
 
 REMEMBER_FAILING_DAYS = 7
+_FIRST_WEB_SECOND = (FIRST_WEB_YEAR - 1970) * 365 * DAY_SECONDS
 
 Verdict = tuple[Reason | None, str | None]
 
@@ -62,7 +63,7 @@ class Judge:
         elif facts:
             modified, sent = epoch(headers.get("last-modified")), epoch(headers.get("date")) or now - 1
             # A Last-Modified as new as the response is a clock, or may miss an edit made in the same second.
-            modified = modified if modified and 0 < modified < sent else None
+            modified = modified if modified and _FIRST_WEB_SECOND < modified < sent else None
             since = headers["last-modified"] if modified else None
             kept = _Kept(facts_id, now, now, headers.get("etag"), since, relevant_links(headers.get("link")), modified)
 

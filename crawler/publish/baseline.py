@@ -18,7 +18,7 @@ from crawler.sitemap.parse import entries
 from crawler.sitemap.render import mark
 from crawler.sitemap.stream import MAX_READ_BYTES, Kind, SitemapError, Stream
 from crawler.store.db import insert, transaction
-from crawler.urls import rfc3986
+from crawler.urls import origin_of, rfc3986
 
 Read = Callable[[str], bytes | None]
 
@@ -67,7 +67,7 @@ def place_of(name: str, settings: Settings) -> tuple[str, int]:
 def over_http(client: BlockingClient, files_url: str) -> Read:
     def read(name: str) -> bytes | None:
         answer = client.get(files_url + name, max_bytes=MAX_READ_BYTES)
-        if answer.is_temporary or answer.is_challenge:
+        if answer.is_temporary or answer.is_challenge or answer.status in (401, 403):
             raise NoAnswerError(f"{files_url + name} gave no answer ({answer.describe()})")
         return answer.body if answer.ok else None
 
@@ -80,26 +80,40 @@ def take_over(db: sqlite3.Connection, read: Read, settings: Settings, site_root:
     db.create_function("as_loc", 1, rfc3986, deterministic=True)
     with transaction(db):
         db.execute("DELETE FROM published")
-        db.execute("DELETE FROM dates")
         db.execute("CREATE TEMP TABLE ages (loc TEXT PRIMARY KEY, days INTEGER) WITHOUT ROWID")
         for name, lastmod in parts_named(read(settings.sitemap.index), site_root).items():
-            if data := read(name):
-                found = list(entries_in(data, Kind.URLSET))
-                place = place_of(name, settings)
-                insert(db, "INSERT OR IGNORE INTO published", ((e.loc, *place, clean_date(e.lastmod)) for e in found))
-                # With no lastmod, only its changefreq tells how long a page has been known.
-                ages = ((e.loc, AGES[e.changefreq]) for e in found if not e.lastmod and e.changefreq in AGES)
-                insert(db, "INSERT OR IGNORE INTO ages", ages)
-                files.append(File(name, digest(data), _content_digest(data), lastmod))
+            data = read(name) or b""
+            if not (found := list(entries_in(data, Kind.URLSET))):
+                raise NoAnswerError(f"{name}, which the published index names, cannot be read")
+            place = place_of(name, settings)
+            insert(db, "INSERT OR IGNORE INTO published", ((e.loc, *place, clean_date(e.lastmod)) for e in found))
+            # With no lastmod, only its changefreq tells how long a page has been known.
+            ages = ((e.loc, AGES[e.changefreq]) for e in found if not e.lastmod and e.changefreq in AGES)
+            insert(db, "INSERT OR IGNORE INTO ages", ages)
+            files.append(File(name, digest(data), _content_digest(data), lastmod))
         if files:
             db.execute(
                 f"""INSERT INTO dates (url_id, lastmod, first_seen)
                     SELECT id, lastmod, ? - coalesce(days, 0) * {DAY_SECONDS}
-                    FROM urls CROSS JOIN published p ON p.loc = as_loc(url) LEFT JOIN ages a ON a.loc = p.loc""",
+                    FROM urls CROSS JOIN published p ON p.loc = as_loc(url) LEFT JOIN ages a ON a.loc = p.loc WHERE true
+                    ON CONFLICT DO UPDATE SET lastmod = excluded.lastmod, fingerprint = NULL
+                    WHERE lastmod IS NOT excluded.lastmod""",
                 [now],
             )
         db.execute("DROP TABLE ages")
     return files
+
+
+def carry_dates(db: sqlite3.Connection, origin: str) -> None:
+    """When a site moves to another origin, as from http to https, each page takes its date along."""
+    row = db.execute("SELECT loc FROM published LIMIT 1").fetchone()
+    if row and (old := origin_of(row[0])) != origin:
+        db.execute(
+            """INSERT OR IGNORE INTO dates (url_id, lastmod, first_seen)
+               SELECT new.id, lastmod, first_seen FROM dates CROSS JOIN urls old ON old.id = url_id
+               JOIN urls new ON new.url = ?1 || substr(old.url, length(?2) + 1) WHERE instr(old.url, ?2 || '/') = 1""",
+            (origin, old),
+        )
 
 
 def _content_digest(data: bytes) -> str:

@@ -31,7 +31,7 @@ class Folder(Protocol):
     def remove(self, name: str) -> None: ...
 
 
-def open_folder(settings: Settings, check: bool = True) -> Folder:
+def open_folder(settings: Settings) -> Folder:
     if "://" in settings.publish.dir:
         raise UsageError(
             "publish.dir: it must be a folder on this machine.", "The address it is served at is publish.url."
@@ -42,8 +42,7 @@ def open_folder(settings: Settings, check: bool = True) -> Folder:
             f"site.state_dir: {settings.state_dir} is inside publish.dir, where anyone could download it.",
             "Set site.state_dir (--state) to a folder outside the web root.",
         )
-    if check:
-        check_writable(path, "publish.dir", create=False)
+    check_writable(path, "publish.dir", create=False)
     return LocalFolder(path)
 
 

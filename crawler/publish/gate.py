@@ -71,7 +71,8 @@ def reasons_to_hold(
     if removals := too_many_removed(change, settings):
         groups: dict[str, _Group] = {}
         for (loc,) in tuples(db, "SELECT loc FROM staged.lost"):
-            groups.setdefault(_cause(db, crawl_id, loc), _Group()).add(loc)
+            cause = _cause(db, crawl_id, loc) if site.on_origin(loc) else f"left behind by the move to {site.origin}"
+            groups.setdefault(cause, _Group()).add(loc)
         largest_first = sorted(groups.items(), key=lambda item: -item[1].count)
         reasons += [*removals[:-1], "\n".join([removals[-1], *(group.told(cause) for cause, group in largest_first)])]
     if additions := too_many_added(change, settings):

@@ -68,6 +68,7 @@ class Installer:
         with attached(db, release.folder), transaction(db):
             adopt(db)
             db.execute("UPDATE releases SET is_pending = 0, is_live = (id = ?)", [release.id])
+            db.execute("UPDATE releases SET location = ? WHERE is_live", [str(self._folder)])
             db.executemany("DELETE FROM retired WHERE name = ?", [(file.name,) for file in release.files])
         entries.unlink()
         return changed

@@ -5,9 +5,10 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from crawler.config import Settings
+from crawler.dates import epoch
 from crawler.errors import UsageError
 from crawler.http import BlockingClient
 from crawler.publish import baseline, gate, robots_line
@@ -18,10 +19,9 @@ from crawler.publish.releases import File, Release, Releases, digest
 from crawler.publish.staging import ENTRIES_FILE, staged_in
 from crawler.sitemap.stream import Kind
 from crawler.store import runs
+from crawler.store.db import STAGED
 from crawler.store.runs import Crawl
 from crawler.urls import Site, rfc3986
-
-STAGED = "staged"
 
 
 @dataclass
@@ -30,7 +30,8 @@ class Plan:
 
     files: list[File]
     change: gate.Change
-    reasons: list[str] = field(default_factory=list)
+    reasons: list[str]
+    warnings: list[str]
 
 
 class Publisher:
@@ -59,12 +60,15 @@ class Publisher:
 
     def plan(self, crawl: Crawl) -> Plan:
         db, settings, now = self._db, self._settings, time.time()
-        live, reasons = self._releases.live(), list(crawl.notes.incomplete)
+        live, reasons, warnings = self._live_unless_overtaken(), list(crawl.notes.incomplete), []
         try:
             before = live.files if live else self._take_over(now)
         except baseline.NoAnswerError as error:
             before = []
-            reasons.append(f"The store is empty and {error}, so there is no telling what this would replace.")
+            reasons.append(f"The store has no baseline and {error}, so there is no telling what this would replace.")
+        baseline.carry_dates(db, self._site.origin)
+        if live and live.run_id and (old_index := live.files[-1].name) != settings.sitemap.index:
+            warnings.append(f"The old index {old_index} is no longer kept up. Delete it, and its line in robots.txt.")
         shutil.rmtree(self.staged, ignore_errors=True)
         self.staged.mkdir()
         with staged_in(db, self.staged) as staging:
@@ -82,11 +86,13 @@ class Publisher:
             )
         if not files:
             reasons.insert(0, "There is nothing to list.")
-        return Plan(files, change, reasons)
+        return Plan(files, change, reasons, warnings)
 
     def publish(self, plan: Plan, crawl: Crawl, run_id: int) -> list[str]:
         """Return the names of the files that changed."""
-        live, replaces = self._releases.live(), self._installer.back_up(plan.files)
+        live = self._releases.live()
+        # Where each build writes its own sitemap, that is not what a rollback should bring back.
+        replaces = live if live and self._settings.publish.replace_foreign else self._installer.back_up(plan.files)
         if live and live.run_id and replaces and replaces.id == live.id and live.files == plan.files:
             release = live
             for path in self.staged.iterdir():
@@ -122,7 +128,8 @@ class Publisher:
             if not release:
                 raise UsageError("There is no earlier set of files to put back.", "`nightmap history` shows the runs.")
         else:
-            left_live = next((run.summary.get("release") for run in runs.all_runs(self._db) if run.id == to_run), None)
+            summaries = (run.summary for run in runs.all_runs(self._db) if to_run in (run.id, run.summary.get("run")))
+            left_live = next(filter(None, (summary.get("release") for summary in summaries)), None)
             release = next((release for release in everything if release.id == left_live), None)
             if not release:
                 kept = ", ".join(str(release.run_id) for release in everything if release.run_id) or "none"
@@ -155,14 +162,26 @@ class Publisher:
             client.client.move_home(site.url)
             yield client
 
-    def _take_over(self, now: float) -> list[File]:
-        def take_over(read: baseline.Read) -> list[File]:
-            return baseline.take_over(self._db, read, self._settings, self._site.root, now)
+    def _live_unless_overtaken(self) -> Release | None:
+        """The last release, unless our files in the folder are truer: it went elsewhere, or they came later."""
+        live, index = self._releases.live(), self.folder.read(self._settings.sitemap.index)
+        named = baseline.parts_named(index, self._site.root)
+        if not live or not index or not named or digest(index) == live.files[-1].digest:
+            return live
+        ours, theirs = (
+            max(epoch(date) or 0 for date in dates) for dates in ([f.lastmod for f in live.files], named.values())
+        )
+        if live.location == str(self.folder) and theirs < ours:
+            return live  # a deploy brought an old copy back
+        self._db.execute("UPDATE releases SET is_live = 0")
+        return None
 
-        if files := take_over(self.folder.read):
-            return files
+    def _take_over(self, now: float) -> list[File]:
         with self.client() as client:
-            return take_over(baseline.over_http(client, self.files_url))
+            public = baseline.over_http(client, self.files_url)
+            is_here = baseline.parts_named(self.folder.read(self._settings.sitemap.index), self._site.root)
+            read = (lambda name: self.folder.read(name) or public(name)) if is_here else public
+            return baseline.take_over(self._db, read, self._settings, self._site.root, now)
 
     def _read_entries(self, release: Release) -> gate.Change:
         with staged_in(self._db, release.folder) as staging:

@@ -32,6 +32,7 @@ class Release:
     made_at: float
     folder: Path
     files: list[File]  # the index last
+    location: str | None
     is_live: bool
     is_pending: bool
 

@@ -1,6 +1,7 @@
 """Open a site's store, under its lock."""
 
 import json
+import os
 import sqlite3
 import tempfile
 import time
@@ -18,6 +19,7 @@ from crawler.errors import LockedError, NightmapError, UsageError
 FORMAT_VERSION = 1
 FILE_NAME = "nightmap.db"
 BACKUPS = "backups"
+STAGED = "staged"
 # In WAL mode a kill loses nothing that was committed, and a power cut loses only the last commits.
 PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 33554432;"
 _MAX_VARIABLES = 32_000
@@ -45,6 +47,12 @@ def check_writable(folder: Path, key: str, create: bool) -> None:
 def locked(state_dir: Path) -> Iterator[None]:
     """The system drops the lock when its holder dies, so a killed run never blocks the next."""
     check_writable(state_dir, "site.state_dir", create=True)
+    for path in (state_dir / name for name in ("lock", FILE_NAME, BACKUPS, STAGED)):
+        if path.exists() and not os.access(path, os.W_OK):
+            raise UsageError(
+                f"site.state_dir: this user cannot write {path}; another user may have run nightmap here.",
+                f"Give the whole of {state_dir} to this user, with chown -R.",
+            )
     lock = filelock.FileLock(state_dir / "lock", timeout=0)
     try:
         lock.acquire()
@@ -82,7 +90,11 @@ def explained(error: sqlite3.Error, state_dir: Path) -> Exception:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
         return DamagedStoreError(f"The store in {state_dir} is damaged ({error}).")
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+    if code == sqlite3.SQLITE_READONLY:
+        return NightmapError(
+            f"Even to read the store, this user must be able to write in {state_dir}.", "Run as its owner."
+        )
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
         return NightmapError(
             f"Cannot write in {state_dir}: {error}.",
             "Free some disk space, or check the folder's owner, and run again.",

@@ -57,7 +57,7 @@ class Run:
 
     @property
     def has_results(self) -> bool:
-        return self.crawl_id is not None and self.outcome not in (None, "failed", "interrupted")
+        return self.kind in ("run", "audit") and self.outcome not in (None, "failed", "interrupted")
 
 
 def begin_run(db: sqlite3.Connection, kind: str, given: Mapping[str, object]) -> int:

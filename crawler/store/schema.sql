@@ -4,7 +4,7 @@
 -- One row for each command that did something.
 CREATE TABLE runs (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
-    kind       TEXT NOT NULL,   -- run, audit or rollback
+    kind       TEXT NOT NULL,   -- run, audit, publish or rollback
     crawl_id   INTEGER,         -- several runs share a crawl that was resumed
     started_at REAL NOT NULL,
     outcome    TEXT,            -- NULL while running, and after a kill
@@ -136,6 +136,7 @@ CREATE TABLE releases (
     made_at     REAL NOT NULL,
     folder      TEXT NOT NULL,
     files       TEXT NOT NULL,  -- JSON: name, digest and lastmod of each, the index last
+    location    TEXT,           -- the publish.dir that it was last put in
     is_live     INTEGER NOT NULL DEFAULT 0,
     is_pending  INTEGER NOT NULL DEFAULT 0  -- its files are being put in place
 );

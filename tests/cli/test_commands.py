@@ -125,3 +125,18 @@ def test_every_command_has_an_example_and_is_in_the_manual():
         text = nightmap(name, "--help").stdout
         assert f"Example: nightmap {name}" in text and f"`{name}" in manual
         assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
+
+
+def test_a_command_never_acts_on_another_site_or_folder(site, tmp_path, monkeypatch):
+    site.add_section("/s/", 9)
+    (tmp_path / "a.toml").write_text('crawl.auth = "u:${PASSWORD}"\ncrawl.retries = 0')
+    monkeypatch.setenv("PASSWORD", "p")
+    for path in ("/s/1", "/s/2"):
+        del site.pages[path]
+        nightmap("run", site.url, "-c", "a.toml", "--out", "www", cwd=tmp_path)
+    nightmap("run", site.url, "--dry-run", "--set", "crawl.retries=0", cwd=tmp_path)
+    monkeypatch.delenv("PASSWORD")
+    for command in ("publish", "rollback", "history"):
+        assert "no store" in nightmap(command, "http://127.0.0.2:9/", cwd=tmp_path, code=2).stderr
+    assert "public_url" in nightmap("publish", "--public-url", "http://127.0.0.2:9/", cwd=tmp_path, code=2).stderr
+    assert json.loads(nightmap("rollback", "--json", cwd=tmp_path).stdout)["location"] == str(tmp_path / "www")

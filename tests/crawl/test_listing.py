@@ -34,6 +34,7 @@ def test_each_url_is_listed_or_has_its_reason(site, job):
         "/preview": page(head=meta("max-image-preview:none")),
         "/slow-refresh": page(head='<meta http-equiv="refresh" content="30;url=/">'),
         "/paper.pdf": Reply(b"%PDF-1.4 <a href='/in-pdf'>", type="application/pdf"),
+        "/fallback": page(head='<noscript><meta http-equiv="refresh" content="0;url=/"></noscript>'),
         "/untyped": Reply(page(), type=None),
         "/nofollow": page("/unfollowed", head=meta("nofollow")),
     }
@@ -135,7 +136,7 @@ def test_a_staging_site_is_listed_under_its_public_url(site, new_site, job):
     public = new_site()
     base = public.url + "blog/"
     site.pages = {
-        "/": page(base + "a", "/b", head=f'<link rel="canonical" href="{base}">'),
+        "/": page(base + "a", "/b", "/blog/a", head=f'<link rel="canonical" href="{base}">'),
         "/a": page(head=f'<link rel="canonical" href="{base}a">', body='<img src="/i.png">'),
         "/b": page(),
         "/robots.txt": "User-agent: *\nDisallow: /",
@@ -145,7 +146,9 @@ def test_a_staging_site_is_listed_under_its_public_url(site, new_site, job):
     entries = job.entries()
     assert {field(url, "loc") for url in entries.values()} == {base, base + "a"}
     assert entries["/blog/a"][-1][0].text == base + "i.png"
-    assert public.paths_asked() == {"/blog/sitemap.xml"}
+    assert public.paths_asked() == {"/blog/sitemap.xml"} and not site.asked("/blog/a")
+    site.intercept = lambda handler: redirect(base + handler.path[1:])
+    assert "redirects to the public site" in job.run("held").reasons[-1] and not public.asked("/blog/")
 
 
 @pytest.mark.parametrize(

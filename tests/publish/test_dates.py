@@ -45,7 +45,7 @@ def test_noise_keeps_lastmod_and_an_edit_moves_it(site, job, clock):
         (modified("2023-05-06T07:08+0200"), OLD, "2023-05-06T07:08:00+02:00"),
         (modified("2999-01-01"), OLD, "2024-01-08T10:00:00+00:00"),
         ("", formatdate(time.time() + 9_999, usegmt=True), None),
-        ("", "yesterday", None),
+        ("", "Thu, 01 Jan 1970 00:00:01 GMT", None),
     ],
     ids=["own", "own-in-future", "header-in-future", "none"],
 )

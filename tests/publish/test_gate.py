@@ -167,3 +167,32 @@ def test_additions_never_hide_removals_and_losing_more_never_passes(before, remo
     assert holds(removed, added) == holds(removed, 0)
     assert holds(min(removed + 1, before), added) >= holds(removed, added)
     assert holds(removed, added) or 2 * removed < before
+
+
+def test_the_live_files_are_the_baseline_after_a_publish_elsewhere_or_by_another_store(shop, job, tmp_path, clock):
+    good = dict(shop.pages)
+    lose_a_section(shop)
+    job.set(publish__dir=tmp_path / "preview").run(force=True)
+    assert job.set(publish__dir=job.out).run("held").removed == 31
+    shop.pages = good
+    job.run("unchanged")
+    clock(days=1)
+    shop.add_section("/new/", 40)
+    Job(tmp_path / "other", shop.url).set(publish__dir=job.out).run()
+    shop.pages["/"] = page("/shop/", "/blog/")
+    assert job.run("held").removed == 41
+
+
+@pytest.mark.parametrize("refused", ["/sitemap.xml", "/sitemap-1.xml.gz"])
+def test_a_baseline_that_cannot_be_read_holds(shop, job, tmp_path, refused):
+    shop.pages |= {"/sitemap.xml": Reply(job.files()["sitemap.xml"]), refused: Reply(status=403)}
+    assert "no telling" in Job(tmp_path / "runner", shop.url).run("held").reasons[0]
+
+
+def test_rollback_skips_the_sitemap_that_each_build_writes(shop, job):
+    before = job.files()
+    (job.out / "sitemap.xml").write_text("<urlset/>")
+    del shop.pages["/shop/1"]
+    job.set(publish__replace_foreign=True).run()
+    job.command("rollback")
+    assert job.files() == before

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 from selectolax.lexbor import LexborNode
@@ -12,49 +13,60 @@ from crawler.store.records import digest64
 FINGERPRINT_VERSION = 1
 SKETCH_BYTES = 128
 
-_NAVIGATION = {"nav", "navigation", "navbar", "navheader", "navfooter", "breadcrumb", "breadcrumbs"}
-_SURROUNDINGS = {
-    "footer",
-    "sidebar",
-    "site-header",
-    "site-footer",
-    "masthead",
-    "banner",
-    "contentinfo",
-    "complementary",
-}
-_SURROUNDING_IDS = _SURROUNDINGS | {"header", "menu"}
-_SURROUNDING_TAGS = ("header", "footer", "aside")
-_NAMED_BOXES = ("div", "ul", "section", "table", "td", "p")
+MAIN, HEADER, FRAME, AROUND, MAYBE_MENU = "main", "header", "frame", "around", "maybe-menu"
+
+_ROLES = {"main": MAIN, "navigation": FRAME, "banner": FRAME, "contentinfo": FRAME, "complementary": AROUND}
+_TAGS = {"main": MAIN, "nav": FRAME, "header": HEADER, "footer": AROUND, "aside": AROUND}
+_NAMED_BOXES = frozenset({"div", "ul", "section", "table", "td", "p", "header", "footer", "aside"})
+_NAMES = re.compile(
+    r"""(?P<content>(?:entry|post|article|card|panel|product|comment|modal|section|has|no|with|is)[-_].*)
+      | (?P<frame>site-?(?:header|footer)|masthead|colophon|nav(?:bar|igation|header|footer)?|breadcrumbs?)
+      | (?P<around>(?:.*[-_])?footer(?:[-_].*)?|sidebar)
+      | (?P<header>(?:(?:page|main|global|.*location)[-_])?header)
+      | (?P<maybe_menu>(?:main-?)?menu)""",
+    re.VERBOSE,
+)
 
 _SPACE = bytes(range(33))
 # Parameters that change on every request or deploy while the thing they name stays the same.
-_VOLATILE = re.compile(
-    r"[?&](?:[^=&]*(?:nonce|csrf|token|signature)[^=&]*|x-amz-[^=&]*|expires|sig|sid|ver|ts|cb|dpl|_)=[^&\n]*",
-    re.IGNORECASE,
+_TOKENS = re.compile(
+    r"[?&](?:[^=&\n]*(?:nonce|csrf|token|signature)[^=&\n]*|x-amz-[^=&\n]*|expires|sig|sid)=[^&\n]*", re.I
 )
+_CACHE_BUSTERS = re.compile(r"[?&](?:(?:v|ver|version|t|ts|cb|dpl|_)=[^&\n]*|[0-9]{9,}$)", re.I | re.M)
 _BIN_STARTS = (np.arange(SKETCH_BYTES, dtype=np.uint64) * (2**32 // SKETCH_BYTES)).astype(np.uint32)
 _MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _SHINGLE_BYTES = 16
 
 
 def kind_of_box(tag: str, attributes: dict[str, str | None]) -> str | None:
-    """One of "main", "navigation" and "surroundings", by what an element is or is called."""
-    role = attributes.get("role")
-    if (tag == "main" or role == "main") and "hidden" not in attributes:
-        return "main"
-    if tag == "nav" or role == "navigation":
-        return "navigation"
-    if tag in _SURROUNDING_TAGS or role in _SURROUNDINGS:
-        return "surroundings"
-    if tag not in _NAMED_BOXES:
-        return None
-    name, classes = (attributes.get("id") or "").lower(), (attributes.get("class") or "").lower().split()
-    if tag == "section" and name:
-        return None  # a chapter called "Navigation" is content
-    if name in _NAVIGATION or not _NAVIGATION.isdisjoint(classes):
-        return "navigation"
-    return "surroundings" if name in _SURROUNDING_IDS or not _SURROUNDINGS.isdisjoint(classes) else None
+    """What an element is to the page, by its role, its tag or what it is called.
+
+    FRAME is the site's own wherever it stands. AROUND is, unless it is inside the content, and so is the first HEADER.
+    """
+    kind = _ROLES.get(attributes.get("role") or "") or _TAGS.get(tag)
+    if kind == MAIN:
+        return None if "hidden" in attributes else MAIN
+    if kind == FRAME or tag not in _NAMED_BOXES:
+        return kind
+    named = _kind_by_name(attributes.get("id") or "", attributes.get("class") or "")
+    if named == "content":
+        return None if kind == HEADER else kind
+    if tag == "aside" and named == AROUND:
+        return FRAME
+    return MAYBE_MENU if tag == "section" and named == FRAME else named or kind  # a chapter may be called "Navigation"
+
+
+@lru_cache(maxsize=4_096)
+def _kind_by_name(name: str, classes: str) -> str | None:
+    found = {match.lastgroup for word in f"{name} {classes}".lower().split() if (match := _NAMES.fullmatch(word))}
+    kinds = (
+        ("frame", FRAME),
+        ("around", AROUND),
+        ("header", HEADER),
+        ("maybe_menu", MAYBE_MENU),
+        ("content", "content"),
+    )
+    return next((kind for group, kind in kinds if group in found), None)
 
 
 def detach_surroundings(boxes: Iterable[tuple[LexborNode, str]], main: LexborNode | None) -> Iterator[LexborNode]:
@@ -62,17 +74,26 @@ def detach_surroundings(boxes: Iterable[tuple[LexborNode, str]], main: LexborNod
     around_main = {node.mem_id for node in _ancestors(main)} if main else set()
     main_id = main.mem_id if main else 0
     taken: set[int] = set()
+    has_header = False
     for box, kind in boxes:
-        if box.mem_id in around_main or kind == "main":
+        if box.mem_id in around_main or kind == MAIN or (kind == HEADER and has_header and not main):
             continue
         for parent in _ancestors(box):
             in_content = parent.mem_id == main_id or (not main and parent.tag == "article")
-            if parent.mem_id in taken or (in_content and kind != "navigation"):
+            if parent.mem_id in taken or (in_content and kind in (AROUND, HEADER)):
                 break
         else:
+            is_guess = not main and kind == AROUND and box.tag not in _TAGS
+            if (kind == MAYBE_MENU and not _is_mostly_links(box)) or (is_guess and box.css_first("h1")):
+                continue
+            has_header |= kind == HEADER or box.tag == "header"
             taken.add(box.mem_id)
             box.decompose(recursive=False)
             yield box
+
+
+def _is_mostly_links(box: LexborNode) -> bool:
+    return 2 * sum(len(link.text(strip=True)) for link in box.css("a")) > len(box.text(strip=True))
 
 
 def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
@@ -113,6 +134,6 @@ class Text:
         return hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap").astype(np.uint8).tobytes()
 
 
-def fingerprint(title: str | None, text_hash: int, urls: Iterable[str]) -> int:
-    listed = "\n".join(urls)
-    return digest64(f"{text_hash} {title}".encode(), (_VOLATILE.sub("", listed) if "?" in listed else listed).encode())
+def fingerprint(title: str | None, text_hash: int, links: Iterable[str], images: Iterable[str]) -> int:
+    urls = "\n".join([*links, _CACHE_BUSTERS.sub("", "\n".join(images))])
+    return digest64(f"{text_hash} {title}".encode(), (_TOKENS.sub("", urls) if "=" in urls else urls).encode())

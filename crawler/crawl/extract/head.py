@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.crawl.extract.directives import AGENTS, directives, header_links
 from crawler.crawl.extract.links import Resolver, links_in_script
-from crawler.dates import parse_date, w3c
+from crawler.dates import FIRST_WEB_YEAR, parse_date, w3c
 from crawler.store.records import Detail, Link, LinkKind
 from crawler.urls import rfc3986
 
@@ -16,6 +16,7 @@ MAX_TEXT_LENGTH = 2_000
 _MAX_DECLARATIONS = 1_000
 _MODIFIED_NAMES = ("article:modified_time", "og:updated_time", "dcterms.modified", "last-modified", "datemodified")
 _NOT_WITH_CANONICAL = ("hreflang", "lang", "media", "type")  # Google disregards a canonical that has one
+_NOT_THE_PAGE = re.compile("WebSite|Organization|Person|Comment|Review|ImageObject")
 _REFRESH = re.compile(r"\s*([0-9.]{1,12})(?:\s*[;,\s]\s*(?:url\s*=\s*)?(.*))?", re.IGNORECASE | re.DOTALL)
 
 
@@ -55,7 +56,7 @@ class Head:
         for node in nodes:
             tag = node.tag
             if tag == "meta":
-                self._read_meta(node.attributes)
+                self._read_meta(node)
             elif tag == "script":
                 self._read_script(node)
             elif tag == "title":
@@ -89,7 +90,8 @@ class Head:
         else:
             self.detail["titles"] = self.detail.get("titles", 1) + 1
 
-    def _read_meta(self, attributes: Mapping[str, str | None]) -> None:
+    def _read_meta(self, node: LexborNode) -> None:
+        attributes = node.attributes
         name = attributes.get("name") or attributes.get("property") or attributes.get("http-equiv")
         name = (name or attributes.get("itemprop") or "").strip().lower()
         content = attributes.get("content") or ""
@@ -104,7 +106,8 @@ class Head:
         elif name in _MODIFIED_NAMES:
             self._read_date(content)
         elif name == "refresh" and attributes.get("http-equiv") and "refresh" not in self.detail:
-            if match := _REFRESH.fullmatch(content):
+            is_fallback = node.parent and node.parent.tag == "noscript"  # search engines run scripts
+            if not is_fallback and (match := _REFRESH.fullmatch(content)):
                 href = (match[2] or "").strip().strip("\"'")
                 self.detail["refresh"] = (int(match[1].partition(".")[0] or 0), self._resolver.url(href))
                 self.links += self._resolver.link(href, LinkKind.REFRESH)
@@ -157,8 +160,9 @@ class Head:
         things = data.get("@graph", [data]) if isinstance(data, dict) else data
         for thing in things if isinstance(things, list) else ():
             if isinstance(thing, dict) and isinstance(thing.get("dateModified"), str):
-                self._read_date(thing["dateModified"])
+                if not _NOT_THE_PAGE.search(str(thing.get("@type"))):
+                    self._read_date(thing["dateModified"])
 
     def _read_date(self, text: str | None) -> None:
-        if not self.modified and text and (moment := parse_date(text[:100])) and 1990 < moment.year < 9000:
+        if not self.modified and text and (moment := parse_date(text[:100])) and FIRST_WEB_YEAR <= moment.year < 9000:
             self.modified = w3c(moment)

@@ -79,6 +79,8 @@ class Resolver:
         return [(target.url, LinkKind.MALFORMED if target.is_malformed else kind, anchor, extra)]
 
     def _resolve(self, href: str) -> Target | None:
+        if self.site.public_folder and href.startswith(self.site.public_folder) and self.is_own_base:
+            href = self.site.origin + href  # a build made for the public folder, served from another
         if _PLAIN_PATH.fullmatch(href):
             return Target(self.site.public(self.origin + href[: MAX_URL_LENGTH + 1]))
         href = href.strip(_URL_SPACE)

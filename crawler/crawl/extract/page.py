@@ -8,7 +8,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
-from crawler.crawl.extract.content import Text, detach_surroundings, fingerprint, kind_of_box
+from crawler.crawl.extract.content import MAIN, Text, detach_surroundings, fingerprint, kind_of_box
 from crawler.crawl.extract.head import Head, clean
 from crawler.crawl.extract.links import LINKING_ELEMENTS, PAGE, Found, Resolver, links_in_script
 from crawler.store.db import to_json
@@ -144,7 +144,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
 
     whole = page.body or page.root
     assert whole is not None
-    mains = [box for box, kind in outline.boxes if kind == "main"]
+    mains = [box for box, kind in outline.boxes if kind == MAIN]
     main = mains[0] if mains and all(_holds(mains[0], other) for other in mains[1:]) else None
     boxes = list(detach_surroundings(outline.boxes, main))
     around = [_block(box, resolver) for box in boxes]
@@ -193,8 +193,15 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         detail["shell"] = True
 
     text_hash = digest64(text.squeezed)
-    targets = [link[0] for link in content.links if link[0] != body.url]
-    facts = Facts(0, fingerprint(head.title, text_hash, targets), text_hash, h1=h1, words=words, sketch=text.sketch())
+    targets = [link[0] for link in content.links if link[0] != body.url and link[1] != LinkKind.IMAGE]
+    facts = Facts(
+        0,
+        fingerprint(head.title, text_hash, targets, content.images),
+        text_hash,
+        h1=h1,
+        words=words,
+        sketch=text.sketch(),
+    )
     return _parsed(head, own, _menu(tuple(shared)), facts)
 
 
