@@ -7,11 +7,11 @@ raises LockedError, both before any work is done.
 import sqlite3
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from crawler import reporting
+from crawler import aftercare, reporting
 from crawler.audit.job import Audit, Baseline
 from crawler.config import Settings
 from crawler.crawl.engine import OnProgress, Progress
@@ -45,7 +45,7 @@ def run(
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
         with _reported(db, settings, summary) as examine:
-            crawl = _crawl(db, settings, "run", fresh, summary, on_progress)
+            crawl = _crawl(Crawler(settings, db, "run", fresh, on_progress), summary)
             on_progress(Progress("auditing"))
             examine(crawl, baseline)
             on_progress(Progress("publishing"))
@@ -57,27 +57,29 @@ def run(
 def audit(
     settings: Settings,
     *,
+    urls: Sequence[str] | None = None,
     fresh: bool = False,
     baseline: Baseline | None = None,
     on_progress: OnProgress = lambda _: None,
 ) -> Summary:
-    """Crawl and report. Nothing is published."""
+    """Crawl the site, or just these `urls` of it, and report. Nothing is published."""
     settings.as_site()
     reporting.check_settings(settings)
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
         with _reported(db, settings, summary) as examine:
-            crawl = _crawl(db, settings, "audit", fresh, summary, on_progress)
+            crawl = _crawl(Crawler(settings, db, "list" if urls else "audit", fresh, on_progress, urls), summary)
             sql = """SELECT count(facts_id), total(coalesce(reason, unlisted) IS NULL) FROM visits
                      WHERE crawl_id = ? AND role = 'page'"""
             pages, listable = db.execute(sql, [crawl.id]).fetchone()
-            if not pages:
+            if not pages and not (urls and summary.fetched):
                 crawl.is_complete = summary.complete = False
                 runs.save_crawl(db, crawl)
                 raise NightmapError("The audit saw no page.", crawl.notes.few_pages or " ".join(crawl.notes.incomplete))
             on_progress(Progress("auditing"))
             examine(crawl, baseline)
             summary.outcome, summary.urls, summary.reasons = "audited", int(listable), crawl.notes.incomplete
+            summary.is_list = bool(urls)
             summary.warnings += filter(None, [crawl.notes.few_pages])
 
     return _as_new_run(settings, "audit", work)
@@ -169,11 +171,9 @@ def _loudly(summary: Summary, what: str) -> Iterator[None]:
         summary.warn_loudly(f"{what}, through a bug in nightmap:\n{''.join(traceback.format_exception(error))}")
 
 
-def _crawl(
-    db: sqlite3.Connection, settings: Settings, kind: str, fresh: bool, summary: Summary, on_progress: OnProgress
-) -> Crawl:
+def _crawl(crawler: Crawler, summary: Summary) -> Crawl:
     assert summary.run
-    crawler = Crawler(settings, db, kind, fresh, on_progress)
+    db, settings = crawler.db, crawler.settings
     try:
         crawl = crawler.crawl()
     finally:
@@ -185,7 +185,7 @@ def _crawl(
 
 
 def _describe(crawl: Crawl, settings: Settings, summary: Summary) -> None:
-    summary.site, summary.complete = settings.site_of(crawl).root, crawl.is_complete
+    summary.site, summary.complete = settings.site_of(crawl).root, not crawl.notes.incomplete
     summary.warnings += crawl.notes.warnings
 
 
@@ -216,6 +216,9 @@ def _publish(publisher: Publisher, crawl: Crawl, summary: Summary, dry_run: bool
         summary.warnings += filter(None, [publisher.announce()])
     with _loudly(summary, "Old files could not be deleted"):
         publisher.tidy()
+    if publisher.settings.warm.after_publish:
+        with _loudly(summary, "Warming failed"):
+            aftercare.warm_changes(publisher.db, publisher.settings, publisher.site, summary)
 
 
 def _count(change: Change, summary: Summary) -> None:

@@ -1,14 +1,11 @@
-"""robots.txt: fetching it, and its rules as RFC 9309 groups them."""
+"""The rules of a robots.txt, as RFC 9309 groups them."""
 
-import asyncio
 import re
 from dataclasses import dataclass, field
 
 from protego import Protego
 
-from crawler.config.model import CrawlSettings
-from crawler.http import Answer, Client, Failure
-from crawler.urls import Patterns, origin_of
+from crawler.urls import Patterns
 
 TOKEN = "nightmap"
 MAX_BYTES = 512_000  # Google reads no further
@@ -79,22 +76,3 @@ class Robots:
 def _keep_escapes(text: str) -> str:
     """Protego takes `%3F` for `?`, so that `Disallow: /*?` would block a path with an escaped question mark."""
     return re.sub("(?i)%3F", "%253F", text) if "%" in text else text
-
-
-async def fetch_robots(client: Client, site_url: str, settings: CrawlSettings) -> Answer:
-    """The last answer. It is temporary if the site could not say what its rules are."""
-    for attempt in range(settings.retries + 1):
-        answer = await client.follow(origin_of(site_url) + "/robots.txt", max_bytes=MAX_BYTES)
-        wait_seconds = answer.retry_after_seconds or 0
-        hopeless = answer.failure in (Failure.DNS, Failure.TLS) or wait_seconds > settings.max_retry_after
-        if not answer.is_temporary or hopeless or attempt == settings.retries:
-            break
-        await asyncio.sleep(max(wait_seconds, settings.retry_delay * 2**attempt))
-    return answer
-
-
-def robots_text(answer: Answer) -> str:
-    if not answer.ok:
-        return ""
-    text = answer.body.decode("utf-8-sig", "replace")
-    return text.rpartition("\n")[0] if answer.truncated else text  # half a rule would match too much

@@ -25,10 +25,12 @@ class Summary:
 
     site: str | None = None
     report: str | None = None  # the path of the HTML report
+    is_list: bool = False  # whether only a list of URLs was audited
     is_compared: bool = False  # whether there was an earlier audit to set the findings against
     new_findings: dict[str, int] = field(default_factory=dict)
     fixed: int = 0
     top_rules: dict[str, tuple[str, int, int]] = field(default_factory=dict)  # severity, findings, and new ones
+    warmed: int = 0
     written: list[str] = field(default_factory=list)  # the files that changed
     location: str | None = None  # where the files are
     index_url: str | None = None

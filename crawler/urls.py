@@ -11,6 +11,8 @@ from ada_url import join_url, normalize_url
 
 MAX_URL_LENGTH = 2047  # sitemaps.org: shorter than 2,048 characters
 
+PLAIN_PATH = re.compile(r"(?:/[A-Za-z0-9_~-][A-Za-z0-9_~.-]*)+/?")  # a path that serialises as it is
+
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
 _NOT_RFC3986 = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%]|%(?![0-9A-Fa-f]{2})")

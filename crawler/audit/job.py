@@ -126,7 +126,9 @@ class Audit:
                   WHERE NOT EXISTS (SELECT 1 FROM found f WHERE {_SAME}) ORDER BY 2, 3"""
         for url_id, name, url, detail, first_seen in tuples(self.db, sql):
             if (rule := self.rules.get(name)) and name not in self.crashed:
-                yield Finding(name, rule.severity, url, detail, self._fate(rule, url_id, url), first_seen, [], 0)
+                fate = self._fate(rule, url_id, url)
+                if fate != "not-reached" or self.crawl.kind != "list":
+                    yield Finding(name, rule.severity, url, detail, fate, first_seen, [], 0)
 
     def remember(self) -> None:
         """Store the findings, for the next night to be compared with. Only a complete crawl is fit for that."""

@@ -74,6 +74,8 @@ def _lines(summary: Summary) -> list[str]:
         rows.append(("Staged", f"in {summary.location}"))
     if summary.index_url:
         rows.append(("Index", summary.index_url))
+    if summary.warmed:
+        rows.append(("Warmed", count(summary.warmed, "URL")))
     rows += _audit_rows(summary)
     rows += [("Approved", reason.partition("\n")[0]) for reason in summary.overridden]
     rows += [("Note", warning) for warning in summary.warnings if warning not in summary.problems]

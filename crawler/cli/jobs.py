@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from crawler.cli.app import ALL_FLAGS, Flags, command
+from crawler.cli.output import tell
 from crawler.errors import UsageError
+from crawler.urls import origin_of, resolve
 
 if TYPE_CHECKING:
     from crawler.audit.job import Baseline
+    from crawler.config import Settings
 
 SiteUrl = Annotated[str | None, typer.Argument(metavar="[URL]", help="The site, unless the settings name it.")]
 RunNumber = Annotated[int | None, typer.Option("--run", metavar="N", help="This run, not the last one.")]
@@ -65,6 +68,9 @@ def run(
 def audit(
     flags: Flags,
     url: SiteUrl = None,
+    urls: Annotated[
+        Path | None, typer.Option("--urls", metavar="FILE", help="Audit just these URLs: one a line, or a sitemap.")
+    ] = None,
     fresh: Fresh = False,
     fail_on: FailOn = None,
     new_only: NewOnly = False,
@@ -80,9 +86,25 @@ def audit(
     from crawler.cli.progress import progress_display
 
     settings, saved = settings_for(flags, url), read_baseline(baseline, fail_on, new_only)
+    listed = _read_list(urls, settings) if urls else None
+    if listed and not settings.site.url:
+        settings = settings_for(flags, origin_of(listed[0]) + "/")
     with progress_display(flags) as on_progress:
-        summary = nightly.audit(settings, fresh=fresh, baseline=saved, on_progress=on_progress)
+        summary = nightly.audit(settings, urls=listed, fresh=fresh, baseline=saved, on_progress=on_progress)
     return close(summary, flags, url, fail_on=fail_on, new_only=new_only)
+
+
+def _read_list(path: Path, settings: "Settings") -> list[str]:
+    from crawler.reader import NoSitemapError, Reader
+
+    try:
+        with Reader(path, settings, on_problem=lambda problem: tell(f"nightmap: skipped {problem}")) as reader:
+            urls = [url for entry in reader.entries() if (url := resolve(entry.loc, ""))]
+    except NoSitemapError:
+        urls = []
+    if not urls:
+        raise UsageError(f"--urls: {path} holds no URL.", "Write one full URL, with https://, on each line.")
+    return urls
 
 
 @command(*ALL_FLAGS, summarises=True)

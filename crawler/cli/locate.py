@@ -28,8 +28,8 @@ def _overrides(flags: Flags, url: str | None) -> dict[str, object]:
     return dict(map(assignment, flags.set or ())) | {key: value for key, value in named.items() if value is not None}
 
 
-def settings_for(flags: Flags, url: str | None = None) -> Settings:
-    return load(_files(flags), _overrides(flags, url))
+def settings_for(flags: Flags, url: str | None = None, more: dict[str, object] | None = None) -> Settings:
+    return load(_files(flags), _overrides(flags, url) | (more or {}))
 
 
 def stored_settings(

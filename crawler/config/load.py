@@ -71,6 +71,12 @@ def assignment(text: str) -> tuple[str, object]:
         return key.strip(), value
 
 
+def split_credentials(url: str) -> tuple[str, str | None]:
+    """A URL without its user name and password, and those as crawl.auth takes them."""
+    bare, parts = without_credentials(url), urlsplit(url)
+    return bare, None if bare == url else unquote(f"{parts.username}:{parts.password or ''}")
+
+
 def may_be_secret(assignment: str) -> bool:
     return assignment.strip().partition(".")[0] not in _TABLES_WITHOUT_SECRETS or "@" in assignment
 
@@ -137,10 +143,8 @@ def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> Tree:
             url = typed_url(site["url"])
         except ValueError as error:
             raise UsageError(f"site.url: {error}.") from None
-        site["url"] = without_credentials(url)
-        if site["url"] != url:
-            parts = urlsplit(url)
-            _merge(layer, {"crawl": {"auth": unquote(f"{parts.username}:{parts.password or ''}")}})
+        site["url"], auth = split_credentials(url)
+        _merge(layer, {"crawl": {"auth": auth}} if auth else {})
     return layer
 
 

@@ -55,6 +55,7 @@ class CrawlSettings(Table):
     retry_delay: Seconds = 5.0
     max_retry_after: Seconds = 120.0
     max_pages: Annotated[int, Field(ge=1)] = 5_000_000
+    max_orphans: Count = 1_000
     max_page_bytes: Annotated[int, Field(ge=1)] = 16_777_215
     max_depth: Count | None = None
     max_minutes: Annotated[float, Field(gt=0)] | None = None
@@ -114,6 +115,7 @@ class SitemapSettings(Table):
     changefreq: bool = True
     images: bool = True
     hreflang: bool = True
+    include_orphans: bool = False
     grace_days: Annotated[float, Field(ge=0)] = 0
     ignore_selectors: list[str] = []
     section: dict[Name, Section] = {}
@@ -182,6 +184,15 @@ class ReportSettings(Table):
         return path
 
 
+class WarmSettings(Table):
+    after_publish: bool = False
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 2
+    sleep: Seconds = 0.0
+    by_priority: bool = False
+    any_host: bool = False
+    variants: list[dict[HeaderName, HeaderValue]] = Field(default=[], repr=False)
+
+
 class Settings(Table):
     site: SiteSettings = Field(default_factory=SiteSettings)
     crawl: CrawlSettings = Field(default_factory=CrawlSettings)
@@ -190,6 +201,7 @@ class Settings(Table):
     publish: PublishSettings = Field(default_factory=PublishSettings)
     audit: AuditSettings = Field(default_factory=AuditSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
+    warm: WarmSettings = Field(default_factory=WarmSettings)
 
     _home: Path = PrivateAttr(default_factory=Path.cwd)
     _given: dict[str, object] = PrivateAttr(default_factory=dict)

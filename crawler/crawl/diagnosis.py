@@ -67,7 +67,8 @@ def _trap(path: str, lists_copies: bool) -> str:
 
 def why_so_few(db: sqlite3.Connection, crawl: Crawl, site: Site) -> str | None:
     """For a crawl with at most one indexable page, the likeliest cause."""
-    sql = "SELECT count(*) FROM (SELECT 1 FROM visits WHERE crawl_id = ? AND role = 'page' AND reason IS NULL LIMIT 2)"
+    sql = """SELECT count(*) FROM (SELECT 1 FROM visits WHERE crawl_id = ? AND role = 'page' AND reason IS NULL
+             AND depth IS NOT NULL LIMIT 2)"""
     if db.execute(sql, [crawl.id]).fetchone()[0] > 1:
         return None
     sql = """SELECT u.url, v.*, f.detail, f.robots AS meta_robots, r.url AS redirect

@@ -1,5 +1,6 @@
 """One try at one URL of the site: a page with its body, or a status check."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from crawler.config.model import CrawlSettings
 from crawler.crawl.extract.page import Body, Parsed
 from crawler.dates import DAY_SECONDS
 from crawler.http import Answer, Client, Failure
+from crawler.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.store.frontier import Task
 from crawler.store.records import Directive, Role
 from crawler.urls import Site, is_web, origin_of
@@ -103,3 +105,22 @@ async def check(client: Client, url: str, timeout_seconds: float | None = None) 
     if (answer.status >= 400 and answer.status != 429) or answer.failure is Failure.CONNECTION:
         answer = await client.fetch(url, max_bytes=0, timeout_seconds=timeout_seconds)
     return answer
+
+
+async def fetch_robots(client: Client, site_url: str, settings: CrawlSettings) -> Answer:
+    """The last answer. It is temporary if the site could not say what its rules are."""
+    for attempt in range(settings.retries + 1):
+        answer = await client.follow(origin_of(site_url) + "/robots.txt", max_bytes=MAX_ROBOTS_BYTES)
+        wait_seconds = answer.retry_after_seconds or 0
+        hopeless = answer.failure in (Failure.DNS, Failure.TLS) or wait_seconds > settings.max_retry_after
+        if not answer.is_temporary or hopeless or attempt == settings.retries:
+            break
+        await asyncio.sleep(max(wait_seconds, settings.retry_delay * 2**attempt))
+    return answer
+
+
+def robots_text(answer: Answer) -> str:
+    if not answer.ok:
+        return ""
+    text = answer.body.decode("utf-8-sig", "replace")
+    return text.rpartition("\n")[0] if answer.truncated else text  # half a rule would match too much

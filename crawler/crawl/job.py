@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from crawler import __version__
 from crawler.config import Settings
 from crawler.config.load import read_text
-from crawler.crawl import diagnosis, settle
+from crawler.crawl import diagnosis, orphans, settle
 from crawler.crawl.engine import Engine, OnProgress, Progress, SiteMovedError, StartFailedError, Stop
 from crawler.crawl.extract.content import FINGERPRINT_VERSION
 from crawler.crawl.extract.page import EXTRACTOR_VERSION, Recipe
-from crawler.crawl.fetch import Fetcher
+from crawler.crawl.fetch import Fetcher, fetch_robots, robots_text
 from crawler.crawl.pace import Pace
 from crawler.crawl.pool import LocalPool
 from crawler.crawl.recorder import Recorder, Seed
@@ -23,9 +23,10 @@ from crawler.crawl.scope import Scope
 from crawler.dates import readable
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
-from crawler.robots import MAX_CRAWL_DELAY_SECONDS, Robots, fetch_robots, robots_text
+from crawler.robots import MAX_CRAWL_DELAY_SECONDS, Robots
 from crawler.store import runs
 from crawler.store.frontier import open_frontier, requeue_failures
+from crawler.store.records import Reason
 from crawler.store.runs import Crawl
 from crawler.urls import Site, origin_of, resolve, target_of
 
@@ -41,6 +42,7 @@ class Crawler:
     kind: str  # a crawl is resumed only by the command that began it
     fresh: bool = False
     on_progress: OnProgress = lambda _: None
+    only: Sequence[str] | None = None  # fetch just these pages
     progress: Progress = field(default_factory=Progress)
 
     def crawl(self) -> Crawl:
@@ -73,14 +75,16 @@ class Crawler:
                 f"This resumed the crawl begun at {readable(crawl.started_at)}; --fresh starts over."
             )
         robots = Robots(text)
-        scope = Scope(site, settings.crawl, robots)
-        pace = Pace(settings.crawl, max(settings.crawl.delay, min(robots.crawl_delay(), MAX_CRAWL_DELAY_SECONDS)))
+        scope = Scope(site, settings.crawl, robots, follows=not self.only, checks=self.kind != "check")
+        delay_seconds = max(settings.crawl.delay, min(robots.crawl_delay(), MAX_CRAWL_DELAY_SECONDS))
+        pace = Pace(settings.crawl, delay_seconds)
         pace.count_request(time.monotonic())  # the one for robots.txt
-        starts = [site.start, *(self._start_url(site, text) for text in settings.site.start_urls)]
+        starts = [site.identity(url) for url in self.only or ()]
+        starts = starts or [site.start, *(self._start_url(site, text) for text in settings.site.start_urls)]
         seeds, stop = [Seed(url) for url in starts], None
         try:
             while seeds and not stop:
-                stop = self._http.run(self._run_engine(crawl, scope, pace, executor, seeds))
+                stop = self._http.run(self._run_engine(crawl, scope, pace, executor, seeds, needs_start=not self.only))
                 settle.settle_depths(db, crawl, starts, settings.crawl.follow_nofollow)
                 seeds = settle.shallow_after_all(db, crawl, scope.max_depth)
         except (SiteMovedError, StartFailedError) as error:
@@ -92,11 +96,22 @@ class Crawler:
                 f"The start URL {error.answer.url} cannot be fetched: {error.answer.describe()}.",
                 "Check the address and the site.",
             ) from None
+        crawl.notes.incomplete = diagnosis.why_incomplete(db, crawl, settings.crawl, stop)
+        crawl.notes.warnings += diagnosis.trap_warnings(crawl)
+        if not self.only and not crawl.notes.incomplete:
+            orphans.read_sitemaps(db, crawl, settings, self._http, robots, delay_seconds)
+            # Where crawl.max_depth left pages out, there is no telling which have no link.
+            if not settle.has_reason(db, crawl, Reason.TOO_DEEP) and (
+                seeds := orphans.unlinked(db, crawl, settings.crawl.max_orphans)
+            ):
+                pace.count_request(time.monotonic())
+                self._http.run(self._run_engine(crawl, scope, pace, executor, seeds, needs_start=False))
+            orphans.mark_mapped(db, crawl)
         self._close(crawl, site, robots, stop)
         return crawl
 
     async def _run_engine(
-        self, crawl: Crawl, scope: Scope, pace: Pace, executor: Executor, seeds: Sequence[Seed]
+        self, crawl: Crawl, scope: Scope, pace: Pace, executor: Executor, seeds: Sequence[Seed], needs_start: bool
     ) -> Stop | None:
         settings, client = self.settings, self._http.client
         async with open_frontier(settings.state_dir, crawl) as frontier:
@@ -114,6 +129,7 @@ class Crawler:
                 deadline=self._deadline,
                 progress=self.progress,
                 on_progress=self.on_progress,
+                needs_start=needs_start,
             ).run()
 
     def _robots(self, site: Site) -> tuple[int, str]:
@@ -135,16 +151,18 @@ class Crawler:
     def _close(self, crawl: Crawl, site: Site, robots: Robots, stop: Stop | None) -> None:
         db, notes = self.db, crawl.notes
         settle.settle_index_pages(db, crawl)
-        notes.incomplete = diagnosis.why_incomplete(db, crawl, self.settings.crawl, stop)
-        notes.warnings += diagnosis.trap_warnings(crawl)
+        if outside := [url for url in self.only or () if not site.contains(site.identity(url))]:
+            notes.warnings.append(
+                f"{len(outside):,} of the URLs are outside {site.root}, such as {outside[0]}, and were not audited."
+            )
         if site.url != self.settings.site.url:
             notes.warnings.append(f"{self.settings.site.url} redirects to {site.url}, so that was crawled.")
         if robots.crawl_delay() > MAX_CRAWL_DELAY_SECONDS:
             notes.warnings.append(f"The Crawl-delay in robots.txt was capped at {MAX_CRAWL_DELAY_SECONDS:g} s.")
-        notes.few_pages = diagnosis.why_so_few(db, crawl, site)
+        notes.few_pages = None if self.only else diagnosis.why_so_few(db, crawl, site)
         if notes.few_pages and notes.few_pages.endswith(diagnosis.LOGIN_REMEDY):
             notes.incomplete, notes.few_pages = [*notes.incomplete, notes.few_pages], None  # a login blocks the crawl
-        crawl.is_open, crawl.is_complete = stop is not None, not notes.incomplete
+        crawl.is_open, crawl.is_complete = stop is not None, not notes.incomplete and not self.only
         if crawl.is_complete:
             settle.note_turns(db, crawl)
         runs.save_crawl(db, crawl)
@@ -159,6 +177,7 @@ class Crawler:
             settings.site.url,
             site.public_url,
             settings.site.start_urls,
+            self.only,
             crawl.model_dump(include=_SCOPE_KEYS),
         )
         return {"method": _digest(method), "shape": _digest((shape, site.root)), "settings": _digest(scope)}

@@ -41,6 +41,7 @@ class Recorder:
         self._judge = Judge(scope, settings)
         self._traps = Traps(notes.traps)
         self._max_pages = settings.crawl.max_pages
+        self._orphans_left = settings.crawl.max_orphans
         self._admitted_menus: set[tuple[int | None, int]] = set()
         # For an ordinary page and a nofollow one: the kinds followed, and how far each kind takes its target.
         self._followed = [LinkKind.followed(nofollow, settings.crawl.follow_nofollow) for nofollow in (False, True)]
@@ -151,8 +152,10 @@ class Recorder:
     def _admit(self, url_id: int, decision: Decision, depth: int | None, hops: int, via_id: int | None) -> None:
         frontier = self._frontier
         role, lane, reason, note = decision
-        if role is Role.PAGE and lane is not None and frontier.pages >= self._max_pages:
-            lane, reason = None, Reason.LIMIT
+        if role is Role.PAGE and lane is not None:
+            self._orphans_left -= depth is None
+            if frontier.pages >= self._max_pages or (depth is None and self._orphans_left < 0):
+                lane, reason = None, Reason.LIMIT
         if lane is not None:
             frontier.queue(lane, url_id, role.value, depth, hops, via_id)
             frontier.seen[url_id] = CHECKED if lane is Lane.CHECK and role is Role.RESOURCE else SETTLED

@@ -24,7 +24,11 @@ _FETCH_PAGE = Decision(Role.PAGE, Lane.BODY)
 
 
 class Scope:
-    def __init__(self, site: Site, settings: CrawlSettings, robots: Robots) -> None:
+    def __init__(
+        self, site: Site, settings: CrawlSettings, robots: Robots, follows: bool = True, checks: bool = True
+    ) -> None:
+        """Without `follows` no page is fetched for a link to it, and without `checks` no resource is."""
+        self._follows, self._checks = follows, checks
         self.site = site
         self._settings = settings
         self._robots = robots
@@ -49,6 +53,9 @@ class Scope:
             return Decision(role, reason=Reason.EXTERNAL)
         if not is_followed and not is_resource:
             return Decision(role, reason=Reason.NOFOLLOW)
+        is_named = not depth and depth is not None  # a start URL, or where one redirects to
+        if not is_named and not (self._follows if role is Role.PAGE else self._checks):
+            return Decision(role, reason=Reason.NOT_CHECKED)
         if hops > MAX_REDIRECTS:
             return Decision(role, reason=Reason.TOO_MANY_REDIRECTS)
         if role is Role.PAGE:

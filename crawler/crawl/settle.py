@@ -72,6 +72,10 @@ def shallow_after_all(db: sqlite3.Connection, crawl: Crawl, max_depth: int) -> l
     return [Seed(*row) for row in db.execute(sql, (crawl.id, Reason.TOO_DEEP, max_depth))]
 
 
+def has_reason(db: sqlite3.Connection, crawl: Crawl, reason: Reason) -> bool:
+    return bool(db.execute("SELECT 1 FROM visits WHERE crawl_id = ? AND reason = ?", (crawl.id, reason)).fetchone())
+
+
 def settle_index_pages(db: sqlite3.Connection, crawl: Crawl) -> None:
     """List `dir/index.html` and `dir/` once if they are one page: as `dir/`, unless a canonical chooses."""
     with transaction(db):
@@ -82,13 +86,18 @@ def settle_index_pages(db: sqlite3.Connection, crawl: Crawl) -> None:
 
 
 def _twins(db: sqlite3.Connection, crawl: Crawl) -> Iterator[tuple[int, str]]:
-    indexable = """SELECT url_id, url, title, text_hash, json_extract(detail, '$.canonicals[0][1]') = url AS is_chosen
+    indexable = """SELECT url_id, url, title, text_hash, depth IS NOT NULL AS is_linked,
+                          json_extract(detail, '$.canonicals[0][1]') = url AS is_chosen
                    FROM urls u CROSS JOIN visits v ON crawl_id = ? AND url_id = u.id JOIN facts f ON f.id = facts_id
                    WHERE reason IS NULL"""
     for named in db.execute(f"{indexable} AND (url LIKE '%/index.%' OR url LIKE '%/default.%')", [crawl.id]):
         match = _INDEX_PAGE.fullmatch(named["url"])
         folder = match and db.execute(f"{indexable} AND url = ?", (crawl.id, match[1])).fetchone()
-        if folder and (folder["title"], folder["text_hash"]) == (named["title"], named["text_hash"]):
+        if (
+            folder
+            and folder["is_linked"] >= named["is_linked"]
+            and (folder["title"], folder["text_hash"]) == (named["title"], named["text_hash"])
+        ):
             dropped, kept = (folder, named) if named["is_chosen"] and not folder["is_chosen"] else (named, folder)
             yield dropped["url_id"], kept["url"]
 

@@ -57,7 +57,7 @@ class Judge:
         if status == 304 and before and not answer.failure:
             old, facts = before.visit, before.facts
             status, content_type, size, millis = 200, old.content_type, old.size, old.millis  # as a visitor gets it
-            flags = old.flags & ~Flag.NOFOLLOW | Flag.NOT_MODIFIED
+            flags = old.flags & (Flag.COMPRESSED | Flag.HSTS | Flag.HTML) | Flag.NOT_MODIFIED
             etag = headers.get("etag", old.etag)
             kept = _Kept(old.facts_id, now, old.full_at, etag, old.last_modified, old.link_header, old.header_date)
         elif facts:

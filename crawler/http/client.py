@@ -126,7 +126,7 @@ class Client:
         for _ in range(MAX_REDIRECTS + 1):
             answer = await self.fetch(url, max_bytes=lambda head: max_bytes * (head.status == 200), sink=sink)
             target = answer.location if answer.is_redirect else None
-            if not target or not is_web(target) or not (any_origin or same_site(url, target)):
+            if not target or not is_web(target) or not (any_origin or origin_of(url) == origin_of(target)):
                 return answer
             url = target
         return Answer(url, failure=Failure.REDIRECT_LOOP, detail=f"more than {MAX_REDIRECTS} redirects")

@@ -9,7 +9,7 @@ from crawler.errors import NightmapError
 from crawler.publish.baseline import is_ours, parts_named
 from crawler.publish.folder import Folder
 from crawler.publish.releases import File, Release, Releases, digest
-from crawler.publish.staging import ENTRIES_FILE, adopt, attached, write_durably
+from crawler.publish.staging import ENTRIES_FILE, adopt, attached, fill_outbox, write_durably
 from crawler.store.db import transaction
 
 
@@ -51,7 +51,9 @@ class Installer:
             write_durably(copy / file.name, self._folder.read(file.name) or b"")
         return self._releases.add(copy, sorted(found, key=lambda file: file.name == index), None, live)
 
-    def install(self, release: Release, replaces: Release | None) -> list[str]:
+    def install(
+        self, release: Release, replaces: Release | None, to_warm: bool = False, to_submit: bool = False
+    ) -> list[str]:
         """Return the names of the files that changed. A kill leaves the release pending, for the next run to finish."""
         db, entries = self._db, release.folder / ENTRIES_FILE
         with entries.open("rb") as file:
@@ -67,6 +69,7 @@ class Installer:
         changed = self._swap(release, replaces)
         with attached(db, release.folder), transaction(db):
             adopt(db)
+            fill_outbox(db, to_warm, to_submit)
             db.execute("UPDATE releases SET is_pending = 0, is_live = (id = ?)", [release.id])
             db.execute("UPDATE releases SET location = ? WHERE is_live", [str(self._folder)])
             db.executemany("DELETE FROM retired WHERE name = ?", [(file.name,) for file in release.files])

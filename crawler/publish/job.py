@@ -36,15 +36,16 @@ class Plan:
 
 class Publisher:
     def __init__(self, db: sqlite3.Connection, settings: Settings, site: Site, folder: Folder) -> None:
-        self._db = db
-        self._settings = settings
-        self._site = site
+        self.db = db
+        self.settings = settings
+        self.site = site
         self.folder = folder
         self.files_url = rfc3986(settings.files_url(site))
         self.staged = settings.state_dir / STAGED
         self._releases = Releases(db, settings.state_dir)
         self._installer = Installer(db, self._releases, folder, site.root)
         self._retired = self._installer.retired()
+        self._followers = (settings.warm.after_publish, False)
 
     def finish_pending(self) -> bool:
         """Complete a publish or rollback that was cut short, if there is one."""
@@ -54,19 +55,19 @@ class Publisher:
             return False
         if not (pending.folder / ENTRIES_FILE).exists():
             self._read_entries(pending)
-        self._installer.install(pending, self._releases.live())
+        self._installer.install(pending, self._releases.live(), *self._followers)
         self._retired = [name for name in self._retired if name not in self._installer.retired()]
         return True
 
     def plan(self, crawl: Crawl) -> Plan:
-        db, settings, now = self._db, self._settings, time.time()
+        db, settings, now = self.db, self.settings, time.time()
         live, reasons, warnings = self._live_unless_overtaken(), list(crawl.notes.incomplete), []
         try:
             before = live.files if live else self._take_over(now)
         except baseline.NoAnswerError as error:
             before = []
             reasons.append(f"The store has no baseline and {error}, so there is no telling what this would replace.")
-        baseline.carry_dates(db, self._site.origin)
+        baseline.carry_dates(db, self.site.origin)
         if live and live.run_id and (old_index := live.files[-1].name) != settings.sitemap.index:
             warnings.append(f"The old index {old_index} is no longer kept up. Delete it, and its line in robots.txt.")
         shutil.rmtree(self.staged, ignore_errors=True)
@@ -76,9 +77,9 @@ class Publisher:
             staging.compare()
             by_name = {file.name: file for file in before}
             backup = live.folder if live else None
-            files = staging.write_files(settings.sitemap, self._site.root, self.files_url, by_name, backup, now)
+            files = staging.write_files(settings.sitemap, self.site.root, self.files_url, by_name, backup, now)
             change = gate.measure(db)
-            reasons += gate.reasons_to_hold(db, change, settings.gate, self._site, crawl.id)
+            reasons += gate.reasons_to_hold(db, change, settings.gate, self.site, crawl.id)
         if not settings.publish.replace_foreign and (foreign := self._installer.foreign(files)):
             reasons.append(
                 f"It would replace {', '.join(foreign[:5])} in {self.folder}, which nightmap did not write for this "
@@ -92,7 +93,7 @@ class Publisher:
         """Return the names of the files that changed."""
         live = self._releases.live()
         # Where each build writes its own sitemap, that is not what a rollback should bring back.
-        replaces = live if live and self._settings.publish.replace_foreign else self._installer.back_up(plan.files)
+        replaces = live if live and self.settings.publish.replace_foreign else self._installer.back_up(plan.files)
         if live and live.run_id and replaces and replaces.id == live.id and live.files == plan.files:
             release = live
             for path in self.staged.iterdir():
@@ -100,9 +101,9 @@ class Publisher:
         else:
             release = self._releases.add(self.staged.replace(self._releases.new_folder()), plan.files, run_id, replaces)
         shutil.rmtree(self.staged, ignore_errors=True)
-        changed = self._installer.install(release, replaces)
+        changed = self._installer.install(release, replaces, *self._followers)
         # A page that is gone for good starts afresh if it comes back.
-        self._db.execute(
+        self.db.execute(
             """DELETE FROM dates WHERE url_id IN (
                    SELECT url_id FROM visits WHERE crawl_id = ? AND reason IN ('client-error', 'redirect'))""",
             [crawl.id],
@@ -110,15 +111,15 @@ class Publisher:
         return changed
 
     def tidy(self) -> None:
-        self._releases.prune(self._settings.publish.keep_backups)
+        self._releases.prune(self.settings.publish.keep_backups)
         self._installer.delete_retired(self._retired)
 
     def announce(self) -> str | None:
-        if not self._settings.publish.robots:
+        if not self.settings.publish.robots:
             return None
         with self.client() as client:
             return robots_line.announce(
-                self.folder, client, self._site.root, self.files_url, self._settings.sitemap.index
+                self.folder, client, self.site.root, self.files_url, self.settings.sitemap.index
             )
 
     def earlier_release(self, to_run: int | None) -> Release:
@@ -128,7 +129,7 @@ class Publisher:
             if not release:
                 raise UsageError("There is no earlier set of files to put back.", "`nightmap history` shows the runs.")
         else:
-            summaries = (run.summary for run in runs.all_runs(self._db) if to_run in (run.id, run.summary.get("run")))
+            summaries = (run.summary for run in runs.all_runs(self.db) if to_run in (run.id, run.summary.get("run")))
             left_live = next(filter(None, (summary.get("release") for summary in summaries)), None)
             release = next((release for release in everything if release.id == left_live), None)
             if not release:
@@ -143,8 +144,8 @@ class Publisher:
         replaces = self._installer.back_up(release.files)
         change = self._read_entries(release)
         changed = self._installer.install(release, replaces)
-        self._db.create_function("as_loc", 1, rfc3986, deterministic=True)
-        self._db.execute(
+        self.db.create_function("as_loc", 1, rfc3986, deterministic=True)
+        self.db.execute(
             """UPDATE dates SET lastmod = earlier_lastmod, fingerprint = earlier_fingerprint, earlier_fingerprint = NULL
                WHERE earlier_fingerprint IS NOT NULL AND EXISTS (
                    SELECT 1 FROM urls u JOIN published p ON p.loc = as_loc(u.url)
@@ -157,15 +158,15 @@ class Publisher:
 
     @contextmanager
     def client(self) -> Iterator[BlockingClient]:
-        site = self._site
-        with BlockingClient(self._settings.crawl, self._settings.as_site().url, site.root, [self.files_url]) as client:
+        site = self.site
+        with BlockingClient(self.settings.crawl, self.settings.as_site().url, site.root, [self.files_url]) as client:
             client.client.move_home(site.url)
             yield client
 
     def _live_unless_overtaken(self) -> Release | None:
         """The last release, unless our files in the folder are truer: it went elsewhere, or they came later."""
-        live, index = self._releases.live(), self.folder.read(self._settings.sitemap.index)
-        named = baseline.parts_named(index, self._site.root)
+        live, index = self._releases.live(), self.folder.read(self.settings.sitemap.index)
+        named = baseline.parts_named(index, self.site.root)
         if not live or not index or not named or digest(index) == live.files[-1].digest:
             return live
         ours, theirs = (
@@ -173,21 +174,21 @@ class Publisher:
         )
         if live.location == str(self.folder) and theirs < ours:
             return live  # a deploy brought an old copy back
-        self._db.execute("UPDATE releases SET is_live = 0")
+        self.db.execute("UPDATE releases SET is_live = 0")
         return None
 
     def _take_over(self, now: float) -> list[File]:
         with self.client() as client:
             public = baseline.over_http(client, self.files_url)
-            is_here = baseline.parts_named(self.folder.read(self._settings.sitemap.index), self._site.root)
+            is_here = baseline.parts_named(self.folder.read(self.settings.sitemap.index), self.site.root)
             read = (lambda name: self.folder.read(name) or public(name)) if is_here else public
-            return baseline.take_over(self._db, read, self._settings, self._site.root, now)
+            return baseline.take_over(self.db, read, self.settings, self.site.root, now)
 
     def _read_entries(self, release: Release) -> gate.Change:
-        with staged_in(self._db, release.folder) as staging:
+        with staged_in(self.db, release.folder) as staging:
             for file in release.files:
-                section, number = baseline.place_of(file.name, self._settings)
+                section, number = baseline.place_of(file.name, self.settings)
                 found = baseline.entries_in((release.folder / file.name).read_bytes(), Kind.URLSET)
                 staging.add_placed(((e.loc, section, baseline.clean_date(e.lastmod), "") for e in found), number)
             staging.compare()
-            return gate.measure(self._db)
+            return gate.measure(self.db)

@@ -45,6 +45,9 @@ def judge_listing(db: sqlite3.Connection, crawl: Crawl, settings: SitemapSetting
     db.create_function("is_excluded", 1, lambda url: excluded.match(url) is not None, deterministic=True)
     with transaction(db):
         db.execute("UPDATE visits SET unlisted = NULL WHERE crawl_id = ? AND unlisted IS NOT NULL", [crawl.id])
+        if not settings.include_orphans:
+            sql = "UPDATE visits SET unlisted = ? WHERE crawl_id = ? AND depth IS NULL AND role = 'page'"
+            db.execute(sql, (Reason.ORPHAN, crawl.id))
         if excluded:
             db.execute(
                 """UPDATE visits SET unlisted = ? WHERE crawl_id = ? AND role = 'page'

@@ -208,3 +208,14 @@ def adopt(db: sqlite3.Connection) -> None:
            ON CONFLICT DO UPDATE SET earlier_lastmod = lastmod, earlier_fingerprint = fingerprint,
                lastmod = excluded.lastmod, fingerprint = excluded.fingerprint, method = excluded.method"""
     )
+
+
+def fill_outbox(db: sqlite3.Connection, to_warm: bool, to_submit: bool) -> None:
+    """Note what the attached entries add or change. Call it in the transaction that adopts them."""
+    if to_warm or to_submit:
+        db.execute(
+            """INSERT INTO outbox SELECT loc, ?1, ?2 FROM staged.entries e
+               WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = e.seq AND NOT has_changed)
+               ON CONFLICT DO UPDATE SET to_warm = to_warm OR ?1, to_submit = to_submit OR ?2""",
+            (to_warm, to_submit),
+        )

@@ -127,7 +127,11 @@ def _charts(overview: Overview) -> dict[str, list[tuple[str, int, str]]]:
 def _trend(report: Report) -> dict[str, list[tuple[int, float, int]]]:
     """For each measure: the run, its time and the value, oldest first."""
     audit, number = report.audit, report.summary.run or 0
-    past = [run for run in runs.all_runs(audit.db) if run.id < number and run.has_results and run.summary["findings"]]
+    past = [
+        run
+        for run in runs.all_runs(audit.db)
+        if run.id < number and run.has_results and run.summary["findings"] and not run.summary["is_list"]
+    ]
     points = [
         (run.id, run.started_at, run.summary["findings"], run.summary["urls"])
         for run in past

@@ -8,30 +8,48 @@ from typing import Any
 from crawler.dates import parse_date, w3c
 from crawler.sitemap.entry import Alternate, Entry, Image, News, Video
 from crawler.sitemap.stream import Element, Kind, Stream
+from crawler.urls import is_web, resolve
 
 OnSkip = Callable[[int | None, str], None]  # line, why an item gave no entry
 
 _IMAGE_FIELDS = {field.name for field in fields(Image)}
 _VIDEO_FIELDS = {field.name for field in fields(Video)} - {"tags"}
 _NEWS_FIELDS = {field.name for field in fields(News)}
+_WEB = ("https://", "http://")
 _PLAIN_FIELDS = ("loc", "lastmod", "changefreq", "priority")
 
 
-def entries(stream: Stream, source: str = "", on_skip: OnSkip | None = None) -> Iterator[Entry]:
-    """The pages of a sitemap, or the children of an index. Raises SitemapError where the file breaks off."""
+def entries(
+    stream: Stream, source: str = "", on_skip: OnSkip | None = None, base: str | None = None
+) -> Iterator[Entry]:
+    """The pages of a sitemap, or the children of an index. Raises SitemapError where the file breaks off.
+
+    A page's URL is kept as written if it is a full one, and else is resolved against `base`.
+    """
+    on_skip = on_skip or (lambda *_: None)
     if stream.kind is Kind.TEXT:
-        for _, line in stream.lines():
-            if not line.startswith("#"):
-                yield Entry(line, sitemap=source)
+        for line, text in stream.lines():
+            if url := text if text.startswith(_WEB) else _mended(text.strip("\"',;"), None):
+                yield Entry(url, sitemap=source)
+            elif text.strip("\"',;") and not text.startswith("#"):
+                on_skip(line, f'"{text[:80]}" is not a full http or https URL')
         return
-    convert = _feed_entry if stream.kind in (Kind.RSS, Kind.ATOM) else _UrlReader().entry
+    convert = feed_entry if stream.kind in (Kind.RSS, Kind.ATOM) else _UrlReader().entry
     for item in stream.items():
         entry = convert(item)
+        written, entry.sitemap = entry.loc, source
+        if not written.startswith(_WEB) and stream.kind is not Kind.INDEX:
+            entry.loc = written and _mended(written, base)
         if entry.loc:
-            entry.sitemap = source
             yield entry
-        elif on_skip:
-            on_skip(line_of(item, stream), f"a <{name_of(item)}> names no URL")
+        elif written or convert is not feed_entry:  # a feed's item need not have a page
+            why = f'"{written[:80]}" is not an http or https URL' if written else f"a <{name_of(item)}> names no URL"
+            on_skip(line_of(item, stream), why)
+
+
+def _mended(text: str, base: str | None) -> str:
+    url = resolve(base or text, text)
+    return url if url and is_web(url) else ""
 
 
 def name_of(element: Element) -> str:
@@ -97,16 +115,20 @@ def _read_extension(entry: Entry, element: Element) -> None:
             if values.get("loc"):
                 entry.images += (Image(**{**values, "loc": _url(values["loc"])}),)
         case "video":
-            entry.videos += (_video(element),)
+            entry.videos += (read_video(element),)
         case "news":
-            entry.news = News(**{name_of(e): text_of(e) for e in element.iter() if name_of(e) in _NEWS_FIELDS})
+            entry.news = read_news(element)
         case "link" if element.get("hreflang") and element.get("href"):
             entry.alternates += (Alternate(element.get("hreflang", ""), _url(element.get("href", "").strip())),)
         case "mobile":
             entry.mobile = True
 
 
-def _video(element: Element) -> Video:
+def read_news(element: Element) -> News:
+    return News(**{name_of(inner): text_of(inner) for inner in element.iter() if name_of(inner) in _NEWS_FIELDS})
+
+
+def read_video(element: Element) -> Video:
     values: dict[str, Any] = {"tags": tuple(text_of(child) for child in element if name_of(child) == "tag")}
     for child in element:
         name, text = name_of(child), text_of(child)
@@ -122,14 +144,14 @@ def _video(element: Element) -> Video:
     return Video(**values)
 
 
-def _feed_entry(item: Element) -> Entry:
+def feed_entry(item: Element) -> Entry:
     entry = Entry("")
     dates, permalink = {}, ""
     for child in item:
         name, text = name_of(child), text_of(child)
         if name == "link" and child.get("rel", "alternate") == "alternate":
             entry.loc = entry.loc or _url(child.get("href", text).strip())
-        elif name == "guid" and child.get("isPermaLink", "true") == "true" and text.startswith("http"):
+        elif name == "guid" and text.startswith(_WEB):
             permalink = text
         elif name in ("updated", "modified", "date", "pubDate", "published", "issued") and (day := parse_date(text)):
             dates[name] = w3c(day)

@@ -10,6 +10,7 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import StrEnum
 from itertools import chain
 from typing import IO, cast
@@ -21,6 +22,7 @@ from crawler.sitemap.entry import MAX_BYTES
 # Twice the protocol's limit: a file that is merely too large is still read, and a bomb is not.
 MAX_READ_BYTES = 2 * MAX_BYTES
 MAX_ITEM_BYTES = 8 * 1024 * 1024  # of one entry or line, which has to fit in memory
+TOO_LARGE = f"it is over {MAX_READ_BYTES:,} bytes, twice the protocol's limit"
 _CHUNK_BYTES = 1 << 16
 
 Element = etree._Element
@@ -79,10 +81,12 @@ class Stream:
             if len(self._head.lstrip()) >= 4096 or len(self._head) > MAX_ITEM_BYTES:
                 break
         self.kind, self._item_tag = self._sniff()
+        self.has_news = "<news:news" in self._head
         self.skipped_lines = 0  # blank ones before the XML, which the parser never sees
 
     def _decoded(self, file: IO[bytes]) -> Iterator[str]:
         try:
+            _refuse_bomb(file)
             for _ in range(2):  # a server may gzip a .gz file again
                 buffered = io.BufferedReader(cast(io.RawIOBase, _Readable(file)))
                 file = buffered
@@ -99,7 +103,7 @@ class Stream:
             while data:
                 self.size += len(data)
                 if self.size > MAX_READ_BYTES:
-                    raise SitemapError(f"it is over {MAX_READ_BYTES:,} bytes, twice the protocol's limit")
+                    raise SitemapError(TOO_LARGE)
                 yield decoder.decode(data)
                 data = file.read(_CHUNK_BYTES)
             decoder.decode(b"", final=True)
@@ -172,6 +176,8 @@ class Stream:
             except etree.XMLSyntaxError as error:
                 why = re.sub(r",? line \d+.*", "", error.msg, flags=re.DOTALL).strip()
                 failure = SitemapError(f"its XML is broken: {why}", (error.lineno or 1) + self.skipped_lines)
+                if text is None:  # the parser closes what a cut file left open, and half a URL is a wrong URL
+                    raise failure from None
             element = None
             for _, element in cast(Iterator[tuple[str, Element]], parser.read_events()):
                 yield element
@@ -220,6 +226,20 @@ class Stream:
                 pieces[number] = _NEEDS_REPAIR.sub("&amp;", piece)
             self._line += piece.count("\n", counted)
         return "".join(pieces)
+
+
+def _refuse_bomb(file: IO[bytes]) -> None:
+    """A gzip file ends with its size. If that is too large, and true, refuse it without the cost of parsing."""
+    if not file.seekable():
+        return
+    if file.read(2) == b"\x1f\x8b" and file.seek(0, io.SEEK_END) > MAX_READ_BYTES // 1_100:  # gzip packs no tighter
+        file.seek(-4, io.SEEK_END)
+        if int.from_bytes(file.read(4), "little") > MAX_READ_BYTES:
+            file.seek(0)
+            with suppress(EOFError, zlib.error, gzip.BadGzipFile):  # the end of a cut file is no size
+                if gzip.GzipFile(fileobj=file, mode="rb").seek(MAX_READ_BYTES + 1) > MAX_READ_BYTES:
+                    raise SitemapError(TOO_LARGE)
+    file.seek(0)
 
 
 class _Readable(io.RawIOBase):

@@ -44,6 +44,7 @@ class Reason(StrEnum):
     ROBOTS = "blocked-by-robots", "is blocked by robots.txt"
     CRAWL_EXCLUDED = "crawl-excluded", "matches crawl.exclude"
     SITEMAP_EXCLUDED = "sitemap-excluded", "matches sitemap.exclude"
+    ORPHAN = "orphan", "has no link leading to it from the start page"
     NOFOLLOW = "nofollow", "is linked only with nofollow"
     TOO_DEEP = "too-deep", "is too many clicks from the start"
     TOO_MANY_REDIRECTS = "too-many-redirects", "is at the end of too many redirects"
@@ -60,6 +61,11 @@ class Reason(StrEnum):
 
 
 TEMPORARY = (Reason.SERVER_ERROR, Reason.NO_RESPONSE, Reason.CHALLENGE)
+# What a crawl can prove against a URL.
+NOT_INDEXABLE = (
+    Reason.REDIRECT, Reason.CLIENT_ERROR, Reason.EMPTY, Reason.NOINDEX, Reason.META_REFRESH, Reason.CANONICALISED,
+    Reason.ROBOTS, Reason.GOOGLEBOT,
+)  # fmt: skip
 
 
 # Flags and letters are plain constants: they are tested for every page and link, where an enum costs ten times more.
@@ -78,6 +84,7 @@ class Flag:
     NOT_MODIFIED: Final = 4
     NOFOLLOW: Final = 8  # its links were not followed
     HTML: Final = 16
+    IN_SITEMAP: Final = 64  # one that the site served when it was crawled
     INCONCLUSIVE: Final = 32  # a status check that proves neither that the URL works nor that it is broken
 
 

@@ -23,6 +23,8 @@ class Notes:
     warnings: list[str] = field(default_factory=list)
     traps: dict[str, bool] = field(default_factory=dict)  # URL without its query: would its variants be listed?
     robots_status: int = 0
+    sitemaps: str | None = None  # whose sitemaps the site served: "ours" or "theirs"
+    sitemaps_are_whole: bool = False
     is_folder: bool = False  # a build folder that nightmap served itself
     rules: dict[str, str] = field(default_factory=dict)  # the settings under which each rule's findings were stored
     few_pages: str | None = None  # why it found one page or none

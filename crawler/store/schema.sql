@@ -160,6 +160,13 @@ CREATE TABLE dates (
     earlier_fingerprint INTEGER
 );
 
+-- URLs that a publish added, changed or removed, until they have been warmed and submitted.
+CREATE TABLE outbox (
+    loc       TEXT PRIMARY KEY,
+    to_warm   INTEGER NOT NULL,
+    to_submit INTEGER NOT NULL
+) WITHOUT ROWID;
+
 -- Parts that the index no longer names. The next run deletes them.
 CREATE TABLE retired (name TEXT PRIMARY KEY) WITHOUT ROWID;
 

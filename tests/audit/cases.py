@@ -9,6 +9,7 @@ import random
 import time
 
 from tests.support.server import Reply, in_turn, redirect
+from tests.support.sitemaps import urlset
 
 PUBLIC = {"site.public_url": "https://www.example.com/", "crawl.check_external": False}
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -68,6 +69,14 @@ def slow(seconds):
 
 def flaky(*statuses):
     return lambda: {"/p": in_turn(*(Reply(html(), status) for status in statuses))}
+
+
+def mapped(path):
+    return {"/sitemap.xml": urlset("{site}" + path)}
+
+
+def churning(form):
+    return {f"/{n}": lambda handler: html(form.format(time.time())) for n in range(12)} | {"nights": 2}
 
 
 PAIR = languages(en="/p", de="/q")
@@ -168,5 +177,9 @@ CASES = {
     "mixed-content": (one('<script src="http://cdn.example.com/a.js"></script>') | PUBLIC, one(a("http://example.org/")) | PUBLIC),
     "insecure-form": (one('<form method="post" action="http://example.org/"></form>') | PUBLIC, one('<form method="post" action="/send"></form>') | PUBLIC),
     "https-links-to-http": (one(a("http://www.example.com/")) | PUBLIC, one(a("http://example.org/")) | PUBLIC),
+    "orphan-page": (mapped("/o_") | {"/o_": html()}, mapped("/p") | one()),
+    "sitemap-url-not-indexable": (mapped("/p") | one(head=NOINDEX), mapped("/") | one(head=NOINDEX)),
+    "page-not-in-sitemap": (mapped("/") | one(), mapped("/") | one() | {"sitemap.exclude": ["/p"]}),
+    "lastmod-churn": (churning("<p>{}</p>"), churning("Text<footer>{}</footer>")),
     "hsts-missing": ({"tls": True}, {"tls": True, "/": Reply(html(), headers={"Strict-Transport-Security": "max-age=9"})}),
 }  # fmt: skip

@@ -26,6 +26,7 @@ def test_rule(new_site, tls, tmp_path, rule, fires):
     case = CASES[rule][not fires]
     case = dict(case() if callable(case) else case)
     site, other = new_site(tls=tls.context if case.pop("tls", False) else None), new_site(host="127.0.0.2")
+    nights = case.pop("nights", 1)
     other.fallback = lambda handler: Reply(status=int(handler.path[1:4]))
 
     def filled(reply):
@@ -36,13 +37,13 @@ def test_rule(new_site, tls, tmp_path, rule, fires):
         )
 
     pages = {path: reply for path, reply in case.items() if path.startswith("/")}
-    links = "".join(a(path) for path in pages if not path.endswith(("_", ".txt")))
+    links = "".join(a(path) for path in pages if not path.endswith(("_", ".txt", ".xml")))
     site.pages = {path: filled(reply) for path, reply in ({"/": html(links + " home" * 200, **HOME)} | pages).items()}
     job = Job(tmp_path, site.url).set(
         crawl__ca_file=tls.authority if "https" in site.url else None,
         **{k: v for k, v in case.items() if k not in pages},
     )
-    found = [finding for finding in job.audit()["findings"] if finding["rule"] == rule]
+    found = [finding for finding in [job.audit() for _ in range(nights)][-1]["findings"] if finding["rule"] == rule]
     if rule == "not-compressed":
         found = [finding for finding in found if finding["url"] != site.url]
     assert bool(found) == fires, found

@@ -21,6 +21,7 @@ TOPICS = {
     "addresses": "URLs",
     "languages": "Languages",
     "security": "Security",
+    "sitemaps": "Sitemaps and sources",
 }
 for _topic in TOPICS:
     import_module(f"{__name__}.{_topic}")

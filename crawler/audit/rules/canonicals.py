@@ -1,13 +1,10 @@
 from crawler.audit.facts import Page
 from crawler.audit.rule import CLICKS, ERROR, NOTICE, WARNING, content_rule, url_rule
-from crawler.store.records import Flag, Reason
+from crawler.store.records import NOT_INDEXABLE, Flag, Reason
 
 _CANONICALISED = (Reason.CANONICALISED,)
 _EITHER = (None, Reason.CANONICALISED)
-_UNFIT = (
-    Reason.REDIRECT, Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE, Reason.EMPTY, Reason.NOINDEX,
-    Reason.META_REFRESH, Reason.ROBOTS, Reason.GOOGLEBOT,
-)  # fmt: skip
+_UNFIT = {*NOT_INDEXABLE, Reason.SERVER_ERROR, Reason.NO_RESPONSE} - {Reason.CANONICALISED}
 
 
 def is_unfit(target: Page | None) -> bool:

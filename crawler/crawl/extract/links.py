@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 from selectolax.lexbor import LexborNode
 
 from crawler.store.records import ImageLacks, Link, LinkKind
-from crawler.urls import MAX_URL_LENGTH, Site, is_web, origin_of, resolve, without_credentials
+from crawler.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, origin_of, resolve, without_credentials
 
 LINKING_ELEMENTS = "a,img,area,iframe,frame,form,source,video,audio"
 MAX_ANCHOR_LENGTH = 200
@@ -19,7 +19,6 @@ MAX_ANCHOR_LENGTH = 200
 ORIGIN, FOLDER, PAGE = range(3)
 
 _URL_SPACE = "".join(map(chr, range(33)))  # a no-break space is part of a URL
-_PLAIN_PATH = re.compile(r"(?:/[A-Za-z0-9_~-][A-Za-z0-9_~.-]*)+/?")
 _ABSOLUTE = ("/", "http://", "https://")
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _PARAMETER_NAME = re.compile(r"[?&;]([^=&;?#/]+)=")
@@ -81,7 +80,7 @@ class Resolver:
     def _resolve(self, href: str) -> Target | None:
         if self.site.public_folder and href.startswith(self.site.public_folder) and self.is_own_base:
             href = self.site.origin + href  # a build made for the public folder, served from another
-        if _PLAIN_PATH.fullmatch(href):
+        if PLAIN_PATH.fullmatch(href):
             return Target(self.site.public(self.origin + href[: MAX_URL_LENGTH + 1]))
         href = href.strip(_URL_SPACE)
         url = resolve(self.base, href if href.isascii() else self._encode_query(href))

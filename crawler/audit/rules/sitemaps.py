@@ -1,0 +1,67 @@
+from crawler.audit.facts import Page, Snapshot
+from crawler.audit.rule import CLICKS, INDEXABLE, NOTICE, WARNING, Found, site_rule, url_rule
+from crawler.store.records import NOT_INDEXABLE, TEMPORARY, Flag
+from crawler.store.runs import previous_complete_crawl
+
+_FEWEST_FOR_CHURN = 10
+
+
+def _is_judged(site: Snapshot) -> bool:
+    """A run is about to replace nightmap's own sitemap, so how last night's differs from the site is no fault."""
+    sitemaps = site.crawl.notes.sitemaps
+    return sitemaps == "theirs" or (sitemaps == "ours" and site.crawl.kind != "run")
+
+
+@url_rule(WARNING, INDEXABLE)
+def orphan_page(page: Page, _: float) -> str | None:
+    """Page that no link leads to.
+
+    Why: Visitors cannot find it, and search engines give it little weight.
+    Fix: Link to it, or retire it. nightmap lists it only with sitemap.include_orphans.
+    """
+    if page.depth is not None:
+        return None
+    return "it is in the sitemap" if page.flags & Flag.IN_SITEMAP else "only other orphans link to it"
+
+
+@url_rule(WARNING, (*NOT_INDEXABLE, *TEMPORARY), via=CLICKS)
+def sitemap_url_not_indexable(page: Page, _: float) -> str | None:
+    """Sitemap lists a URL that cannot be indexed.
+
+    Why: It wastes crawls, and makes search engines trust the sitemap less.
+    Fix: List only final, canonical URLs that answer 200.
+    """
+    return f"it {page.state}" if page.flags & Flag.IN_SITEMAP and _is_judged(page.site) else None
+
+
+@url_rule(NOTICE, INDEXABLE)
+def page_not_in_sitemap(page: Page, _: float) -> str | None:
+    """Page missing from the sitemap.
+
+    Why: Search engines learn of it, and of its changes, later.
+    Fix: Add it, or mark it noindex if it is not meant to be found.
+    """
+    if page.flags & Flag.IN_SITEMAP or page.unlisted or not _is_judged(page.site):
+        return None
+    return "" if page.site.crawl.notes.sitemaps_are_whole else None
+
+
+@site_rule(WARNING, 50, "percent of pages", names_text=True)
+def lastmod_churn(site: Snapshot, limit: float) -> Found:
+    """Most pages changed at once.
+
+    Why: Unless the site was rewritten, something that is not content moves the dates, and Google stops trusting them.
+    Fix: Find the block that changes by itself, such as related products, and name it in sitemap.ignore_selectors.
+    """
+    before = previous_complete_crawl(site.db, site.crawl)
+    if before and before.method == site.crawl.method and before.url == site.crawl.url:
+        pages, changed = site.db.execute(
+            """SELECT count(*), total(CASE WHEN o.facts_id != c.facts_id THEN
+                   (SELECT fingerprint FROM facts WHERE id = o.facts_id)
+                   != (SELECT fingerprint FROM facts WHERE id = c.facts_id) END)
+               FROM temp.content c CROSS JOIN visits o ON o.crawl_id = ? AND o.url_id = c.url_id
+               WHERE o.reason IS NULL""",
+            [before.id],
+        ).fetchone()
+        if pages >= _FEWEST_FOR_CHURN and changed * 100 > pages * limit:
+            yield site.urls.root, f"{changed:,.0f} of {pages:,} pages changed since the last crawl"

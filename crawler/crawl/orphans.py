@@ -1,0 +1,84 @@
+"""Read the site's existing sitemaps, to find pages that are listed there and that no link leads to."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from crawler.config import Settings
+from crawler.crawl.recorder import Seed
+from crawler.errors import NightmapError
+from crawler.http import BlockingClient
+from crawler.reader import Kind, Reader
+from crawler.reader.access import CrawlAccess
+from crawler.robots import Robots
+from crawler.sitemap.render import mark
+from crawler.store.db import insert, transaction
+from crawler.store.records import Flag, Reason
+from crawler.store.runs import Crawl
+from crawler.urls import PLAIN_PATH, Site, is_web, resolve, target_of
+
+MAX_URLS = 10_000_000
+
+
+def read_sitemaps(
+    db: sqlite3.Connection, crawl: Crawl, settings: Settings, http: BlockingClient, robots: Robots, delay_seconds: float
+) -> None:
+    """Fill the temporary table `mapped` with their URLs that are in scope, and note whose they are."""
+    site, notes = settings.site_of(crawl), crawl.notes
+    reader = Reader(site.root, settings)
+    reader.access = CrawlAccess(settings, http, site, delay_seconds)
+    usual = dict.fromkeys(target_of(site.root) + name for name in (settings.sitemap.index, "sitemap.xml"))
+    paths = tuple(path for path in usual if robots.allows(site.local(site.origin + path)))
+    owners = set()
+
+    def urls() -> Iterator[tuple[str]]:
+        left = MAX_URLS
+        for sitemap in reader.of_site(site.root, robots.sitemaps, paths):
+            owners.add("ours" if mark(site.root) in sitemap.stream.comments else "theirs")
+            for entry in sitemap.entries() if sitemap.kind is not Kind.INDEX else ():
+                if (left := left - 1) < 0:
+                    raise NightmapError(f"they hold more than {MAX_URLS:,} URLs")
+                if url := _in_scope(site, entry.loc):
+                    yield (url,)
+
+    with transaction(db):
+        db.execute("DROP TABLE IF EXISTS temp.mapped")
+        db.execute("CREATE TEMP TABLE mapped (url TEXT)")
+        try:
+            insert(db, "INSERT INTO mapped", urls())
+            problems = [str(problem) for problem in reader.problems]
+        except NightmapError as error:
+            problems = [str(error)]
+    notes.sitemaps = "theirs" if "theirs" in owners else "ours" if owners else None
+    notes.sitemaps_are_whole = not problems
+    if problems and (owners or crawl.kind != "run"):  # a run is about to write the one that robots.txt names
+        notes.warnings.append(f"The site's sitemaps could not all be read: {problems[0].rstrip('.')}.")
+
+
+def _in_scope(site: Site, loc: str) -> str | None:
+    url = loc if loc.startswith(site.root) and PLAIN_PATH.fullmatch(loc, len(site.origin)) else resolve(loc, "")
+    return url if url and is_web(url) and site.contains(url := site.identity(url)) else None
+
+
+def unlinked(db: sqlite3.Connection, crawl: Crawl, most: int) -> list[Seed]:
+    """The first few URLs in the sitemaps that the crawl did not come to."""
+    rows = db.execute(
+        """SELECT DISTINCT m.url FROM mapped m WHERE NOT EXISTS (
+               SELECT 1 FROM urls u JOIN visits ON crawl_id = ? AND url_id = u.id
+               WHERE u.url = m.url AND reason IS NOT ?)
+           ORDER BY 1 LIMIT ?""",
+        (crawl.id, Reason.NOFOLLOW, most + 1),
+    ).fetchall()
+    if len(rows) > most > 0:
+        crawl.notes.warnings.append(
+            f"Only {most:,} of the unlinked URLs in the sitemaps were checked (crawl.max_orphans)."
+        )
+    return [Seed(url, None) for (url,) in rows[:most]]
+
+
+def mark_mapped(db: sqlite3.Connection, crawl: Crawl) -> None:
+    db.execute(
+        """UPDATE visits SET flags = flags | ? WHERE crawl_id = ?
+           AND url_id IN (SELECT id FROM mapped CROSS JOIN urls USING (url))""",
+        (Flag.IN_SITEMAP, crawl.id),
+    )
+    db.execute("DROP TABLE temp.mapped")
