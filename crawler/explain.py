@@ -12,9 +12,9 @@ from crawler.config.model import part_name
 from crawler.dates import w3c
 from crawler.errors import UsageError
 from crawler.store import db as store
-from crawler.store import runs
-from crawler.store.records import Reason, Role
-from crawler.urls import Site, resolve, rfc3986, same_site, target_of, typed_url, without_credentials
+from crawler.store import runs, sourced
+from crawler.store.records import KIND_NAMES, NOT_INDEXABLE, LinkKind, Reason, Role
+from crawler.urls import Patterns, Site, resolve, rfc3986, same_site, target_of, typed_url, without_credentials
 
 MAX_LINKS_SHOWN = 10
 
@@ -60,11 +60,24 @@ def explain(settings: Settings, text: str, run_number: int | None = None) -> Exp
         ).fetchone()
         if visit:
             _tell_visit(told, visit)
-            told.path = _path(db, crawl.id, visit["url_id"]) if visit["depth"] is not None else []
+            told.path = (
+                _path(db, crawl.id, visit["url_id"])
+                if visit["depth"] is not None and visit["role"] == Role.PAGE
+                else []
+            )
             _tell_links(db, told, crawl.id, visit["url_id"])
             _tell_findings(db, told, crawl, settings, visit["url_id"])
         else:
             told.reason, told.why = _why_unseen(db, site, crawl, url)
+        is_unfit = told.reason in (*NOT_INDEXABLE, Reason.DUPLICATE_INDEX)
+        if source := sourced.source_of(db, crawl.id, rfc3986(url)):
+            if Patterns(settings.sitemap.exclude).match(url):
+                told.reason, told.why = Reason.SITEMAP_EXCLUDED, f"It {Reason.SITEMAP_EXCLUDED.text}."
+            elif not is_unfit:
+                told.listed, told.reason, told.why = True, None, ""
+            told.why = f"The source {source} gives it. {told.why}".strip()
+        elif not visit and not db.execute("SELECT 1 FROM visits WHERE crawl_id = ?", [crawl.id]).fetchone():
+            told.reason, told.why = "no-source", "No source gives it, and the site was not crawled."
         return told
 
 
@@ -137,11 +150,12 @@ def _path(db: sqlite3.Connection, crawl_id: int, url_id: int | None) -> list[str
 def _tell_links(db: sqlite3.Connection, told: Explanation, crawl_id: int, url_id: int) -> None:
     """Links are stored by source, so this reads them all; the text search spares parsing most."""
     anchors = {}
-    for set_id, targets, texts in db.execute(
-        "SELECT id, targets, anchors FROM linksets WHERE instr(targets, ?)", [url_id]
+    for set_id, targets, kinds, texts in db.execute(
+        "SELECT id, targets, kinds, anchors FROM linksets WHERE instr(targets, ?)", [url_id]
     ):
         if url_id in (ids := json.loads(targets)):
-            anchors[set_id] = json.loads(texts)[ids.index(url_id)]
+            text, kind = json.loads(texts)[ids.index(url_id)], kinds[ids.index(url_id)]
+            anchors[set_id] = text if kind == LinkKind.LINK else f"{text} ({KIND_NAMES[kind]})".strip()
     sources = db.execute(
         """WITH sets AS (SELECT value FROM json_each(:sets))
            SELECT url, links_id, menu_id, redirect_id FROM visits v JOIN urls u ON u.id = url_id

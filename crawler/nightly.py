@@ -4,6 +4,7 @@ Each returns a Summary, also when the site or the disk fails. Bad settings raise
 raises LockedError, both before any work is done.
 """
 
+import logging
 import sqlite3
 import time
 import traceback
@@ -21,10 +22,14 @@ from crawler.publish.folder import open_folder
 from crawler.publish.gate import Change
 from crawler.publish.job import Publisher
 from crawler.publish.listing import judge_listing
+from crawler.sources import Source, configured
+from crawler.sources.record import record
 from crawler.store import db as store
 from crawler.store import runs
 from crawler.store.runs import Crawl
 from crawler.summary import Summary
+
+log = logging.getLogger(__name__)
 
 Work = Callable[[sqlite3.Connection, Summary], None]
 
@@ -36,16 +41,22 @@ def run(
     force: bool = False,
     fresh: bool = False,
     baseline: Baseline | None = None,
+    sources: Sequence[Source] = (),
+    on_warning: Callable[[str], None] | None = None,
     on_progress: OnProgress = lambda _: None,
 ) -> Summary:
-    """The nightly job: crawl, audit, gate, publish."""
+    """The nightly job: crawl and sources, audit, gate, publish. `sources` are read after those in the settings."""
+    settings = settings.with_sections(source.settings.section_name for source in sources)
+    sources = [*configured(settings), *sources]
+    if not settings.crawl.enabled and not sources:
+        raise UsageError("crawl.enabled is false, and there is no source.", "Add a [[source]], or turn the crawl on.")
     settings.as_site()
     reporting.check_settings(settings)
     folder = open_folder(settings)
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
         with _reported(db, settings, summary) as examine:
-            crawl = _crawl(Crawler(settings, db, "run", fresh, on_progress), summary)
+            crawl = _crawl(Crawler(settings, db, "run", fresh, on_progress), summary, sources, on_warning)
             on_progress(Progress("auditing"))
             examine(crawl, baseline)
             on_progress(Progress("publishing"))
@@ -63,12 +74,15 @@ def audit(
     on_progress: OnProgress = lambda _: None,
 ) -> Summary:
     """Crawl the site, or just these `urls` of it, and report. Nothing is published."""
+    sources = [] if urls else configured(settings)
     settings.as_site()
     reporting.check_settings(settings)
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
         with _reported(db, settings, summary) as examine:
-            crawl = _crawl(Crawler(settings, db, "list" if urls else "audit", fresh, on_progress, urls), summary)
+            crawl = _crawl(
+                Crawler(settings, db, "list" if urls else "audit", fresh, on_progress, urls), summary, sources
+            )
             sql = """SELECT count(facts_id), total(coalesce(reason, unlisted) IS NULL) FROM visits
                      WHERE crawl_id = ? AND role = 'page'"""
             pages, listable = db.execute(sql, [crawl.id]).fetchone()
@@ -79,6 +93,7 @@ def audit(
             on_progress(Progress("auditing"))
             examine(crawl, baseline)
             summary.outcome, summary.urls, summary.reasons = "audited", int(listable), crawl.notes.incomplete
+            summary.complete &= crawl.notes.collapsed_at is None
             summary.is_list = bool(urls)
             summary.warnings += filter(None, [crawl.notes.few_pages])
 
@@ -171,9 +186,17 @@ def _loudly(summary: Summary, what: str) -> Iterator[None]:
         summary.warn_loudly(f"{what}, through a bug in nightmap:\n{''.join(traceback.format_exception(error))}")
 
 
-def _crawl(crawler: Crawler, summary: Summary) -> Crawl:
+def _crawl(
+    crawler: Crawler, summary: Summary, sources: Sequence[Source], on_warning: Callable[[str], None] | None = None
+) -> Crawl:
     assert summary.run
     db, settings = crawler.db, crawler.settings
+
+    def read_sources(crawl: Crawl) -> None:
+        crawler.on_progress(Progress("reading the sources" if sources else "reading the sitemaps"))
+        record(db, crawl, settings.site_of(crawl), sources, on_warning or log.debug)
+
+    crawler.read_sources = read_sources
     try:
         crawl = crawler.crawl()
     finally:

@@ -82,4 +82,9 @@ def _report(db: sqlite3.Connection, settings: Settings, number: int | None, base
     audit = Audit(db, crawl, settings, baseline)
     summary.problems = []
     describe(audit, summary)
+    if number is None and (last := runs.all_runs(db)[0]).outcome == "failed" and last.kind == run.kind:
+        summary.complete = False
+        summary.warn_loudly(
+            f"This is run {run.id}. Run {last.id} has failed since: {' '.join(last.summary['reasons'])}"
+        )
     return Report(audit, summary, settings)

@@ -12,8 +12,8 @@ from crawler.reader import Kind, NoSitemapError, Problem, Reader, Sitemap
 from crawler.reader.access import client_settings
 from crawler.sitemap import validate as strict
 from crawler.sitemap.seen import Seen
-from crawler.sitemap.stream import SitemapError
-from crawler.urls import is_web, origin_of, resolve, same_site
+from crawler.sitemap.stream import EncodingError, SitemapError
+from crawler.urls import folder_of, is_web, origin_of, resolve, same_site
 
 MAX_ALIKE = 100  # faults of one kind that are kept for one file; the rest are only counted
 
@@ -95,7 +95,7 @@ def _checked(
             elif not is_index:
                 yield line, url
     except SitemapError as error:
-        report(strict.Fault(error.line, "xml", str(error)))
+        report(strict.Fault(error.line, "encoding" if isinstance(error, EncodingError) else "xml", str(error)))
 
 
 def _is_extra(sitemap: Sitemap) -> bool:
@@ -120,7 +120,7 @@ class _Scope:
             ):
                 self.folder = first
         elif public:
-            self.folder = public.rstrip("/") + "/"
+            self.folder = folder_of(public.removesuffix(".gz"))
         else:
             self.folder, self._where = first, "the file's first URL"
         self._is_announced: bool | None = None

@@ -17,7 +17,7 @@ from crawler.reader import Filter, Reader
 from crawler.reader.access import client_settings
 from crawler.reader.filter import priority_of
 from crawler.text import count
-from crawler.urls import is_web, origin_of, resolve, same_site
+from crawler.urls import is_web, resolve, same_site
 
 MAX_BODY_BYTES = 1 << 30
 
@@ -28,7 +28,7 @@ _BROWSER_HEADERS = {
 _CACHE_HEADER = re.compile(
     r"(x|cf|cdn)-(.*-)?cache(-status|-state|-result|-lookup)?|cache-status|x-(sucuri-|ws-)?status"
 )
-_HIT = re.compile(r"(?<![a-z])(hit|stale|updating|revalidated|refreshhit|prerender)(?![a-z])")
+_HIT = re.compile(r"(?<![a-z=])(hit|stale|updating|revalidated|refreshhit|prerender)(?![a-z-])")
 _MISS = re.compile(r"miss|expired|bypass|dynamic|pass|fwd=|uncacheable")
 
 
@@ -73,19 +73,22 @@ def warm(
     started = time.monotonic()
     with Reader(target, settings) as reader:
         settings, listed = reader.settings, reader.entries(only)
-        found = [(-priority_of(entry), url) for entry in listed if (url := resolve(entry.loc, ""))]
+        priorities = {resolve(entry.loc, "") or entry.loc: priority_of(entry) for entry in listed}
+    found = [(-priority, url) for url, priority in priorities.items() if resolve(url, "")]
+    malformed = [f"{url} is not a valid URL" for url in priorities if not resolve(url, "")]
     home = reader.url or settings.site.public_url or settings.site.url or (found[0][1] if found else "")
     if settings.warm.by_priority:
         found.sort(key=lambda item: item[0])
     urls = [url for _, url in found if settings.warm.any_host or same_site(url, home)]
-    result = Warming(skipped=len(found) - len(urls), log=[str(problem) for problem in reader.problems])
+    result = Warming(skipped=len(found) - len(urls), log=[f"FAILED {text}" for text in (*reader.problems, *malformed)])
+    problems = len(result.log)
     for line in result.log:
         on_line(line)
     if chosen := list(islice(urls, start, stop)):
         crawl = client_settings(settings, home, home == reader.url)
         warm_urls(chosen, crawl, settings.warm, home, result, verify, on_line)
-    result.message = _told(result, len(reader.problems))
-    if result.failed or reader.problems or (result.skipped and not urls):
+    result.message = _told(result, problems)
+    if result.failed or problems or (result.skipped and not urls):
         result.status = "failed"
     result.duration = round(time.monotonic() - started, 2)
     return result
@@ -155,7 +158,12 @@ class _Warmer:
             failure = None
             for number, headers in enumerate(variants, 1):
                 answer = await self._get(url, headers)
-                if answer.failure or answer.status >= 400:
+                if (
+                    answer.failure
+                    or answer.status >= 400
+                    or answer.is_challenge
+                    or (answer.is_redirect and not answer.location)
+                ):
                     failure, state = answer, "failed"
                 else:
                     cache[state := cache_state(answer.headers)] += 1
@@ -180,9 +188,10 @@ class _Warmer:
         return Answer(url, failure=Failure.REDIRECT_LOOP, detail=f"more than {MAX_REDIRECTS} redirects")
 
     async def _ask(self, url: str, variant: dict[str, str]) -> Answer:
-        if origin_of(url) != origin_of(self.home):
+        is_ours = same_site(url, self.home) and (url.startswith("https") or not self.home.startswith("https"))
+        if not is_ours:  # any other header may be a secret
             variant = {
-                name: value for name, value in variant.items() if name.lower() not in ("cookie", "authorization")
+                name: value for name, value in variant.items() if name.lower().startswith(("accept", "user-agent"))
             }
         async with self._turn:
             while wait := self.pace.seconds_to_wait(time.monotonic()):

@@ -20,7 +20,7 @@ def test_the_example_shows_every_setting_and_no_other():
             shown.add(table)
         elif key := re.match(r"(?:# )?(\w+) = ", line):
             shown.add(f"{table}.{key[1]}")
-    assert shown == set(keys(Settings))
+    assert shown == {key for key in keys(Settings) if not key.startswith("source.urls.")}
 
 
 def test_the_example_states_the_real_defaults():

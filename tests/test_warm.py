@@ -92,6 +92,8 @@ def test_a_run_warms_what_it_added_or_changed(site, job):
         ({"x-cache": "TCP_MEM_HIT from a1"}, "hit"),
         ({"x-cache": "Miss from cloudfront", "x-cache-hits": "0"}, "miss"),
         ({"cache-status": "Edge; fwd=uri-miss"}, "miss"),
+        ({"cache-status": "hit-proxy; fwd=stale"}, "miss"),
+        ({"x-cache": "HIT-FOR-PASS"}, "miss"),
         ({"x-varnish": "12 7"}, "hit"),
         ({"age": "40"}, "hit"),
         ({"age": "0", "cache-control": "stale-while-revalidate=9"}, "unknown"),

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crawler.audit.evaluate import COLUMNS, KEY, Evaluation
-from crawler.audit.facts import Page, Snapshot
+from crawler.audit.facts import Snapshot
+from crawler.audit.fate import NOT_REACHED, Fates
 from crawler.audit.rule import SEVERITIES, Rule, Severity
 from crawler.audit.rules import RULES, active_rules
 from crawler.config import Settings
@@ -17,7 +18,6 @@ from crawler.dates import epoch
 from crawler.errors import UsageError
 from crawler.store import runs
 from crawler.store.db import insert, transaction, tuples
-from crawler.store.records import TEMPORARY, Flag, Reason
 from crawler.store.runs import Crawl
 
 MAX_BASELINE_BYTES = 1 << 30
@@ -74,7 +74,8 @@ class Audit:
         self.db, self.crawl, self._settings, self.baseline = db, crawl, settings, baseline
         self.rules = active_rules(settings.audit)
         self.site = Snapshot(db, crawl, settings)
-        self.previous = runs.previous_complete_crawl(db, crawl)
+        has_pages = db.execute("SELECT 1 FROM visits WHERE crawl_id = ?", [crawl.id]).fetchone()
+        self.previous = runs.previous_complete_crawl(db, crawl) if has_pages else None
         db.execute("SAVEPOINT audit")
         try:
             db.execute("DROP TABLE IF EXISTS temp.before")
@@ -90,6 +91,7 @@ class Audit:
             if db.in_transaction:
                 db.execute("RELEASE audit")
         self.crashed = evaluation.crashed
+        self._fates = Fates(self.site, self.previous)
         sql = f"SELECT f.rule, count(*), count(*) - count(b.rule) FROM found f LEFT JOIN before b ON {_SAME} GROUP BY 1"
         self.by_rule: dict[str, tuple[int, int]] = {rule: (total, new) for rule, total, new in tuples(db, sql)}
 
@@ -123,11 +125,13 @@ class Audit:
     def ended(self) -> Iterator[Finding]:
         """What was found before and is not now."""
         sql = f"""SELECT url_id, rule, {_URL.format("b")}, detail, first_seen FROM before b
-                  WHERE NOT EXISTS (SELECT 1 FROM found f WHERE {_SAME}) ORDER BY 2, 3"""
-        for url_id, name, url, detail, first_seen in tuples(self.db, sql):
+                  WHERE NOT EXISTS (SELECT 1 FROM found f WHERE {_SAME}) ORDER BY instr(?, ' ' || rule || ' '), 3"""
+        gravest_first = sorted(self.rules.values(), key=lambda rule: SEVERITIES.index(rule.severity))
+        order = "".join(f" {rule.id} " for rule in gravest_first)
+        for url_id, name, url, detail, first_seen in tuples(self.db, sql, [order]):
             if (rule := self.rules.get(name)) and name not in self.crashed:
-                fate = self._fate(rule, url_id, url)
-                if fate != "not-reached" or self.crawl.kind != "list":
+                fate = self._fates.of(rule, url_id, url)
+                if fate != NOT_REACHED or self.crawl.kind != "list":
                     yield Finding(name, rule.severity, url, detail, fate, first_seen, [], 0)
 
     def remember(self) -> None:
@@ -163,22 +167,7 @@ class Audit:
     def _is_over(self, url_id: int, name: str, part: str) -> bool:
         """A finding whose page was not reached stays open, so that it does not come back as new."""
         rule = self.rules.get(name)
-        return not rule or (name not in self.crashed and self._fate(rule, url_id, part) != "not-reached")
-
-    def _fate(self, rule: Rule, url_id: int, url: str) -> str:
-        page: Page | None = self.site.page(url_id or url)
-        if not page:
-            is_gone = not rule.is_about_links and not (rule.scope == "site" and not url_id) and not rule.via
-            return "not-reached" if not self.crawl.is_complete else "vanished" if is_gone else "fixed"
-        was_unchecked = page.status is None and page.reason in (Reason.NOT_CHECKED, Reason.EXTERNAL, Reason.LIMIT)
-        needs_answer = rule.scope != "link" and rule.when is not None if rule.is_about_links else True
-        if needs_answer and (was_unchecked or page.reason in TEMPORARY or page.flags & Flag.INCONCLUSIVE):
-            return "not-reached"
-        if not self.crawl.is_complete and (rule.is_about_links or rule.scope == "site"):
-            return "not-reached"  # the page that had the link may not have been crawled
-        judges_indexable = rule.scope in ("content", "site") or rule.when == (None,)
-        is_gone = page.reason is not None if judges_indexable else page.reason == Reason.CLIENT_ERROR
-        return "vanished" if is_gone and url_id and not rule.is_about_links else "fixed"
+        return not rule or (name not in self.crashed and self._fates.of(rule, url_id, part) != NOT_REACHED)
 
     def _url(self, url_id: int) -> str:
         return str(self.db.execute("SELECT url FROM urls WHERE id = ?", [url_id]).fetchone()[0])

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from crawler.audit.facts import Link, Page, Snapshot
-from crawler.store.records import LinkKind, Reason
+from crawler.store.records import KIND_NAMES, LinkKind, Reason
 
 Severity = Literal["error", "warning", "notice"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "notice")
 ERROR, WARNING, NOTICE = SEVERITIES
 
 CLICKS = LinkKind.LINK + LinkKind.NOFOLLOW
-ANY_LINK = "anfgchprjisymx"
+ANY_LINK = "".join(KIND_NAMES)
 INDEXABLE = (None,)
 
 Found = Iterable[tuple[int | str, str]]  # a URL's id, or any URL as text, and the evidence

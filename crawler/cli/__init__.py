@@ -16,7 +16,7 @@ def main() -> None:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
 
-    from crawler.cli import inspect, jobs, setup, sitemaps  # noqa: F401  (each registers its commands)
+    from crawler.cli import inspect, jobs, serve, setup, sitemaps  # noqa: F401  (each registers its commands)
     from crawler.cli.app import app
 
     app(prog_name="nightmap")

@@ -1,5 +1,6 @@
 """The application, the flags that commands share, and the exit code for each way that a command can end."""
 
+import errno
 import inspect
 import os
 import sys
@@ -118,5 +119,8 @@ def _explained(error: BaseException, can_resume: bool) -> tuple[str, int]:
         return str(error), error.exit_code
     if isinstance(error, KeyboardInterrupt):
         return "Interrupted." + " The same command resumes." * can_resume, 143 if isinstance(error, Terminated) else 130
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return f"Cannot write the output: {error.strerror}.", 1
     traceback.print_exception(error)
     return f"This is a bug in nightmap ({type(error).__name__}). Please report the lines above.", 1

@@ -86,14 +86,18 @@ def _lines(summary: Summary) -> list[str]:
 def _audit_rows(summary: Summary) -> list[tuple[str, str]]:
     if not summary.report:
         return []
+    if not summary.fetched and not any(summary.findings.values()):
+        return [("Report", summary.report)]
     rows = [("Findings", ", ".join(count(number, name) for name, number in summary.findings.items()))]
     rules = [(name, *numbers) for name, numbers in summary.top_rules.items()]
     if summary.is_compared:
         new = ", ".join(count(number, name) for name, number in summary.new_findings.items() if number)
         rows.append(("New", f"{new or 'none'}; {summary.fixed:,} fixed"))
         rules = [rule for rule in rules if rule[3]]
-    shown = [rule for rule in rules if rule[1] != "notice"][:_RULES_SHOWN]
-    rows += [("", f"{new:>5,}  {name} ({severity})") for name, severity, _, new in shown]
+    grave = [("", f"{new:>5,}  {name} ({severity})") for name, severity, _, new in rules if severity != "notice"]
+    rows += grave[:_RULES_SHOWN] + [("", f"       and {len(grave) - _RULES_SHOWN} more rules")] * (
+        len(grave) > _RULES_SHOWN
+    )
     return [*rows, ("Report", summary.report)]
 
 

@@ -119,7 +119,7 @@ def _print_explanation(told: "Explanation") -> None:
     if told.published_in:
         rows.append(("Live in", f"{told.published_in}, lastmod {told.lastmod or 'unknown'}"))
     elif told.listed:
-        rows.append(("Live in", "no file at present"))
+        rows.append(("Live in", "no published file"))
     if told.fetched_at:
         answer = f"HTTP {told.status} {told.content_type or ''}".strip() if told.status else "nothing"
         rows.append(("Answered", f"{answer}, {readable(told.fetched_at)}"))

@@ -99,9 +99,12 @@ def _read_list(path: Path, settings: "Settings") -> list[str]:
 
     try:
         with Reader(path, settings, on_problem=lambda problem: tell(f"nightmap: skipped {problem}")) as reader:
+            reader.base = settings.site.url
             urls = [url for entry in reader.entries() if (url := resolve(entry.loc, ""))]
     except NoSitemapError:
         urls = []
+    if len(urls) > 1 and all("," in url for url in urls) and path.suffix.lower() == ".csv":
+        raise UsageError(f"--urls: {path} has more than one column.", "Save only the column of URLs.")
     if not urls:
         raise UsageError(f"--urls: {path} holds no URL.", "Write one full URL, with https://, on each line.")
     return urls

@@ -1,6 +1,7 @@
 """The commands for anyone's sitemaps."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -172,7 +173,7 @@ def warm(
     from crawler.warm import Warming, warm
 
     def on_line(line: str) -> None:
-        if not flags.json and (not flags.quiet or " FAILED " in line):
+        if not flags.json and (not flags.quiet or "FAILED " in line[:12]):
             say(line)
 
     chosen = {
@@ -200,7 +201,11 @@ def warm(
 
 
 def _headers(text: str) -> dict[str, str]:
-    pairs = [header.partition(":") for header in text.split(" | ") if header.strip().lower() not in ("", "plain")]
+    pairs = [
+        header.partition(":")
+        for header in re.split(r"\|(?=\s*[\w-]+:)", text)
+        if header.strip().lower() not in ("", "plain")
+    ]
     if not all(colon for _, colon, _ in pairs):
         raise UsageError("--variant takes headers.", "For example: --variant 'Accept-Language: de'")
     return {name.strip(): value.strip() for name, _, value in pairs}

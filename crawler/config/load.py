@@ -137,6 +137,9 @@ def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> Tree:
                 table[field] = os.path.normpath(folder / Path(path).expanduser())
             except RuntimeError:
                 raise UsageError(f"{key}: {path} starts at a home folder that does not exist.") from None
+    for source in sources if isinstance(sources := layer.get("source"), list) else ():
+        if isinstance(source, dict) and (match := re.fullmatch(r"(sqlite[\w+]*:///)(.+)", str(source.get("database")))):
+            source["database"] = f"{match[1]}{folder / match[2]}"
     site = layer.get("site")
     if isinstance(site, dict) and isinstance(site.get("url"), str):
         try:
@@ -156,6 +159,10 @@ def _without_unset_secrets(layer: Tree) -> Tree:
     for name, table in layer.items():
         if name in _TABLES_WITHOUT_SECRETS or is_set(table):
             kept[name] = table
+        elif name == "source" and isinstance(table, list):  # their sections still name the files
+            kept[name] = [
+                s if is_set(s) else {"name": s.get("name"), "section": s.get("section"), "urls": []} for s in table
+            ]
         elif isinstance(table, dict):
             kept[name] = {key: value for key, value in table.items() if is_set(value)}
     return kept

@@ -1,6 +1,7 @@
 """Every setting, with its type and default. config.example.toml explains each one."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Protocol, Self
 
@@ -25,6 +26,7 @@ from crawler.config.fields import (
     Table,
     Url,
 )
+from crawler.config.sources import SourceSettings
 from crawler.errors import UsageError
 from crawler.urls import Site, is_web, resolve
 
@@ -48,6 +50,7 @@ class SiteSettings(Table):
 
 
 class CrawlSettings(Table):
+    enabled: bool = True
     concurrency: Annotated[int, Field(ge=1, le=256)] = 8
     delay: Seconds = 0.0
     timeout: Annotated[float, Field(gt=0)] = 30.0
@@ -104,6 +107,13 @@ class Rule(Table):
 
 def part_name(pattern: str, number: int) -> str:
     return pattern.replace("{n}", str(number)).replace("{n?}", str(number) if number > 1 else "")
+
+
+def part_number(pattern: str, name: str) -> int:
+    """The number that gives this name, or 0."""
+    before, optional, after = re.split(r"\{n(\??)\}", pattern)
+    match = re.fullmatch(f"{re.escape(before)}([1-9][0-9]{{0,4}}){optional}{re.escape(after)}", name)
+    return int(match[1] or 1) if match else 0
 
 
 class SitemapSettings(Table):
@@ -193,6 +203,12 @@ class WarmSettings(Table):
     variants: list[dict[HeaderName, HeaderValue]] = Field(default=[], repr=False)
 
 
+class ServeSettings(Table):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65_535)] = 8000
+    key: str | None = Field(default=None, repr=False)
+
+
 class Settings(Table):
     site: SiteSettings = Field(default_factory=SiteSettings)
     crawl: CrawlSettings = Field(default_factory=CrawlSettings)
@@ -202,6 +218,8 @@ class Settings(Table):
     audit: AuditSettings = Field(default_factory=AuditSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
     warm: WarmSettings = Field(default_factory=WarmSettings)
+    serve: ServeSettings = Field(default_factory=ServeSettings)
+    source: list[SourceSettings] = []
 
     _home: Path = PrivateAttr(default_factory=Path.cwd)
     _given: dict[str, object] = PrivateAttr(default_factory=dict)
@@ -230,9 +248,26 @@ class Settings(Table):
                     raise ValueError(f'gate.must_keep: "{text}" is neither a path such as /pricing nor a full URL')
         return self
 
+    @model_validator(mode="after")
+    def _sources_are_whole(self) -> Self:
+        names = [source.name for source in self.source]
+        for source in self.source:
+            if names.count(source.name) > 1:
+                raise ValueError(f"source: two are named {source.name}")
+            if bool(source.database) != bool(source.query) or bool(source.query) == (source.urls is not None):
+                raise ValueError(f"source {source.name}: it needs either database and query, or urls")
+        return self
+
     @property
     def sections(self) -> list[str]:
-        return sorted({"", *self.sitemap.section, *(rule.section for rule in self.sitemap.rule if rule.section)})
+        return sorted(
+            {
+                "",
+                *self.sitemap.section,
+                *(source.section_name for source in self.source),
+                *(rule.section for rule in self.sitemap.rule if rule.section),
+            }
+        )
 
     @property
     def home(self) -> Path:
@@ -243,6 +278,12 @@ class Settings(Table):
     def given(self) -> dict[str, object]:
         """How these settings were asked for, less any secret, so that a later `publish` can do the same."""
         return self._given
+
+    def with_sections(self, names: Iterable[str]) -> Self:
+        """A copy that knows these sections too, so that their files are recognised."""
+        copy = self.model_copy(deep=True)
+        copy.sitemap.section = {name: Section() for name in names if name} | self.sitemap.section
+        return copy
 
     def as_site(self, url: str | None = None) -> Site:
         """The site, or the same site at the `url` that it redirects to."""

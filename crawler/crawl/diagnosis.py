@@ -7,8 +7,9 @@ from crawler.config.model import CrawlSettings
 from crawler.crawl.engine import Stop
 from crawler.crawl.scope import DEPTH_LIMIT
 from crawler.crawl.traps import commonest_pattern
+from crawler.dates import DAY_SECONDS
 from crawler.store.records import Directive, Reason
-from crawler.store.runs import Crawl
+from crawler.store.runs import Crawl, previous_complete_crawl
 from crawler.urls import Site, origin_of, target_of
 
 LOGIN_REMEDY = "Set crawl.auth or crawl.headers."
@@ -108,3 +109,14 @@ def why_so_few(db: sqlite3.Connection, crawl: Crawl, site: Site) -> str | None:
     if others := db.execute(sql, [crawl.id]).fetchone():
         return f"Only one page was found. Of the {others[1]:,} it links to, {others[2]} {Reason(others[0]).text}."
     return f"Only one page was found: {url} links to no other."
+
+
+def collapsed_at(db: sqlite3.Connection, crawl: Crawl) -> float | None:
+    """A maintenance page is not the site. For a week it is not taken as proof that the other pages are gone."""
+    before = previous_complete_crawl(db, crawl) if crawl.notes.few_pages else None
+    if not before:
+        return None
+    if since := before.notes.collapsed_at:
+        return since if crawl.started_at - since < 7 * DAY_SECONDS else None
+    sql = "SELECT count(*) FROM visits WHERE crawl_id = ? AND role = 'page' AND reason IS NULL AND depth IS NOT NULL"
+    return crawl.started_at if db.execute(sql, [before.id]).fetchone()[0] >= 10 else None

@@ -4,7 +4,7 @@ import hashlib
 import math
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
@@ -24,7 +24,7 @@ from crawler.dates import readable
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
 from crawler.robots import MAX_CRAWL_DELAY_SECONDS, Robots
-from crawler.store import runs
+from crawler.store import runs, sourced
 from crawler.store.frontier import open_frontier, requeue_failures
 from crawler.store.records import Reason
 from crawler.store.runs import Crawl
@@ -32,7 +32,16 @@ from crawler.urls import Site, origin_of, resolve, target_of
 
 _MAX_MOVES = 3
 # The crawl settings that decide which URLs are fetched. The others may change between a kill and its resume.
-_SCOPE_KEYS = {"exclude", "max_depth", "max_pages", "follow_nofollow", "check_external", "robots_file", "allow_private"}
+_SCOPE_KEYS = {
+    "enabled",
+    "exclude",
+    "max_depth",
+    "max_pages",
+    "follow_nofollow",
+    "check_external",
+    "robots_file",
+    "allow_private",
+}
 
 
 @dataclass
@@ -43,12 +52,15 @@ class Crawler:
     fresh: bool = False
     on_progress: OnProgress = lambda _: None
     only: Sequence[str] | None = None  # fetch just these pages
+    read_sources: Callable[[Crawl], None] = lambda _: None  # called once the site's origin is settled
     progress: Progress = field(default_factory=Progress)
 
     def crawl(self) -> Crawl:
         settings = self.settings
         self._deadline = time.monotonic() + (settings.crawl.max_minutes or math.inf) * 60
         site = settings.as_site()
+        if self.kind == "run" and not settings.crawl.enabled:
+            return self._sources_alone(site)
         crawl = None if self.fresh else runs.resumable_crawl(self.db, self.kind, self._digests(site)["settings"])
         with BlockingClient(settings.crawl, site.url, site.public_url) as self._http, LocalPool() as executor:
             if crawl:
@@ -61,6 +73,15 @@ class Crawler:
                 except SiteMovedError as moved:
                     crawl, site = None, settings.as_site(origin_of(moved.url) + target_of(site.url))
         raise NightmapError(f"{settings.site.url} redirects between its origins without end.", "Mend the redirects.")
+
+    def _sources_alone(self, site: Site) -> Crawl:
+        crawl = runs.begin_crawl(
+            self.db, kind=self.kind, url=site.url, public_url=site.public_url, **self._digests(site)
+        )
+        self.read_sources(crawl)
+        crawl.is_open = False  # and never complete: it says nothing of the pages, for a later crawl to be compared with
+        runs.save_crawl(self.db, crawl)
+        return crawl
 
     def _crawl_at(self, site: Site, crawl: Crawl | None, executor: Executor) -> Crawl:
         db, settings = self.db, self.settings
@@ -98,6 +119,8 @@ class Crawler:
             ) from None
         crawl.notes.incomplete = diagnosis.why_incomplete(db, crawl, settings.crawl, stop)
         crawl.notes.warnings += diagnosis.trap_warnings(crawl)
+        self.read_sources(crawl)
+        sourced.match_visits(db, crawl.id)
         if not self.only and not crawl.notes.incomplete:
             orphans.read_sitemaps(db, crawl, settings, self._http, robots, delay_seconds)
             # Where crawl.max_depth left pages out, there is no telling which have no link.
@@ -107,6 +130,7 @@ class Crawler:
                 pace.count_request(time.monotonic())
                 self._http.run(self._run_engine(crawl, scope, pace, executor, seeds, needs_start=False))
             orphans.mark_mapped(db, crawl)
+        sourced.mark_visits(db, crawl.id)
         self._close(crawl, site, robots, stop)
         return crawl
 
@@ -153,7 +177,8 @@ class Crawler:
         settle.settle_index_pages(db, crawl)
         if outside := [url for url in self.only or () if not site.contains(site.identity(url))]:
             notes.warnings.append(
-                f"{len(outside):,} of the URLs are outside {site.root}, such as {outside[0]}, and were not audited."
+                f"{len(outside):,} of the URLs are outside {site.root}, such as {outside[0]}, "
+                "and got a status check at most."
             )
         if site.url != self.settings.site.url:
             notes.warnings.append(f"{self.settings.site.url} redirects to {site.url}, so that was crawled.")
@@ -164,6 +189,7 @@ class Crawler:
             notes.incomplete, notes.few_pages = [*notes.incomplete, notes.few_pages], None  # a login blocks the crawl
         crawl.is_open, crawl.is_complete = stop is not None, not notes.incomplete and not self.only
         if crawl.is_complete:
+            notes.collapsed_at = diagnosis.collapsed_at(db, crawl)
             settle.note_turns(db, crawl)
         runs.save_crawl(db, crawl)
 

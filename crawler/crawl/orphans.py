@@ -65,7 +65,7 @@ def unlinked(db: sqlite3.Connection, crawl: Crawl, most: int) -> list[Seed]:
         """SELECT DISTINCT m.url FROM mapped m WHERE NOT EXISTS (
                SELECT 1 FROM urls u JOIN visits ON crawl_id = ? AND url_id = u.id
                WHERE u.url = m.url AND reason IS NOT ?)
-           ORDER BY 1 LIMIT ?""",
+           AND as_loc(m.url) NOT IN temp.given ORDER BY 1 LIMIT ?""",
         (crawl.id, Reason.NOFOLLOW, most + 1),
     ).fetchall()
     if len(rows) > most > 0:
@@ -76,6 +76,12 @@ def unlinked(db: sqlite3.Connection, crawl: Crawl, most: int) -> list[Seed]:
 
 
 def mark_mapped(db: sqlite3.Connection, crawl: Crawl) -> None:
+    sql = """SELECT 1 FROM mapped m WHERE as_loc(m.url) NOT IN temp.given AND NOT EXISTS (
+                 SELECT 1 FROM urls u JOIN visits ON crawl_id = ? AND url_id = u.id
+                 WHERE u.url = m.url AND reason IS NOT ?)"""
+    crawl.notes.orphans_are_whole = (
+        crawl.notes.sitemaps_are_whole and not db.execute(sql, (crawl.id, Reason.LIMIT)).fetchone()
+    )
     db.execute(
         """UPDATE visits SET flags = flags | ? WHERE crawl_id = ?
            AND url_id IN (SELECT id FROM mapped CROSS JOIN urls USING (url))""",

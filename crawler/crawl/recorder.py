@@ -11,10 +11,8 @@ from crawler.crawl.scope import Decision, Scope
 from crawler.crawl.traps import Traps
 from crawler.crawl.verdict import Judge
 from crawler.store.frontier import CHECKED, NOTED, PROVISIONAL, SETTLED, Frontier, Task
-from crawler.store.records import Flag, Lane, LinkKind, Reason, Role, Visit
+from crawler.store.records import KIND_NAMES, Flag, Lane, LinkKind, Reason, Role, Visit
 from crawler.store.runs import Notes
-
-_ALL_KINDS = [value for name, value in vars(LinkKind).items() if name.isupper() and len(value) == 1]
 
 
 class Seed(NamedTuple):
@@ -46,7 +44,7 @@ class Recorder:
         # For an ordinary page and a nofollow one: the kinds followed, and how far each kind takes its target.
         self._followed = [LinkKind.followed(nofollow, settings.crawl.follow_nofollow) for nofollow in (False, True)]
         self._levels = [
-            {k: SETTLED if k in followed else CHECKED if k in LinkKind.RESOURCES else NOTED for k in _ALL_KINDS}
+            {k: SETTLED if k in followed else CHECKED if k in LinkKind.RESOURCES else NOTED for k in KIND_NAMES}
             for followed in self._followed
         ]
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from crawler.config import Settings
+from crawler.config.model import part_number
 from crawler.dates import DAY_SECONDS, parse_date, w3c
 from crawler.http import BlockingClient
 from crawler.publish.lastmod import AGES
@@ -18,7 +19,7 @@ from crawler.sitemap.parse import entries
 from crawler.sitemap.render import mark
 from crawler.sitemap.stream import MAX_READ_BYTES, Kind, SitemapError, Stream
 from crawler.store.db import insert, transaction
-from crawler.urls import origin_of, rfc3986
+from crawler.urls import origin_of
 
 Read = Callable[[str], bytes | None]
 
@@ -58,9 +59,8 @@ def clean_date(text: str | None) -> str | None:
 def place_of(name: str, settings: Settings) -> tuple[str, int]:
     """The section and number that a file name stands for, or number 0 if today's settings would not write it."""
     for section in settings.sections:
-        before, optional, after = re.split(r"\{n(\??)\}", settings.sitemap.file_pattern(section))
-        if match := re.fullmatch(f"{re.escape(before)}([1-9][0-9]{{0,4}}){optional}{re.escape(after)}", name):
-            return section, int(match[1] or 1)
+        if number := part_number(settings.sitemap.file_pattern(section), name):
+            return section, number
     return "", 0
 
 
@@ -77,7 +77,6 @@ def over_http(client: BlockingClient, files_url: str) -> Read:
 def take_over(db: sqlite3.Connection, read: Read, settings: Settings, site_root: str, now: float) -> list[File]:
     """If `read` finds our index, make its URLs, dates and file membership the baseline, and return its parts."""
     files = []
-    db.create_function("as_loc", 1, rfc3986, deterministic=True)
     with transaction(db):
         db.execute("DELETE FROM published")
         db.execute("CREATE TEMP TABLE ages (loc TEXT PRIMARY KEY, days INTEGER) WITHOUT ROWID")
@@ -86,7 +85,11 @@ def take_over(db: sqlite3.Connection, read: Read, settings: Settings, site_root:
             if not (found := list(entries_in(data, Kind.URLSET))):
                 raise NoAnswerError(f"{name}, which the published index names, cannot be read")
             place = place_of(name, settings)
-            insert(db, "INSERT OR IGNORE INTO published", ((e.loc, *place, clean_date(e.lastmod)) for e in found))
+            insert(
+                db,
+                "INSERT OR IGNORE INTO published",
+                ((e.loc, *place, clean_date(e.lastmod), bool(e.news)) for e in found),
+            )
             # With no lastmod, only its changefreq tells how long a page has been known.
             ages = ((e.loc, AGES[e.changefreq]) for e in found if not e.lastmod and e.changefreq in AGES)
             insert(db, "INSERT OR IGNORE INTO ages", ages)

@@ -21,6 +21,7 @@ class Change:
     removed: int
     sections: dict[str, tuple[int, int]] = field(default_factory=dict)  # how many each had, and how many left
     changed: int = 0
+    without_news: "Change | None" = None
 
     @property
     def added(self) -> int:
@@ -56,28 +57,38 @@ def too_many_added(change: Change, settings: GateSettings) -> list[str]:
 
 def measure(db: sqlite3.Connection) -> Change:
     """The change that the staged entries would make."""
-    had = dict(tuples(db, "SELECT section, count(*) FROM published GROUP BY 1"))
-    lost = dict(tuples(db, "SELECT section, count(*) FROM staged.lost GROUP BY 1"))
+    had = tuples(db, "SELECT section, count(*), sum(is_news) FROM published GROUP BY 1").fetchall()
+    lost = tuples(db, "SELECT section, count(*), sum(is_news) FROM staged.lost GROUP BY 1").fetchall()
+    changed, stayed = db.execute("SELECT coalesce(sum(has_changed), 0), count(*) FROM staged.stays").fetchone()
     after = db.execute("SELECT coalesce(max(seq), 0) FROM staged.entries").fetchone()[0]
-    changed = db.execute("SELECT count(*) FROM staged.stays WHERE has_changed").fetchone()[0]
-    sections = {section: (had[section], count) for section, count in lost.items()}
-    return Change(sum(had.values()), after, sum(lost.values()), sections, changed)
+    change = Change(sum(row[1] for row in had), after, sum(row[1] for row in lost), changed=changed)
+    # News turns over every day, so the limits apply to the rest.
+    before, left = ({section: count - news for section, count, news in rows} for rows in (had, lost))
+    sql = "SELECT count(*) FROM staged.entries WHERE is_news AND seq NOT IN (SELECT seq FROM staged.stays)"
+    added = after - stayed - db.execute(sql).fetchone()[0]
+    sections = {section: (before[section], count) for section, count in left.items()}
+    change.without_news = Change(
+        sum(before.values()), sum(before.values()) - sum(left.values()) + added, sum(left.values()), sections
+    )
+    return change
 
 
 def reasons_to_hold(
     db: sqlite3.Connection, change: Change, settings: GateSettings, site: Site, crawl_id: int
 ) -> list[str]:
-    reasons = []
+    reasons, change = [], change.without_news or change
     if removals := too_many_removed(change, settings):
         groups: dict[str, _Group] = {}
-        for (loc,) in tuples(db, "SELECT loc FROM staged.lost"):
+        for (loc,) in tuples(db, "SELECT loc FROM staged.lost WHERE NOT is_news"):
             cause = _cause(db, crawl_id, loc) if site.on_origin(loc) else f"left behind by the move to {site.origin}"
             groups.setdefault(cause, _Group()).add(loc)
         largest_first = sorted(groups.items(), key=lambda item: -item[1].count)
         reasons += [*removals[:-1], "\n".join([removals[-1], *(group.told(cause) for cause, group in largest_first)])]
     if additions := too_many_added(change, settings):
         new = _Group()
-        for (loc,) in tuples(db, "SELECT loc FROM staged.entries WHERE seq NOT IN (SELECT seq FROM staged.stays)"):
+        for (loc,) in tuples(
+            db, "SELECT loc FROM staged.entries WHERE NOT is_news AND seq NOT IN (SELECT seq FROM stays)"
+        ):
             new.add(loc)
         reasons.append(f"{additions[0]}\n{new.told('new')}")
     for loc in _locs(settings.must_keep, site):

@@ -11,10 +11,9 @@ from crawler.config import Settings
 from crawler.dates import epoch
 from crawler.errors import UsageError
 from crawler.http import BlockingClient
-from crawler.publish import baseline, gate, robots_line
+from crawler.publish import baseline, gate, merge, robots_line
 from crawler.publish.folder import Folder
 from crawler.publish.install import Installer
-from crawler.publish.listing import crawled_rows
 from crawler.publish.releases import File, Release, Releases, digest
 from crawler.publish.staging import ENTRIES_FILE, staged_in
 from crawler.sitemap.stream import Kind
@@ -73,7 +72,7 @@ class Publisher:
         shutil.rmtree(self.staged, ignore_errors=True)
         self.staged.mkdir()
         with staged_in(db, self.staged) as staging:
-            staging.add(crawled_rows(db, crawl, settings.sitemap, staging, now))
+            warnings += merge.stage(db, crawl, settings.sitemap, staging, now)
             staging.compare()
             by_name = {file.name: file for file in before}
             backup = live.folder if live else None
@@ -144,7 +143,6 @@ class Publisher:
         replaces = self._installer.back_up(release.files)
         change = self._read_entries(release)
         changed = self._installer.install(release, replaces)
-        self.db.create_function("as_loc", 1, rfc3986, deterministic=True)
         self.db.execute(
             """UPDATE dates SET lastmod = earlier_lastmod, fingerprint = earlier_fingerprint, earlier_fingerprint = NULL
                WHERE earlier_fingerprint IS NOT NULL AND EXISTS (
@@ -189,6 +187,8 @@ class Publisher:
             for file in release.files:
                 section, number = baseline.place_of(file.name, self.settings)
                 found = baseline.entries_in((release.folder / file.name).read_bytes(), Kind.URLSET)
-                staging.add_placed(((e.loc, section, baseline.clean_date(e.lastmod), "") for e in found), number)
+                staging.add_placed(
+                    ((e.loc, section, baseline.clean_date(e.lastmod), "", bool(e.news)) for e in found), number
+                )
             staging.compare()
             return gate.measure(self.db)

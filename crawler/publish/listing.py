@@ -9,11 +9,12 @@ from functools import lru_cache
 from crawler.config.model import SitemapSettings
 from crawler.dates import DAY_SECONDS
 from crawler.publish.lastmod import Dated, changefreq, next_date
-from crawler.publish.staging import Row, Staging
+from crawler.publish.staging import Staging
 from crawler.sitemap.entry import Alternate, Entry, Image
-from crawler.sitemap.render import hints_xml, rest_xml
+from crawler.sitemap.render import rest_xml
+from crawler.sitemap.rules import Rules
 from crawler.store.db import transaction, tuples
-from crawler.store.records import TEMPORARY, Directive, Reason
+from crawler.store.records import TEMPORARY, Directive, Flag, Reason
 from crawler.store.runs import Crawl
 from crawler.urls import MAX_URL_LENGTH, Patterns, rfc3986
 
@@ -21,22 +22,7 @@ _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}|[xX]-[dD]efau
 _FAILING = str((*map(str, TEMPORARY),))
 
 
-class Rules:
-    """[[sitemap.rule]]: for each field, the longest matching pattern wins."""
-
-    def __init__(self, settings: SitemapSettings) -> None:
-        self._settings = settings
-        self._sections = {rule.match: rule.section for rule in settings.rule if rule.section}
-        self._changefreqs = {rule.match: rule.changefreq for rule in settings.rule if rule.changefreq}
-        self._priorities = {rule.match: rule.priority for rule in settings.rule if rule.priority is not None}
-        self._patterns = [Patterns(values) for values in (self._sections, self._changefreqs, self._priorities)]
-
-    def of(self, url: str) -> tuple[str, str | None, float | None]:
-        """The section, changefreq and priority that rules give a URL."""
-        if not self._settings.rule:
-            return "", None, None
-        section, frequency, priority = (patterns.match(url) or "" for patterns in self._patterns)
-        return self._sections.get(section, ""), self._changefreqs.get(frequency), self._priorities.get(priority)
+Listed = tuple[str, str, str | None, str | None, float, str]  # loc, section, lastmod, changefreq, priority, extensions
 
 
 def judge_listing(db: sqlite3.Connection, crawl: Crawl, settings: SitemapSettings) -> None:
@@ -46,8 +32,9 @@ def judge_listing(db: sqlite3.Connection, crawl: Crawl, settings: SitemapSetting
     with transaction(db):
         db.execute("UPDATE visits SET unlisted = NULL WHERE crawl_id = ? AND unlisted IS NOT NULL", [crawl.id])
         if not settings.include_orphans:
-            sql = "UPDATE visits SET unlisted = ? WHERE crawl_id = ? AND depth IS NULL AND role = 'page'"
-            db.execute(sql, (Reason.ORPHAN, crawl.id))
+            sql = """UPDATE visits SET unlisted = ?
+                     WHERE crawl_id = ? AND depth IS NULL AND role = 'page' AND NOT flags & ?"""
+            db.execute(sql, (Reason.ORPHAN, crawl.id, Flag.FROM_SOURCE))
         if excluded:
             db.execute(
                 """UPDATE visits SET unlisted = ? WHERE crawl_id = ? AND role = 'page'
@@ -56,9 +43,9 @@ def judge_listing(db: sqlite3.Connection, crawl: Crawl, settings: SitemapSetting
             )
 
 
-def crawled_rows(
+def crawled(
     db: sqlite3.Connection, crawl: Crawl, settings: SitemapSettings, staging: Staging, now: float
-) -> Iterator[Row]:
+) -> Iterator[Listed]:
     """The listed pages in URL order. Dates that are new go to `staging`, to be stored if the set is published."""
     rules = Rules(settings)
     extensions = _Extensions(db, crawl, settings)
@@ -85,8 +72,8 @@ def crawled_rows(
             staging.add_date((url_id, dated.lastmod, dated.fingerprint, crawl.method, dated.first_seen))
         section, frequency, priority = rules.of(url)
         frequency = frequency or (changefreq(dated, now) if settings.changefreq else None)
-        rest = hints_xml(frequency, settings.default_priority if priority is None else priority)
-        yield loc, section, dated.lastmod, rest + extensions.xml(detail, robots) if detail else rest
+        priority = settings.default_priority if priority is None else priority
+        yield loc, section, dated.lastmod, frequency, priority, extensions.xml(detail, robots) if detail else ""
 
 
 class _Extensions:

@@ -16,23 +16,25 @@ from crawler.dates import epoch, w3c
 from crawler.errors import NightmapError
 from crawler.publish.releases import File, digest
 from crawler.sitemap import render
-from crawler.sitemap.entry import MAX_BYTES, MAX_ENTRIES
+from crawler.sitemap.entry import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
 from crawler.sitemap.roller import Item, roll
 from crawler.sitemap.stream import SitemapError, Stream
 from crawler.store.db import insert, to_json, transaction, tuples
 
-Row = tuple[str, str, str | None, str]  # loc, section, lastmod, and the XML that follows lastmod
+Row = tuple[
+    str, str, str | None, str, bool
+]  # loc, section, lastmod, the XML that follows lastmod, and whether it is news
 
 ENTRIES_FILE = ".entries.db"
 
 _SCHEMA = """
 PRAGMA staged.journal_mode = OFF; PRAGMA staged.synchronous = OFF; PRAGMA staged.cache_size = -24000;
-CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL UNIQUE, section TEXT, lastmod TEXT, rest TEXT);
+CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL UNIQUE, section, lastmod, rest, is_news);
 -- Entries that were published before, with the file they were in, or 0 if they have changed section.
 CREATE TABLE staged.stays (seq INTEGER PRIMARY KEY, section TEXT, part INTEGER, has_changed INTEGER);
 CREATE TABLE staged.placed (seq INTEGER PRIMARY KEY, part INTEGER);
 CREATE TABLE staged.dates (url_id, lastmod, fingerprint, method, first_seen);
-CREATE TABLE staged.lost (loc TEXT, section TEXT);
+CREATE TABLE staged.lost (loc TEXT, section TEXT, is_news INTEGER);
 """
 
 
@@ -66,17 +68,21 @@ class Staging:
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         self._db = db
         self.folder = folder
+        self.size: int = 0
         self._dates: list[tuple[object, ...]] = []
 
-    def add(self, rows: Iterable[Row]) -> None:
-        """A URL that is already there keeps its first entry."""
+    def add(self, rows: Iterable[Row]) -> int:
+        """Return how many were new. A URL that is already there keeps its first entry."""
+        before = self.size
         with transaction(self._db):
-            insert(self._db, "INSERT OR IGNORE INTO staged.entries (loc, section, lastmod, rest)", rows)
+            insert(self._db, "INSERT OR IGNORE INTO staged.entries (loc, section, lastmod, rest, is_news)", rows)
             self._flush_dates()
+        self.size = int(self._db.execute("SELECT coalesce(max(seq), 0) FROM staged.entries").fetchone()[0])
+        return self.size - before
 
     def add_placed(self, rows: Iterable[Row], number: int) -> None:
         """Entries read from a file, which already have their place."""
-        before = self.count("entries")
+        before = self.size
         self.add(rows)
         self._db.execute("INSERT INTO staged.placed SELECT seq, ? FROM staged.entries WHERE seq > ?", (number, before))
 
@@ -96,13 +102,14 @@ class Staging:
         """Set the entries beside the published ones."""
         self._db.executescript(
             """INSERT INTO staged.stays
-               SELECT seq, e.section, p.part * (p.section = e.section), p.lastmod IS NOT e.lastmod
+               SELECT seq, e.section, p.part * (p.section = e.section AND p.is_news = e.is_news),
+                      p.lastmod IS NOT e.lastmod
                FROM published p CROSS JOIN staged.entries e ON e.loc = p.loc ORDER BY seq;
                CREATE INDEX staged.stays_by_part ON stays (section, part);"""
         )
         if self.count("stays") != self._db.execute("SELECT count(*) FROM published").fetchone()[0]:
             self._db.execute(
-                """INSERT INTO staged.lost SELECT loc, section FROM published p
+                """INSERT INTO staged.lost SELECT loc, section, is_news FROM published p
                    WHERE NOT EXISTS (SELECT 1 FROM staged.entries WHERE loc = p.loc)"""
             )
 
@@ -150,7 +157,9 @@ class Staging:
 
     def _dealt(self, settings: SitemapSettings, max_bytes: int) -> Iterator[tuple[str, int, list[Item]]]:
         db = self._db
-        for (section,) in db.execute("SELECT DISTINCT section FROM staged.entries ORDER BY 1").fetchall():
+        sql = "SELECT DISTINCT section, is_news FROM staged.entries ORDER BY 1, 2"
+        for section, has_news in dict(db.execute(sql).fetchall()).items():
+            limit = min(settings.entry_limit(section), MAX_NEWS_ENTRIES if has_news else MAX_ENTRIES)
             last = db.execute("SELECT max(part) FROM staged.stays WHERE section = ?", [section]).fetchone()[0] or 0
             sql = """SELECT seq, loc, lastmod, rest FROM staged.entries e WHERE section = ?
                      AND NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = e.seq AND part > 0) ORDER BY seq"""
@@ -158,7 +167,7 @@ class Staging:
             sql = """SELECT seq, loc, lastmod, rest FROM staged.stays s CROSS JOIN staged.entries USING (seq)
                      WHERE s.section = ? AND part = ? ORDER BY seq"""
             staying = partial(self._items, sql, section)
-            for number, items in roll(staying, last, arriving, settings.entry_limit(section), max_bytes):
+            for number, items in roll(staying, last, arriving, limit, max_bytes):
                 seqs = to_json([seq for seq, _ in items])
                 db.execute("INSERT INTO staged.placed SELECT value, ? FROM json_each(?)", (number, seqs))
                 yield section, number, items
@@ -199,7 +208,7 @@ def adopt(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM published WHERE loc IN (SELECT loc FROM staged.lost)")
     db.execute(
         """INSERT OR REPLACE INTO published
-           SELECT loc, e.section, p.part, lastmod FROM staged.placed p CROSS JOIN staged.entries e USING (seq)
+           SELECT loc, e.section, p.part, lastmod, is_news FROM staged.placed p CROSS JOIN staged.entries e USING (seq)
            WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = p.seq AND part = p.part AND NOT has_changed)
            ORDER BY loc"""
     )

@@ -1,18 +1,18 @@
 """Open a sitemap's bytes, from a file or the web, under the address guard."""
 
-import os
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from os.path import commonprefix
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from crawler.config import Settings
 from crawler.config.model import CrawlSettings
 from crawler.sitemap.stream import MAX_READ_BYTES, TOO_LARGE, SitemapError
-from crawler.urls import Site, is_web, origin_of, resolve, same_site
+from crawler.urls import Site, is_web, origin_of, resolve, same_site, target_of
 
 if TYPE_CHECKING:
     from crawler.http import BlockingClient
@@ -21,9 +21,13 @@ _SPOOL_BYTES = 4 << 20
 
 
 class UnreachableError(SitemapError):
-    def __init__(self, problem: str, is_absent: bool = False) -> None:
+    def __init__(self, problem: str, status: int = 0) -> None:
         super().__init__(problem)
-        self.is_absent = is_absent  # the server answered that there is no such thing
+        self.status = status  # 0 unless the server's answer was final
+
+    @property
+    def is_absent(self) -> bool:
+        return self.status > 0
 
 
 def client_settings(settings: Settings, url: str, was_typed: bool) -> CrawlSettings:
@@ -34,11 +38,22 @@ def client_settings(settings: Settings, url: str, was_typed: bool) -> CrawlSetti
     return settings.crawl.model_copy(update={"auth": None, "headers": {}})
 
 
-def sibling(index_path: str, child: str) -> str | None:
-    """A local index usually names its parts by their public URLs, while they lie beside it."""
-    name = unquote(urlsplit(resolve("https://x/", child) or "").path.rpartition("/")[2])
-    path = Path(index_path).parent / name
-    return str(path) if name and path.name == name and os.path.isfile(path) else None  # noqa: PTH113  (never raises)
+def beside(index_path: str, children: list[str]) -> dict[str, str]:
+    """A local index names its parts by their public URLs, while they usually lie beside it. Find those that do."""
+    paths = {
+        c: unquote(target_of(url))
+        for c in children
+        if (url := resolve("https://x/", c)) and "?" not in url and is_web(url)
+    }
+    shared = commonprefix(list(paths.values())).count("/")  # any of these folders may be the one that holds the index
+    index, found = Path(index_path), dict[str, str]()
+    for child, path in paths.items():
+        segments = path.split("/")
+        for start in range(1, shared + 1) if ".." not in segments else ():
+            with suppress(OSError, ValueError):
+                if (file := index.parent.joinpath(*segments[start:])).is_file() and not file.samefile(index):
+                    found.setdefault(child, str(file))
+    return found
 
 
 class Access:
@@ -92,7 +107,7 @@ class Access:
         http = self.client(home)
         answer = http.run(http.client.follow(url, max_bytes=MAX_READ_BYTES, sink=file.write, any_origin=any_origin))
         if not answer.ok:
-            raise UnreachableError(answer.describe(), is_absent=not answer.is_temporary and not answer.failure)
+            raise UnreachableError(answer.describe(), answer.status if not answer.is_temporary else 0)
         if answer.truncated:
             raise SitemapError(TOO_LARGE)
         return answer.url

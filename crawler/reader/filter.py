@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from crawler.dates import as_datetime, epoch
+from crawler.dates import epoch
 from crawler.sitemap.entry import Entry
 from crawler.urls import Patterns, resolve
 
@@ -18,7 +18,7 @@ def priority_of(entry: Entry) -> float:
 @dataclass(frozen=True)
 class Filter:
     min_priority: float | None = None  # a missing priority counts as 0.5
-    modified_after: date | None = None  # at or after; undated entries are dropped
+    modified_after: date | str | None = None  # at or after; undated entries are dropped
     match: Sequence[str] = ()  # any of these: a pattern as in robots.txt if it starts with / or *, else part of the URL
 
     def __call__(self, entries: Iterable[Entry]) -> Iterator[Entry]:
@@ -26,7 +26,8 @@ class Filter:
         if (least := self.min_priority) is not None:
             chosen = (entry for entry in chosen if priority_of(entry) >= least)
         if self.modified_after:
-            since = as_datetime(self.modified_after).timestamp()
+            if (since := epoch(str(self.modified_after))) is None:
+                raise ValueError(f"modified_after is no date: {self.modified_after}")
             chosen = (e for e in chosen if (modified := epoch(e.lastmod)) is not None and modified >= since)
         if match := [self.match] if isinstance(self.match, str) else self.match:
             patterns = Patterns(text for text in match if text.startswith(("/", "*")))

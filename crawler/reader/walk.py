@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from crawler.config import Settings
 from crawler.config.load import split_credentials
 from crawler.errors import NightmapError, UsageError
-from crawler.reader.access import Access, UnreachableError, sibling
+from crawler.reader.access import Access, UnreachableError, beside
 from crawler.reader.filter import Filter
 from crawler.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.robots import Robots
@@ -33,6 +33,7 @@ USUAL_PATHS = (
 )
 
 _NAMES_A_FILE = re.compile(r"\.(xml|gz|txt|rss|atom|csv)$", re.IGNORECASE)
+_NAMES_A_SITEMAP = re.compile(r"sitemap[\w-]*\.\w+(\?|$)|[?&=]sitemap|/(sitemap|feed|rss|atom)/?$", re.IGNORECASE)
 
 
 class NoSitemapError(NightmapError):
@@ -58,7 +59,9 @@ class Sitemap:
     stream: Stream
     parents: tuple[str, ...]  # the indexes above it, outermost first
     home: str | None  # None for a local file
+    base: str | None  # for relative URLs
     _report: Callable[[Problem], None]
+    is_spent: bool = False
     _children: list[str] | None = field(default=None, repr=False)
 
     @property
@@ -67,11 +70,14 @@ class Sitemap:
 
     def entries(self) -> Iterator[Entry]:
         """Its pages or, for an index, its children. A file that breaks off gives what came before, and a problem."""
+        if self.is_spent:
+            raise ValueError("a sitemap can be read once, and only before the next one is asked for")
+        self.is_spent = True
 
         def skipped(line: int | None, why: str) -> None:
             self._report(Problem(self.location, line, why))
 
-        found = parse.entries(self.stream, self.location, skipped, self.location if self.home else None)
+        found = parse.entries(self.stream, self.location, skipped, self.base)
         try:
             if self.kind is not Kind.INDEX:
                 yield from found
@@ -113,6 +119,7 @@ class Reader:
         on_problem: Callable[[Problem], None] | None = None,
     ) -> None:
         self.settings = settings or Settings()
+        target = "/dev/stdin" if target == "-" else target
         self.target, self.url = str(target), None
         if isinstance(target, Path) or os.path.exists(target):  # noqa: PTH110  (never raises)
             if not Path(target).exists() or Path(target).is_dir():
@@ -120,12 +127,13 @@ class Reader:
         else:
             self.url = self.target = self._as_url(str(target))
         self.access = Access(self.settings, self.url)
+        self.base: str | None = None  # where the relative URLs in a local file point
         self.problems: list[Problem] = []
         self.on_repair: Callable[[str, int, str, str], None] = lambda *_: None
         self._on_problem = on_problem
         self._recurse = recurse
         self._visited: set[str] = set()
-        self._read_count = 0
+        self._read_count = self._failures = 0
 
     def __enter__(self) -> Self:
         return self
@@ -152,23 +160,21 @@ class Reader:
 
     def sitemaps(self) -> Iterator[Sitemap]:
         """Every sitemap, depth first."""
-        self._visited, self._read_count, url = set(), 0, self.url
+        self._visited, self._read_count, self._failures, url = set(), 0, 0, self.url
+        self.problems.clear()
         path = target_of(url).partition("?")[0] if url else ""
         if not url or (target_of(url) != "/" and path != "/robots.txt"):
             error = yield from self._walk(self.target, url, ())
             if not error:
                 return
-            is_any_page = isinstance(error, NotASitemapError) or (
-                isinstance(error, UnreachableError) and error.is_absent
-            )
-            if not url or not is_any_page or _NAMES_A_FILE.search(path) or "sitemap" in target_of(url).lower():
+            is_any_page = isinstance(error, NotASitemapError) or getattr(error, "status", 0) in (404, 410)
+            if not url or not is_any_page or _NAMES_A_FILE.search(path) or _NAMES_A_SITEMAP.search(target_of(url)):
                 kind = NightmapError if isinstance(error, UnreachableError) else NoSitemapError
                 raise kind(f"{Problem(self.target, error.line, str(error))}.")
         assert url
         why = yield from self.of_site(url, self.named_by_robots(url), USUAL_PATHS)
         if not self._read_count:
-            is_site_down = any(problem.location.endswith("/robots.txt") for problem in self.problems)
-            raise (NightmapError if is_site_down else NoSitemapError)(
+            raise (NightmapError if self._failures else NoSitemapError)(
                 f"No sitemap was found for {origin_of(url)}/, in robots.txt or at the usual paths ({why}).",
                 "If it has one, give its URL.",
             )
@@ -182,10 +188,11 @@ class Reader:
             location = origin_of(url) + path
             error = None if location in self._visited else (yield from self._walk(location, url, ()))
             why = why or f"{path}: {error}"
-            is_unreachable = isinstance(error, UnreachableError) and not error.is_absent
-            if error and not isinstance(error, NotASitemapError | UnreachableError):
+            is_absent = isinstance(error, NotASitemapError) or (isinstance(error, UnreachableError) and error.is_absent)
+            if error and not is_absent:
                 self._report(Problem(location, error.line, str(error)))
-            if self._read_count or is_unreachable:
+                self._failures += isinstance(error, UnreachableError)
+            if self._read_count or self._failures > 1:
                 break
         return why
 
@@ -197,11 +204,12 @@ class Reader:
         except SitemapError as error:
             if self.url == url and not (isinstance(error, UnreachableError) and error.is_absent):
                 self._report(Problem(location, None, str(error)))
+                self._failures += 1
             return []
 
     def _as_url(self, text: str) -> str:
         first = text.partition("/")[0]
-        if _NAMES_A_FILE.search(text) and (first == text or not re.search(r"[^.]\.|:", first)):
+        if (_NAMES_A_FILE.search(text) and first == text) or not re.search(r"[^.]\.|:|^localhost$|^$", first):
             raise UsageError(f"There is no file {text}.")  # and no host's name comes before its path
         try:
             url, auth = split_credentials(typed_url(text))
@@ -243,13 +251,15 @@ class Reader:
                 self._visited.add(final)
                 stream = Stream(file, lambda *repair: self.on_repair(final, *repair))
                 self._read_count += 1
-                yield (sitemap := Sitemap(final, stream, parents, home, self._report))
+                yield (sitemap := Sitemap(final, stream, parents, home, final if home else self.base, self._report))
                 children = sitemap.children() if self._recurse else []
+                sitemap.is_spent = True
         except SitemapError as error:
             return error
+        files = {} if home else beside(final, children)
         for child in children:
             url = resolve(final if home else child, child) or child
-            if home is None and (path := sibling(final, child)):
+            if path := files.get(child):
                 yield from self._child(path, None, (*parents, final), final)
             elif home or is_web(url):
                 yield from self._child(url, home or url, (*parents, final), final)

@@ -3,12 +3,14 @@
 import hashlib
 import math
 import mimetypes
+import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable
 from importlib import resources
 from itertools import pairwise
 from typing import BinaryIO, TypeVar
+from urllib.parse import unquote
 
 import jinja2
 
@@ -50,7 +52,7 @@ def write(report: Report, file: BinaryIO) -> None:
         "n": "{:,}".format,
         "day": day,
         "time": readable,
-        "short": lambda url: url.removeprefix(origin) if url.startswith(origin + "/") else url,
+        "short": lambda url: _readable(url.removeprefix(origin) if url.startswith(origin + "/") else url),
     }
     environment.tests["web"] = is_web
     page = environment.from_string(assets.joinpath("report.html").read_text("utf-8")).render(
@@ -81,6 +83,11 @@ def write(report: Report, file: BinaryIO) -> None:
         version=__version__,
     )
     file.write(page.encode())
+
+
+def _readable(url: str) -> str:
+    """With its letters as people write them. Escapes of ASCII stay, since they may matter."""
+    return re.sub(r"(%[89A-F][0-9A-F])+", lambda match: unquote(match[0]), url)
 
 
 def _urgency(rule: Rule, audit: Audit, shown: list[Finding], pages: int) -> tuple[int, bool, float]:

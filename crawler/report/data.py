@@ -11,10 +11,8 @@ from crawler.config import Settings
 from crawler.dates import w3c
 from crawler.store.db import tuples
 from crawler.store.links import links_of
-from crawler.store.records import LinkKind
+from crawler.store.records import KIND_NAMES
 from crawler.summary import Summary
-
-_KIND_NAMES = {kind: name.lower() for name, kind in vars(LinkKind).items() if name.isupper() and len(kind) == 1}
 
 Table = tuple[tuple[str, ...], Iterator[tuple[object, ...]]]  # column names, and rows
 
@@ -59,7 +57,7 @@ class Report:
             "held": "The sitemap was not published: the gate held it.",
             "dry-run": f"The sitemap was not published: this was a dry run, with {summary.urls:,} URLs.",
             "audited": "This was an audit, so no sitemap was published.",
-        }.get(summary.outcome, "The sitemap was not published: the run failed.")
+        }.get(summary.outcome, "Nothing was published: the run failed.")
 
     def findings(self) -> Iterator[Finding]:
         return chain.from_iterable(map(self.audit.findings, self.audit.rules_found()))
@@ -93,7 +91,7 @@ class Report:
         if table == "links":
             links = links_of(self.audit.db, self.audit.crawl.id)
             return ("source", "target", "kind", "anchor", "status"), (
-                (source, target, _KIND_NAMES[kind], anchor, status) for source, target, kind, anchor, status in links
+                (source, target, KIND_NAMES[kind], anchor, status) for source, target, kind, anchor, status in links
             )
         return Finding._fields, (
             (*finding[:5], day(finding.first_seen), "\n".join(url for url, _ in finding.linked_from), finding[7])

@@ -8,6 +8,14 @@ const body = document.querySelector("#pages tbody");
 const number = (value) => (value === null ? "" : value.toLocaleString("en"));
 let all = [], matching = [], first = 0;
 
+function readable(path) {
+  try {
+    return path.replace(/(%[89A-F][0-9A-F])+/g, decodeURIComponent);
+  } catch {
+    return path;  // not UTF-8
+  }
+}
+
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
@@ -26,7 +34,7 @@ function about(page) {
 }
 
 function row(page) {
-  const button = element("button", { ariaExpanded: "false" }, page[PATH]);
+  const button = element("button", { ariaExpanded: "false" }, readable(page[PATH]));
   const isBad = page[STATUS] === 0 || page[STATUS] >= 400;
   const kilobytes = page[SIZE] === null ? null : Math.ceil(page[SIZE] / 1000);
   const numbers = [page[DEPTH], kilobytes, page[MILLIS], page[WORDS], page[INLINKS], page[RANK], page[RULES].length];
@@ -58,7 +66,7 @@ function filter() {
   const reason = byId("reason").value;
   matching = all.filter((page) =>
     (rule < 0 || page[RULES].includes(rule)) && (!reason || (page[REASON] ?? "listed") === reason)
-    && words.every((word) => (page.text ??= `${page[PATH]} ${page[TITLE] ?? ""}`.toLowerCase()).includes(word)));
+    && words.every((word) => (page.text ??= `${page[PATH]} ${readable(page[PATH])} ${page[TITLE] ?? ""}`.toLowerCase()).includes(word)));
   draw(0);
 }
 
@@ -95,7 +103,7 @@ byId("only-new")?.addEventListener("change", ({ target }) => byId("findings").cl
 // Paper has no clicks, so errors and warnings are printed open.
 let openedToPrint = [];
 addEventListener("beforeprint", () => {
-  openedToPrint = [...document.querySelectorAll("details:not([open], [data-severity=notice])")];
+  openedToPrint = [...document.querySelectorAll("details:not([open]):is([data-severity=error], [data-severity=warning])")];
   for (const details of openedToPrint) details.open = true;
 });
 addEventListener("afterprint", () => openedToPrint.forEach((details) => (details.open = false)));

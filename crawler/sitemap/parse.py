@@ -1,6 +1,7 @@
 """Entries from a sitemap of any format. Lenient: what can be understood is kept."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import fields
 from typing import Any
@@ -16,6 +17,7 @@ _IMAGE_FIELDS = {field.name for field in fields(Image)}
 _VIDEO_FIELDS = {field.name for field in fields(Video)} - {"tags"}
 _NEWS_FIELDS = {field.name for field in fields(News)}
 _WEB = ("https://", "http://")
+_FULL_URL = re.compile(r"https?://[^\s/?#,;]+([/?#][^\t]*)?(?<![,;])")
 _PLAIN_FIELDS = ("loc", "lastmod", "changefreq", "priority")
 
 
@@ -29,22 +31,37 @@ def entries(
     on_skip = on_skip or (lambda *_: None)
     if stream.kind is Kind.TEXT:
         for line, text in stream.lines():
-            if url := text if text.startswith(_WEB) else _mended(text.strip("\"',;"), None):
+            if (
+                url := text
+                if _FULL_URL.fullmatch(text)
+                else _mended(_first_cell(text), base if text[0] == "/" else None)
+            ):
                 yield Entry(url, sitemap=source)
             elif text.strip("\"',;") and not text.startswith("#"):
                 on_skip(line, f'"{text[:80]}" is not a full http or https URL')
         return
     convert = feed_entry if stream.kind in (Kind.RSS, Kind.ATOM) else _UrlReader().entry
+    item = None
     for item in stream.items():
         entry = convert(item)
         written, entry.sitemap = entry.loc, source
         if not written.startswith(_WEB) and stream.kind is not Kind.INDEX:
-            entry.loc = written and _mended(written, base)
+            entry.loc = written and _mended(written, resolve(base or item.base or "", item.base or "") or base)
         if entry.loc:
             yield entry
         elif written or convert is not feed_entry:  # a feed's item need not have a page
             why = f'"{written[:80]}" is not an http or https URL' if written else f"a <{name_of(item)}> names no URL"
             on_skip(line_of(item, stream), why)
+    if item is None and stream.root is not None and len(stream.root) and convert is not feed_entry:
+        on_skip(
+            line_of(stream.root[0], stream),
+            f"<{name_of(stream.root[0])}> does not belong in a <{name_of(stream.root)}>",
+        )
+
+
+def _first_cell(line: str) -> str:
+    """A list saved from a spreadsheet may be quoted, or have further columns after a tab."""
+    return line.partition("\t")[0].strip("\"',; ")
 
 
 def _mended(text: str, base: str | None) -> str:
@@ -96,7 +113,7 @@ class _UrlReader:
                 _read_extension(entry, child)
             elif text := (child.text or "").strip():
                 if name == "loc":
-                    entry.loc = entry.loc or _url(text)
+                    entry.loc = entry.loc or ("" if len(child) else _url(text))  # markup would cut it short
                 elif name == "lastmod":
                     entry.lastmod = text
                 elif name == "changefreq":

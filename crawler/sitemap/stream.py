@@ -31,6 +31,7 @@ OnRepair = Callable[[int, str, str], None]  # line, the fault's id, what was wro
 _NEEDS_REPAIR = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});)")
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _VERBATIM = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _FIRST_TAG = re.compile(r"<\?.*?\?>|<!--(.*?)-->|<(?:[\w.-]+:)?([\w.-]+)[\s/>]", re.DOTALL)
 _DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.-]+)")
 
@@ -64,27 +65,43 @@ class NotASitemapError(SitemapError):
     pass
 
 
+class EncodingError(SitemapError):
+    pass
+
+
+def _raising(error: SitemapError) -> Iterator[str]:
+    yield from ()
+    raise error
+
+
 class Stream:
     """One file, read once. What a strict parser would refuse is mended where its meaning is plain, and reported."""
 
     def __init__(self, file: IO[bytes], on_repair: OnRepair | None = None) -> None:
         self.size = 0  # bytes so far, after gunzip
         self.encoding = "utf-8"
+        self.declared_encoding: str | None = None
         self.comments: list[str] = []  # those before the root element
         self.root: Element | None = None
         self._on_repair = on_repair or (lambda *_: None)
         self._line = 1
         self._text = self._decoded(file)
         self._head = ""
-        for text in self._text:
-            self._head += text
-            if len(self._head.lstrip()) >= 4096 or len(self._head) > MAX_ITEM_BYTES:
-                break
+        try:
+            for text in self._text:
+                self._head += text
+                if len(_COMMENT.sub("", self._head).strip()) >= 4096 or len(self._head) > MAX_ITEM_BYTES:
+                    break
+        except SitemapError as error:
+            if not self._head.strip():
+                raise
+            self._text = _raising(error)
         self.kind, self._item_tag = self._sniff()
         self.has_news = "<news:news" in self._head
         self.skipped_lines = 0  # blank ones before the XML, which the parser never sees
 
     def _decoded(self, file: IO[bytes]) -> Iterator[str]:
+        lines = 1
         try:
             _refuse_bomb(file)
             for _ in range(2):  # a server may gzip a .gz file again
@@ -93,9 +110,13 @@ class Stream:
                 if not buffered.peek(2).startswith(b"\x1f\x8b"):
                     break
                 file = cast(IO[bytes], gzip.GzipFile(fileobj=file))
-            data = file.read(_CHUNK_BYTES)
+            data = b""
+            with suppress(EOFError):  # a cut file still gives what it has, and fails at the next read
+                while len(data) < 4096 and (more := cast(io.BufferedIOBase, file).read1(_CHUNK_BYTES)):
+                    data += more
             self.encoding = json.detect_encoding(data)
             declared = _DECLARED_ENCODING.match(data)
+            self.declared_encoding = declared[1].decode() if declared else None
             if declared and not declared[1].lower().startswith(b"utf"):
                 self.encoding = declared[1].decode()
                 "<".encode(self.encoding)  # refuses codecs that are not text encodings
@@ -104,25 +125,29 @@ class Stream:
                 self.size += len(data)
                 if self.size > MAX_READ_BYTES:
                     raise SitemapError(TOO_LARGE)
-                yield decoder.decode(data)
-                data = file.read(_CHUNK_BYTES)
+                lines += (text := decoder.decode(data)).count("\n")
+                yield text
+                data = cast(io.BufferedIOBase, file).read1(_CHUNK_BYTES)
             decoder.decode(b"", final=True)
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise SitemapError("its gzip data is damaged or cut short") from None
         except LookupError:
             raise SitemapError(f"it declares the unknown encoding {self.encoding}") from None
-        except UnicodeError:
-            raise SitemapError(f"it is not valid {self.encoding.upper()} text; save it as UTF-8") from None
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                lines += (text := error.object[: error.start].decode(self.encoding, "ignore")).count("\n")
+                yield text
+            raise EncodingError(f"it is not valid {self.encoding.upper()} text; save it as UTF-8", lines) from None
 
     def _sniff(self) -> tuple[Kind, str]:
         head = self._head.lstrip()
         if not head.startswith("<"):
-            if re.search(r"(?im)^\W*https?://", head.replace("\r", "\n")):
+            if re.search(r"(?im)^\W*https?://|^/[\w%-]*[/.\w%-]*$", head.replace("\r", "\n")):
                 return Kind.TEXT, ""
             raise NotASitemapError(
                 "not a sitemap: " + ("it is neither XML nor a list of URLs" if head else "it is empty")
             )
-        if "<!ENTITY" in head:
+        if "<!ENTITY" in _COMMENT.sub("", head):
             raise SitemapError("it declares XML entities, which are never expanded")
         for match in _FIRST_TAG.finditer(head):
             if match[1]:
@@ -208,9 +233,10 @@ class Stream:
 
     def _repair(self, text: str) -> str:
         # Most text needs no repair, and `isprintable` sees that several times faster than a pattern does.
-        if not text.replace("\n", "").isprintable() and (control := _CONTROLS.search(text)):
-            line = self._line + text.count("\n", 0, control.start())
-            self._on_repair(line, "escaping", f"XML forbids the character U+{ord(control[0]):04X}")
+        if not text.replace("\n", "").isprintable() and _CONTROLS.search(text):
+            for line, piece in enumerate(text.split("\n"), self._line):
+                if control := _CONTROLS.search(piece):
+                    self._on_repair(line, "escaping", f"XML forbids the character U+{ord(control[0]):04X}")
             text = _CONTROLS.sub("", text)
         if "&" not in text or not _NEEDS_REPAIR.search(text):
             self._line += text.count("\n")
@@ -252,6 +278,6 @@ class _Readable(io.RawIOBase):
         return True
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        data = self._file.read(len(buffer))
+        data = cast(io.BufferedIOBase, self._file).read1(len(buffer))  # what there is, before any fault beyond it
         buffer[: len(data)] = data
         return len(data)

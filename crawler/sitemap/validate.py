@@ -36,8 +36,8 @@ def located(stream: Stream, report: Callable[[Fault], None]) -> Iterator[tuple[i
         yield line, url
     if stream.size > MAX_BYTES:
         report(Fault(None, "limit", f"the file is {stream.size:,} bytes before gzip; the limit is {MAX_BYTES:,}"))
-    if stream.encoding.lower() not in ("utf-8", "utf-8-sig", "us-ascii"):
-        report(Fault(1, "encoding", f"the file is in {stream.encoding.upper()}; it must be UTF-8"))
+    if (encoding := (stream.declared_encoding or stream.encoding).upper()) not in ("UTF-8", "UTF-8-SIG", "US-ASCII"):
+        report(Fault(1, "encoding", f"the file's encoding is {encoding}; it must be UTF-8"))
 
 
 class _Checker:
@@ -67,6 +67,8 @@ class _Checker:
                 yield line_of(place, stream), url
             elif not is_feed:
                 self._fault(item, "structure", [f"a <{name_of(item)}> needs a <loc>"])
+        if is_feed and last is None:
+            self._report(Fault(None, "empty", "the feed has no entries", "warning"))
         if not is_feed and stream.root is not None:
             self._check_root(stream.root, last)
 
@@ -89,8 +91,21 @@ class _Checker:
         own = item.tag[: item.tag.find("}") + 1]
         is_index = self._stream.kind is Kind.INDEX
         url, place, reached, extensions = "", item, -1, []
+        parent = item.getparent()
+        if parent is not None and (
+            parent.getparent() is not None or not parent.tag.startswith(own) or (parent.tag[0] == "{") != bool(own)
+        ):
+            self._fault(
+                item, "structure", [f"a <{name_of(item)}> must stand right in the root element, and in its namespace"]
+            )
+        previous = item.getprevious()
+        before = previous.tail if previous is not None else parent.text if parent is not None else None
+        if len(item) and "".join([before or "", item.text or "", *(child.tail or "" for child in item)]).strip():
+            self._fault(item, "structure", ["there is text outside any field"])
         for child in item:
             name = name_of(child)
+            if len(child) and child.tag == own + name:
+                self._fault(child, "structure", [f"<{name}> may hold only text"])
             rank = _ORDER.get(name) if child.tag == own + name else len(_ORDER)
             if rank is None or (is_index and 1 < rank < len(_ORDER)):
                 self._fault(child, "structure", [f"<{name}> does not belong in a <{name_of(item)}>"])
@@ -123,6 +138,15 @@ class _Checker:
         for name, most in (("image", MAX_IMAGES), ("news", 1)):
             if names.count(name) > most:
                 self._fault(elements[names.index(name)], name, [f"a URL may have at most {most:,} of <{name}:{name}>"])
+        links = [
+            (e.get("hreflang", "").lower(), e.get("href"))
+            for e in elements
+            if name_of(e) == "link" and e.get("hreflang")
+        ]
+        if links and all(href != url for _, href in links):
+            self._fault(elements[0], "hreflang", ["a URL must be among its own language versions"], "warning")
+        if len(dict(links)) < len(set(links)):
+            self._fault(elements[0], "hreflang", ["one language has two URLs"], "warning")
         for name, element in zip(names, elements, strict=True):
             if _EXTENSION_TAGS.get(name, element.tag) != element.tag:
                 self._fault(

@@ -15,6 +15,7 @@ from pathlib import Path
 import filelock
 
 from crawler.errors import LockedError, NightmapError, UsageError
+from crawler.urls import rfc3986
 
 FORMAT_VERSION = 1
 FILE_NAME = "nightmap.db"
@@ -80,6 +81,7 @@ def opened(state_dir: Path, create: bool = False) -> Iterator[sqlite3.Connection
             _check_format(db, path, create)
             db.executescript(PRAGMAS)
             db.row_factory = sqlite3.Row
+            db.create_function("as_loc", 1, rfc3986, deterministic=True)
             yield db
     except sqlite3.Error as error:
         raise explained(error, state_dir) from error

@@ -85,6 +85,7 @@ class Flag:
     NOFOLLOW: Final = 8  # its links were not followed
     HTML: Final = 16
     IN_SITEMAP: Final = 64  # one that the site served when it was crawled
+    FROM_SOURCE: Final = 128
     INCONCLUSIVE: Final = 32  # a status check that proves neither that the URL works nor that it is broken
 
 
@@ -116,6 +117,9 @@ class LinkKind:
         return cls._ALWAYS_FOLLOWED + links + cls.NOFOLLOW * follow_nofollow
 
 
+KIND_NAMES = {kind: name.lower() for name, kind in vars(LinkKind).items() if name.isupper() and len(kind) == 1}
+
+
 class ImageLacks:
     ALT: Final = "A"
     TITLE: Final = "T"
@@ -125,6 +129,10 @@ class ImageLacks:
 # URL, kind, anchor or alt text, and extra. A link's extra is "?" and the names of the parameters dropped from it, then
 # "#" and its fragment, each only if there is one. An image's is its ImageLacks letters.
 Link = tuple[str, str, str, str]
+
+
+# loc, lastmod, changefreq, priority, the XML of its extensions, and the time of its news
+SourceItem = tuple[str, str | None, str | None, float | None, str, float | None]
 
 
 class Detail(TypedDict, total=False):

@@ -25,6 +25,8 @@ class Notes:
     robots_status: int = 0
     sitemaps: str | None = None  # whose sitemaps the site served: "ours" or "theirs"
     sitemaps_are_whole: bool = False
+    orphans_are_whole: bool = False  # every URL in them was judged
+    collapsed_at: float | None = None  # since when a site of many pages has shown one or none
     is_folder: bool = False  # a build folder that nightmap served itself
     rules: dict[str, str] = field(default_factory=dict)  # the settings under which each rule's findings were stored
     few_pages: str | None = None  # why it found one page or none
@@ -102,7 +104,7 @@ def find_run(db: sqlite3.Connection, number: int | None = None, kind: str | None
         if kind and run.kind != kind:
             raise UsageError(f"Run {number} was made by `nightmap {run.kind}`, not by `nightmap {kind}`.")
         if not run.has_results:
-            raise UsageError(f"Run {number} has no crawl to use: it was {run.outcome or 'not finished'}.")
+            raise UsageError(f"Run {number} has no crawl to use: its outcome is {run.outcome or 'not known yet'}.")
     crawl = get_crawl(db, run.crawl_id)
     if not crawl:
         raise UsageError(f"The pages of run {run.id} are no longer stored.", "site.keep_runs sets how many are kept.")
@@ -154,7 +156,12 @@ def _empty_closed_frontiers(db: sqlite3.Connection) -> None:
 
 def drop_crawl(db: sqlite3.Connection, crawl_id: int) -> None:
     with transaction(db):
-        for table, column in (("visits", "crawl_id"), ("frontier", "crawl_id"), ("crawls", "id")):
+        for table, column in (
+            ("visits", "crawl_id"),
+            ("frontier", "crawl_id"),
+            ("sourced", "crawl_id"),
+            ("crawls", "id"),
+        ):
             db.execute(f"DELETE FROM {table} WHERE {column} = ?", (crawl_id,))
 
 

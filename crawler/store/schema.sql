@@ -108,6 +108,16 @@ CREATE TABLE linksets (
 );
 CREATE UNIQUE INDEX menus ON linksets (digest) WHERE digest IS NOT NULL;
 
+-- What a run's sources gave, in their order.
+CREATE TABLE sourced (
+    id       INTEGER PRIMARY KEY,
+    crawl_id INTEGER NOT NULL,
+    source   TEXT NOT NULL,
+    section  TEXT NOT NULL,
+    has_news INTEGER NOT NULL,
+    items    BLOB NOT NULL  -- zlib of JSON: records.SourceItem
+);
+
 -- The last time that each page's answer or reason changed.
 CREATE TABLE turns (
     url_id     INTEGER PRIMARY KEY,
@@ -146,7 +156,8 @@ CREATE TABLE published (
     loc     TEXT PRIMARY KEY,
     section TEXT NOT NULL,
     part    INTEGER NOT NULL,  -- the number of its file
-    lastmod TEXT
+    lastmod TEXT,
+    is_news INTEGER NOT NULL   -- it is expected to leave within two days
 ) WITHOUT ROWID;
 
 -- Each crawled page's date as last published. It outlives a temporary failure.

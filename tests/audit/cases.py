@@ -92,7 +92,7 @@ CASES = {
     "broken-external-link": (one(a("{other}/404")), one(a("{other}/403"))),
     "unverified-external-link": (one(a("{other}/403")), one(a("{other}/404"))),
     "broken-fragment": (one(a("/q#no")) | {"/q": html('<p id="yes">')}, one(a("/q#%C3%A9") + a("/q#top") + a("#") + a("/q#!/x") + a("/q#n")) | {"/q": html('<p id="é"><a name="n">')}),
-    "soft-404": (one(title="Page not found | Shop"), one(title="How to handle 404 Not Found errors")),
+    "soft-404": (one(h1="<h1>Oops! That page can’t be found.</h1>"), one(title="How to handle 404 Not Found errors")),
     "empty-page": ({"/p": Reply("")}, {"/p": html('<img src="/i_">', h1=""), "/i_": PNG}),
     "slow-response": (slow(0.2), slow(0)),
     "flaky-page": (flaky(500, 200), flaky(500, 500)),
@@ -180,6 +180,7 @@ CASES = {
     "orphan-page": (mapped("/o_") | {"/o_": html()}, mapped("/p") | one()),
     "sitemap-url-not-indexable": (mapped("/p") | one(head=NOINDEX), mapped("/") | one(head=NOINDEX)),
     "page-not-in-sitemap": (mapped("/") | one(), mapped("/") | one() | {"sitemap.exclude": ["/p"]}),
+    "source-url-not-indexable": (one(head=NOINDEX) | {"source": [{"name": "s", "urls": ["/p"]}]}, one(head=NOINDEX) | {"source": [{"name": "s", "urls": ["/"]}]}),
     "lastmod-churn": (churning("<p>{}</p>"), churning("Text<footer>{}</footer>")),
     "hsts-missing": ({"tls": True}, {"tls": True, "/": Reply(html(), headers={"Strict-Transport-Security": "max-age=9"})}),
 }  # fmt: skip

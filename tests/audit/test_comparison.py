@@ -116,3 +116,31 @@ def test_publish_never_takes_an_audit(site, job):
 def test_explain_a_rule(job):
     assert "60 characters" in job.command("explain", "title-long").stdout
     assert "title-long" in job.command("explain", "title-lnog", code=2).stderr
+
+
+@pytest.mark.parametrize("night", ["partners fail", "partners are excluded", "maintenance page"])
+def test_what_could_not_be_seen_is_not_fixed_and_does_not_come_back_as_new(site, job, night):
+    site.add_section("/s/", 10)
+    site.pages |= {"/twin": html(), "/en": html(head='<link rel="alternate" hreflang="de" href="/partner">')}
+    site.pages["/partner"] = html('<img src="/s/1">' + a("/twin#no") + a("/dead"))
+    site.pages["/"] += a("/twin") + a("/en") + a("/partner")
+    good = dict(site.pages)
+    job.audit()
+    if night == "partners fail":
+        site.pages["/partner"] = Reply(status=503)
+    elif night == "partners are excluded":
+        job.set(crawl__exclude=["/partner"])
+    else:
+        site.pages["/"] = html("Back soon")
+    watched = {"image-alt-missing", "broken-fragment", "broken-link", "hreflang-no-return"}
+    assert not watched & {finding["rule"] for finding in job.audit()["fixed"]}
+    site.pages = good
+    assert {f["state"] for f in job.set(crawl__exclude=[]).audit()["findings"] if f["rule"] in watched} == {"ongoing"}
+
+
+def test_a_report_says_that_a_later_run_failed(site, job):
+    site.pages["/"] = html()
+    job.audit()
+    site.pages["/"] = Reply(status=500)
+    job.command("audit", code=1)
+    assert "Run 2 has failed since" in job.command("report", "--json", "--fail-on", "error", code=4).stderr

@@ -220,3 +220,36 @@ def test_it_behaves_in_a_pipe(tmp_path):
 def test_seen_survives_growing():
     add = Seen().add
     assert all(add(str(n)) for n in range(50_000)) and not any(add(str(n)) for n in range(50_000))
+
+
+def test_a_local_index_never_takes_a_namesake_for_its_part(site, tmp_path):
+    site.pages["/sitemap.xml?page=2"] = urlset(B + "2")
+    for name, loc in (("sitemap.xml", B + "wrong"), ("en/sitemap.xml", B + "en"), ("de/sitemap.xml", B + "de")):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(urlset(loc))
+    (tmp_path / "i.xml").write_text(
+        index(*(site.url + p for p in ("en/sitemap.xml", "de/sitemap.xml", "sitemap.xml?page=2")))
+    )
+    assert read(tmp_path / "i.xml") == ([B + "en", B + "de", B + "2"], [])
+
+
+def test_a_usual_path_that_fails_is_a_problem(site):
+    site.pages = {"/sitemap.xml": Reply(status=503), "/sitemap_index.xml": urlset(B)}
+    assert read(site.url) == ([B], [f"{site.url}sitemap.xml: HTTP 503"])
+
+
+@pytest.mark.parametrize(
+    ("data", "found", "problem"),
+    [
+        (urlset(B, A, B + "2").encode("latin-1"), [B], "s:4: it is not valid UTF-8"),
+        (gzip.compress(urlset(B).encode())[:-6], [B], "cut short"),
+        (f"<urlset><URL><LOC>{B}</LOC></URL></urlset>".encode(), [], "<URL> does not belong"),
+        (f"http://\n{B}\t0.5".encode(), [B], 's:1: "http://"'),
+        (f"<!-- <!ENTITY {'x' * 90_000} --><urlset>{url(B)}<url/></urlset>".encode(), [B], "names no URL"),
+    ],
+    ids=["bad-byte", "cut-gzip", "upper-case", "text", "long-comment"],
+)
+def test_what_comes_before_a_fault_is_kept(tmp_path, data, found, problem):
+    (tmp_path / "s").write_bytes(data)
+    locs, [told] = read(tmp_path / "s")
+    assert locs == found and problem in told

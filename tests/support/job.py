@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 from lxml import etree
@@ -85,7 +86,13 @@ class Job:
     def write_settings(self):
         def toml(value):
             if isinstance(value, dict):
-                return "{" + ", ".join(f"{json.dumps(key)} = {toml(item)}" for key, item in value.items()) + "}"
+                return (
+                    "{"
+                    + ", ".join(f"{json.dumps(key)} = {toml(item)}" for key, item in value.items() if item is not None)
+                    + "}"
+                )
+            if isinstance(value, date):
+                return value.isoformat()
             return f"[{', '.join(map(toml, value))}]" if isinstance(value, list) else json.dumps(value, default=str)
 
         lines = [f"{key} = {toml(value)}\n" for key, value in self.overrides.items() if value is not None]

@@ -19,10 +19,13 @@ from crawler.store.records import Flag, LinkKind, Reason, Role
 FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
 
 _NAVIGATING = CLICKS + LinkKind.REFRESH + LinkKind.PAGINATION + LinkKind.IN_SCRIPT
+_CANNOT = r"(not|cannot|can.t|could ?n.t|can not|does ?n.t)"
+_THING = r"(th[aie]s?t? )?(page|file|product|article)"
 _NOT_FOUND = re.compile(
-    r"(oops\W*|sorry\W*)?(error\W*)?(404\W*(error\W*)?)?"
-    r"((th[aie]s?t? )?(page|file|product|article) (was |is |could |can)?(not|n.t)( be)? (found|exist)|not found"
-    r"|page does ?n.t exist|seite nicht gefunden|page (introuvable|non trouvée)|página no encontrada|(?<=404))\W*",
+    rf"""(oops\W*|sorry\W*)?(error\W*)?(404\W*(error\W*)?)?(
+    {_THING} (you (are looking for|requested) )?(was |is )?{_CANNOT}( be)? (found|exist)|we {_CANNOT} find {_THING}|
+    not found|nothing found|seite nicht gefunden|page (introuvable|non trouvée)|página no encontrada|(?<=404))\W*
+    """.replace("\n    ", ""),
     re.IGNORECASE,
 )
 # Fragments that a browser or a script handles without an element of that name.
@@ -46,7 +49,11 @@ def server_error(page: Page, _: float) -> str | None:
     Why: Search engines slow down when they meet errors, and drop a page that keeps failing.
     Fix: Look for this URL in the server's error log.
     """
-    return f"{page.note} on each of {page.attempts} tries" if page.is_internal and page.role != Role.RESOURCE else None
+    if not page.is_internal or page.role == Role.RESOURCE:
+        return None
+    return f"{page.note} on the last of {page.attempts} tries" + "; a rate limit, so raise crawl.delay" * (
+        page.status == 429
+    )
 
 
 @url_rule(ERROR, (Reason.NO_RESPONSE, Reason.UNPARSABLE), via=ANY_LINK)
@@ -114,7 +121,7 @@ def soft_404(page: Page, _: float) -> str | None:
     Fix: Answer 404 or 410 for pages that do not exist.
     """
     if page.words < 300:
-        for text in (page.h1 or "", *re.split(r" [|\-–—·] ", page.title or "")[:2]):
+        for text in (page.h1 or "", *re.split(r" [|\-–—·] |: ", page.title or "")[:2]):
             if text and _NOT_FOUND.fullmatch(text):
                 return f'it answers 200 but says "{text}"'
     return None

@@ -19,7 +19,7 @@ def orphan_page(page: Page, _: float) -> str | None:
     Why: Visitors cannot find it, and search engines give it little weight.
     Fix: Link to it, or retire it. nightmap lists it only with sitemap.include_orphans.
     """
-    if page.depth is not None:
+    if page.depth is not None or page.flags & Flag.FROM_SOURCE:
         return None
     return "it is in the sitemap" if page.flags & Flag.IN_SITEMAP else "only other orphans link to it"
 
@@ -44,6 +44,16 @@ def page_not_in_sitemap(page: Page, _: float) -> str | None:
     if page.flags & Flag.IN_SITEMAP or page.unlisted or not _is_judged(page.site):
         return None
     return "" if page.site.crawl.notes.sitemaps_are_whole else None
+
+
+@url_rule(WARNING, NOT_INDEXABLE, via=CLICKS)
+def source_url_not_indexable(page: Page, _: float) -> str | None:
+    """Source gives a URL that cannot be indexed.
+
+    Why: The database and the site disagree about this page, so it was left out of the sitemap.
+    Fix: Correct the source's query or template, or the page.
+    """
+    return f"it {page.state}" if page.flags & Flag.FROM_SOURCE else None
 
 
 @site_rule(WARNING, 50, "percent of pages", names_text=True)

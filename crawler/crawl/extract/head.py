@@ -132,6 +132,8 @@ class Head:
                 self.links.append((url, LinkKind.HREFLANG, code, ""))
         elif "stylesheet" in rel:
             self.links += self._resolver.link(href, LinkKind.STYLE)
+        elif "icon" in rel:
+            self.links += self._resolver.link(href, LinkKind.IMAGE)
         elif "next" in rel or "prev" in rel or "previous" in rel:
             self.links += self._resolver.link(href, LinkKind.PAGINATION)
 
@@ -152,7 +154,7 @@ class Head:
         if text.endswith(("]]>", "*/")):
             text = text.rpartition("]]>")[0].rstrip("/* \t\r\n")
         try:
-            data = json.loads(text, strict=False)
+            data = json.loads(text, strict=False, parse_constant=int)  # NaN is not JSON
         except (ValueError, RecursionError) as error:
             self.detail.setdefault("bad_json_ld", str(error)[:200])
             return

@@ -185,6 +185,8 @@ class Found:
 def _label(node: LexborNode, attributes: dict[str, str | None]) -> str:
     """What a link with no text is called."""
     label = attributes.get("aria-label") or attributes.get("title") or attributes.get("alt")
+    if not label and ("aria-labelledby" in attributes or attributes.get("aria-hidden") == "true"):
+        return "(named elsewhere)"
     if not label:
         inner = (child.attributes for child in node.css("[alt],[aria-label]"))
         label = next(filter(None, (names.get("alt") or names.get("aria-label") for names in inner)), "")

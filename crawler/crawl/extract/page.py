@@ -207,7 +207,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
 
 def _heading(node: LexborNode) -> str:
     """A heading's text, or else that of the logo in it. A permalink's pilcrow is not part of it."""
-    text = clean(node.text()).removesuffix("¶").strip()
+    text = clean(node.text(separator=" " * any(child.tag == "br" for child in node.iter()))).removesuffix("¶").strip()
     return text or clean(image.attributes.get("alt") if (image := node.css_first("img")) else "")
 
 

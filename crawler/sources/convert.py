@@ -1,0 +1,222 @@
+"""From a source's rows to what a sitemap says. A bad row is skipped with a warning, and the rest go on."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from crawler.config.sources import COLUMNS, EXTENSION_COLUMNS, IMAGE_FIELDS, NEWS_FIELDS, VIDEO_FIELDS, SourceSettings
+from crawler.dates import DAY_SECONDS, epoch, w3c
+from crawler.sitemap import fields
+from crawler.sitemap.entry import Alternate, Entry, Image, News, Video
+from crawler.sitemap.hreflang import is_valid_hreflang
+from crawler.sitemap.render import rest_xml
+from crawler.sources import values
+from crawler.sources.base import Slice, SourceError, Url
+from crawler.store.records import SourceItem
+from crawler.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, resolve, rfc3986
+
+NEWS_SECONDS = 2 * DAY_SECONDS
+
+_URL_COLUMNS = ("loc", "image_loc", "image_license", "video_thumbnail_loc", "video_content_loc", "video_player_loc")
+
+
+class Converter:
+    def __init__(self, settings: SourceSettings, site: Site, warn: Callable[[str], None]) -> None:
+        self._settings, self._site, self._warn = settings, site, warn
+        self._now = time.time()
+        self._yesterday = w3c(self._now - DAY_SECONDS)[:10]
+        self._reader = lru_cache(maxsize=64)(self._make_reader)
+        self.has_news = False
+
+    def items(self, piece: Slice) -> list[SourceItem]:
+        if piece.warning:
+            self._warn(f"Source {self._settings.name}: {piece.warning}.")
+        read = self._reader(tuple(piece.columns)) if piece.columns else self._read_given
+        items = []
+        for place, row in enumerate(piece.rows):
+            try:
+                if item := read(row):
+                    items.append(item)
+            except (ValueError, TypeError, OverflowError) as error:
+                self._warn(f"Source {self._settings.name}, {self._name(piece, place)}: skipped, since {error}.")
+        return items
+
+    def _name(self, piece: Slice, place: int) -> str:
+        key, columns = self._settings.key or "", [name.lower() for name in piece.columns or ()]
+        if key.lower() in columns:
+            return f"{key} = {str(piece.rows[place][columns.index(key.lower())])[:80]}"
+        return f"row {piece.offset + place + 1}"
+
+    def _make_reader(self, names: tuple[str, ...]) -> Callable[[Sequence[Any]], SourceItem | None]:
+        """A function for rows with these columns. It does no work for a field that they lack."""
+        columns = {name.lower(): place for place, name in enumerate(names)}
+        templates = {name: f"{{{name}}}" for name in COLUMNS if name in columns} | self._settings.templates
+        try:
+            get = {
+                name: values.template_getter(text, columns, name in _URL_COLUMNS) for name, text in templates.items()
+            }
+        except KeyError as error:
+            raise SourceError(
+                f"a template names {{{error.args[0]}}}, which is not among its columns ({', '.join(names)})"
+            ) from None
+        if "loc" not in get:
+            raise SourceError('it has no column named loc, and no template such as loc = "/p/{slug}"')
+        loc, lastmod, changefreq, priority = (get.get(name) for name in COLUMNS[:4])
+        extensions = {name: get[name] for name in EXTENSION_COLUMNS if name in get}
+        self.has_news |= any(name.startswith("news_") for name in extensions)
+        page_url, page_date, settings = self._page_url, self._page_date, self._settings
+        assert loc
+
+        def read(row: Sequence[Any]) -> SourceItem | None:
+            url, xml, news_at = page_url(loc(row)), "", None
+            modified = page_date(lastmod(row)) if lastmod else None
+            if extensions:
+                entry = _from_columns({name: getter(row) for name, getter in extensions.items()})
+                if (extras := self._extensions(url, entry)) is None:
+                    return None
+                xml, news_at = extras
+            frequency = values.changefreq_of(changefreq(row)) if changefreq else None
+            weight = values.priority_of(priority(row)) if priority else None
+            return (
+                url,
+                modified,
+                frequency or settings.changefreq,
+                settings.priority if weight is None else weight,
+                xml,
+                news_at,
+            )
+
+        return read
+
+    def _read_given(self, given: object) -> SourceItem | None:
+        if given is None:
+            return None
+        if isinstance(given, Exception):
+            raise ValueError(f"its entry could not be made ({given!r})")
+        if isinstance(given, Mapping):
+            if "loc" not in given:
+                raise ValueError("it has no loc")
+            return self._reader(tuple(given))(tuple(given.values()))
+        given = Url(given) if isinstance(given, str) else given
+        if not isinstance(given, Url | Entry):
+            raise ValueError(f"a {type(given).__name__} is not a URL, a Url or a mapping")
+        self.has_news |= given.news is not None
+        url, priority = self._page_url(given.loc), values.priority_of(given.priority)
+        if (extras := self._extensions(url, given)) is None:
+            return None
+        changefreq = values.changefreq_of(given.changefreq) or self._settings.changefreq
+        return (
+            url,
+            self._page_date(given.lastmod),
+            changefreq,
+            self._settings.priority if priority is None else priority,
+            *extras,
+        )
+
+    def _page_url(self, value: Any) -> str:
+        site = self._site
+        if type(value) is str and len(value) < 1_500 and PLAIN_PATH.fullmatch(value):
+            url = site.origin + value
+        else:
+            url = rfc3986(site.identity(self._any_url(value, "loc")))
+        if not site.contains(url):
+            raise ValueError(f"{url[:100]} is outside {site.root}")
+        return url
+
+    def _any_url(self, value: Any, name: str) -> str:
+        text = values.text_of(value)
+        if not text:
+            raise ValueError(f"its {name} is empty, or lacks a value")
+        url = resolve(self._site.root, text)
+        if not url or not is_web(url):
+            raise ValueError(f'its {name} "{text[:80]}" is not an http or https URL')
+        url, mark, fragment = url.partition("#")
+        if len(url := rfc3986(self._site.public(url))) > MAX_URL_LENGTH:
+            raise ValueError(f"its {name} is over {MAX_URL_LENGTH:,} characters")
+        return url + mark + fragment if fragment.isalnum() else url
+
+    def _page_date(self, value: Any) -> str | None:
+        text = values.date_of(value)
+        return None if text and text >= self._yesterday and (epoch(text) or 0) > self._now else text
+
+    def _extensions(self, url: str, given: Url | Entry) -> tuple[str, float | None] | None:
+        """The XML of its images, videos and so on, and the time of its news. None for news that is too old."""
+        entry, news_at = Entry(url, mobile=given.mobile), None
+        if given.news:
+            entry.news = _checked_news(given.news)
+            if (news_at := epoch(entry.news.publication_date) or 0) < self._now - NEWS_SECONDS:
+                return None
+        entry.images = tuple(self._image(Image(image) if isinstance(image, str) else image) for image in given.images)
+        entry.videos = tuple(self._video(video, url) for video in given.videos)
+        for alternate in given.alternates:
+            if not is_valid_hreflang(alternate.hreflang):
+                raise ValueError(f'"{alternate.hreflang[:20]}" is not an hreflang code')
+            entry.alternates += (Alternate(alternate.hreflang, self._any_url(alternate.href, "alternate")),)
+        if len(xml := rest_xml(entry)) > 4_000_000:
+            raise ValueError("its entry is over 4 MB")
+        return xml, news_at
+
+    def _image(self, image: Image) -> Image:
+        license_url = image.license and self._any_url(image.license, "image_license")
+        return replace(image, loc=self._any_url(image.loc, "image_loc"), license=license_url or None)
+
+    def _video(self, video: Video, page_url: str) -> Video:
+        given = {name: getattr(video, name) for name in ("thumbnail_loc", "content_loc", "player_loc")}
+        urls: dict[str, Any] = {name: self._any_url(url, f"video_{name}") for name, url in given.items() if url}
+        video = replace(
+            video,
+            **urls,
+            title=video.title[: fields.MAX_VIDEO_TITLE],
+            description=video.description[: fields.MAX_VIDEO_DESCRIPTION],
+            tags=tuple(video.tags[: fields.MAX_VIDEO_TAGS]),
+            expiration_date=values.date_of(video.expiration_date),
+            publication_date=values.date_of(video.publication_date),
+        )
+        for fault in fields.video_faults(video, page_url):
+            raise ValueError(fault)
+        return video
+
+
+def _checked_news(news: News) -> News:
+    language = news.language.lower().replace("_", "-")
+    language = {"zh-hans": "zh-cn", "zh-hant": "zh-tw", "zh-hk": "zh-tw"}.get(language, language)
+    language = language if language in ("zh-cn", "zh-tw") else language.partition("-")[0]
+    news = replace(news, language=language, publication_date=values.date_of(news.publication_date) or "")
+    for fault in fields.news_faults(news):
+        raise ValueError(fault)
+    return news
+
+
+def _from_columns(row: dict[str, Any]) -> Url:
+    url = Url("", mobile=bool(values.flag_of(row.get("mobile"))))
+    about: dict[str, Any] = {name: values.text_of(row.get(f"image_{name}")) or None for name in IMAGE_FIELDS[1:]}
+    url.images = [Image(loc, **about) for loc in values.list_of(row.get("image_loc"))]
+    # Fixed values and titles stand in every row, so a row has a video only if it says where one is.
+    if any(values.text_of(row.get(f"video_{name}_loc")) for name in ("content", "player")):
+        url.videos = [
+            Video(
+                **{
+                    name: _video_value(name, row[key])
+                    for name in VIDEO_FIELDS
+                    if values.text_of(row.get(key := f"video_{name}"))
+                }
+            )
+        ]
+    if values.text_of(row.get("news_title")) or row.get("news_publication_date"):
+        news = {name: values.text_of(row.get(f"news_{name}")) for name in NEWS_FIELDS}
+        url.news = News(**news | {"publication_date": values.date_of(row.get("news_publication_date")) or ""})
+    return url
+
+
+def _video_value(name: str, value: Any) -> Any:
+    if name in ("duration", "view_count"):
+        return round(values.number_of(value, f"video_{name}") or 0)
+    if name == "rating":
+        return values.number_of(value, "video_rating")
+    if name == "tags":
+        return tuple(tag.strip() for line in values.list_of(value) for tag in line.split(",") if tag.strip())
+    if name in ("family_friendly", "requires_subscription", "live"):
+        return values.flag_of(value)
+    return values.date_of(value) if name.endswith("_date") else values.text_of(value)

@@ -1,0 +1,107 @@
+"""Sources that an application supplies."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, Generic, TypedDict, TypeVar, Unpack
+
+from pydantic import ValidationError
+
+from crawler.config.sources import SourceSettings
+from crawler.errors import UsageError
+from crawler.sources.base import Given, Slice, Source, SourceError
+from crawler.urls import without_credentials
+
+R = TypeVar("R")
+
+
+class Options(TypedDict, total=False):
+    """As in a [[source]] table."""
+
+    section: str
+    changefreq: str
+    priority: float
+    slice_width: int
+    page_size: int
+    cache_seconds: float
+
+
+def _settings(name: str, options: Options) -> SourceSettings:
+    try:
+        return SourceSettings.model_validate({"name": name, **options})
+    except ValidationError as error:
+        detail = error.errors()[0]
+        raise UsageError(f"Source {name}: {'.'.join(map(str, detail['loc'][:1]))}: {detail['msg']}.") from None
+
+
+@contextmanager
+def _failing_as_source() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise SourceError(without_credentials(f"{type(error).__name__}: {error}")) from error
+
+
+class IterableSource(Source):
+    """Give a function that returns the iterable if it is to be read more than once, as by a server."""
+
+    def __init__(
+        self, name: str, entries: Iterable[Given] | Callable[[], Iterable[Given]], **options: Unpack[Options]
+    ) -> None:
+        self.settings = _settings(name, options)
+        self._entries = entries
+
+    def slices(self) -> Iterator[Slice]:
+        with _failing_as_source():
+            left, offset = iter(self._entries() if callable(self._entries) else self._entries), 0
+            while rows := list(islice(left, self.settings.slice_width)):
+                yield Slice(rows, offset=offset)
+                offset += len(rows)
+
+    def pages(self, size: int) -> None:
+        if isinstance(self._entries, Iterator):
+            with _failing_as_source():
+                self._entries = list(self._entries)
+
+
+class PagedSource(Source, Generic[R]):
+    """`rows(offset, limit)` must keep to one order. `to_entry` may return None to leave a row out."""
+
+    def __init__(
+        self,
+        name: str,
+        count: Callable[[], int],
+        rows: Callable[[int, int], Iterable[R]],
+        to_entry: Callable[[R], Given | None],
+        **options: Unpack[Options],
+    ) -> None:
+        self.settings = _settings(name, options)
+        self._count, self._rows, self._to_entry = count, rows, to_entry
+
+    def slices(self) -> Iterator[Slice]:
+        with _failing_as_source():
+            total = self._count()
+        yield from self.page((0, total))
+
+    def pages(self, size: int) -> Sequence[tuple[int, int]]:
+        with _failing_as_source():
+            total = self._count()
+        return [(start, min(start + size, total)) for start in range(0, total, size)]
+
+    def page(self, handle: Any) -> Iterator[Slice]:
+        offset, end = handle
+        while offset < end:
+            limit = min(self.settings.slice_width, end - offset)
+            with _failing_as_source():
+                rows = list(islice(self._rows(offset, limit), limit))
+            if not rows:
+                yield Slice([], warning=f"the count was {end:,}, but there are no rows from {offset:,} on")
+                return
+            yield Slice(list(map(self._entry, rows)), offset=offset)
+            offset += len(rows)
+
+    def _entry(self, row: R) -> Given | Exception | None:
+        try:
+            return self._to_entry(row)
+        except Exception as error:
+            return error

@@ -1,0 +1,62 @@
+"""The entries that a run's sources gave, in packed blocks."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+
+from crawler.store.db import to_json, transaction
+from crawler.store.records import Flag, SourceItem
+
+BLOCK_ITEMS = 5_000
+
+
+def forget(db: sqlite3.Connection, crawl_id: int) -> None:
+    db.execute("DELETE FROM sourced WHERE crawl_id = ?", [crawl_id])
+
+
+def add(db: sqlite3.Connection, crawl_id: int, source: str, section: str, items: Sequence[SourceItem]) -> None:
+    for start in range(0, len(items), 2 * BLOCK_ITEMS):
+        block = items[start : start + 2 * BLOCK_ITEMS]
+        has_news = any(item[5] is not None for item in block)
+        db.execute(
+            "INSERT INTO sourced (crawl_id, source, section, has_news, items) VALUES (?, ?, ?, ?, ?)",
+            (crawl_id, source, section, has_news, zlib.compress(to_json(block).encode(errors="ignore"), 1)),
+        )
+
+
+def blocks(db: sqlite3.Connection, crawl_id: int) -> Iterator[tuple[str, str, list[SourceItem]]]:
+    """Source, section and entries. News comes first, so that an article that two sources give is listed as news."""
+    for (block_id,) in db.execute(
+        "SELECT id FROM sourced WHERE crawl_id = ? ORDER BY has_news DESC, id", [crawl_id]
+    ).fetchall():
+        source, section, items = db.execute(
+            "SELECT source, section, items FROM sourced WHERE id = ?", [block_id]
+        ).fetchone()
+        yield source, section, json.loads(zlib.decompress(items))
+
+
+def source_of(db: sqlite3.Connection, crawl_id: int, loc: str) -> str | None:
+    needle = to_json([loc])[:-1].encode()
+    rows = db.execute("SELECT source, items FROM sourced WHERE crawl_id = ? ORDER BY has_news DESC, id", [crawl_id])
+    return next((source for source, items in rows if needle in zlib.decompress(items)), None)
+
+
+def match_visits(db: sqlite3.Connection, crawl_id: int) -> None:
+    """Fill the temporary table `given` with the sources' URLs, for `mark_visits` and the search for orphans."""
+    with transaction(db):
+        db.execute("DROP TABLE IF EXISTS temp.given")
+        db.execute("CREATE TEMP TABLE given (loc TEXT PRIMARY KEY) WITHOUT ROWID")
+        for _, _, items in blocks(db, crawl_id):
+            db.execute(
+                "INSERT OR IGNORE INTO given SELECT value FROM json_each(?)", [to_json([item[0] for item in items])]
+            )
+
+
+def mark_visits(db: sqlite3.Connection, crawl_id: int) -> None:
+    if db.execute("SELECT 1 FROM given").fetchone():
+        db.execute(
+            """UPDATE visits SET flags = flags | ? WHERE crawl_id = ? AND role = 'page'
+               AND as_loc((SELECT url FROM urls WHERE id = url_id)) IN given""",
+            (Flag.FROM_SOURCE, crawl_id),
+        )

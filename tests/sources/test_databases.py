@@ -1,0 +1,132 @@
+"""The same behaviour on SQLite, PostgreSQL and MariaDB."""
+
+import uuid
+
+import pytest
+
+from crawler.sources import configured
+from tests.support import databases
+from tests.support.databases import PASSWORD, execute, fill, source
+from tests.support.job import field, parts_in
+
+pytestmark = pytest.mark.xdist_group("databases")
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql", "mariadb"])
+def url(request, tmp_path_factory):
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path_factory.mktemp('shop')}/shop.db"
+    else:
+        with getattr(databases, request.param)() as url:
+            yield url
+
+
+@pytest.fixture
+def job(job):
+    return job.set(crawl__enabled=False)
+
+
+@pytest.fixture
+def table():
+    return f"t{uuid.uuid4().hex[:8]}"
+
+
+def in_order(job):
+    return [[job.path(field(entry, "loc")) for entry in part] for part in parts_in(job.out).values()]
+
+
+@pytest.fixture(scope="module")
+def three_tables(url):
+    return [path for name, count in (("a", 12_000), ("b", 3_000), ("c", 24_000)) for path in fill(url, name, count)]
+
+
+@pytest.mark.parametrize(
+    ("max_entries", "width", "key"), [(50_000, 10_000, "id"), (10_000, 777, "id"), (10_000, 3_000, None)]
+)
+def test_three_tables_roll_on_through_one_sections_files(url, three_tables, job, max_entries, width, key):
+    sources = [source(url, name, section="shop", slice_width=width, key=key) for name in "abc"]
+    job.set(source=sources, sitemap__max_entries=max_entries).run()
+    parts = in_order(job)
+    assert list(map(len, parts)) == ([39_000] if max_entries == 50_000 else [10_000, 10_000, 10_000, 9_000])
+    assert [path for part in parts for path in part] == three_tables
+
+
+def test_dates_as_the_database_gives_them(url, job, table):
+    zoned = {"s": "TEXT", "p": "TIMESTAMPTZ", "m": "TIMESTAMP"}[url[0]]
+    local = "2024-01-08 12:00:00" + ("" if url[0] == "m" else "+02:00")  # MariaDB's own zone is +02:00
+    execute(
+        url,
+        f"CREATE TABLE {table} (d DATE, naive {'TIMESTAMP' if url[0] == 'p' else 'DATETIME'}, zoned {zoned}, t TEXT, s BIGINT, ms BIGINT)",
+        (f"INSERT INTO {table} VALUES ('2024-01-08', :n, :z, :t, 1704708000, 1704708000000)", {"n": "2024-01-08 10:00:00", "z": local, "t": "2024-01-08T10:00Z"}),
+    )  # fmt: skip
+    query = "SELECT '/{0}' AS loc, {0} AS lastmod FROM {1} WHERE t LIKE '%10:00%'; "
+    job.set(
+        source=[
+            {"name": c, "database": url, "query": query.format(c, table)}
+            for c in ("d", "naive", "zoned", "t", "s", "ms")
+        ]
+    ).run()
+    lastmods = job.lastmods()
+    assert lastmods.pop("/d") == "2024-01-08" and lastmods.pop("/zoned") in (
+        "2024-01-08T10:00:00+00:00",
+        "2024-01-08T12:00:00+02:00",
+    )
+    assert set(lastmods.values()) == {"2024-01-08T10:00:00+00:00"}
+
+
+def test_a_key_that_repeats_or_is_null_loses_no_row(url, job, table):
+    rows = [{"k": None if n % 7 == 0 else "aAbB"[n % 4], "slug": str(n)} for n in range(40)]
+    execute(url, f"CREATE TABLE {table} (k VARCHAR(9), slug TEXT)", (f"INSERT INTO {table} VALUES (:k, :slug)", rows))
+    summary = job.set(
+        source=[source(url, table, key="K", slice_width=3, page_size=4, query=f"SELECT * FROM {table} -- 100% of a:b")]
+    ).run()
+    assert job.listed() == {f"/p/{n}" for n in range(40)}
+    assert ["not unique" in summary.warnings[0], "NULL" in summary.warnings[1], len(summary.warnings)] == [
+        True,
+        True,
+        2,
+    ]
+    [served] = configured(job.settings)
+    assert sorted(row[1] for page in served.pages(4) for piece in served.page(page) for row in piece.rows) == sorted(
+        map(str, range(40))
+    )
+
+
+def test_the_connection_is_read_only(url, job, table):
+    fill(url, table, 3)
+    summary = job.set(source=[source(url, table, key=None, query=f"DELETE FROM {table} RETURNING slug")]).run("held")
+    assert not summary.complete and execute(url, f"SELECT count(*) FROM {table}") == [(3,)]
+
+
+def test_a_failed_query_or_login_holds_the_run_and_shows_no_password(url, job, table):
+    fill(url, table, 3)
+    job.set(source=[source(url, table)]).run()
+    before = job.files()
+    for broken in (source(url, table, query="SELECT nothing FROM nowhere"), source(url + "_missing", table)):
+        done = job.set(source=[broken]).command("run", "-v", "--json", code=3)
+        assert f"The source {table} failed" in done.stdout and job.files() == before
+        stored = b"".join(path.read_bytes() for path in job.state.rglob("*") if path.is_file())
+        assert PASSWORD not in done.stdout + done.stderr and PASSWORD.encode() not in stored
+
+
+def test_a_connection_lost_half_way_holds_the_run(url, job, table):
+    if url.startswith("sqlite"):
+        query = f"SELECT id, iif(id < 50, slug, json(slug)) AS slug FROM {table}"
+    else:
+        query = f"SELECT id, CASE WHEN id = 5 THEN NULL ELSE slug END AS slug FROM {table}"
+    fill(url, table, 100)
+
+    def cut_the_line(warning):
+        if url.startswith("postgresql"):
+            execute(
+                url,
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = 'shop' AND datname IS NOT NULL AND pid != pg_backend_pid()",
+            )
+        elif url.startswith("mariadb"):
+            for (other,) in execute(
+                url, "SELECT id FROM information_schema.processlist WHERE user = 'shop' AND command = 'Sleep'"
+            ):
+                execute(url, f"KILL {other}")
+
+    summary = job.set(source=[source(url, table, query=query, slice_width=10)]).run("held", on_warning=cut_the_line)
+    assert not summary.complete and 0 < summary.urls < 99

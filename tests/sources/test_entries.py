@@ -1,0 +1,188 @@
+"""From rows to entries, and into the same gate as the crawl."""
+
+import shutil
+import time
+from datetime import UTC, date, datetime
+
+import pytest
+
+from crawler.api import Alternate, IterableSource, News, PagedSource, Url, Video, publish_sources
+from crawler.errors import UsageError
+from crawler.validation import validate
+from tests.support.databases import execute, fill, source
+from tests.support.job import field, parts_in
+from tests.support.server import Reply, page
+
+
+@pytest.fixture
+def url(tmp_path):
+    return f"sqlite:///{tmp_path}/shop.db"
+
+
+def test_templates_encode_and_bad_rows_are_skipped_by_name(url, job):
+    rows = [
+        ("a b/é?&#%", None, None),
+        (None, None, None),
+        ("..", None, None),
+        ("late", "01/02/2024", None),
+        ("heavy", None, 7),
+    ]
+    rows += [("future", "2999-01-01", "0,3"), ("future", None, None)]
+    execute(url, "CREATE TABLE t (id, Slug, LastMod, priority)", ("INSERT INTO t VALUES (:i, :s, :l, :p)", [dict(zip("islp", (n, *row), strict=True)) for n, row in enumerate(rows)]))  # fmt: skip
+    summary = job.set(crawl__enabled=False, source=[source(url, "t", changefreq="Weekly")]).run()
+    entries = job.entries()
+    assert list(entries) == ["/p/a%20b%2F%C3%A9%3F%26%23%25", "/p/future"]
+    assert [field(entries["/p/future"], name) for name in ("lastmod", "changefreq", "priority")] == [
+        None,
+        "weekly",
+        "0.3",
+    ]
+    assert [warning.partition(":")[0] for warning in summary.warnings[:4]] == [
+        f"Source t, id = {n}" for n in range(1, 5)
+    ]
+    assert "repeats 1 URL" in summary.warnings[4]
+
+
+def test_a_static_list_and_a_database_beside_the_settings_file(site, job):
+    fill(f"sqlite:///{job.folder}/shop.db", "t", 2)
+    urls = ["/a", {"loc": site.url + "b", "lastmod": date(2024, 1, 8), "priority": 1}, "https://elsewhere.test/"]
+    job.set(crawl__enabled=False, source=[{"name": "pages", "urls": urls}, source("sqlite:///shop.db", "t")])
+    job.write_settings()
+    assert "row 3" in job.json("run")["warnings"][0]
+    assert job.lastmods() == {"/a": None, "/b": "2024-01-08", "/p/t-0": None, "/p/t-1": None} and not site.paths_asked()
+    assert "The source t gives it" in job.command("explain", "/p/t-1").stdout
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [({"qeury": "x"}, "nearest is query"), ({}, "either database and query, or urls"), ({"database": "u:hunter2@h", "query": "x"}, "not a URL"),
+     ({"database": "postgresql://u:hunter@2@h/d", "query": "x"}, "%40"), ({"urls": [], "loc": "/{a"}, "brace")],
+)  # fmt: skip
+def test_a_bad_source_is_refused_before_any_work(job, table, message):
+    with pytest.raises(UsageError, match=message) as caught:
+        job.set(source=[{"name": "s", **table}]).run()
+    assert "hunter" not in str(caught.value) and not job.state.exists()
+
+
+@pytest.fixture
+def rich(url, job):
+    execute(url, "CREATE TABLE t (id, slug, title, at)", ("INSERT INTO t VALUES (1, 'x', :t, :at)", {"t": "<One>\x0b & two " * 30, "at": time.time() - 60}))  # fmt: skip
+    media = """SELECT *, '["/1.png", "/2 b.png"]' AS image_loc, title AS image_title, title AS video_title, title AS video_description,
+        90.0 AS video_duration, 'a, b' AS video_tags, 0 AS video_live, 1 AS video_family_friendly, 4.5 AS video_rating FROM t"""
+    news = {
+        "news_name": "The Daily",
+        "news_language": "en-US",
+        "news_title": "{title}",
+        "news_publication_date": "{at}",
+    }
+    videos = {
+        "video_thumbnail_loc": "/t/{id}.jpg",
+        "video_content_loc": "/v/{id}.mp4",
+        "video_restriction": "allow IE GB",
+    }
+    job.set(
+        crawl__enabled=False,
+        source=[source(url, "t", query=media, **videos), source(url, "t", name="news", loc="/n/{id}", **news)],
+    ).run()
+    return job
+
+
+def test_image_video_and_news_columns(rich):
+    entries = rich.entries()
+    assert len(entries["/p/x"].findall("{*}image")) == 2 and entries["/n/1"].findtext(".//{*}language") == "en"
+    assert entries["/p/x"].findtext(".//{*}description").startswith("<One> & two")
+    assert validate(rich.out / "sitemap.xml").faults == []
+
+
+def test_they_pass_the_schemas(rich, check_schemas):
+    check_schemas(rich.out)
+
+
+def test_news_keeps_googles_rules_and_its_turnover_passes_the_gate(job, clock):
+    articles = []
+    for night in range(5):
+        articles += [
+            Url(f"/{night}/{n}", news=News("Daily", "en", str(int(time.time()) - 60), "Title")) for n in range(700)
+        ]
+        if night == 4:
+            shutil.rmtree(job.state)
+        summary = publish_sources(
+            job.settings, [IterableSource("pages", ["/", "/about"]), IterableSource("news", articles)]
+        )
+        assert summary.outcome == "published" and summary.urls == 2 + 700 * min(night + 1, 2)
+        assert max(map(len, parts_in(job.out).values())) <= 1_000
+        clock(days=1)
+
+
+def test_a_url_from_both_is_listed_once_unless_the_crawl_found_it_unfit(site, job):
+    site.fallback = lambda handler: Reply(
+        job.files().get("sitemap.xml" if handler.path == "/sitemap.xml" else handler.path[1:], b""),
+        200 if handler.path[1:] in job.files() else 404,
+    )
+    dated = '<meta name="last-modified" content="2020-01-01">'
+    site.pages = {
+        "/": page("/own", "/filled", "/noindex", "/down"),
+        "/own": page(head=dated),
+        "/down": Reply(status=500),
+    }
+    site.pages |= {
+        "/filled": page(head=dated, body='<img src="/i.png">'),
+        "/noindex": Reply(page(), headers={"X-Robots-Tag": "noindex"}),
+    }
+    urls = [{"loc": "/own", "lastmod": "2024-01-08"}, "/filled", "/noindex", "/down", "/unlinked"]
+    job.set(source=[{"name": "s", "urls": urls}]).run()
+    job.run("unchanged")
+    assert job.lastmods() == {
+        "/": None,
+        "/own": "2024-01-08",
+        "/filled": "2020-01-01",
+        "/down": None,
+        "/unlinked": None,
+    }
+    assert job.entries()["/filled"].find("{*}image") is not None and not site.asked("/unlinked")
+    assert [
+        job.path(f["url"]) for f in job.report()["findings"] if f["rule"] in ("source-url-not-indexable", "orphan-page")
+    ] == ["/noindex"]
+
+
+def test_a_held_source_is_approved_without_asking_the_database_again(url, job, tmp_path):
+    fill(url, "t", 100)
+    job.set(crawl__enabled=False, source=[source(url, "t")]).run()
+    execute(url, "DELETE FROM t WHERE id >= 40")
+    assert "60 of 100" in job.run("held").reasons[0]
+    (tmp_path / "shop.db").unlink()
+    assert job.json("publish", "--force")["urls"] == 40
+
+
+def test_the_python_api(job):
+    asked, warnings = [], []
+
+    def rows(offset, limit):
+        asked.append((offset, limit))
+        return range(25)[offset : offset + limit]
+
+    def to_entry(n):
+        return None if n == 1 else Url(f"/n/{n}", datetime(2024, 1, 8, tzinfo=UTC), priority=1 / (n - 3) ** 2)
+
+    mixed = iter(
+        [
+            "/a",
+            {"loc": "/b", "lastmod": 1704708000},
+            Url("/c", images=["/i"], alternates=[Alternate("de", "/de")]),
+            Url("/d", videos=[Video()]),
+            7,
+        ]
+    )
+    sources = [
+        PagedSource("numbers", lambda: 25, rows, to_entry, slice_width=10),
+        IterableSource("mixed", mixed, section="numbers"),
+    ]
+    summary = publish_sources(job.settings, sources, on_warning=warnings.append)
+    assert (summary.urls, summary.files[0], asked) == (26, "sitemap-numbers-1.xml.gz", [(0, 10), (10, 10), (20, 5)])
+    assert [warning.partition(":")[0] for warning in warnings] == [
+        "Source numbers, row 4",
+        "Source mixed, row 4",
+        "Source mixed, row 5",
+    ]
+    summary = publish_sources(job.settings, [IterableSource("numbers", lambda: 1 / 0), IterableSource("x", ["/"])])
+    assert summary.outcome == "held" and "ZeroDivisionError" in summary.reasons[0]

@@ -1,0 +1,152 @@
+import gzip
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+import uvicorn
+from lxml import etree
+from starlette.applications import Starlette
+from starlette.routing import Mount
+
+from crawler.api import IterableSource, News, PagedSource, Url, create_app
+from tests.support.databases import execute, fill, source
+from tests.support.server import free_port, page, wait_for_port, wait_until
+from tests.support.sitemaps import urlset
+
+
+def locs(response):
+    assert response.status_code == 200
+    data = gzip.decompress(response.content) if response.content[:1] == b"\x1f" else response.content
+    return [loc.text for loc in etree.fromstring(data).iter("{*}loc")]
+
+
+@contextmanager
+def command(job):
+    port = free_port()
+    with (
+        job.start("serve", "--port", str(port)) as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=30, trust_env=False) as client,
+    ):
+        try:
+            wait_for_port(port)
+            yield client
+        finally:
+            process.terminate()
+            client.output = "".join(process.communicate())
+
+
+@contextmanager
+def mounted(app):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/maps"
+        server = uvicorn.Server(
+            uvicorn.Config(Starlette(routes=[Mount("/maps", app)]), log_level="error", ws="none", loop="asyncio")
+        )
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            with httpx.Client(base_url=url, timeout=30, trust_env=False) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def shop(job, tmp_path):
+    url = f"sqlite:///{tmp_path}/shop.db"
+    fill(url, "a", 25)
+    fill(url, "b", 12)
+    sources = [
+        source(url, "a", section="shop", page_size=10, cache_seconds=0),
+        source(url, "b", section="shop", key=None, page_size=10),
+    ]
+    job.set(
+        crawl__enabled=False, source=[*sources, {"name": "pages", "urls": ["/", "/about"]}], sitemap__exclude=["/p/a-3"]
+    )
+    job.set(sitemap__section={"pages": {"file": "pages{n?}.xml"}})
+    return url
+
+
+def test_it_lists_the_same_urls_as_the_files(site, job, shop):
+    job.run()
+    with command(job) as client:
+        children = locs(client.get("/sitemap.xml", headers={"Host": "evil.test"}))
+        assert children == [site.url + "pages.xml", *(f"{site.url}sitemap-shop-{n}.xml.gz" for n in range(1, 6))]
+        served = [job.path(loc) for child in children for loc in locs(client.get(job.path(child)))]
+        assert served == list(job.entries())
+        for path in ("/sitemap-shop-6.xml.gz", "/sitemap-shop-0.xml.gz", "/sitemap-shop-01.xml.gz", "/warm", "/x/y"):
+            assert client.get(path).status_code == 404
+
+        packed, plain = (
+            client.get("/pages.xml", headers={"Accept-Encoding": coding}) for coding in ("gzip", "identity")
+        )
+        assert packed.headers["Content-Encoding"] == "gzip" and "Content-Encoding" not in plain.headers
+        assert packed.content == plain.content and packed.headers["ETag"] != plain.headers["ETag"]
+        assert client.get("/pages.xml", headers={"If-None-Match": packed.headers["ETag"]}).status_code == 304
+        head = client.head("/pages.xml")
+        assert (head.content, head.headers["Content-Length"]) == (b"", packed.headers["Content-Length"])
+
+
+def test_a_database_that_is_down_gives_the_last_good_copy_or_503(job, shop, tmp_path):
+    with command(job) as client:
+        before = locs(client.get("/sitemap.xml")), locs(client.get("/sitemap-shop-1.xml.gz"))
+        (tmp_path / "shop.db").rename(tmp_path / "away.db")
+        assert (locs(client.get("/sitemap.xml")), locs(client.get("/sitemap-shop-1.xml.gz"))) == before
+        assert client.get("/sitemap-shop-2.xml.gz").status_code == 503
+        (tmp_path / "away.db").rename(tmp_path / "shop.db")
+        execute(shop, "DELETE FROM a WHERE id = 0")
+        assert locs(client.get("/sitemap-shop-1.xml.gz"))[0].endswith("a-1")
+    assert "The source a failed" in client.output
+
+
+def test_mounted_with_an_applications_sources_a_page_is_built_once(site, job):
+    asked = []
+
+    def rows(offset, limit):
+        asked.append(offset)
+        time.sleep(0.2)
+        return range(offset, offset + limit)
+
+    fresh = (
+        Url(f"/{n}", news=News("N", "en", "2020-01-01" if n % 2 else str(int(time.time())), "T")) for n in range(2_400)
+    )
+    sources = [
+        PagedSource("n", lambda: 30, rows, "/{}".format, page_size=10),
+        IterableSource("news", fresh, cache_seconds=0),
+    ]
+    with mounted(create_app(job.set(publish__url=site.url + "maps").settings, sources)) as client:
+        assert locs(client.get("/sitemap.xml"))[-1] == site.url + "maps/sitemap-news-2.xml.gz"
+        assert len(locs(client.get("/sitemap-news-2.xml.gz"))) == 200
+        asked.clear()
+        with ThreadPoolExecutor(6) as pool:
+            answers = list(pool.map(lambda _: locs(client.get("/sitemap-n-3.xml.gz")), range(6)))
+    assert asked == [20] and all(answer == answers[0] for answer in answers)
+
+
+def test_warm(site, new_site, job):
+    other = new_site()
+    site.pages = {f"/{n}": page() for n in range(4)} | {"/slow": lambda handler: site.closing.wait(20) and page()}
+    site.pages |= {
+        "/sitemap.xml": urlset(*(f"{site.url}{n}" for n in range(4)), other.url),
+        "/slow.xml": urlset(site.url + "slow"),
+    }
+    with command(job.set(serve__key="k3y-k3y", warm__any_host=True)) as client, ThreadPoolExecutor() as pool:
+
+        def ask(**query):
+            return client.get("/warm", params={"key": "k3y-k3y", **query})
+
+        assert [ask(key="é").status_code, ask(url=other.url).status_code, ask(url="file:///etc/passwd").status_code, ask(sleep="nan").status_code] == [403, 400, 400, 400]  # fmt: skip
+        assert not site.requests
+        assert ask(**{"from": 1, "to": 3, "sleep": 0.01}).json()["visited_urls"] == [site.url + "1", site.url + "2"]
+        assert client.get("/warm", headers={"Authorization": "Bearer k3y-k3y"}).json()["count"] == 4
+        slow = pool.submit(ask, url="/slow.xml")
+        wait_until(lambda: site.asked("/slow"))
+        assert ask().status_code == 409
+        site.closing.set()
+        assert slow.result().json()["status"] == "ok"
+    assert "k3y" not in client.output and not other.requests
