@@ -68,7 +68,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
     parser.add_argument("--repeat", type=int, default=3, metavar="N", help="runs to take the median of (default: 3)")
-    parser.add_argument("--pages", type=int, metavar="N", help="shrink the generated sites, for a quick trial")
+    parser.add_argument("--pages", type=int, metavar="N", help="shrink the sites and tables, for a quick trial")
     parser.add_argument("--sizes", type=int, nargs="+", default=(), metavar="N", help="the page counts for scale")
     parser.add_argument(
         "--serve",

@@ -12,6 +12,7 @@ from benchmarks.errors import NotInstalledError
 
 BESIDE_PYTHON = str(Path(sys.executable).parent)
 ON_SYSTEM = os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])
+INSTALL_EXTRA = "pip install -e '.[bench]'"
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,10 @@ class Program:
     search_path: str
     version_argument: str
     install_command: str
+    executable: str | None = None  # None: the name, in lower case
 
     def path(self) -> str:
-        if found := shutil.which(self.name.lower(), path=self.search_path):
+        if found := shutil.which(self.executable or self.name.lower(), path=self.search_path):
             return found
         raise NotInstalledError(self.name, self.install_command)
 
@@ -33,7 +35,11 @@ class Program:
 
 
 NIGHTMAP = Program("nightmap", BESIDE_PYTHON, "--version", "pip install -e .")
-SCRAPY = Program("Scrapy", BESIDE_PYTHON, "version", "pip install -e '.[bench]'")
+SCRAPY = Program("Scrapy", BESIDE_PYTHON, "version", INSTALL_EXTRA)
+USP = Program("ultimate-sitemap-parser", BESIDE_PYTHON, "--version", INSTALL_EXTRA, executable="usp")
 WGET2 = Program("wget2", ON_SYSTEM, "--version", "apt-get install wget2")
 NGINX = Program("nginx", ON_SYSTEM, "-v", "apt-get install nginx-light")
-PROGRAMS = (NIGHTMAP, SCRAPY, WGET2, NGINX)
+NODE = Program("Node", ON_SYSTEM, "--version", "apt-get install nodejs")
+NPM = Program("npm", ON_SYSTEM, "--version", "apt-get install npm")
+CHROMIUM = Program("Chromium", ON_SYSTEM, "--version", "apt-get install chromium")
+PROGRAMS = (NIGHTMAP, SCRAPY, USP, WGET2, NGINX, NODE, CHROMIUM)

@@ -26,6 +26,11 @@ def speed_row(measure: str, ours: Usage, theirs: Usage, at_least: float) -> Row:
     return Row(measure, f"{ratio:.2f}×", f"{at_least:g}× or more", ratio >= at_least)
 
 
+def memory_row(measure: str, usage: Usage, under_mb: int) -> Row:
+    memory_mb = usage.peak_bytes / 1e6
+    return Row(measure, f"{memory_mb:,.0f} MB", f"under {under_mb} MB", memory_mb < under_mb)
+
+
 def usage_text(usage: Usage) -> str:
     memory = f"{usage.peak_bytes / 1e6:,.0f} MB" if usage.peak_bytes else "too brief to sample memory"
     return f"{usage.wall_seconds:,.2f} s, {usage.cpu_seconds:,.2f} s CPU, {memory}"

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from benchmarks.options import Options
 from benchmarks.report import Row
-from benchmarks.scenarios import docs, latency, scale, site, startup
+from benchmarks.scenarios import audit, docs, latency, read, scale, serve, site, sql, startup
 
 
 class Server(Protocol):
@@ -27,5 +27,9 @@ SCENARIOS = {
     "docs": Scenario("the PostgreSQL manual against Scrapy", docs.run, docs.serve),
     "latency": Scenario("a server that takes 50 ms, without and with slow pages", latency.run, latency.serve),
     "scale": Scenario("memory, speed and store size as the site grows", scale.run, scale.serve),
+    "audit": Scenario("what the audit and the report add to a crawl, and the report in a browser", audit.run),
+    "read": Scenario("reading sitemaps against ultimate-sitemap-parser", read.run),
+    "sql": Scenario("publishing a table against npm's sitemap package, then its next night", sql.run),
+    "serve": Scenario("the first and the last page of a table, on demand", serve.run),
     "help": Scenario("start-up time against Scrapy", startup.run),
 }

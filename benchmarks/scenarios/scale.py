@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from benchmarks import crawlers, folders
 from benchmarks.options import Options
-from benchmarks.report import Row, progress, usage_row, usage_text
+from benchmarks.report import Row, memory_row, progress, usage_row, usage_text
 from benchmarks.sites import generated
 from benchmarks.sites.pages import MIN_PAGES
 
@@ -38,11 +38,10 @@ def run(options: Options) -> Iterator[Row]:
         progress(f"  {pages:,} pages: {usage_text(crawl.usage)}; the server took {tally.cpu_seconds:,.2f} s CPU")
 
         rates[pages] = pages / crawl.usage.wall_seconds
-        memory_mb = crawl.usage.peak_bytes / 1e6
         per_page = store_bytes / pages
         yield usage_row(f"nightmap, {pages:,} pages, one run", crawl.usage)
         yield Row(f"Speed at {pages:,}", f"{rates[pages]:,.0f} pages/s")
-        yield Row(f"Peak memory at {pages:,}", f"{memory_mb:,.0f} MB", f"under {MEMORY_MB} MB", memory_mb < MEMORY_MB)
+        yield memory_row(f"Peak memory at {pages:,}", crawl.usage, MEMORY_MB)
         yield Row(
             f"Store at {pages:,}",
             f"{per_page:,.0f} bytes a page",
