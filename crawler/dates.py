@@ -23,7 +23,9 @@ def parse_date(text: str) -> date | None:
             return datetime.fromisoformat(f"{day}{clock}") if clock else day
         if match := _YEAR_OR_MONTH.fullmatch(text):
             return date(int(match[1]), int(match[2] or 1), 1)
-        return parsedate_to_datetime(text)
+        # The parser passes over what it does not know, such as PM or CET, and would give a wrong time.
+        moment = parsedate_to_datetime(text)
+        return moment if moment.tzinfo or not re.search(r"[A-Za-z]\.?$| [AaPp]\.?[Mm]", text) else None
     except (ValueError, OverflowError):
         pass
     for form in _SPELLED_OUT:

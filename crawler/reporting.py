@@ -1,21 +1,24 @@
 """Audit a stored crawl and write its report."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import fields
+from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
 
 from crawler import report as formats
 from crawler.audit.job import Audit, Baseline
 from crawler.audit.rules import active_rules
 from crawler.config import Settings
-from crawler.errors import UsageError
+from crawler.errors import NightmapError, UsageError
+from crawler.files import replacing
 from crawler.report.data import Report
 from crawler.store import db as store
 from crawler.store import runs
+from crawler.store.runs import Crawl
 from crawler.summary import Summary
+from crawler.supervise import loudly
 
 
 def report_path(settings: Settings) -> Path:
@@ -40,24 +43,40 @@ def describe(audit: Audit, summary: Summary) -> None:
     summary.fixed = sum(finding.state == "fixed" for finding in audit.ended())
     summary.is_compared = bool(audit.previous or audit.baseline)
     summary.top_rules = {rule.id: (rule.severity, *audit.by_rule[rule.id]) for rule in audit.rules_found()}
+    gravest = (rule for rule in audit.rules_found() if rule.severity == "error" and audit.by_rule[rule.id][1])
+    new = (finding for rule in gravest for finding in audit.findings(rule, 3) if finding.state == "new")
+    summary.new_errors = [f"{finding.rule}: {finding.url[:200]}" for finding in islice(new, 10)]
     for name, error in audit.crashed.items():
         summary.warn_loudly(f"The audit rule {name} crashed, and found nothing: {error}. This is a bug in nightmap.")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole."""
-    if path.exists() and not path.is_file():  # such as /dev/stdout
-        with path.open("wb") as file:
-            yield file
-        return
-    temporary = path.resolve().with_name(f".{path.name}.tmp")
+def reported(
+    db: sqlite3.Connection, settings: Settings, summary: Summary
+) -> Iterator[Callable[[Crawl, Baseline | None], None]]:
+    """Yield the way to audit a crawl, and write the report at the end, even of a run that fails.
+
+    A fault in either is told loudly, and keeps no sound sitemap from being published.
+    """
+    audits: list[Audit] = []
+
+    def examine(crawl: Crawl, baseline: Baseline | None) -> None:
+        with loudly(summary, "The audit failed"):
+            audits.append(Audit(db, crawl, settings, baseline))
+            describe(audits[0], summary)
+            if not crawl.notes.rules:
+                audits[0].remember()
+
     try:
-        with temporary.open("wb") as file:
-            yield file
-        temporary.replace(path.resolve())
-    finally:
-        temporary.unlink(missing_ok=True)
+        yield examine
+    except NightmapError as error:
+        summary.outcome, summary.reasons = "failed", [str(error)]
+        with suppress(NightmapError, OSError, sqlite3.Error):  # there may be no earlier crawl to show, or no room
+            write_html(audits[0] if audits else Audit(db, runs.find_run(db)[1], settings), summary, settings)
+        raise
+    if audits:
+        with loudly(summary, "The report could not be written"):
+            write_html(audits[0], summary, settings)
 
 
 def write_html(audit: Audit, summary: Summary, settings: Settings) -> None:

@@ -28,9 +28,11 @@ class Summary:
     is_list: bool = False  # whether only a list of URLs was audited
     is_compared: bool = False  # whether there was an earlier audit to set the findings against
     new_findings: dict[str, int] = field(default_factory=dict)
+    new_errors: list[str] = field(default_factory=list)  # the first few
     fixed: int = 0
     top_rules: dict[str, tuple[str, int, int]] = field(default_factory=dict)  # severity, findings, and new ones
     warmed: int = 0
+    submitted: int = 0  # to IndexNow
     written: list[str] = field(default_factory=list)  # the files that changed
     location: str | None = None  # where the files are
     index_url: str | None = None
@@ -44,8 +46,8 @@ class Summary:
         self.problems.append(text)
 
     @property
-    def can_be_forced(self) -> bool:
-        return self.outcome == "held" and self.urls > 0
+    def is_live(self) -> bool:
+        return self.outcome in ("published", "unchanged")
 
     def fails(self, severity: str, new_only: bool = False) -> bool:
         """Whether the audit has findings this grave or graver, or cannot vouch that it has none."""

@@ -14,6 +14,11 @@ def plain(text: str) -> str:
     return text if text.isprintable() else _CONTROLS.sub("\ufffd", text)
 
 
+def without_passwords(text: str) -> str:
+    """For the text of someone else's exception, which may quote a connection string."""
+    return re.sub(r"(?i)(?<=//)[^/\s]*@|(?<=password=)\S+|(?<=passwd=)\S+|(?<=pwd=)\S+", "***", text)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

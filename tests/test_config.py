@@ -38,6 +38,8 @@ def test_the_examples_commented_keys_are_valid_too(tmp_path, monkeypatch):
         monkeypatch.setenv(name, "a-long-enough-secret")
     for name in re.findall(r'(?:ca_file|robots_file|logo) = "(.*?)"', text):
         (tmp_path / name).touch()
+    (tmp_path / "public").mkdir()
+    (tmp_path / "public/index.html").touch()
     (tmp_path / "all.toml").write_text(text)
     assert load([tmp_path / "all.toml"]).crawl.max_depth == 10
 

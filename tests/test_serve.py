@@ -150,3 +150,11 @@ def test_warm(site, new_site, job):
         site.closing.set()
         assert slow.result().json()["status"] == "ok"
     assert "k3y" not in client.output and not other.requests
+
+
+def test_a_stalled_source_gives_the_last_good_copy(site, job):
+    counts = [lambda: 5, lambda: site.closing.wait(60)]
+    with mounted(
+        create_app(job.settings, [PagedSource("n", lambda: counts.pop(0)(), lambda *_: [], str, cache_seconds=0)])
+    ) as client:
+        assert len({client.get("/sitemap.xml").content for _ in range(3)}) == 1 and not counts

@@ -106,7 +106,8 @@ def _exit_code(action: Callable[[], int | None], flags: Flags, summarises: bool)
         return 0
     except (Exception, KeyboardInterrupt) as error:
         problem, code = _explained(error, summarises)
-        tell(f"nightmap: {problem}")
+        for line in (problem, *getattr(error, "__notes__", ()) * isinstance(error, NightmapError)):
+            tell(f"nightmap: {line}")
         if flags.json and summarises:
             from crawler.summary import Summary
 

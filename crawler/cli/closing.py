@@ -1,32 +1,18 @@
 """The closing summary: what changed, and what to do next."""
 
-import shlex
 from textwrap import indent
 
 from crawler.cli.app import HELD, PROBLEMS_FOUND, Flags
 from crawler.cli.output import print_json, say, tell
-from crawler.config.load import may_be_secret
 from crawler.summary import Summary
 from crawler.text import count
-from crawler.urls import typed_url, without_credentials
 
 _RULES_SHOWN = 8
-
-
-def same_site_flags(flags: Flags, url: str | None = None) -> str:
-    """The arguments that make another command act on the same site in the same way."""
-    words = [without_credentials(typed_url(url))] if url else []
-    words += [word for path in flags.config or () for word in ("-c", str(path))]
-    words += [word for text in flags.set or () if not may_be_secret(text) for word in ("--set", text)]
-    for name, value in (("--out", flags.out), ("--state", flags.state), ("--public-url", flags.public_url)):
-        words += [name, str(value)] if value else []
-    return f" {shlex.join(words)}".rstrip()
 
 
 def close(
     summary: Summary,
     flags: Flags,
-    url: str | None = None,
     advise: bool = True,
     fail_on: str | None = None,
     new_only: bool = False,
@@ -35,8 +21,6 @@ def close(
     code = {"held": HELD, "failed": 1}.get(summary.outcome, 0)
     if not code and fail_on and summary.fails(fail_on, new_only):
         code = PROBLEMS_FOUND
-    if summary.can_be_forced:
-        summary.approve = f"nightmap publish --force --run {summary.run}{same_site_flags(flags, url)}"
     if flags.json:
         print_json(summary.as_dict())
     if summary.outcome == "failed":
@@ -76,6 +60,8 @@ def _lines(summary: Summary) -> list[str]:
         rows.append(("Index", summary.index_url))
     if summary.warmed:
         rows.append(("Warmed", count(summary.warmed, "URL")))
+    if summary.submitted:
+        rows.append(("IndexNow", f"{count(summary.submitted, 'URL')} submitted"))
     rows += _audit_rows(summary)
     rows += [("Approved", reason.partition("\n")[0]) for reason in summary.overridden]
     rows += [("Note", warning) for warning in summary.warnings if warning not in summary.problems]

@@ -43,7 +43,8 @@ def report(
     """
     from crawler import report as formats
     from crawler.cli.locate import numbered, stored_settings
-    from crawler.reporting import replacing, stored_report
+    from crawler.files import replacing
+    from crawler.reporting import stored_report
 
     by_suffix = {f".{suffix}": name for name, suffix in formats.FORMATS.items()}
     implied = "json" if flags.json else "csv" if table else by_suffix.get(output.suffix.lower() if output else "")
@@ -189,3 +190,32 @@ def history(
             ]
         )
     print_table(["Run", "Started", "Command", "Outcome", "URLs", "Added", "Removed", "Changed", "Seconds", "Why"], rows)
+
+
+@command("json")
+def status(
+    flags: Flags,
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where the state folders are.")] = Path(),
+) -> None:
+    """Show one row for each site: outcome, age, new errors and report.
+
+    Example: nightmap status /srv/sites
+    """
+    from crawler.status import statuses
+
+    def age(seconds: int | None) -> str | None:
+        if seconds is None:
+            return None
+        size, unit = (60, "min") if seconds < 7_200 else (3_600, "h") if seconds < 172_800 else (86_400, "days")
+        return f"{max(seconds, 0) // size} {unit} ago"
+
+    if not (sites := statuses(folder)):
+        raise UsageError(f"There is no store in {folder.absolute()}.", "Name the folder that holds the state folders.")
+    if flags.json:
+        print_json(list(map(asdict, sites)))
+        return
+    rows = [
+        [s.site, s.outcome, age(s.age_seconds), age(s.published_age_seconds), s.urls, s.new_errors, s.report]
+        for s in sites
+    ]
+    print_table(["Site", "Outcome", "Last run", "Last good", "URLs", "New errors", "Report"], rows)

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from crawler.audit.job import Baseline
     from crawler.config import Settings
 
-SiteUrl = Annotated[str | None, typer.Argument(metavar="[URL]", help="The site, unless the settings name it.")]
+SiteUrl = Annotated[
+    str | None,
+    typer.Argument(metavar="[URL]", help="The site, or a folder that holds it, unless the settings name it."),
+]
 RunNumber = Annotated[int | None, typer.Option("--run", metavar="N", help="This run, not the last one.")]
 Force = Annotated[bool, typer.Option("--force", help="Publish even if the gate would hold it.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Do not resume, and fetch every page in full.")]
@@ -61,7 +64,7 @@ def run(
         summary = nightly.run(
             settings, dry_run=dry_run, force=force, fresh=fresh, baseline=saved, on_progress=on_progress
         )
-    return close(summary, flags, url, fail_on=fail_on, new_only=new_only)
+    return close(summary, flags, fail_on=fail_on, new_only=new_only)
 
 
 @command(*ALL_FLAGS, summarises=True)
@@ -91,7 +94,7 @@ def audit(
         settings = settings_for(flags, origin_of(listed[0]) + "/")
     with progress_display(flags) as on_progress:
         summary = nightly.audit(settings, urls=listed, fresh=fresh, baseline=saved, on_progress=on_progress)
-    return close(summary, flags, url, fail_on=fail_on, new_only=new_only)
+    return close(summary, flags, fail_on=fail_on, new_only=new_only)
 
 
 def _read_list(path: Path, settings: "Settings") -> list[str]:
@@ -121,7 +124,7 @@ def publish(flags: Flags, url: SiteUrl = None, run: RunNumber = None, force: For
     from crawler.cli.locate import numbered, stored_settings
 
     settings = stored_settings(flags, url, about=numbered(run, "run"))
-    return close(nightly.publish(settings, run=run, force=force), flags, url)
+    return close(nightly.publish(settings, run=run, force=force), flags)
 
 
 @command(*ALL_FLAGS, summarises=True)
@@ -139,4 +142,4 @@ def rollback(
     from crawler.cli.locate import stored_settings
 
     settings = stored_settings(flags, url, about=lambda run: run.outcome in ("published", "unchanged"))
-    return close(nightly.rollback(settings, to=to), flags, url)
+    return close(nightly.rollback(settings, to=to), flags)

@@ -1,5 +1,6 @@
 """Work out which settings a command means."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def _files(flags: Flags) -> list[Path]:
 
 def _overrides(flags: Flags, url: str | None) -> dict[str, object]:
     named = {
-        "site.url": url,
+        "site.folder" if url and os.path.isdir(url) else "site.url": url,  # noqa: PTH112  (never raises)
         "site.public_url": flags.public_url,
         "site.state_dir": flags.state,
         "publish.dir": flags.out,
@@ -39,7 +40,11 @@ def stored_settings(
 
     The site comes from the settings, from `url`, from the URL of a `page`, or from the only store there is.
     """
-    files, overrides = _files(flags), _overrides(flags, url)
+    # With --state alone, a nightmap.toml that happens to be here may be another site's.
+    files, overrides = (
+        [] if flags.state and not flags.config and _remembers_files(flags.state) else _files(flags),
+        _overrides(flags, url),
+    )
     settings = load(files, overrides, need_secrets=False)
     if settings.site.url or settings.site.state_dir:
         state_dir = settings.state_dir
@@ -55,6 +60,11 @@ def stored_settings(
         return load(files, overrides, given.get("overrides"), need_secrets=False)
     files = [file for file in given.get("files", ()) if Path(file).is_file()]
     return load(files, given.get("overrides", {}) | overrides, need_secrets=False)
+
+
+def _remembers_files(state_dir: Path) -> bool:
+    with store.opened(state_dir) as db:
+        return any(run.given for run in runs.all_runs(db))
 
 
 def numbered(number: int | None, kind: str | None = None) -> Callable[[runs.Run], bool]:

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -38,4 +39,5 @@ def serve(
         tell(f"Serving http://{shown}:{listener.getsockname()[1]}/{settings.sitemap.index}")
     # There is no access log, since a request for /warm carries the key.
     config = uvicorn.Config(app, access_log=False, log_level="warning", timeout_graceful_shutdown=5)
-    uvicorn.Server(config).run([listener])
+    with suppress(KeyboardInterrupt):  # that is how a server ends
+        uvicorn.Server(config).run([listener])

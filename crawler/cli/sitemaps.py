@@ -169,6 +169,7 @@ def warm(
 
     Example: nightmap warm www.example.com --sleep 0.5 --verify
     """
+    from crawler import notify
     from crawler.cli.locate import settings_for
     from crawler.warm import Warming, warm
 
@@ -188,7 +189,8 @@ def warm(
             raise UsageError("--to must not be less than --from.")
         overrides |= {"warm.variants": list(map(_headers, variant))} if variant else {}
         settings, only = settings_for(flags, more=overrides), _filter(min_priority, modified_after, match)
-        result = warm(target, settings, only=only, start=start, stop=stop, verify=verify, on_line=on_line)
+        with notify.of_warming(settings, target, tell) as tell_of:
+            tell_of(result := warm(target, settings, only=only, start=start, stop=stop, verify=verify, on_line=on_line))
     except NightmapError as error:
         if flags.json:
             print_json(asdict(Warming("failed", str(error))))

@@ -22,7 +22,16 @@ DEFAULT_FILE = Path("nightmap.toml")
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_PATH_KEYS = ("site.state_dir", "crawl.ca_file", "crawl.robots_file", "publish.dir", "report.logo", "report.path")
+_PATH_KEYS = (
+    "site.state_dir",
+    "site.folder",
+    "notify.metrics_file",
+    "crawl.ca_file",
+    "crawl.robots_file",
+    "publish.dir",
+    "report.logo",
+    "report.path",
+)
 _TABLES_WITHOUT_SECRETS = ("site", "sitemap", "gate", "publish", "audit", "report")
 
 Tree = dict[str, Any]
@@ -51,13 +60,21 @@ def load(
         raise UsageError("\n".join(reversed(problems.values()))) from None
     if paths:
         settings._home = paths[-1].parent
+    if settings.site.folder and "dir" not in settings.publish.model_fields_set:
+        settings.publish.dir = str(settings.site.folder)
     if "://" not in settings.publish.dir:
         settings.publish.dir = str(settings.home / settings.publish.dir)
     settings._given = {
         "files": [str(path) for path in paths],
-        "overrides": {name: table for name, table in typed.items() if name in _TABLES_WITHOUT_SECRETS},
+        "overrides": {name: _less_secrets(table) for name, table in typed.items() if name in _TABLES_WITHOUT_SECRETS},
     }
     return settings
+
+
+def _less_secrets(table: Tree) -> Tree:
+    return {
+        key: value for key, value in table.items() if key != "storage_options" and not re.search("//[^/]*@", str(value))
+    }
 
 
 def assignment(text: str) -> tuple[str, object]:
@@ -75,10 +92,6 @@ def split_credentials(url: str) -> tuple[str, str | None]:
     """A URL without its user name and password, and those as crawl.auth takes them."""
     bare, parts = without_credentials(url), urlsplit(url)
     return bare, None if bare == url else unquote(f"{parts.username}:{parts.password or ''}")
-
-
-def may_be_secret(assignment: str) -> bool:
-    return assignment.strip().partition(".")[0] not in _TABLES_WITHOUT_SECRETS or "@" in assignment
 
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:

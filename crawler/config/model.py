@@ -1,9 +1,10 @@
 """Every setting, with its type and default. config.example.toml explains each one."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, Protocol, Self
+from typing import Annotated, Any, Literal, Protocol, Self, cast
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
@@ -31,6 +32,7 @@ from crawler.errors import UsageError
 from crawler.urls import Site, is_web, resolve
 
 STATE_FOLDERS = ".nightmap"
+UNNAMED_SITE = "http://localhost/"
 
 
 class Addresses(Protocol):
@@ -44,9 +46,19 @@ class Addresses(Protocol):
 class SiteSettings(Table):
     url: Url | None = None
     public_url: Url | None = None
+    folder: Path | None = None
     start_urls: list[str] = []
     state_dir: Path | None = None
     keep_runs: Annotated[int, Field(ge=2)] = 5
+
+    @model_validator(mode="after")
+    def _folder_has_a_name(self) -> Self:
+        """A folder is served at a new port each time, so its pages go by the public URL, or else by a stand-in."""
+        if self.folder:
+            if not (self.folder / "index.html").is_file():
+                raise ValueError(f"the folder {self.folder} has no index.html to start from")
+            self.url = self.public_url = self.public_url or self.url or UNNAMED_SITE
+        return self
 
 
 class CrawlSettings(Table):
@@ -165,6 +177,8 @@ class PublishSettings(Table):
     dir: Annotated[str, Field(min_length=1)] = "sitemaps"
     url: Url | None = None
     robots: bool = True
+    verify: bool = False
+    storage_options: dict[str, Any] = Field(default={}, repr=False)
     replace_foreign: bool = False
     keep_backups: Count | Literal["all"] = 14
 
@@ -209,6 +223,24 @@ class ServeSettings(Table):
     key: str | None = Field(default=None, repr=False)
 
 
+class NotifySettings(Table):
+    urls: list[str] = Field(default=[], repr=False)
+    ping_url: Url | None = Field(default=None, repr=False)
+    metrics_file: Path | None = None
+
+
+class IndexNowSettings(Table):
+    key: str | None = Field(default=None, repr=False)
+    endpoint: Url = "https://api.indexnow.org/indexnow"
+
+    @field_validator("key")
+    @classmethod
+    def _is_well_formed(cls, key: str | None) -> str | None:
+        if key is not None and not re.fullmatch(r"[A-Za-z0-9-]{8,128}", key):
+            raise ValueError("it must be 8 to 128 letters, digits and dashes; `openssl rand -hex 16` makes one")
+        return key
+
+
 class Settings(Table):
     site: SiteSettings = Field(default_factory=SiteSettings)
     crawl: CrawlSettings = Field(default_factory=CrawlSettings)
@@ -219,6 +251,8 @@ class Settings(Table):
     report: ReportSettings = Field(default_factory=ReportSettings)
     warm: WarmSettings = Field(default_factory=WarmSettings)
     serve: ServeSettings = Field(default_factory=ServeSettings)
+    notify: NotifySettings = Field(default_factory=NotifySettings)
+    indexnow: IndexNowSettings = Field(default_factory=IndexNowSettings)
     source: list[SourceSettings] = []
 
     _home: Path = PrivateAttr(default_factory=Path.cwd)
@@ -279,6 +313,13 @@ class Settings(Table):
         """How these settings were asked for, less any secret, so that a later `publish` can do the same."""
         return self._given
 
+    def as_flags(self) -> str:
+        """Flags that lead another command, typed in any folder, to this site's store and so to these settings."""
+        words = [word for file in cast(list[str], self._given.get("files", [])) for word in ("-c", file)]
+        if not words or self._given.get("overrides"):
+            words = ["--state", str(self.state_dir)]
+        return shlex.join(words)
+
     def with_sections(self, names: Iterable[str]) -> Self:
         """A copy that knows these sections too, so that their files are recognised."""
         copy = self.model_copy(deep=True)
@@ -301,6 +342,8 @@ class Settings(Table):
         if self.site.state_dir:
             return self.site.state_dir
         name = re.sub(r"[^A-Za-z0-9.-]+", "_", self.as_site().local_root.partition("//")[2]).strip("_")
+        if self.site.folder and self.site.url == UNNAMED_SITE:
+            name = f"folder_{self.site.folder.name}"
         return self.home / STATE_FOLDERS / name[:200]
 
     def files_url(self, site: Site) -> str:

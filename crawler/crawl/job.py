@@ -23,7 +23,7 @@ from crawler.crawl.scope import Scope
 from crawler.dates import readable
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
-from crawler.robots import MAX_CRAWL_DELAY_SECONDS, Robots
+from crawler.robots import MAX_CRAWL_DELAY_SECONDS, TOKEN, Robots
 from crawler.store import runs, sourced
 from crawler.store.frontier import open_frontier, requeue_failures
 from crawler.store.records import Reason
@@ -61,8 +61,22 @@ class Crawler:
         site = settings.as_site()
         if self.kind == "run" and not settings.crawl.enabled:
             return self._sources_alone(site)
+        if not settings.site.folder:
+            return self._crawl_site(site)
+        from crawler.static import serving
+
+        with serving(settings.site.folder) as url:
+            self.settings = settings.model_copy(deep=True)
+            self.settings.site.url, self.settings.site.state_dir = url, settings.state_dir
+            self.settings.crawl.retry_delay = self.settings.crawl.delay = 0.0
+            return self._crawl_site(self.settings.as_site())
+
+    def _crawl_site(self, site: Site) -> Crawl:
+        settings = self.settings
         crawl = None if self.fresh else runs.resumable_crawl(self.db, self.kind, self._digests(site)["settings"])
         with BlockingClient(settings.crawl, site.url, site.public_url) as self._http, LocalPool() as executor:
+            if settings.site.folder:
+                self._http.client.bypass_proxy(site.url)
             if crawl:
                 self.db.executescript(requeue_failures(crawl.id))
                 site = settings.as_site(crawl.url)
@@ -98,6 +112,8 @@ class Crawler:
         robots = Robots(text)
         scope = Scope(site, settings.crawl, robots, follows=not self.only, checks=self.kind != "check")
         delay_seconds = max(settings.crawl.delay, min(robots.crawl_delay(), MAX_CRAWL_DELAY_SECONDS))
+        crawl.notes.is_folder = bool(settings.site.folder)
+        delay_seconds *= not crawl.notes.is_folder
         pace = Pace(settings.crawl, delay_seconds)
         pace.count_request(time.monotonic())  # the one for robots.txt
         starts = [site.identity(url) for url in self.only or ()]
@@ -122,6 +138,8 @@ class Crawler:
         self.read_sources(crawl)
         sourced.match_visits(db, crawl.id)
         if not self.only and not crawl.notes.incomplete:
+            if robots.rules(TOKEN) and (seeds := orphans.blocked_sources(db, scope)):  # recorded, and never fetched
+                self._http.run(self._run_engine(crawl, scope, pace, executor, seeds, needs_start=False))
             orphans.read_sitemaps(db, crawl, settings, self._http, robots, delay_seconds)
             # Where crawl.max_depth left pages out, there is no telling which have no link.
             if not settle.has_reason(db, crawl, Reason.TOO_DEEP) and (

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from crawler.config import Settings
 from crawler.crawl.recorder import Seed
+from crawler.crawl.scope import Scope
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
 from crawler.reader import Kind, Reader
@@ -12,7 +13,7 @@ from crawler.reader.access import CrawlAccess
 from crawler.robots import Robots
 from crawler.sitemap.render import mark
 from crawler.store.db import insert, transaction
-from crawler.store.records import Flag, Reason
+from crawler.store.records import Flag, LinkKind, Reason
 from crawler.store.runs import Crawl
 from crawler.urls import PLAIN_PATH, Site, is_web, resolve, target_of
 
@@ -33,11 +34,12 @@ def read_sitemaps(
     def urls() -> Iterator[tuple[str]]:
         left = MAX_URLS
         for sitemap in reader.of_site(site.root, robots.sitemaps, paths):
-            owners.add("ours" if mark(site.root) in sitemap.stream.comments else "theirs")
+            owner = "ours" if mark(site.root) in sitemap.stream.comments else "theirs"
             for entry in sitemap.entries() if sitemap.kind is not Kind.INDEX else ():
                 if (left := left - 1) < 0:
                     raise NightmapError(f"they hold more than {MAX_URLS:,} URLs")
                 if url := _in_scope(site, entry.loc):
+                    owners.add(owner)
                     yield (url,)
 
     with transaction(db):
@@ -73,6 +75,12 @@ def unlinked(db: sqlite3.Connection, crawl: Crawl, most: int) -> list[Seed]:
             f"Only {most:,} of the unlinked URLs in the sitemaps were checked (crawl.max_orphans)."
         )
     return [Seed(url, None) for (url,) in rows[:most]]
+
+
+def blocked_sources(db: sqlite3.Connection, scope: Scope) -> list[Seed]:
+    """The sources' URLs that robots.txt forbids, which takes no link and no request to see."""
+    urls = (url for (url,) in db.execute("SELECT loc FROM temp.given"))
+    return [Seed(url, None) for url in urls if scope.decide(url, LinkKind.LINK, True, None, 0).reason is Reason.ROBOTS]
 
 
 def mark_mapped(db: sqlite3.Connection, crawl: Crawl) -> None:

@@ -71,6 +71,9 @@ class Client:
             for prefix in ("http://", "https://", "http://www.", "https://www."):
                 self._guard.trust(prefix + bare)
 
+    def bypass_proxy(self, url: str) -> None:
+        self._transport.direct = origin_of(url) + "/"
+
     def move_home(self, url: str) -> None:
         """The site is at another origin. Credentials go with it, but never from https down to http."""
         if not same_site(self._home, url) or (self._home.startswith("https") and not url.startswith("https")):

@@ -28,6 +28,7 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
 
     def __init__(self, resolver: AbstractResolver, tls: ssl.SSLContext | bool, proxy: str | None) -> None:
         self._proxy = proxy
+        self.direct: str | None = None  # URLs that start with this skip the proxy
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, resolver=resolver, ssl=tls, ttl_dns_cache=300),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -42,11 +43,11 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
         # httpx would quote the URL again; the extension carries it as the site wrote it.
         response = await self._session.request(
             request.method,
-            URL(request.extensions["exact_url"], encoded=True),
+            URL(url := request.extensions["exact_url"], encoded=True),
             headers=[(name.decode(), value.decode()) for name, value in request.headers.raw],
             data=request.extensions["body"],
             allow_redirects=False,
-            proxy=self._proxy,
+            proxy=None if self.direct and url.startswith(self.direct) else self._proxy,
         )
         return httpx.Response(response.status, headers=response.raw_headers, stream=_Body(response))
 

@@ -93,7 +93,7 @@ def take_over(db: sqlite3.Connection, read: Read, settings: Settings, site_root:
             # With no lastmod, only its changefreq tells how long a page has been known.
             ages = ((e.loc, AGES[e.changefreq]) for e in found if not e.lastmod and e.changefreq in AGES)
             insert(db, "INSERT OR IGNORE INTO ages", ages)
-            files.append(File(name, digest(data), _content_digest(data), lastmod))
+            files.append(File(name, digest(data), content_digest(data), lastmod))
         if files:
             db.execute(
                 f"""INSERT INTO dates (url_id, lastmod, first_seen)
@@ -119,7 +119,7 @@ def carry_dates(db: sqlite3.Connection, origin: str) -> None:
         )
 
 
-def _content_digest(data: bytes) -> str:
+def content_digest(data: bytes) -> str:
     try:
         return digest(gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_READ_BYTES) if data[:2] == b"\x1f\x8b" else data)
     except (OSError, EOFError, zlib.error):

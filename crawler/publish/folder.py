@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from crawler.config import Settings
+from crawler.config.model import UNNAMED_SITE
 from crawler.errors import UsageError
 from crawler.sitemap.stream import MAX_READ_BYTES
 from crawler.store.db import check_writable
@@ -32,11 +33,14 @@ class Folder(Protocol):
 
 
 def open_folder(settings: Settings) -> Folder:
-    if "://" in settings.publish.dir:
-        raise UsageError(
-            "publish.dir: it must be a folder on this machine.", "The address it is served at is publish.url."
-        )
-    path = Path(settings.publish.dir)
+    if settings.site.folder and settings.site.url == UNNAMED_SITE:
+        raise UsageError("A folder's pages need a public address to be listed under.", "Give --public-url.")
+    if "://" in settings.publish.dir.removeprefix("file://"):
+        from crawler.publish.bucket import BucketFolder
+
+        (bucket := BucketFolder(settings.publish.dir, settings.publish.storage_options)).check()
+        return bucket
+    path = Path(settings.publish.dir.removeprefix("file://"))
     if settings.state_dir.resolve().is_relative_to(path.resolve()):
         raise UsageError(
             f"site.state_dir: {settings.state_dir} is inside publish.dir, where anyone could download it.",

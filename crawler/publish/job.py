@@ -15,7 +15,7 @@ from crawler.publish import baseline, gate, merge, robots_line
 from crawler.publish.folder import Folder
 from crawler.publish.install import Installer
 from crawler.publish.releases import File, Release, Releases, digest
-from crawler.publish.staging import ENTRIES_FILE, staged_in
+from crawler.publish.staging import ENTRIES_FILE, Staging, staged_in
 from crawler.sitemap.stream import Kind
 from crawler.store import runs
 from crawler.store.db import STAGED
@@ -44,7 +44,7 @@ class Publisher:
         self._releases = Releases(db, settings.state_dir)
         self._installer = Installer(db, self._releases, folder, site.root)
         self._retired = self._installer.retired()
-        self._followers = (settings.warm.after_publish, False)
+        self._followers = (settings.warm.after_publish, bool(settings.indexnow.key))
 
     def finish_pending(self) -> bool:
         """Complete a publish or rollback that was cut short, if there is one."""
@@ -59,7 +59,7 @@ class Publisher:
         return True
 
     def plan(self, crawl: Crawl) -> Plan:
-        db, settings, now = self.db, self.settings, time.time()
+        db, settings, now = self.db, self.settings, max(time.time(), crawl.notes.clock_floor or 0)
         live, reasons, warnings = self._live_unless_overtaken(), list(crawl.notes.incomplete), []
         try:
             before = live.files if live else self._take_over(now)
@@ -69,9 +69,14 @@ class Publisher:
         baseline.carry_dates(db, self.site.origin)
         if live and live.run_id and (old_index := live.files[-1].name) != settings.sitemap.index:
             warnings.append(f"The old index {old_index} is no longer kept up. Delete it, and its line in robots.txt.")
-        shutil.rmtree(self.staged, ignore_errors=True)
-        self.staged.mkdir()
-        with staged_in(db, self.staged) as staging:
+        if (
+            live
+            and live.location == str(self.folder)
+            and not settings.site.folder
+            and not self.folder.read(live.files[-1].name)
+        ):
+            warnings.append(f"The published files are missing from {self.folder}. A deploy may be wiping them.")
+        with self._staging() as staging:
             warnings += merge.stage(db, crawl, settings.sitemap, staging, now)
             staging.compare()
             by_name = {file.name: file for file in before}
@@ -85,7 +90,7 @@ class Publisher:
                 "site. A copy is kept if you approve. If each build writes that file, set publish.replace_foreign."
             )
         if not files:
-            reasons.insert(0, "There is nothing to list.")
+            reasons.append("There is nothing to list.")
         return Plan(files, change, reasons, warnings)
 
     def publish(self, plan: Plan, crawl: Crawl, run_id: int) -> list[str]:
@@ -117,8 +122,9 @@ class Publisher:
         if not self.settings.publish.robots:
             return None
         with self.client() as client:
+            is_build = str(self.settings.site.folder) == str(self.folder)
             return robots_line.announce(
-                self.folder, client, self.site.root, self.files_url, self.settings.sitemap.index
+                self.folder, client, self.site.root, self.files_url, self.settings.sitemap.index, is_build
             )
 
     def earlier_release(self, to_run: int | None) -> Release:
@@ -142,7 +148,7 @@ class Publisher:
     def restore(self, release: Release) -> tuple[gate.Change, list[str]]:
         replaces = self._installer.back_up(release.files)
         change = self._read_entries(release)
-        changed = self._installer.install(release, replaces)
+        changed = self._installer.install(release, replaces, to_submit=self._followers[1])
         self.db.execute(
             """UPDATE dates SET lastmod = earlier_lastmod, fingerprint = earlier_fingerprint, earlier_fingerprint = NULL
                WHERE earlier_fingerprint IS NOT NULL AND EXISTS (
@@ -160,6 +166,17 @@ class Publisher:
         with BlockingClient(self.settings.crawl, self.settings.as_site().url, site.root, [self.files_url]) as client:
             client.client.move_home(site.url)
             yield client
+
+    @contextmanager
+    def _staging(self) -> Iterator[Staging]:
+        shutil.rmtree(self.staged, ignore_errors=True)
+        self.staged.mkdir()
+        try:
+            with staged_in(self.db, self.staged) as staging:
+                yield staging
+        except BaseException:
+            shutil.rmtree(self.staged, ignore_errors=True)  # on a full disk, this is room to record the failure in
+            raise
 
     def _live_unless_overtaken(self) -> Release | None:
         """The last release, unless our files in the folder are truer: it went elsewhere, or they came later."""

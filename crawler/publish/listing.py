@@ -65,7 +65,9 @@ def crawled(
         loc = rfc3986(url)
         dated = published = Dated(*stored) if stored[2] is not None else None
         if dated is None or not failing:
-            dated = next_date(published, fingerprint, modified, header_date, fetched_at)
+            dated = next_date(
+                published, fingerprint, modified, header_date, max(fetched_at, crawl.notes.clock_floor or 0)
+            )
         elif not db.execute("SELECT 1 FROM published WHERE loc = ?", [loc]).fetchone():
             continue  # grace keeps a URL listed; it does not bring one back
         if dated != published:

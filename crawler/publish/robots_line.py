@@ -30,19 +30,21 @@ def with_sitemap_line(robots: bytes, index_url: str) -> bytes:
     return robots + (newline if rules and not rules.endswith((b"\n", b"\r")) else b"") + line
 
 
-def announce(folder: Folder, client: BlockingClient, site_root: str, files_url: str, index_name: str) -> str | None:
+def announce(
+    folder: Folder, client: BlockingClient, site_root: str, files_url: str, index_name: str, is_whole_site: bool
+) -> str | None:
     """Add the line where that is safe. Otherwise return what to tell the owner, if anything."""
     index_url, robots_url = files_url + index_name, f"{origin_of(site_root)}/{NAME}"
     is_web_root = files_url + NAME == robots_url
     robots = folder.read(NAME) if is_web_root else None
-    if robots is None:
+    if robots is None and not (is_web_root and is_whole_site):
         # A new file would hide the rules that a CMS generates, so the site must say that it has none.
         served = client.get(robots_url, max_bytes=_READ_BYTES)
         if served.ok and names_sitemap(served.body, index_url):
             return None
         if not is_web_root or served.status not in (404, 410):
             return f"Add this line to {robots_url}: Sitemap: {index_url}"
-    elif b"\0" in robots:
+    elif robots and b"\0" in robots:
         return f"{NAME} is not UTF-8 text, which crawlers need. Save it as that, and add: Sitemap: {index_url}"
     edited = with_sitemap_line(robots or b"", index_url)
     try:

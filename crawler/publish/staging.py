@@ -26,6 +26,7 @@ Row = tuple[
 ]  # loc, section, lastmod, the XML that follows lastmod, and whether it is news
 
 ENTRIES_FILE = ".entries.db"
+SUBMIT, IF_GONE = 1, 2  # outbox.to_submit
 
 _SCHEMA = """
 PRAGMA staged.journal_mode = OFF; PRAGMA staged.synchronous = OFF; PRAGMA staged.cache_size = -24000;
@@ -34,7 +35,7 @@ CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL UNIQUE, 
 CREATE TABLE staged.stays (seq INTEGER PRIMARY KEY, section TEXT, part INTEGER, has_changed INTEGER);
 CREATE TABLE staged.placed (seq INTEGER PRIMARY KEY, part INTEGER);
 CREATE TABLE staged.dates (url_id, lastmod, fingerprint, method, first_seen);
-CREATE TABLE staged.lost (loc TEXT, section TEXT, is_news INTEGER);
+CREATE TABLE staged.lost (loc TEXT, section TEXT, is_news INTEGER, lastmod TEXT);
 """
 
 
@@ -109,7 +110,7 @@ class Staging:
         )
         if self.count("stays") != self._db.execute("SELECT count(*) FROM published").fetchone()[0]:
             self._db.execute(
-                """INSERT INTO staged.lost SELECT loc, section, is_news FROM published p
+                """INSERT INTO staged.lost SELECT loc, section, is_news, lastmod FROM published p
                    WHERE NOT EXISTS (SELECT 1 FROM staged.entries WHERE loc = p.loc)"""
             )
 
@@ -220,11 +221,18 @@ def adopt(db: sqlite3.Connection) -> None:
 
 
 def fill_outbox(db: sqlite3.Connection, to_warm: bool, to_submit: bool) -> None:
-    """Note what the attached entries add or change. Call it in the transaction that adopts them."""
+    """Note what the attached entries add, change or remove. Call it in the transaction that adopts them."""
     if to_warm or to_submit:
         db.execute(
-            """INSERT INTO outbox SELECT loc, ?1, ?2 FROM staged.entries e
-               WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = e.seq AND NOT has_changed)
-               ON CONFLICT DO UPDATE SET to_warm = to_warm OR ?1, to_submit = to_submit OR ?2""",
+            f"""INSERT INTO outbox SELECT loc, ?1, ?2, lastmod FROM staged.entries e
+                WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = e.seq AND NOT has_changed)
+                ON CONFLICT DO UPDATE SET to_warm = to_warm OR ?1,  -- what is back as it was is no news
+                    to_submit = iif(to_submit = {IF_GONE} AND lastmod IS excluded.lastmod, 0, to_submit OR ?2)""",
             (to_warm, to_submit),
+        )
+    if to_submit:
+        db.execute(
+            f"""INSERT INTO outbox SELECT loc, 0, {IF_GONE}, lastmod FROM staged.lost WHERE NOT is_news
+                ON CONFLICT DO UPDATE SET to_warm = 0, to_submit = {IF_GONE},
+                    lastmod = iif(to_submit = {SUBMIT}, 'not yet submitted', excluded.lastmod)"""
         )

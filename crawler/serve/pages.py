@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_CACHE_BYTES = 256 << 20  # of gzipped pages
+MAX_WAIT_SECONDS = 25.0  # for a build, before answering 503
+STALE_AFTER_SECONDS = 3.0  # or before answering with the last good copy
 RETRY_SECONDS = 5.0  # before a source that failed is asked again
 
 
@@ -39,30 +41,39 @@ def _document(xml: bytes, cache_seconds: float) -> Document:
 
 @dataclass
 class _Kept(Generic[T]):
-    """A value that one thread at a time builds."""
+    """A value that is built once at a time, in a thread of its own, so that a stalled database holds up no request."""
 
     value: T | None = None
     version: Hashable = None
     built_at: float = 0.0
     fresh_until: float = 0.0
     has_failed: bool = False
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    _building: tuple[threading.Thread, float] | None = None  # and when it began
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def get(self, build: Callable[[], T | None], seconds: float, name: str, version: Hashable = None) -> T | None:
-        asked_at = time.monotonic()
-        with self.lock:
-            # What was built while this request waited is as fresh as it could ask for.
-            if (asked_at >= self.fresh_until and asked_at >= self.built_at) or version != self.version:
-                try:
-                    self.value, self.has_failed = build(), False
-                except SourceError as error:
-                    log.error("The source %s failed: %s.", name, error)
-                    self.has_failed, seconds = True, min(seconds, RETRY_SECONDS)
-                self.version, self.built_at = version, time.monotonic()
-                self.fresh_until = self.built_at + seconds
-            if self.has_failed and self.value is None:
-                raise SourceError(f"the source {name} is not available")
-            return self.value
+        with self._lock:
+            if not self._building and (time.monotonic() >= self.fresh_until or version != self.version):
+                thread = threading.Thread(target=self._build, args=(build, seconds, name, version), daemon=True)
+                self._building = thread, time.monotonic()
+                thread.start()
+            building = self._building
+        if building:
+            patience = MAX_WAIT_SECONDS if self.value is None else STALE_AFTER_SECONDS
+            building[0].join(max(0.0, building[1] + patience - time.monotonic()))
+        if self.value is None and (self.has_failed or (building and building[0].is_alive())):
+            raise SourceError(f"the source {name} is not available")
+        return self.value
+
+    def _build(self, build: Callable[[], T | None], seconds: float, name: str, version: Hashable) -> None:
+        try:
+            self.value, self.has_failed = build(), False
+        except Exception as error:
+            log.error("The source %s failed: %s.", name, error, exc_info=not isinstance(error, SourceError))
+            self.has_failed, seconds = True, min(seconds, RETRY_SECONDS)
+        with self._lock:
+            self.version, self.built_at, self._building = version, time.monotonic(), None
+            self.fresh_until = self.built_at + seconds
 
 
 class _SourcePages:

@@ -1,9 +1,11 @@
 """Read-only connections, and errors that never repeat a password."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -67,10 +69,18 @@ class Database:
     def connection(self) -> Iterator[sa.Connection]:
         """One transaction, so that every slice sees the same rows. It is never committed."""
         try:
-            with self._engine.connect() as connection:
+            connection = self._engine.connect()
+        except Exception as error:  # drivers raise anything for an option that they do not like
+            where = f" ({self._engine.url.database})" * (self._engine.name == "sqlite")
+            raise SourceError(
+                ("its password cannot be encoded" if isinstance(error, UnicodeError) else self._told(error)) + where
+            ) from None
+        try:
+            with connection:
                 for statement in {
                     "postgresql": [
                         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+                        "SET LOCAL DateStyle = ISO",
                         f"SET LOCAL statement_timeout = {max(1, round(self._seconds * 1000))}",
                     ],
                     # In UTC, a TIMESTAMP column's zoneless values are what they are taken to be.
@@ -79,12 +89,18 @@ class Database:
                     connection.exec_driver_sql(statement)
                 if isinstance(raw := connection.connection.dbapi_connection, sqlite3.Connection):
                     self._limit_sqlite(connection, raw)
+                elif connection.dialect.driver == "psycopg" and raw:
+                    for name in ("date", "timestamp", "timestamptz"):  # as text, since 'infinity' is no Python date
+                        raw.adapters.register_loader(
+                            name, import_extra("psycopg.types.string", "postgresql").TextLoader
+                        )
                 yield connection
         except SQLAlchemyError as error:
             raise SourceError(self._told(error)) from None
 
     def _limit_sqlite(self, connection: sa.Connection, raw: sqlite3.Connection) -> None:
         """No transaction is held here: outside WAL mode it would lock the application out."""
+        raw.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")  # a bad byte spoils one row
         started = [time.monotonic()]
         sa.event.listen(connection, "before_cursor_execute", lambda *_: started.__setitem__(0, time.monotonic()))
         raw.set_progress_handler(lambda: time.monotonic() - started[0] > self._seconds, 1_000_000)
@@ -93,5 +109,6 @@ class Database:
     def _told(self, error: Exception) -> str:
         text = " ".join(str(getattr(error, "orig", None) or error).partition("\nLINE")[0].split())
         for secret in self._secrets:
-            text = text.replace(secret, "***").replace(quote(secret, safe=""), "***")
+            for form in (secret, quote(secret, safe="")):
+                text = re.sub(re.escape(form) if len(form) > 3 else rf"(?<!\w){re.escape(form)}(?!\w)", "***", text)
         return text[:400].rstrip(".")

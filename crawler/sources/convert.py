@@ -15,6 +15,7 @@ from crawler.sitemap.render import rest_xml
 from crawler.sources import values
 from crawler.sources.base import Slice, SourceError, Url
 from crawler.store.records import SourceItem
+from crawler.text import without_passwords
 from crawler.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, resolve, rfc3986
 
 NEWS_SECONDS = 2 * DAY_SECONDS
@@ -39,7 +40,7 @@ class Converter:
             try:
                 if item := read(row):
                     items.append(item)
-            except (ValueError, TypeError, OverflowError) as error:
+            except (ValueError, TypeError, AttributeError, OverflowError) as error:
                 self._warn(f"Source {self._settings.name}, {self._name(piece, place)}: skipped, since {error}.")
         return items
 
@@ -61,6 +62,10 @@ class Converter:
             raise SourceError(
                 f"a template names {{{error.args[0]}}}, which is not among its columns ({', '.join(names)})"
             ) from None
+        lowered = [name.lower().removesuffix(":1") for name in names]  # SQLite's name for the second of two
+        for name in {name for name in lowered if lowered.count(name) > 1}:
+            if any(f"{{{name}" in text.lower() for text in templates.values()):
+                raise SourceError(f"two of its columns are named {name}; rename one with AS")
         if "loc" not in get:
             raise SourceError('it has no column named loc, and no template such as loc = "/p/{slug}"')
         loc, lastmod, changefreq, priority = (get.get(name) for name in COLUMNS[:4])
@@ -94,7 +99,7 @@ class Converter:
         if given is None:
             return None
         if isinstance(given, Exception):
-            raise ValueError(f"its entry could not be made ({given!r})")
+            raise ValueError(f"its entry could not be made ({without_passwords(repr(given))})")
         if isinstance(given, Mapping):
             if "loc" not in given:
                 raise ValueError("it has no loc")
@@ -148,7 +153,10 @@ class Converter:
             entry.news = _checked_news(given.news)
             if (news_at := epoch(entry.news.publication_date) or 0) < self._now - NEWS_SECONDS:
                 return None
-        entry.images = tuple(self._image(Image(image) if isinstance(image, str) else image) for image in given.images)
+            if news_at > self._now + DAY_SECONDS:
+                raise ValueError(f"its news is dated {entry.news.publication_date}, in the future")
+        images = [given.images] if isinstance(given.images, str | Image) else filter(None, given.images or ())
+        entry.images = tuple(self._image(Image(image) if isinstance(image, str) else image) for image in images)
         entry.videos = tuple(self._video(video, url) for video in given.videos)
         for alternate in given.alternates:
             if not is_valid_hreflang(alternate.hreflang):
@@ -170,7 +178,10 @@ class Converter:
             **urls,
             title=video.title[: fields.MAX_VIDEO_TITLE],
             description=video.description[: fields.MAX_VIDEO_DESCRIPTION],
-            tags=tuple(video.tags[: fields.MAX_VIDEO_TAGS]),
+            tags=(video.tags,) if isinstance(video.tags, str) else tuple(video.tags[: fields.MAX_VIDEO_TAGS]),
+            duration=None if video.duration is None else round(video.duration),
+            view_count=None if video.view_count is None else round(video.view_count),
+            rating=None if video.rating is None else round(float(video.rating), 2),
             expiration_date=values.date_of(video.expiration_date),
             publication_date=values.date_of(video.publication_date),
         )

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from crawler.config.sources import SourceSettings
 from crawler.errors import UsageError
 from crawler.sources.base import Given, Slice, Source, SourceError
-from crawler.urls import without_credentials
+from crawler.text import without_passwords
 
 R = TypeVar("R")
 
@@ -39,7 +39,11 @@ def _failing_as_source() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise SourceError(without_credentials(f"{type(error).__name__}: {error}")) from error
+        raise SourceError(without_passwords(f"{type(error).__name__}: {error}")) from error
+
+
+def _spent() -> Iterable[Given]:
+    raise RuntimeError("its iterator failed, and cannot be read again")
 
 
 class IterableSource(Source):
@@ -49,7 +53,7 @@ class IterableSource(Source):
         self, name: str, entries: Iterable[Given] | Callable[[], Iterable[Given]], **options: Unpack[Options]
     ) -> None:
         self.settings = _settings(name, options)
-        self._entries = entries
+        self._entries = [entries] if isinstance(entries, str) else entries
 
     def slices(self) -> Iterator[Slice]:
         with _failing_as_source():
@@ -60,8 +64,9 @@ class IterableSource(Source):
 
     def pages(self, size: int) -> None:
         if isinstance(self._entries, Iterator):
+            once, self._entries = self._entries, _spent
             with _failing_as_source():
-                self._entries = list(self._entries)
+                self._entries = list(once)
 
 
 class PagedSource(Source, Generic[R]):

@@ -1,5 +1,6 @@
 """A query's rows, in slices: paged by its key and never by OFFSET, or else from one streaming cursor."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -30,7 +31,7 @@ class SqlSource(Source):
         self.settings = settings
         self._database = Database(settings)
         # To SQLAlchemy a colon starts a parameter, and the line break ends a last comment.
-        self._text = (settings.query or "").strip().rstrip("; \t\r\n").replace(":", "\\:") + "\n"
+        self._text = re.sub(r";(\s|;|--[^\n']*)*\Z", "", (settings.query or "").strip()).replace(":", "\\:") + "\n"
         self._table = sa.text(self._text).columns().subquery("q")
         self._all: sa.Select[Any] = sa.select(sa.literal_column("*")).select_from(self._table)
 
@@ -42,13 +43,22 @@ class SqlSource(Source):
             ):
                 yield piece._replace(offset=offset)
                 offset += len(piece.rows)
+            # A key may sort one way and compare another, as an ENUM does. SQLite has no such type, and no snapshot.
+            if self.settings.key and connection.dialect.name != "sqlite":
+                if offset != (total := connection.scalar(sa.select(sa.func.count()).select_from(self._table))):
+                    raise SourceError(
+                        f"paging by {self.settings.key} gave {offset:,} of {total:,} rows; choose another key"
+                    )
 
-    def pages(self, size: int) -> Sequence[_Keys | _Rows]:
+    def pages(self, size: int) -> Sequence[_Keys | _Rows] | None:
         count = sa.select(sa.func.count()).select_from(self._table)
         pages: list[_Keys | _Rows] = []
         with self._database.connection() as connection:
             if self.settings.key:
                 key = self._key(connection)
+                distinct = sa.select(sa.func.count(key) - sa.func.count(key.distinct())).select_from(self._table)
+                if connection.scalar(distinct):
+                    return None  # no key marks where a page ends among equals
                 numbered = sa.select(key.label("k"), sa.func.row_number().over(order_by=key).label("n"))
                 keys = numbered.select_from(self._table).where(key.is_not(None)).subquery("numbered")
                 firsts = connection.scalars(sa.select(keys.c.k).where((keys.c.n - 1) % size == 0).order_by(keys.c.n))

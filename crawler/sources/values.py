@@ -3,21 +3,24 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from operator import itemgetter
 from string import Formatter
 from typing import Any
 from urllib.parse import quote
 
-from crawler.dates import parse_date, w3c
+from crawler.dates import FIRST_WEB_YEAR, parse_date, w3c
 from crawler.sitemap.entry import CHANGEFREQS
 
 Getter = Callable[[Sequence[Any]], Any]
 
 _UNRESERVED = re.compile(r"[A-Za-z0-9_~-][A-Za-z0-9_~.-]*")
 _SQL_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?!24)[0-9]{2}:[0-9]{2}:[0-9]{2}")
-_NUMBER = re.compile(r"[0-9]{8,}(\.[0-9]*)?")
+_NUMBER = re.compile(r"[0-9]{9,}(\.[0-9]*)?")
+_COMPACT = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})([0-9]{4}|[0-9]{6})?")  # 20240131, 20240131235900
+_UNKNOWN = ("", "0", "0.0", "infinity", "-infinity")  # how databases and programs write that there is no date
+_FIRST_YEAR = str(FIRST_WEB_YEAR)
 
 
 def text_of(value: Any) -> str:
@@ -26,22 +29,23 @@ def text_of(value: Any) -> str:
 
 def date_of(value: Any) -> str | None:
     """From a date, a time with or without a zone, a text, or Unix time in seconds or milliseconds."""
-    if isinstance(value, date):
-        return w3c(value)
-    if isinstance(value, str) and _SQL_TIME.fullmatch(value) and value[0] != "0":
+    if type(value) is str and _SQL_TIME.fullmatch(value) and value >= _FIRST_YEAR:
         datetime.fromisoformat(value)
         return f"{value[:10]}T{value[11:]}+00:00"
-    text = text_of(value)
-    if not text or text.startswith("0000-00-00") or value == 0:  # how databases and programs write "unknown"
+    text = "" if isinstance(value, date) else text_of(value)
+    moment = value if isinstance(value, date) else None
+    if not moment and (text in _UNKNOWN or text.startswith("0000-00-00")):
         return None
-    if not _NUMBER.fullmatch(text) or isinstance(value, bool):
-        moment = parse_date(text) if not isinstance(value, int | float | Decimal) else None
-    elif len(text) == 8:
-        moment = parse_date(f"{text[:4]}-{text[4:6]}-{text[6:]}")
-    else:
+    if digits := _COMPACT.fullmatch(text):
+        moment = parse_date(f"{digits[1]}-{digits[2]}-{digits[3]}" + f"T{digits[4]}" * bool(digits[4]))
+    elif _NUMBER.fullmatch(text):
         seconds = float(text) / 1000 if float(text) > 1e11 else float(text)
-        return w3c(seconds) if seconds < 1e11 else _no_date(text)
-    return w3c(moment) if moment else _no_date(text)
+        moment = datetime.fromtimestamp(seconds, UTC) if seconds < 1e11 else None
+    elif text and not isinstance(value, int | float | Decimal):
+        moment = parse_date(text)
+    if not moment:
+        return _no_date(text)
+    return w3c(moment) if moment.year >= FIRST_WEB_YEAR else None
 
 
 def _no_date(text: str) -> str:
@@ -76,7 +80,7 @@ def list_of(value: Any) -> list[str]:
     """From an array, a JSON array, or one value a line."""
     if not isinstance(value, list | tuple):
         text = text_of(value)
-        value = json.loads(text) if text.startswith('["') or text == "[]" else text.splitlines()
+        value = json.loads(text) if text.startswith("[") and text.endswith("]") else text.splitlines()
     return list(filter(None, map(text_of, value)))
 
 
@@ -101,11 +105,15 @@ def template_getter(template: str, columns: dict[str, int], is_url: bool) -> Get
                 continue
             value = row[place]
             if spec and spec != "raw" and value is not None:
-                value = format(parse_date(date_of(value) or "") if "%" in spec else value, spec)
+                if "%" in spec and not (value := parse_date(date_of(value) or "")):
+                    return None
+                value = format(value, spec)
+            elif isinstance(value, list):
+                raise ValueError("a template cannot take an array; build the URLs in the query")
             elif type(value) is not str:
                 value = text_of(value)
             if is_url and not is_plain(value):
-                if value.strip() in ("", ".", ".."):
+                if (value := value.rstrip(" ")) in ("", ".", ".."):  # CHAR columns come padded
                     return None
                 value = value if spec == "raw" else quote(value, safe="/" if spec else "")
             filled += text + value

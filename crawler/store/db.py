@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from importlib import resources
 from itertools import chain, islice
@@ -85,12 +85,26 @@ def opened(state_dir: Path, create: bool = False) -> Iterator[sqlite3.Connection
             yield db
     except sqlite3.Error as error:
         raise explained(error, state_dir) from error
+    except (ValueError, LookupError, TypeError) as error:  # damaged pages can also come back as nonsense
+        if _is_sound(path):
+            raise
+        raise DamagedStoreError(f"The store in {state_dir} is damaged.") from error
+
+
+def _is_sound(path: Path) -> bool:
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as db:
+        return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+    return False
+
+
+def is_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def explained(error: sqlite3.Error, state_dir: Path) -> Exception:
     """The operator's view of a fault in the file or the disk. Any other error is our bug, and stays as it is."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+    if is_damage(error):
         return DamagedStoreError(f"The store in {state_dir} is damaged ({error}).")
     if code == sqlite3.SQLITE_READONLY:
         return NightmapError(
@@ -115,6 +129,10 @@ def _check_format(db: sqlite3.Connection, path: Path, create: bool) -> None:
         )
     if version == FORMAT_VERSION:
         return
+    if any(path.parent.glob(f"{BACKUPS}/*")) and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+        raise DamagedStoreError(
+            f"The store in {path.parent} is damaged: it is empty or missing, though it has backups."
+        )
     if db.execute("SELECT 1 FROM sqlite_master").fetchone() or not create:
         raise UsageError(f"{path} is not a nightmap store.", "Move it away, or choose another site.state_dir.")
     schema = resources.files("crawler.store").joinpath("schema.sql").read_text(encoding="utf-8")

@@ -27,6 +27,7 @@ class Notes:
     sitemaps_are_whole: bool = False
     orphans_are_whole: bool = False  # every URL in them was judged
     collapsed_at: float | None = None  # since when a site of many pages has shown one or none
+    clock_floor: float | None = None  # if the clock was set back: a time that is known to have passed
     is_folder: bool = False  # a build folder that nightmap served itself
     rules: dict[str, str] = field(default_factory=dict)  # the settings under which each rule's findings were stored
     few_pages: str | None = None  # why it found one page or none
@@ -74,6 +75,14 @@ def begin_run(db: sqlite3.Connection, kind: str, given: Mapping[str, object]) ->
 
 def attach_crawl(db: sqlite3.Connection, run_id: int, crawl_id: int) -> None:
     db.execute("UPDATE runs SET crawl_id = ? WHERE id = ?", (crawl_id, run_id))
+
+
+def note_clock(db: sqlite3.Connection, crawl: Crawl, run_id: int) -> None:
+    times = [
+        row[0] for row in db.execute("SELECT started_at FROM runs WHERE id <= ? ORDER BY id DESC LIMIT 2", [run_id])
+    ]
+    crawl.notes.clock_floor = times[-1] if times[-1] > times[0] + 60 else None
+    save_crawl(db, crawl)
 
 
 def end_run(db: sqlite3.Connection, run_id: int, summary: Mapping[str, object]) -> None:

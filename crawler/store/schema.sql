@@ -175,7 +175,8 @@ CREATE TABLE dates (
 CREATE TABLE outbox (
     loc       TEXT PRIMARY KEY,
     to_warm   INTEGER NOT NULL,
-    to_submit INTEGER NOT NULL
+    to_submit INTEGER NOT NULL,  -- 0; 1; or 2, for a URL that left and may only be failing for now
+    lastmod   TEXT
 ) WITHOUT ROWID;
 
 -- Parts that the index no longer names. The next run deletes them.

@@ -87,6 +87,12 @@ def test_a_key_that_repeats_or_is_null_loses_no_row(url, job, table):
         2,
     ]
     [served] = configured(job.settings)
+    assert served.pages(4) is None
+    [served] = configured(
+        job.set(
+            source=[source(url, table, key="n", query=f"SELECT NULLIF(slug, '5') AS n, slug FROM {table}")]
+        ).settings
+    )
     assert sorted(row[1] for page in served.pages(4) for piece in served.page(page) for row in piece.rows) == sorted(
         map(str, range(40))
     )
@@ -130,3 +136,23 @@ def test_a_connection_lost_half_way_holds_the_run(url, job, table):
 
     summary = job.set(source=[source(url, table, query=query, slice_width=10)]).run("held", on_warning=cut_the_line)
     assert not summary.complete and 0 < summary.urls < 99
+
+
+def test_what_only_one_database_can_do(url, job, table):
+    if url.startswith("mariadb"):
+        execute(
+            url,
+            f"CREATE TABLE {table} (id ENUM('z', 'm', 'a'), slug TEXT)",
+            f"INSERT INTO {table} VALUES ('z', 1), ('m', 2), ('a', 3)",
+        )
+        assert "1 of 3 rows" in job.set(source=[source(url, table, slice_width=1)]).run("held").reasons[0]
+        assert "failed" in job.set(source=[source(url + "?foo=1", table)]).run("held").reasons[0]
+        return
+    odd = (
+        "'a'::char(6), 'infinity'::timestamp"
+        if url.startswith("postgresql")
+        else "'a', 0 UNION SELECT 2, CAST(x'e9' AS TEXT), 0"
+    )
+    query = f"WITH t (id, slug, lastmod) AS (SELECT 1, {odd}) SELECT * FROM t; -- done"
+    job.set(source=[source(url, table, query=query)]).run()
+    assert job.lastmods() == {"/p/a": None}

@@ -2,12 +2,14 @@
 
 import shutil
 import time
+from contextlib import nullcontext
 from datetime import UTC, date, datetime
 
 import pytest
 
 from crawler.api import Alternate, IterableSource, News, PagedSource, Url, Video, publish_sources
 from crawler.errors import UsageError
+from crawler.sources.values import date_of
 from crawler.validation import validate
 from tests.support.databases import execute, fill, source
 from tests.support.job import field, parts_in
@@ -129,7 +131,8 @@ def test_a_url_from_both_is_listed_once_unless_the_crawl_found_it_unfit(site, jo
         "/filled": page(head=dated, body='<img src="/i.png">'),
         "/noindex": Reply(page(), headers={"X-Robots-Tag": "noindex"}),
     }
-    urls = [{"loc": "/own", "lastmod": "2024-01-08"}, "/filled", "/noindex", "/down", "/unlinked"]
+    urls = [{"loc": "/own", "lastmod": "2024-01-08"}, "/filled", "/noindex", "/down", "/unlinked", "/blocked"]
+    site.pages["/robots.txt"] = "User-agent: *\nDisallow: /blocked"
     job.set(source=[{"name": "s", "urls": urls}]).run()
     job.run("unchanged")
     assert job.lastmods() == {
@@ -142,7 +145,7 @@ def test_a_url_from_both_is_listed_once_unless_the_crawl_found_it_unfit(site, jo
     assert job.entries()["/filled"].find("{*}image") is not None and not site.asked("/unlinked")
     assert [
         job.path(f["url"]) for f in job.report()["findings"] if f["rule"] in ("source-url-not-indexable", "orphan-page")
-    ] == ["/noindex"]
+    ] == ["/blocked", "/noindex"]
 
 
 def test_a_held_source_is_approved_without_asking_the_database_again(url, job, tmp_path):
@@ -186,3 +189,35 @@ def test_the_python_api(job):
     ]
     summary = publish_sources(job.settings, [IterableSource("numbers", lambda: 1 / 0), IterableSource("x", ["/"])])
     assert summary.outcome == "held" and "ZeroDivisionError" in summary.reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("value", "written"),
+    [(202401081030, "2024-01-08T10:30:00+00:00"), ("20240108", "2024-01-08"), ("0", None), ("1970-01-01 00:00:00", None),
+     ("January 8, 2024 10:00 PM", ValueError), ("Mon, 08 Jan 2024 10:00:00 CET", ValueError), (True, ValueError)],
+)  # fmt: skip
+def test_a_date_is_right_or_refused(value, written):
+    with pytest.raises(ValueError) if written is ValueError else nullcontext():
+        assert date_of(value) == written
+
+
+def test_loose_values_from_an_application(job):
+    def to_entry(row):
+        raise RuntimeError("postgresql://u:hunter2@h/d password=hunter2")
+
+    video = Video("/t", "T", "D", "/v", duration=12.5, rating=0.00001, tags="one")
+    entries = [
+        Url("/a", images=[None]),
+        Url("/b", images="/b.jpg", videos=[video]),
+        {"loc": "/c", "image_loc": '[null, "/c.jpg"]'},
+    ]
+    summary = publish_sources(
+        job.settings, [IterableSource("a", entries), PagedSource("b", lambda: 1, lambda *_: [1], to_entry)]
+    )
+    assert [len(entry.findall("{*}image")) for entry in job.entries().values()] == [0, 1, 1]
+    assert [job.entries()["/b"].findtext(f".//{{*}}{name}") for name in ("duration", "rating", "tag")] == [
+        "12",
+        "0.0",
+        "one",
+    ]
+    assert len(summary.warnings) == 1 and "hunter2" not in str(summary)

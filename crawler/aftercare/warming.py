@@ -1,4 +1,4 @@
-"""What follows a publish. None of it can undo one."""
+"""Warm what a publish added or changed."""
 
 import sqlite3
 

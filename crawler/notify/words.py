@@ -1,0 +1,63 @@
+"""What a notification says: which site, what happened, and what to do."""
+
+from typing import NamedTuple
+
+from crawler.summary import Summary
+from crawler.text import count
+from crawler.warm import Warming
+
+
+class Message(NamedTuple):
+    title: str
+    body: str
+    tone: str  # as Apprise names them
+
+
+def message(summary: Summary, command: str, has_recovered: bool) -> Message | None:
+    headlines, lines = [], [*summary.reasons] if summary.outcome in ("failed", "held") else []
+    if summary.outcome == "failed":
+        headlines.append(f"the {command} failed")
+        lines.append("The published sitemaps are as they were. Mend the cause; the next run tries again.")
+    elif summary.outcome == "held":
+        headlines.append("the sitemap was held")
+        lines.append("Nothing was published. If the site is at fault, mend it, and the next run will publish.")
+        lines += [f"If the change is right, approve it: {summary.approve}"] if summary.approve else []
+    elif has_recovered:
+        headlines.append("recovered")
+        what = f"The sitemap is up to date, with {count(summary.urls, 'URL')}" if summary.is_live else "The audit ran"
+        lines.append(f"{what}. That needs nothing more from you.")
+    if summary.outcome != "failed" and command != "publish" and (errors := summary.new_findings.get("error")):
+        headlines.append(count(errors, "new error"))
+        new = (
+            f"{new:,} {rule}" for rule, (severity, _, new) in summary.top_rules.items() if severity == "error" and new
+        )
+        lines.append(
+            "\n".join(
+                [
+                    f"New errors: {', '.join(new)}. The report says where they are and how to fix them.",
+                    *summary.new_errors,
+                ]
+            )
+        )
+    if summary.problems:
+        headlines.append(count(len(summary.problems), "problem"))
+        lines += summary.problems
+    if not headlines:
+        return None
+    lines.append(
+        f"Site: {summary.site}"
+        + f"\nRun: {summary.run}" * bool(summary.run)
+        + f"\nReport: {summary.report}" * bool(summary.report)
+    )
+    tone = (
+        "failure" if summary.outcome in ("failed", "held") else "success" if headlines == ["recovered"] else "warning"
+    )
+    return Message(f"nightmap, {summary.site}: {', '.join(headlines)}", "\n\n".join(lines), tone)
+
+
+def of_warming(target: str, result: Warming) -> Message:
+    failed = [f"{failure['url']}: {failure['error']}" for failure in result.failed[:10]]
+    body = "\n".join(
+        [result.message, *failed, "", "Open these in a browser: mend them, or take them out of the sitemap."]
+    )
+    return Message(f"nightmap, {target}: warming failed", body, "warning")
