@@ -1,6 +1,7 @@
 """Dates as sites and databases give them, and as sitemaps must state them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
@@ -10,6 +11,8 @@ FIRST_WEB_YEAR = 1991  # an earlier date is a placeholder, such as the 1970 or 1
 
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(.*)")
+_HTTP_DATE = re.compile(r"\w{3}, (\d\d) (\w{3}) (\d{4}) (\d\d:\d\d:\d\d) GMT")
+_MONTHS = {"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * n : 3 * n + 3]: f"{n + 1:02}" for n in range(12)}
 _SPELLED_OUT = ("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
 
 
@@ -60,6 +63,11 @@ def as_datetime(moment: date) -> datetime:
 @lru_cache(maxsize=1024)
 def epoch(text: str | None) -> float | None:
     """Seconds since 1970 for any text that `parse_date` reads."""
+    if text and (match := _HTTP_DATE.fullmatch(text)) and (month := _MONTHS.get(match[2])):  # every response has one
+        text = f"{match[3]}-{month}-{match[1]}T{match[4]}+00:00"
+    if text and len(text) == 25 and text[10] == "T":
+        with suppress(ValueError):
+            return as_datetime(datetime.fromisoformat(text)).timestamp()
     moment = parse_date(text) if text else None
     return as_datetime(moment).timestamp() if moment else None
 

@@ -11,7 +11,7 @@ from ada_url import join_url, normalize_url
 
 MAX_URL_LENGTH = 2047  # sitemaps.org: shorter than 2,048 characters
 
-PLAIN_PATH = re.compile(r"(?:/[A-Za-z0-9_~-][A-Za-z0-9_~.-]*)+/?")  # a path that serialises as it is
+PLAIN_PATH = re.compile(r"(?:/[A-Za-z0-9_~-][A-Za-z0-9_~.-]*+)++/?")  # a path that serialises as it is
 
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
@@ -124,6 +124,11 @@ class Site:
     public_url: str | None = None
     drop_params: tuple[str, ...] = ()
     keep_params: tuple[str, ...] | None = None
+
+    @cached_property
+    def key(self) -> str:
+        """Stands for the site in a cache, and is quicker to hash."""
+        return repr(self)
 
     @cached_property
     def local_root(self) -> str:

@@ -36,7 +36,7 @@ def test_the_examples_commented_keys_are_valid_too(tmp_path, monkeypatch):
     text = re.sub(r"(?m)^# (?=\[|\w+ = )", "", EXAMPLE.read_text())
     for name in re.findall(r"\$\{(\w+)\}", text):
         monkeypatch.setenv(name, "a-long-enough-secret")
-    for name in re.findall(r'(?:ca_file|robots_file|logo) = "(.*?)"', text):
+    for name in re.findall(r'(?:ca_file|robots_file|logo|scheduler_\w+) = "(.*?)"', text):
         (tmp_path / name).touch()
     (tmp_path / "public").mkdir()
     (tmp_path / "public/index.html").touch()

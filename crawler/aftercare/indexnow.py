@@ -30,7 +30,7 @@ def submit(publisher: Publisher, crawl: Crawl, summary: Summary) -> None:
         publisher.folder.commit(name)
     _confirm_removals(db, crawl)
     # The client is made for the endpoint, so that the site's password cannot go there.
-    crawl_settings = settings.crawl.model_copy(update={"auth": None, "headers": {}})
+    crawl_settings = settings.crawl.without_credentials()
     with BlockingClient(crawl_settings, settings.indexnow.endpoint) as http:
         after = ""
         while first := db.execute(

@@ -49,13 +49,15 @@ def nearly_same(site: Snapshot, least: float) -> Iterator[tuple[int, str, float]
     # One page stands for its exact copies. Going by the text's hash also makes the result the same in any crawl order.
     _, distinct, copy_of = np.unique(texts, return_index=True, return_inverse=True)
     best, partner = np.zeros(len(distinct)), np.zeros(len(distinct), np.int64)
-    for band in sketches.view(np.uint64).T:
+    for band in sketches.view(np.uint32).T:
         keys = band[distinct]
         order = np.argsort(keys, kind="stable")
         equal = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
         for start in range(0, len(equal), 50_000):
             left, right = order[equal[start : start + 50_000]], order[equal[start : start + 50_000] + 1]
-            jaccard = (sketches[distinct[left]] == sketches[distinct[right]]).mean(axis=1)
+            differences = sketches[distinct[left]] ^ sketches[distinct[right]]
+            equal_bins = ((differences < 16).mean(axis=1) + (differences & 15 == 0).mean(axis=1)) / 2
+            jaccard = np.maximum(0, (16 * equal_bins - 1) / 15)  # one bin in sixteen is equal by chance
             share = 2 * jaccard / (1 + jaccard)
             for one, other in ((left, right), (right, left)):
                 better = share > best[one]

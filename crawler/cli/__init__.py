@@ -1,5 +1,7 @@
 """The command line. Only this package prints or exits, and it imports heavy modules only in the command that runs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -11,6 +13,9 @@ class Terminated(KeyboardInterrupt):
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, and use none
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # httpx's own command line is slow to import
+    gc.set_threshold(50_000, 20)  # a crawl makes millions of short-lived tuples, and almost no cycles
+    atexit.register(gc.freeze)  # or the interpreter would walk them all once more on its way out
     signal.signal(signal.SIGTERM, _terminate)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):

@@ -23,15 +23,9 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PATH_KEYS = (
-    "site.state_dir",
-    "site.folder",
-    "notify.metrics_file",
-    "crawl.ca_file",
-    "crawl.robots_file",
-    "publish.dir",
-    "report.logo",
-    "report.path",
-)
+    "site.state_dir", "site.folder", "publish.dir", "report.logo", "report.path", "notify.metrics_file",
+    "crawl.ca_file", "crawl.robots_file", "crawl.scheduler_ca", "crawl.scheduler_cert", "crawl.scheduler_key",
+)  # fmt: skip
 _TABLES_WITHOUT_SECRETS = ("site", "sitemap", "gate", "publish", "audit", "report")
 
 Tree = dict[str, Any]

@@ -83,12 +83,24 @@ class CrawlSettings(Table):
     check_external: bool = True
     external_wait: Seconds = 15.0
     allow_private: bool = False
+    render: Annotated[Literal["never", "auto", "always"], AnyCase] = "never"
+    render_timeout: Annotated[float, Field(gt=0)] = 20.0
+    browser: str | None = None
+    browser_sandbox: bool = True
+    scheduler: str | None = None
+    scheduler_timeout: Annotated[float, Field(ge=1)] = 60.0
+    scheduler_ca: ExistingFile | None = None
+    scheduler_cert: ExistingFile | None = None
+    scheduler_key: ExistingFile | None = None
     user_agent: HeaderValue = f"nightmap/{__version__}"
     auth: Line | None = Field(default=None, repr=False)
     headers: dict[HeaderName, HeaderValue] = Field(default={}, repr=False)
     proxy: str | None = Field(default=None, repr=False)
     ca_file: ExistingFile | None = None
     robots_file: ExistingFile | None = None
+
+    def without_credentials(self) -> Self:
+        return self.model_copy(update={"auth": None, "headers": {}})
 
     @field_validator("auth")
     @classmethod

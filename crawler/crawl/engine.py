@@ -7,18 +7,20 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from crawler.config.model import CrawlSettings
-from crawler.crawl.extract.page import Parsed, Recipe
+from crawler.crawl.extract.page import Body, Parsed, Recipe
 from crawler.crawl.fetch import Fetcher, Result, check
 from crawler.crawl.outside import MAX_WAITING, Outside
 from crawler.crawl.pace import Pace
 from crawler.crawl.parsing import Parsers
+from crawler.crawl.pool import Workers
 from crawler.crawl.recorder import Recorder
+from crawler.crawl.rendering import MAX_WAITING as MAX_WAITING_RENDERS
+from crawler.crawl.rendering import Renders
 from crawler.http import Answer, Client, Failure
 from crawler.store.frontier import SETTLED, Frontier, Task
 from crawler.store.records import TEMPORARY, Lane, Reason, Role
@@ -34,6 +36,7 @@ _MAX_BYTES_HELD = 24 << 20
 # After this many temporary failures in a row, or a few over this long, the start URL is asked whether the site is up.
 _OUTAGE_FAILURES = 25
 _OUTAGE_SECONDS = 300.0
+_FEW_WORDS = 25
 
 
 class Stop(Enum):
@@ -75,10 +78,11 @@ class Engine:
     frontier: Frontier
     recorder: Recorder
     pace: Pace
-    executor: Executor
+    executor: Workers
     deadline: float
     progress: Progress
     on_progress: OnProgress
+    renders: Renders | None = None
     needs_start: bool = True  # whether the run stands or falls with the start URL
 
     def __post_init__(self) -> None:
@@ -93,7 +97,7 @@ class Engine:
         self._timer: asyncio.TimerHandle | None = None
         self._failures_in_a_row = 0
         self._last_success = time.monotonic()
-        self._is_probing = False
+        self._is_probing = self._is_ending = False
         self._stop: Stop | None = None
         self._start_chain = {self.recipe.site.start} if self.needs_start else set()
 
@@ -125,6 +129,7 @@ class Engine:
         self._retries.clear()
         for request in self._requests:
             request.cancel()
+        self._is_ending = True
         while self._unparsed or self._results:
             await self._step()
         if self._stop:
@@ -197,26 +202,41 @@ class Engine:
     def _parsed(self, result: Result, parsed: Parsed | str) -> None:
         result.parsed = parsed
         self._unparsed -= 1
-        self._deliver(result)
-        if not self.pace.in_flight:
+        if not (self.renders and result.body and self.renders.wants(result)):
+            result.body = None
+            self._deliver(result)
+        elif not self._is_ending:  # or else it stays in the frontier
+            self.renders.waiting.append((result, result.body))
+        if self.renders or not self.pace.in_flight:
             self._pump()
 
     def _pump(self) -> None:
         """Start as many requests as the host's pace allows, and come back when it will allow more."""
-        while not self._is_probing and not self._stop and self._parsers.bytes_held < _MAX_BYTES_HELD:
-            now = time.monotonic()
-            retry_in = max(0.0, self._retries[0][0] - now) if self._retries else math.inf
-            wait = max(self.pace.seconds_to_wait(now), 0.0 if self._ready else retry_in)
-            if wait == math.inf or self._unparsed + len(self._results) >= _MAX_UNRECORDED:
+        renders = self.renders
+        while not (self._is_probing or self._stop or self._is_ending or (renders and renders.has_site_to_itself)):
+            now, to_render = time.monotonic(), bool(renders and renders.can_start)
+            if not to_render and self._is_backed_up():
                 return
+            retry_in = max(0.0, self._retries[0][0] - now) if self._retries else math.inf
+            wait = max(self.pace.seconds_to_wait(now), 0.0 if self._ready or to_render else retry_in)
             if wait > 0:
                 if self._timer:
                     self._timer.cancel()
-                self._timer = asyncio.get_running_loop().call_later(max(wait, 0.001), self._pump)
+                loop = asyncio.get_running_loop()
+                self._timer = loop.call_later(max(wait, 0.001), self._pump) if wait < math.inf else None
                 return
-            task = self._ready.popleft() if retry_in else heapq.heappop(self._retries)[2]
             self.pace.start(now)
-            self._start(self._request(task, now))
+            if renders and to_render:
+                renders.running += 1
+                self._start(self._render(renders, *renders.waiting.popleft(), now))
+            else:
+                self._start(self._request(self._ready.popleft() if retry_in else heapq.heappop(self._retries)[2], now))
+
+    def _is_backed_up(self) -> bool:
+        if self.renders and len(self.renders.waiting) + self._unparsed >= MAX_WAITING_RENDERS:
+            self._parsers.flush()
+            return True
+        return self._parsers.bytes_held >= _MAX_BYTES_HELD or self._unparsed + len(self._results) >= _MAX_UNRECORDED
 
     def _start(self, work: Coroutine[None, None, None]) -> None:
         request = self._tasks.create_task(work)
@@ -244,10 +264,28 @@ class Engine:
         if not self._ready:
             self._parsers.flush()
 
+    async def _render(self, renders: Renders, result: Result, body: Body, started: float) -> None:
+        """A render holds one of the host's places, so that more workers never mean more requests at once."""
+        assert isinstance(result.parsed, Parsed) and result.answer
+        parsed, trouble = await renders.render(body, result.parsed)
+        renders.running -= 1
+        task, now = result.task, time.monotonic()
+        self.pace.finish(trouble or result.answer, started, now, is_retry=task.attempts > 1)
+        self.pace.count_request(now)
+        if trouble and (delay := self._retry_delay(task, trouble)) is not None:
+            heapq.heappush(self._retries, (now + delay, task.seq, task))
+        else:
+            # What still fails may be only a counter. But a page that is nearly empty without it is not that page.
+            if trouble and isinstance(parsed, Parsed) and parsed.facts.words < _FEW_WORDS:
+                parsed = f"{trouble.url}, which it needs, gave {trouble.describe()}"
+            result.parsed, result.is_rendered, result.body = parsed, True, None
+            self._deliver(result)
+        self._pump()
+
     def _accept(self, task: Task, answer: Answer) -> None:
         result = Result(task, answer, time.time())
         if task.lane is Lane.BODY and (body := self.fetcher.body_of(task, answer)):
-            result.form = body.form
+            result.form, result.body = body.form, body if self.renders else None
             self._unparsed += 1
             self._parsers.add(result, body)
         else:

@@ -3,6 +3,8 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from email.utils import formatdate
+from functools import lru_cache
 
 from crawler.config.model import CrawlSettings
 from crawler.crawl.extract.page import Body, Parsed
@@ -10,7 +12,7 @@ from crawler.dates import DAY_SECONDS
 from crawler.http import Answer, Client, Failure
 from crawler.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.store.frontier import Task
-from crawler.store.records import Directive, Role
+from crawler.store.records import Directive, Flag, Role
 from crawler.urls import Site, is_web, origin_of
 
 REFETCH_AFTER_SECONDS = 7 * DAY_SECONDS
@@ -27,6 +29,8 @@ class Result:
     answer: Answer | None  # None: never asked
     fetched_at: float = 0.0
     form: str | None = None  # of a body that is read
+    body: Body | None = None  # kept while it may yet be rendered
+    is_rendered: bool = False
     parsed: Parsed | str | None = None  # its facts, or why there are none
 
 
@@ -77,11 +81,18 @@ class Fetcher:
         if not (self._conditional and task.previous and task.previous.same_shape):
             return {}
         visit = task.previous.visit
+        if visit.flags & Flag.RENDERED:  # an unchanged shell says nothing of its content
+            return {}
         # A 304 need not repeat X-Robots-Tag, so only a full answer shows that it has gone.
         if visit.robots & Directive.PRESENT or not 0 <= time.time() - (visit.full_at or 0) < REFETCH_AFTER_SECONDS:
             return {}
-        pairs = (("If-None-Match", visit.etag), ("If-Modified-Since", visit.last_modified))
+        pairs = (("If-None-Match", visit.etag), ("If-Modified-Since", _http_date(visit.header_date)))
         return {name: value for name, value in pairs if value and value.isascii() and value.isprintable()}
+
+
+@lru_cache(maxsize=1_024)
+def _http_date(seconds: float | None) -> str | None:
+    return formatdate(seconds, usegmt=True) if seconds else None
 
 
 def relevant_links(header: str | None) -> str | None:

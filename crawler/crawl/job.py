@@ -2,10 +2,10 @@
 
 import hashlib
 import math
+import secrets
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
 from crawler import __version__
@@ -17,8 +17,10 @@ from crawler.crawl.extract.content import FINGERPRINT_VERSION
 from crawler.crawl.extract.page import EXTRACTOR_VERSION, Recipe
 from crawler.crawl.fetch import Fetcher, fetch_robots, robots_text
 from crawler.crawl.pace import Pace
-from crawler.crawl.pool import LocalPool
+from crawler.crawl.pool import LocalPool, Workers
 from crawler.crawl.recorder import Recorder, Seed
+from crawler.crawl.render.task import Orders, start_browser
+from crawler.crawl.rendering import Renders
 from crawler.crawl.scope import Scope
 from crawler.dates import readable
 from crawler.errors import NightmapError
@@ -74,7 +76,11 @@ class Crawler:
     def _crawl_site(self, site: Site) -> Crawl:
         settings = self.settings
         crawl = None if self.fresh else runs.resumable_crawl(self.db, self.kind, self._digests(site)["settings"])
-        with BlockingClient(settings.crawl, site.url, site.public_url) as self._http, LocalPool() as executor:
+        with BlockingClient(settings.crawl, site.url, site.public_url) as self._http, self._workers() as executor:
+            if settings.crawl.render != "never":
+                executor.on_each(start_browser, settings.crawl)
+            elif executor.is_remote:
+                executor.on_each(len, ())  # any task shows whether a worker has this version
             if settings.site.folder:
                 self._http.client.bypass_proxy(site.url)
             if crawl:
@@ -88,6 +94,13 @@ class Crawler:
                     crawl, site = None, settings.as_site(origin_of(moved.url) + target_of(site.url))
         raise NightmapError(f"{settings.site.url} redirects between its origins without end.", "Mend the redirects.")
 
+    def _workers(self) -> Workers:
+        if not self.settings.crawl.scheduler:
+            return LocalPool()
+        from crawler.crawl.cluster import Cluster
+
+        return Cluster(self.settings.crawl)
+
     def _sources_alone(self, site: Site) -> Crawl:
         crawl = runs.begin_crawl(
             self.db, kind=self.kind, url=site.url, public_url=site.public_url, **self._digests(site)
@@ -97,7 +110,7 @@ class Crawler:
         runs.save_crawl(self.db, crawl)
         return crawl
 
-    def _crawl_at(self, site: Site, crawl: Crawl | None, executor: Executor) -> Crawl:
+    def _crawl_at(self, site: Site, crawl: Crawl | None, executor: Workers) -> Crawl:
         db, settings = self.db, self.settings
         status, text = self._robots(site)
         is_resumed = crawl is not None
@@ -153,15 +166,23 @@ class Crawler:
         return crawl
 
     async def _run_engine(
-        self, crawl: Crawl, scope: Scope, pace: Pace, executor: Executor, seeds: Sequence[Seed], needs_start: bool
+        self, crawl: Crawl, scope: Scope, pace: Pace, executor: Workers, seeds: Sequence[Seed], needs_start: bool
     ) -> Stop | None:
         settings, client = self.settings, self._http.client
         async with open_frontier(settings.state_dir, crawl) as frontier:
             recorder = Recorder(frontier, scope, settings, crawl.notes)
             await recorder.seed(seeds)
+            recipe = Recipe(scope.site, tuple(settings.sitemap.ignore_selectors))
+            # The client knows whether the credentials may follow the site to an origin that it moved to.
+            for_browser = (
+                settings.crawl if client.credentials_for(scope.site.url) else settings.crawl.without_credentials()
+            )
+            for_browser = for_browser.model_copy(update={"proxy": None}) if crawl.notes.is_folder else for_browser
+            orders = Orders(secrets.token_hex(8), for_browser, recipe, crawl.robots_txt, pace.delay_seconds)
             return await Engine(
                 settings=settings.crawl,
-                recipe=Recipe(scope.site, tuple(settings.sitemap.ignore_selectors)),
+                recipe=recipe,
+                renders=Renders(executor, orders) if settings.crawl.render != "never" else None,
                 client=client,
                 fetcher=Fetcher(client, scope.site, settings.crawl, conditional=not self.fresh),
                 frontier=frontier,
@@ -214,7 +235,13 @@ class Crawler:
     def _digests(self, site: Site) -> dict[str, str]:
         settings = self.settings
         crawl = settings.crawl
-        method = (FINGERPRINT_VERSION, settings.sitemap.ignore_selectors, crawl.drop_params, crawl.keep_params)
+        method = (
+            FINGERPRINT_VERSION,
+            crawl.render,
+            settings.sitemap.ignore_selectors,
+            crawl.drop_params,
+            crawl.keep_params,
+        )
         shape = (method, EXTRACTOR_VERSION, __version__, crawl.user_agent, crawl.max_page_bytes, bool(site.public_url))
         scope = (
             shape,
@@ -228,4 +255,4 @@ class Crawler:
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]

@@ -15,7 +15,7 @@ class Pace:
 
     def __init__(self, settings: CrawlSettings, delay_seconds: float) -> None:
         self._settings = settings
-        self._delay_seconds = delay_seconds
+        self.delay_seconds = delay_seconds
         self.limit = float(settings.concurrency)
         self.in_flight = 0
         self._interval_seconds = 0.0  # a further spacing, learnt from refusals
@@ -29,7 +29,7 @@ class Pace:
         """Infinite while the host has as many requests as it may."""
         if self.in_flight >= int(self.limit):
             return math.inf
-        spacing = max(self._delay_seconds, self._interval_seconds)
+        spacing = max(self.delay_seconds, self._interval_seconds)
         return max(0.0, self._paused_until - now, self._last_start + spacing - now)
 
     def start(self, now: float) -> None:

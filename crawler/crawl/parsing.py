@@ -2,11 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import Executor
 from typing import Generic, TypeVar
 
 from crawler.crawl.extract.page import Body, Parsed, Recipe
-from crawler.crawl.pool import WorkerLostError, WorkerTimedOutError
+from crawler.crawl.pool import WorkerLostError, Workers
 from crawler.crawl.worker import extract_all
 from crawler.errors import NightmapError
 
@@ -24,17 +23,16 @@ _TOO_HARD = "the parser ran out of time or memory on it"
 class Parsers(Generic[T]):
     def __init__(
         self,
-        executor: Executor,
+        executor: Workers,
         recipe: Recipe,
         tasks: asyncio.TaskGroup,
         deliver: Callable[[T, Parsed | str], None],
-        inline_pages: int = INLINE_PAGES,
     ) -> None:
         self._executor = executor
         self._recipe = recipe
         self._tasks = tasks
         self._deliver = deliver
-        self._inline_left = inline_pages
+        self._inline_left = 0 if executor.is_remote else INLINE_PAGES
         self._batch: list[tuple[T, Body]] = []
         self._batch_bytes = 0
         self._losses_in_a_row = 0
@@ -73,9 +71,9 @@ class Parsers(Generic[T]):
     async def _try(self, bodies: list[Body]) -> list[Parsed | str] | None:
         try:
             results = await asyncio.wrap_future(self._executor.submit(extract_all, bodies, self._recipe))
-        except WorkerTimedOutError:
-            return [_TOO_HARD] if len(bodies) == 1 else None
-        except WorkerLostError:
+        except WorkerLostError as error:
+            if error.is_pages_fault:
+                return [_TOO_HARD] if len(bodies) == 1 else None
             self._losses_in_a_row += 1
             if self._losses_in_a_row >= _MAX_LOSSES_IN_A_ROW and not await self._workers_can_start():
                 raise NightmapError(

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -23,14 +23,31 @@ T = TypeVar("T")
 MAX_WORKERS = 4  # one event loop cannot feed more
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from crawler.crawl.worker import main; main()"
+# glibc would hand each page's memory back to the system and fault it in again for the next.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": "16777216", "MALLOC_MMAP_THRESHOLD_": "4194304"}
 
 
 class WorkerLostError(Exception):
     """A worker died with this work in hand."""
 
+    def __init__(self, is_pages_fault: bool = False) -> None:
+        super().__init__(is_pages_fault)
+        self.is_pages_fault = is_pages_fault  # it ended itself, because one page took too long
 
-class WorkerTimedOutError(WorkerLostError):
-    """A worker ended itself, because one page took too long."""
+
+class Workers(Executor):
+    """Where pages are parsed and rendered."""
+
+    is_remote = False
+
+    @property
+    def size(self) -> int:
+        """How many tasks can run at once."""
+        raise NotImplementedError
+
+    def on_each(self, function: Callable[..., object], *args: object) -> None:
+        """Run a check wherever it could come out differently."""
+        self.submit(function, *args).result()
 
 
 def available_cores() -> int:
@@ -42,15 +59,18 @@ def available_cores() -> int:
     return cores
 
 
-class LocalPool(ThreadPoolExecutor):
+class LocalPool(ThreadPoolExecutor, Workers):
     """Each thread owns one process, started at its first task and replaced if it dies."""
 
-    def __init__(self) -> None:
-        self.size = min(available_cores(), MAX_WORKERS)
-        super().__init__(self.size, "nightmap-parser")
+    def __init__(self, size: int | None = None) -> None:
+        super().__init__(size or min(available_cores(), MAX_WORKERS), "nightmap-parser")
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
         self._starting = threading.Lock()
         self._is_closed = False
+
+    @property
+    def size(self) -> int:
+        return self._max_workers
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         return super().submit(self._call, (fn, args, kwargs))
@@ -73,8 +93,7 @@ class LocalPool(ThreadPoolExecutor):
             succeeded, result = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             _reap(self._processes.pop(threading.get_ident()))
-            timed_out = -process.returncode == getattr(signal, "SIGPROF", None)
-            raise (WorkerTimedOutError if timed_out else WorkerLostError) from None
+            raise WorkerLostError(process.returncode == -signal.SIGPROF) from None
         if not succeeded:
             raise result
         return result
@@ -87,9 +106,14 @@ class LocalPool(ThreadPoolExecutor):
                 [sys.executable, "-c", _START, *sys.path],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+                env={**_ENVIRONMENT, **os.environ},
                 start_new_session=True,  # Ctrl-C is for the crawler, which then ends its workers
             )
+        if sys.platform == "linux" and process.stdin:
+            import fcntl
+
+            with suppress(OSError):  # a batch then goes down the pipe in one write
+                fcntl.fcntl(process.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
         return process
 
 

@@ -1,7 +1,7 @@
 """Turn a batch of results into rows, and the links in them into new work."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 from crawler.config import Settings
@@ -51,10 +51,10 @@ class Recorder:
     async def seed(self, seeds: Sequence[Seed]) -> None:
         for start in range(0, len(seeds), 5_000):
             some = seeds[start : start + 5_000]
-            ids = await self._frontier.ids_of(seed.url for seed in some)
-            for url, depth, via_id in some:
-                if self._frontier.seen[ids[url]] < SETTLED:
-                    self._admit(ids[url], self._scope.decide(url, LinkKind.LINK, True, depth, 0), depth, 0, via_id)
+            ids = await self._frontier.ids_of([seed.url for seed in some])
+            for url_id, (url, depth, via_id) in zip(ids, some, strict=True):
+                if self._frontier.seen[url_id] < SETTLED:
+                    self._admit(url_id, self._scope.decide(url, LinkKind.LINK, True, depth, 0), depth, 0, via_id)
             await self._frontier.commit()
 
     async def record(self, results: list[Result]) -> list[Visit]:
@@ -65,14 +65,18 @@ class Recorder:
         menu_ids = await frontier.menu_ids(menus)
         new_menus = [menu for digest, menu in menus.items() if digest not in menu_ids]
         redirects = [self._judge.redirect_target(result) for result in results]
-        linked = chain.from_iterable(links.urls for links in chain(new_menus, (p.links for p in fresh)) if links)
-        ids = await frontier.ids_of(chain(linked, filter(None, redirects)))
+        # One look-up serves the whole batch, and its ids are then taken in the order in which they were asked for.
+        linked = [url for url in redirects if url]
+        for unstored in filter(None, chain(new_menus, (parsed.links for parsed in fresh))):
+            linked += unstored.urls
+        ids = iter(await frontier.ids_of(linked))
+        redirect_ids = [next(ids) if url else None for url in redirects]
         menu_links = {}
         for menu in new_menus:
             menu_id, targets = self._add_links(menu, ids, menu.digest)
             menu_links[menu_id] = (targets, menu.kinds)
 
-        pages = [self._page(result, ids, menu_ids, url) for result, url in zip(results, redirects, strict=True)]
+        pages = [self._page(result, ids, menu_ids, to) for result, to in zip(results, redirect_ids, strict=True)]
         unadmitted = {p.menu_id for p in pages if p.menu_id and _menu_key(p) not in self._admitted_menus}
         menu_links |= await frontier.linksets(unadmitted - menu_links.keys())
         news = [self._new_links(page, menu_links) for page in pages]
@@ -82,11 +86,11 @@ class Recorder:
         await frontier.commit()
         return [page.visit for page in pages]
 
-    def _add_links(self, links: Links, ids: dict[str, int], digest: int | None = None) -> tuple[int, list[int]]:
-        targets = list(map(ids.__getitem__, links.urls))
+    def _add_links(self, links: Links, ids: Iterator[int], digest: int | None = None) -> tuple[int, list[int]]:
+        targets = list(islice(ids, len(links.urls)))
         return self._frontier.add_linkset(digest, targets, links.kinds, links.anchors, links.extras), targets
 
-    def _page(self, result: Result, ids: dict[str, int], menu_ids: dict[int, int], redirect: str | None) -> _Page:
+    def _page(self, result: Result, ids: Iterator[int], menu_ids: dict[int, int], redirect_id: int | None) -> _Page:
         task, before = result.task, result.task.previous
         facts = result.parsed.facts if isinstance(result.parsed, Parsed) else None
         facts_id, menu_id, targets, kinds = None, None, list[int](), ""
@@ -97,7 +101,7 @@ class Recorder:
             menu_id, kinds = menu_ids[menu.digest] if menu else None, links.kinds if links else ""
             links_id, targets = self._add_links(links, ids) if links else (None, [])
             facts_id = self._frontier.add_facts(facts, menu_id, links_id)
-        visit = self._judge.visit(result, facts, facts_id, ids[redirect] if redirect else None)
+        visit = self._judge.visit(result, facts, facts_id, redirect_id)
         # A resource that a link has since made a page is recorded as that.
         if task.lane is not Lane.CHECK or task.role != Role.RESOURCE or result.answer:
             self._frontier.add_visit(visit)
@@ -117,10 +121,14 @@ class Recorder:
             links = chain(zip(*menu_links[page.menu_id], strict=True), links)
             self._admitted_menus.add(_menu_key(page))
         seen, levels = self._frontier.seen, self._levels[bool(page.visit.flags & Flag.NOFOLLOW)]
+        if isinstance(links, zip) and min(map(seen.__getitem__, page.targets), default=SETTLED) == SETTLED:
+            return []
         return [link for link in links if seen[link[0]] < levels[link[1]]]
 
     def _admit_links(self, page: _Page, links: list[tuple[int, str]], urls: dict[int, str]) -> None:
         task, seen = page.task, self._frontier.seen
+        if not links and "?" not in task.url:
+            return
         is_nofollow = bool(page.visit.flags & Flag.NOFOLLOW)
         hops = task.hops + 1 if page.visit.redirect_id else 0
         # Neither a redirect nor a script is a click of its own.

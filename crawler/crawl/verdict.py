@@ -24,7 +24,6 @@ class _Kept(NamedTuple):
     good_at: float | None = None
     full_at: float | None = None
     etag: str | None = None
-    last_modified: str | None = None
     link_header: str | None = None
     header_date: float | None = None
 
@@ -51,6 +50,7 @@ class Judge:
         size = answer.size if answer.body and not answer.truncated else answer.declared_size or answer.size or None
         flags = Flag.HSTS * ("strict-transport-security" in headers) | Flag.COMPRESSED * ("content-encoding" in headers)
         flags |= Flag.HTML * (result.form == "html" or content_type in HTML_TYPES)
+        flags |= Flag.RENDERED * result.is_rendered
         millis: int | None = round(answer.seconds * 1000)
         kept = _Kept()
 
@@ -59,13 +59,12 @@ class Judge:
             status, content_type, size, millis = 200, old.content_type, old.size, old.millis  # as a visitor gets it
             flags = old.flags & (Flag.COMPRESSED | Flag.HSTS | Flag.HTML) | Flag.NOT_MODIFIED
             etag = headers.get("etag", old.etag)
-            kept = _Kept(old.facts_id, now, old.full_at, etag, old.last_modified, old.link_header, old.header_date)
+            kept = _Kept(old.facts_id, now, old.full_at, etag, old.link_header, old.header_date)
         elif facts:
             modified, sent = epoch(headers.get("last-modified")), epoch(headers.get("date")) or now - 1
             # A Last-Modified as new as the response is a clock, or may miss an edit made in the same second.
             modified = modified if modified and _FIRST_WEB_SECOND < modified < sent else None
-            since = headers["last-modified"] if modified else None
-            kept = _Kept(facts_id, now, now, headers.get("etag"), since, relevant_links(headers.get("link")), modified)
+            kept = _Kept(facts_id, now, now, headers.get("etag"), relevant_links(headers.get("link")), modified)
 
         if facts:
             reason, note = self._of_page(task.url, task.role, robots, facts)
@@ -88,7 +87,7 @@ class Judge:
         if (header_robots | facts.robots) & Directive.NOINDEX:
             return Reason.NOINDEX, "X-Robots-Tag header" if header_robots & Directive.NOINDEX else "robots meta tag"
         if facts.refresh:
-            return Reason.META_REFRESH, facts.refresh
+            return Reason.SCRIPT_REDIRECT if '"redirect":' in facts.detail else Reason.META_REFRESH, facts.refresh
         if facts.canonical:
             return Reason.CANONICALISED, facts.canonical
         if rule := self._scope.googlebot_rule(url):
@@ -112,7 +111,7 @@ def _of_answer(result: Result, answer: Answer, leads_somewhere: bool) -> Verdict
     if task.role != Role.PAGE:
         return Reason.RESOURCE if task.role == Role.RESOURCE else Reason.EXTERNAL, None
     if isinstance(result.parsed, str):
-        return Reason.UNPARSABLE, result.parsed
+        return Reason.NOT_RENDERED if result.is_rendered else Reason.UNPARSABLE, result.parsed
     if answer.status != 200:
         return Reason.EMPTY, f"HTTP {answer.status}"
     if answer.media_type not in (*HTML_TYPES, "application/pdf") and (answer.media_type or answer.size):

@@ -1,8 +1,10 @@
 """A parser process: it takes pickled calls on standard input and answers on standard output."""
 
+import gc
 import os
 import pickle
 import queue
+import resource
 import signal
 import sys
 import threading
@@ -11,6 +13,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from crawler.crawl.extract.page import Body, Parsed, Recipe, extract
+from crawler.errors import NightmapError
 
 MAX_PARSE_SECONDS = 5.0  # of processor time for one page, plus one for each megabyte
 MAX_MEMORY_BYTES = 4 << 30
@@ -20,22 +23,32 @@ _is_own_process = False
 
 def extract_all(bodies: list[Body], recipe: Recipe) -> list[Parsed | str]:
     results = []
-    for body in bodies:
-        try:
-            with _deadline(MAX_PARSE_SECONDS + len(body.data) / 1e6):
+    with _limited():
+        for body in bodies:
+            if _is_own_process:  # a parse in C cannot be interrupted, so the timer's signal is left to end the process
+                signal.setitimer(signal.ITIMER_PROF, MAX_PARSE_SECONDS + len(body.data) / 1e6)
+            try:
                 results.append(extract(body, recipe))
-        except Exception as error:
-            error.add_note(f"while reading {body.url}")
-            raise
+            except Exception as error:
+                error.add_note(f"while reading {body.url}")
+                raise
     return results
 
 
 @contextmanager
-def _deadline(seconds: float) -> Iterator[None]:
-    """A parse in C cannot be interrupted, so the timer's signal is left to end the process."""
-    if _is_own_process and sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_PROF, seconds)
-    yield
+def _limited() -> Iterator[None]:
+    """Only while parsing: a browser started from this process would inherit the limit."""
+    limits = resource.getrlimit(resource.RLIMIT_DATA)
+    is_capped = _is_own_process and sys.platform == "linux" and limits[0] == resource.RLIM_INFINITY
+    if is_capped:
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, limits[1]))
+    try:
+        yield
+    finally:
+        if _is_own_process:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+        if is_capped:
+            resource.setrlimit(resource.RLIMIT_DATA, limits)
 
 
 def _listen(pipe: BinaryIO, calls: "queue.SimpleQueue[Any]") -> None:
@@ -49,12 +62,8 @@ def _listen(pipe: BinaryIO, calls: "queue.SimpleQueue[Any]") -> None:
 def main() -> None:
     global _is_own_process
     _is_own_process = True
-    if sys.platform == "linux":
-        import resource
-
-        _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
-        if ceiling == resource.RLIM_INFINITY:
-            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, ceiling))
+    gc.freeze()
+    gc.set_threshold(50_000)
     calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, calls), daemon=True).start()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
@@ -62,6 +71,8 @@ def main() -> None:
         function, args, kwargs = calls.get()
         try:
             answer = True, function(*args, **kwargs)
+        except NightmapError as error:
+            answer = False, error
         except Exception as error:
             import traceback
 

@@ -1,11 +1,12 @@
 """The client, for code that is not asynchronous."""
 
 import asyncio
-import sys
 import threading
 from collections.abc import Coroutine, Iterable
 from contextlib import suppress
 from typing import Any, Self, TypeVar
+
+import uvloop
 
 from crawler.config.model import CrawlSettings
 from crawler.http.answer import Answer
@@ -20,13 +21,8 @@ class LoopThread:
     A caller may be inside another loop, and a signal interrupts the caller's wait instead of a half-run callback.
     """
 
-    def __init__(self) -> None:
-        if sys.platform == "win32":
-            self._loop = asyncio.new_event_loop()
-        else:
-            import uvloop
-
-            self._loop = uvloop.new_event_loop()
+    def __init__(self, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        self._loop = loop or uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="nightmap-loop", daemon=True)
         self._thread.start()
 

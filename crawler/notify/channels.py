@@ -40,7 +40,7 @@ def send(settings: NotifySettings, title: str, body: str, tone: str) -> None:
 
 def ping(settings: Settings) -> None:
     url = settings.notify.ping_url or ""
-    with BlockingClient(settings.crawl.model_copy(update={"auth": None, "headers": {}}), url) as http:
+    with BlockingClient(settings.crawl.without_credentials(), url) as http:
         answer = http.get(url, max_bytes=0)
     if answer.failure or not 200 <= answer.status < 300:
         raise NightmapError(answer.describe())

@@ -35,7 +35,7 @@ def client_settings(settings: Settings, url: str, was_typed: bool) -> CrawlSetti
     site_url = settings.site.url
     if same_site(site_url, url) and (url.startswith("https") or site_url[4] != "s") if site_url else was_typed:
         return settings.crawl
-    return settings.crawl.model_copy(update={"auth": None, "headers": {}})
+    return settings.crawl.without_credentials()
 
 
 def beside(index_path: str, children: list[str]) -> dict[str, str]:

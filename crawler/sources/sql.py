@@ -59,9 +59,11 @@ class SqlSource(Source):
                 distinct = sa.select(sa.func.count(key) - sa.func.count(key.distinct())).select_from(self._table)
                 if connection.scalar(distinct):
                     return None  # no key marks where a page ends among equals
-                numbered = sa.select(key.label("k"), sa.func.row_number().over(order_by=key).label("n"))
+                numbered = sa.select(
+                    key.label("nightmap_key"), sa.func.row_number().over(order_by=key).label("nightmap_row")
+                )
                 keys = numbered.select_from(self._table).where(key.is_not(None)).subquery("numbered")
-                firsts = connection.scalars(sa.select(keys.c.k).where((keys.c.n - 1) % size == 0).order_by(keys.c.n))
+                firsts = connection.scalars(sa.select(keys.c[0]).where((keys.c[1] - 1) % size == 0).order_by(keys.c[1]))
                 if bounds := list(dict.fromkeys(firsts)):
                     pages += map(_Keys, [None, *bounds[1:]], [*bounds[1:], None])
                 count = count.where(key.is_(None))

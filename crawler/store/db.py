@@ -136,7 +136,8 @@ def _check_format(db: sqlite3.Connection, path: Path, create: bool) -> None:
     if db.execute("SELECT 1 FROM sqlite_master").fetchone() or not create:
         raise UsageError(f"{path} is not a nightmap store.", "Move it away, or choose another site.state_dir.")
     schema = resources.files("crawler.store").joinpath("schema.sql").read_text(encoding="utf-8")
-    db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+    db.executescript("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL;")  # rows of 800 bytes waste less of 8 KB
+    db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
 
 
 def set_aside(state_dir: Path) -> Path:

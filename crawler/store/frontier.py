@@ -6,13 +6,15 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import aiosqlite
+import numpy as np
 
 from crawler.store.db import FILE_NAME, PRAGMAS, inserts, to_json
 from crawler.store.records import TEMPORARY, Facts, Lane, Reason, Role, Visit
 from crawler.store.runs import Crawl
+from crawler.store.url_cache import UrlCache, hashes_of
 
 # How far a URL has come in this crawl. A stronger kind of link can still raise it.
 UNSEEN, NOTED, CHECKED, SETTLED = range(4)
@@ -20,7 +22,6 @@ UNSEEN, NOTED, CHECKED, SETTLED = range(4)
 # Reasons that depend on the way by which a URL was reached, so that another way may still lead to it.
 PROVISIONAL = (Reason.TOO_DEEP, Reason.TOO_MANY_REDIRECTS, Reason.TRAP, Reason.LIMIT)
 
-_CACHED_URLS = 150_000
 _CACHED_MENUS = 20_000
 
 
@@ -84,7 +85,7 @@ LEFT JOIN linksets l ON l.id = f.links_id
 @asynccontextmanager
 async def open_frontier(state_dir: Path, crawl: Crawl) -> AsyncIterator["Frontier"]:
     async with aiosqlite.connect(state_dir / FILE_NAME, timeout=30, cached_statements=256) as db:
-        await db.executescript(PRAGMAS + "PRAGMA wal_autocheckpoint = 8000;")
+        await db.executescript(PRAGMAS + "PRAGMA wal_autocheckpoint = 4000;")
         frontier = Frontier(db, crawl)
         await frontier.load()
         yield frontier
@@ -112,7 +113,7 @@ class Frontier:
         self._db = db
         self._crawl = crawl
         self._batch = _Batch()
-        self._ids: dict[str, int] = {}
+        self._cache = UrlCache()
         self._menus: dict[int, int] = {}
         self._taken = dict.fromkeys(Lane, 0)
         self._used = bytearray(b"\1")
@@ -157,19 +158,21 @@ class Frontier:
         self.waiting[lane] = self.waiting[lane] - count if len(tasks) == count else 0
         return tasks
 
-    async def ids_of(self, urls: Iterable[str]) -> dict[str, int]:
-        """A mapping that holds at least these URLs, until the next call. New ones get ids."""
-        if len(self._ids) > _CACHED_URLS:
-            self._ids.clear()
-        ids = self._ids
-        if missing := [url for url in dict.fromkeys(urls) if url not in ids]:
+    async def ids_of(self, urls: Sequence[str]) -> list[int]:
+        """Each URL's id. A new URL gets one."""
+        hashes = hashes_of(urls)
+        ids = self._cache.get(hashes)
+        if places := np.flatnonzero(ids == 0).tolist():
+            missing = [urls[place] for place in places]
             sql = "SELECT json_group_object(url, id) FROM urls WHERE url IN (SELECT value FROM json_each(?))"
-            ids.update(json.loads(await self._value(sql, [to_json(missing)])))
+            found = json.loads(await self._value(sql, [to_json(missing)]))
             for url in missing:
-                if url not in ids:
-                    ids[url] = url_id = self._new_id()
+                if url not in found:
+                    found[url] = url_id = self._new_id()
                     self._batch.urls.append((url_id, url))
-        return ids
+            ids[places] = list(map(found.__getitem__, missing))
+            self._cache.put(hashes[places], ids[places])
+        return cast(list[int], ids.tolist())
 
     async def urls_of(self, url_ids: Iterable[int]) -> dict[int, str]:
         urls = dict(self._batch.urls)
@@ -198,7 +201,7 @@ class Frontier:
 
     def add_linkset(self, digest: int | None, targets: list[int], kinds: str, anchors: str, extras: str | None) -> int:
         self._last_linkset += 1
-        self._batch.linksets.append((self._last_linkset, digest, to_json(targets), kinds, anchors, extras))
+        self._batch.linksets.append((self._last_linkset, digest, str(targets).replace(" ", ""), kinds, anchors, extras))
         if digest is not None:
             self._menus[digest] = self._last_linkset
         return self._last_linkset

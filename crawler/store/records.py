@@ -38,6 +38,8 @@ class Reason(StrEnum):
     UNPARSABLE = "unparsable", "cannot be parsed"
     NOINDEX = "noindex", "is marked noindex"
     META_REFRESH = "meta-refresh", "is an instant meta refresh"
+    SCRIPT_REDIRECT = "script-redirect", "is sent elsewhere by a script"
+    NOT_RENDERED = "not-rendered", "could not be rendered"
     CANONICALISED = "canonicalised", "names another URL as its canonical"
     DUPLICATE_INDEX = "duplicate-index", "is its folder's page under a second name"
     GOOGLEBOT = "blocked-for-googlebot", "is blocked for Googlebot by robots.txt"
@@ -60,11 +62,11 @@ class Reason(StrEnum):
     EXTERNAL = "external", "is outside the site"
 
 
-TEMPORARY = (Reason.SERVER_ERROR, Reason.NO_RESPONSE, Reason.CHALLENGE)
+TEMPORARY = (Reason.SERVER_ERROR, Reason.NO_RESPONSE, Reason.CHALLENGE, Reason.NOT_RENDERED)
 # What a crawl can prove against a URL.
 NOT_INDEXABLE = (
     Reason.REDIRECT, Reason.CLIENT_ERROR, Reason.EMPTY, Reason.NOINDEX, Reason.META_REFRESH, Reason.CANONICALISED,
-    Reason.ROBOTS, Reason.GOOGLEBOT,
+    Reason.SCRIPT_REDIRECT, Reason.ROBOTS, Reason.GOOGLEBOT,
 )  # fmt: skip
 
 
@@ -86,6 +88,7 @@ class Flag:
     HTML: Final = 16
     IN_SITEMAP: Final = 64  # one that the site served when it was crawled
     FROM_SOURCE: Final = 128
+    RENDERED: Final = 256
     INCONCLUSIVE: Final = 32  # a status check that proves neither that the URL works nor that it is broken
 
 
@@ -135,6 +138,17 @@ Link = tuple[str, str, str, str]
 SourceItem = tuple[str, str | None, str | None, float | None, str, float | None]
 
 
+class RawHtml(TypedDict, total=False):
+    """How a rendered page's HTML differed before its scripts ran, and what they did."""
+
+    title: str
+    canonical: str
+    noindex: bool
+    links: tuple[int, str]  # how many internal ones it lacked, and one of them
+    redirect: str
+    errors: list[str]
+
+
 class Detail(TypedDict, total=False):
     """Facts that few pages have, or that only the audit reads. A key is absent where there is nothing to say."""
 
@@ -156,6 +170,7 @@ class Detail(TypedDict, total=False):
     insecure_forms: list[str]
     login: bool
     embeds: bool  # a frame, a video or the like in the main content
+    raw: RawHtml
     shell: bool  # nothing to read without JavaScript
 
 
@@ -195,7 +210,6 @@ class Visit(NamedTuple):
     good_at: float | None = None
     full_at: float | None = None
     etag: str | None = None
-    last_modified: str | None = None
     link_header: str | None = None
     header_date: float | None = None
     unlisted: str | None = None

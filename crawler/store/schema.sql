@@ -70,7 +70,6 @@ CREATE TABLE visits (
     good_at       REAL,           -- the last 200 or 304
     full_at       REAL,           -- the last 200
     etag          TEXT,
-    last_modified TEXT,
     link_header   TEXT,
     header_date   REAL,           -- Last-Modified, if it was older than Date
     unlisted      TEXT,           -- why an indexable page is not in the sitemap

@@ -79,6 +79,10 @@ def churning(form):
     return {f"/{n}": lambda handler: html(form.format(time.time())) for n in range(12)} | {"nights": 2}
 
 
+def scripted(code, head=""):
+    return one(f"Text<script>{code}</script>", head=head) | {"crawl.render": "always", "crawl.check_external": False}
+
+
 PAIR = languages(en="/p", de="/q")
 TEXT = words(400)
 EDITED = TEXT[:900] + " changed " + TEXT[920:]
@@ -182,5 +186,11 @@ CASES = {
     "page-not-in-sitemap": (mapped("/") | one(), mapped("/") | one() | {"sitemap.exclude": ["/p"]}),
     "source-url-not-indexable": (one(head=NOINDEX) | {"source": [{"name": "s", "urls": ["/p"]}]}, one(head=NOINDEX) | {"source": [{"name": "s", "urls": ["/"]}]}),
     "lastmod-churn": (churning("<p>{}</p>"), churning("Text<footer>{}</footer>")),
+    "rendered-title-differs": (scripted("document.title = 'New'"), scripted("document.title += ''")),
+    "rendered-canonical-differs": (scripted("document.querySelector('link').href = '/'", canonical("/p")), scripted("", canonical("/"))),
+    "rendered-noindex-differs": (scripted("document.querySelector('meta').remove()", NOINDEX), scripted("", NOINDEX)),
+    "links-only-after-rendering": (scripted(f"document.body.innerHTML += `{a('/')}`"), scripted("document.body.innerHTML += `<a href=//example.org>x</a>`")),
+    "script-redirect": (scripted("location.replace('/')"), scripted("history.replaceState(0, '', '?page=1#top')")),
+    "script-error": (scripted("missing()"), scripted("console.error('only a log')")),
     "hsts-missing": ({"tls": True}, {"tls": True, "/": Reply(html(), headers={"Strict-Transport-Security": "max-age=9"})}),
 }  # fmt: skip

@@ -9,6 +9,7 @@ from crawler.audit.rules import RULES
 from crawler.errors import UsageError
 from tests.audit.cases import CASES, NOINDEX, TEXT, a, canonical, described, html
 from tests.support.job import Job
+from tests.support.programs import program
 from tests.support.server import Reply, page
 
 ROOT = Path(__file__).parents[2]
@@ -26,6 +27,8 @@ def test_rule(new_site, tls, tmp_path, rule, fires):
     case = CASES[rule][not fires]
     case = dict(case() if callable(case) else case)
     site, other = new_site(tls=tls.context if case.pop("tls", False) else None), new_site(host="127.0.0.2")
+    if "crawl.render" in case:
+        program("chromium")
     nights = case.pop("nights", 1)
     other.fallback = lambda handler: Reply(status=int(handler.path[1:4]))
 

@@ -23,6 +23,7 @@ def links(parsed):
 @pytest.mark.parametrize(
     ("html", "expected"),
     [
+        ("<<meta", set()),
         ('<base href="/"><a href="c">', {("/c", "a")}),
         ('<a href="?x=1"></a><a href="c"></a><a href>', {("/a/b?x=1", "a"), ("/a/c", "a")}),
         ('<a href="mailto:a@e.test"></a><a href="JavaScript:go()"></a><a href="tel:1">', set()),

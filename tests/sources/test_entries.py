@@ -145,7 +145,7 @@ def test_a_url_from_both_is_listed_once_unless_the_crawl_found_it_unfit(site, jo
     assert job.entries()["/filled"].find("{*}image") is not None and not site.asked("/unlinked")
     assert [
         job.path(f["url"]) for f in job.report()["findings"] if f["rule"] in ("source-url-not-indexable", "orphan-page")
-    ] == ["/blocked", "/noindex"]
+    ] == ["/noindex", "/blocked"]
 
 
 def test_a_held_source_is_approved_without_asking_the_database_again(url, job, tmp_path):

@@ -21,6 +21,7 @@ TOPICS = {
     "addresses": "URLs",
     "languages": "Languages",
     "security": "Security",
+    "rendering": "Rendering",
     "sitemaps": "Sitemaps and sources",
 }
 for _topic in TOPICS:

@@ -113,6 +113,6 @@ def needs_javascript(page: Page, _: float) -> str | None:
     """Empty without JavaScript.
 
     Why: Google renders such pages late, and most other crawlers never do.
-    Fix: Render it on the server or at build time.
+    Fix: Render it on the server or at build time. To crawl it as it is, set crawl.render = "auto".
     """
     return f"{page.words} words before scripts run" if "shell" in page.detail else None

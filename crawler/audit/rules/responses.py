@@ -56,7 +56,7 @@ def server_error(page: Page, _: float) -> str | None:
     )
 
 
-@url_rule(ERROR, (Reason.NO_RESPONSE, Reason.UNPARSABLE), via=ANY_LINK)
+@url_rule(ERROR, (Reason.NO_RESPONSE, Reason.UNPARSABLE, Reason.NOT_RENDERED), via=ANY_LINK)
 def no_response(page: Page, _: float) -> str | None:
     """No usable answer.
 

@@ -11,7 +11,7 @@ from crawler.store.records import digest64
 
 # Raise it when a change here would give the same page another fingerprint. Pages then keep their dates.
 FINGERPRINT_VERSION = 1
-SKETCH_BYTES = 128
+SKETCH_BINS = 128  # of four bits each
 
 MAIN, HEADER, FRAME, AROUND, MAYBE_MENU = "main", "header", "frame", "around", "maybe-menu"
 
@@ -33,8 +33,9 @@ _TOKENS = re.compile(
     r"[?&](?:[^=&\n]*(?:nonce|csrf|token|signature)[^=&\n]*|x-amz-[^=&\n]*|expires|sig|sid)=[^&\n]*", re.I
 )
 _CACHE_BUSTERS = re.compile(r"[?&](?:(?:v|ver|version|t|ts|cb|dpl|_)=[^&\n]*|[0-9]{9,}$)", re.I | re.M)
-_BIN_STARTS = (np.arange(SKETCH_BYTES, dtype=np.uint64) * (2**32 // SKETCH_BYTES)).astype(np.uint32)
-_MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
+_BIN_STARTS = (np.arange(SKETCH_BINS, dtype=np.uint64) * (2**32 // SKETCH_BINS)).astype(np.uint32)
+_MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F), np.uint64(29)
+_THREE, _SEVEN = np.uint8(3), np.uint8(7)
 _SHINGLE_BYTES = 16
 
 
@@ -119,19 +120,25 @@ class Text:
         return int(count)
 
     def sketch(self) -> bytes | None:
-        """A one-permutation MinHash: the share of equal bytes in two sketches estimates how alike two texts are.
+        """A one-permutation MinHash: the share of equal bins in two sketches estimates how alike two texts are.
 
         Shingles start where the bytes themselves say so, which works in any script and survives insertions.
         """
         count = len(self.squeezed) - _SHINGLE_BYTES
+        if count < 64:
+            return None
         data = np.frombuffer(self.squeezed, np.uint8)
-        starts = np.flatnonzero((data[:count] + data[1 : count + 1] * 3) & 7 == 0) if count > 0 else np.empty(0, int)
+        starts = ((data[:count] + data[1 : count + 1] * _THREE) & _SEVEN == 0).nonzero()[0]
         if len(starts) < 8:
             return None
-        words = np.ndarray((count + 8,), "<u8", self.squeezed, strides=(1,))
-        mixed = words[starts] * _MIX[0] + words[starts + 8]
-        hashes = np.sort(((mixed ^ (mixed >> np.uint64(29))) * _MIX[1] >> np.uint64(32)).astype(np.uint32))
-        return hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap").astype(np.uint8).tobytes()
+        halves = np.ndarray((count,), "V16", self.squeezed, strides=(1,))[starts].view("<u8")
+        mixed = halves[::2] * _MIX[0] + halves[1::2]
+        mixed ^= mixed >> _MIX[2]
+        mixed *= _MIX[1]
+        hashes = mixed.view("<u4")[1::2].copy()
+        hashes.sort()
+        least = hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap").astype(np.uint8)
+        return bytes((least[::2] << 4 | least[1::2] & 15).data)
 
 
 def fingerprint(title: str | None, text_hash: int, links: Iterable[str], images: Iterable[str]) -> int:

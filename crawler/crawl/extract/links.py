@@ -19,6 +19,7 @@ MAX_ANCHOR_LENGTH = 200
 ORIGIN, FOLDER, PAGE = range(3)
 
 _URL_SPACE = "".join(map(chr, range(33)))  # a no-break space is part of a URL
+_is_plain = PLAIN_PATH.fullmatch
 _ABSOLUTE = ("/", "http://", "https://")
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _PARAMETER_NAME = re.compile(r"[?&;]([^=&;?#/]+)=")
@@ -47,7 +48,8 @@ class Resolver:
         self.origin = origin_of(self.base)
         self.folder = self.base[: self.base.partition("?")[0].rfind("/") + 1]
         self.needs = ORIGIN
-        self._contexts = [_context(site, base, self.encoding) for base in (self.origin + "/", self.folder)]
+        self.plain_origin = None if site.public_url else self.origin  # what a plain path is simply added to
+        self._contexts = _context(site.key, self.origin, self.encoding), _context(site.key, self.folder, self.encoding)
 
     def target(self, href: str) -> Target | None:
         """None for what is not on the web, such as `mailto:`."""
@@ -106,7 +108,7 @@ class Resolver:
 
 
 @lru_cache(maxsize=32)
-def _context(site: Site, base: str, encoding: str) -> dict[str, Target | None]:
+def _context(site_key: str, base: str, encoding: str) -> dict[str, Target | None]:
     return {}
 
 
@@ -120,11 +122,19 @@ class Found:
         self.images: list[str] = []
         self.fragments: list[tuple[str, str]] = []  # links within the page: fragment and anchor text
         self.insecure_forms: list[str] = []
+        plain_origin = resolver.plain_origin
         for node in nodes:
             tag, attributes = node.tag, node.attributes
             if tag == "a" or tag == "area":
-                if href := attributes.get("href"):
-                    self._add_link(node, attributes, href, resolver)
+                if not (href := attributes.get("href")):
+                    continue
+                anchor = node.text()
+                if not (anchor.isprintable() and 0 < len(anchor) < MAX_ANCHOR_LENGTH) or "  " in f" {anchor} ":
+                    anchor = " ".join(anchor.split())[:MAX_ANCHOR_LENGTH] or _label(node, attributes)
+                if plain_origin and "rel" not in attributes and len(href) < 1_000 and _is_plain(href):
+                    self.links.append((plain_origin + href, "a", anchor, ""))  # most links, so it is spelt out
+                else:
+                    self._add_link(attributes, href, anchor, resolver)
             elif tag == "img":
                 self._add_image(attributes, resolver)
             elif tag == "form":
@@ -136,8 +146,7 @@ class Found:
                 self.links += resolver.link(attributes.get("poster"), LinkKind.IMAGE)
                 self._add_srcset(attributes, resolver)
 
-    def _add_link(self, node: LexborNode, attributes: dict[str, str | None], href: str, resolver: Resolver) -> None:
-        anchor = " ".join(node.text().split())[:MAX_ANCHOR_LENGTH] or _label(node, attributes)
+    def _add_link(self, attributes: dict[str, str | None], href: str, anchor: str, resolver: Resolver) -> None:
         if href[0] == "#" and resolver.is_own_base:
             self.fragments.append((unquote(href[1:500]).strip(), anchor))
         elif target := resolver.target(href):

@@ -80,7 +80,7 @@ def extract(body: Body, recipe: Recipe) -> Parsed | str:
 
 def _nests_too_deeply(data: bytes) -> bool:
     """The parser takes quadratic time on deep nesting. What this count misses, the worker's deadline catches."""
-    if len(data) < 60_000 and data.count(b"<") <= MAX_NESTING:
+    if len(data) < 5 * MAX_NESTING or data.count(b"<") <= MAX_NESTING:
         return False
     depth = 0
     for is_end in _NESTING_TAG.findall(data):
@@ -125,7 +125,8 @@ class _Outline:
 
 
 def _extract_html(body: Body, recipe: Recipe) -> Parsed:
-    encoding, html = html_to_unicode(body.content_type, body.data)
+    data = body.data + b" " if body.data[-5:].lower() == b"<meta" else body.data  # w3lib 2.6 panics on that ending
+    encoding, html = html_to_unicode(body.content_type, data)
     if "xhtml" in body.content_type:  # to an HTML parser, <script/> never ends
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     page = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
@@ -150,7 +151,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     around = [_block(box, resolver) for box in boxes]
     if headings := [node for node in outline.headings if node.tag == "h1" or _holds(main or whole, node)]:
         detail["levels"] = "".join([(node.tag or "")[1] for node in headings])
-        detail["headings"] = [_heading(node)[:60] for node in headings if node.tag != "h1"][:_HEADINGS_KEPT]
+        detail["headings"] = [_heading(node)[:60] for node in headings[:_HEADINGS_KEPT] if node.tag != "h1"]
     for selector in recipe.ignore_selectors:
         for node in whole.css(selector):
             if node.mem_id != whole.mem_id:
@@ -189,7 +190,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     words = text.words()
     if not words and (content.links or (main or whole).css_first("svg,canvas,object,embed,form")):
         detail["embeds"] = True
-    if head.has_scripts and words < 25 and not shared and _is_shell(whole, main, own, words):
+    if head.has_scripts and words < 80 and _is_shell(whole, main, content, words):
         detail["shell"] = True
 
     text_hash = digest64(text.squeezed)
@@ -207,7 +208,9 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
 
 def _heading(node: LexborNode) -> str:
     """A heading's text, or else that of the logo in it. A permalink's pilcrow is not part of it."""
-    text = clean(node.text(separator=" " * any(child.tag == "br" for child in node.iter()))).removesuffix("¶").strip()
+    first = node.first_child
+    has_break = first is not None and first.next is not None and any(child.tag == "br" for child in node.iter())
+    text = clean(node.text(separator=" " * has_break)).removesuffix("¶").strip()
     return text or clean(image.attributes.get("alt") if (image := node.css_first("img")) else "")
 
 
@@ -218,13 +221,15 @@ def _holds(outer: LexborNode, inner: LexborNode) -> bool:
     return node is not None
 
 
-def _is_shell(whole: LexborNode, main: LexborNode | None, links: list[Link], words: int) -> bool:
-    """Whether a page with scripts and almost no text waits for them to fill it."""
+def _is_shell(whole: LexborNode, main: LexborNode | None, content: Found, words: int) -> bool:
+    """Whether a page with scripts and little text waits for them to fill it."""
     for part in (whole, main) if main else (whole,):
-        for node in part.css("#root,#app,#__next,#__nuxt,#___gatsby,#svelte,app-root,[data-reactroot],noscript"):
-            if node.tag != "noscript" or "javascript" in node.text().lower():
-                return not any(kind == LinkKind.LINK for _, kind, _, _ in links) or len(node.text().split()) < 4
-    return words < 3 and not any(kind in (LinkKind.LINK, LinkKind.IMAGE, LinkKind.FRAME) for _, kind, _, _ in links)
+        for node in part.css("#root,#app,#__next,#__nuxt,#___gatsby,#svelte,app-root,[data-reactroot]"):
+            if len(node.text().split()) < 4 and not node.css_first("a,img"):
+                return True
+        if words < 25 and any("javascript" in node.text().lower() for node in part.css("noscript")):
+            return True
+    return words < 3 and not content.links
 
 
 _blocks: dict[tuple[object, ...], Found] = {}
@@ -233,15 +238,15 @@ _menus: dict[tuple[Found, ...], Links | None] = {}
 
 def _block(box: LexborNode, resolver: Resolver) -> Found:
     """The links of a menu or footer. Most pages repeat it to the byte, so it is resolved once."""
-    key = (digest64((box.html or "").encode()), resolver.site, resolver.encoding, resolver.is_own_base)
+    key = (html := box.html or "", resolver.site.key, resolver.encoding, resolver.is_own_base)
     places = (resolver.origin, resolver.folder)
     for place in places:
         if found := _blocks.get((place, *key)):
             return found
     resolver.needs = 0
     found = Found(box.css(LINKING_ELEMENTS), resolver)
-    if resolver.needs != PAGE and len(found.links) < 2_000:
-        if len(_blocks) > 256:
+    if resolver.needs != PAGE and len(html) < 200_000:
+        if len(_blocks) > 64:
             _blocks.clear()
         _blocks[(places[resolver.needs], *key)] = found
     return found

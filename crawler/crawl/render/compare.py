@@ -1,0 +1,51 @@
+"""The facts of a rendered page, and how they differ from those of its raw HTML."""
+
+import json
+
+from crawler.crawl.extract.page import Body, Parsed, Recipe
+from crawler.crawl.render.browser import Visit
+from crawler.crawl.worker import extract_all
+from crawler.sitemap.render import escape
+from crawler.store.db import to_json
+from crawler.store.records import Detail, Directive, LinkKind, RawHtml, digest64
+from crawler.urls import is_web, without_credentials
+
+
+def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe) -> Parsed | str:
+    html, went_to = (
+        visit.html,
+        without_credentials(visit.went_to) if is_web(visit.went_to or "") and visit.went_to else None,
+    )
+    if went_to:  # as a link, so that it is followed
+        html += f'<a href="{escape(went_to)}">(script redirect)</a>'
+    [parsed] = extract_all([body._replace(data=html.encode(), content_type="text/html; charset=utf-8")], recipe)
+    if isinstance(parsed, str):
+        return parsed
+    facts, before, differences = parsed.facts, raw.facts, RawHtml()
+    detail: Detail = json.loads(facts.detail)
+    if facts.title != before.title:
+        differences["title"] = before.title or ""
+    if (was := _canonical(json.loads(before.detail))) != _canonical(detail):
+        differences["canonical"] = was
+    if (facts.robots ^ before.robots) & Directive.NOINDEX:
+        differences["noindex"] = bool(before.robots & Directive.NOINDEX)
+    if only := sorted(url for url in _links(parsed) - _links(raw) if recipe.site.contains(url) and not went_to):
+        differences["links"] = (len(only), only[0])
+    if visit.errors:
+        differences["errors"] = visit.errors
+    if went_to and "refresh" not in detail and (target := recipe.site.identity(went_to)) != body.url:
+        differences["redirect"] = target
+    detail["raw"] = differences
+    # Google does not render a page that is noindex as it stands, so a script cannot take that back.
+    robots = facts.robots | before.robots & Directive.NOINDEX
+    facts = facts._replace(robots=robots, refresh=facts.refresh or differences.get("redirect"), detail=to_json(detail))
+    return parsed._replace(facts=facts._replace(digest=digest64(f"{facts.digest} {robots} {facts.detail}".encode())))
+
+
+def _canonical(detail: Detail) -> str:
+    return next((url for _, url, place in detail.get("canonicals", ()) if url and place != "body"), "")
+
+
+def _links(parsed: Parsed) -> set[str]:
+    sets = filter(None, (parsed.links, parsed.menu))
+    return {url for links in sets for url, kind in zip(links.urls, links.kinds, strict=True) if kind == LinkKind.LINK}

@@ -1,0 +1,81 @@
+"""Every request that a page makes goes through the crawl's own client, under the crawl's own rules."""
+
+import asyncio
+import re
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext
+
+from crawler.crawl.render.task import Orders
+from crawler.crawl.scope import Scope
+from crawler.http import Answer, Client
+from crawler.http.client import MAX_REDIRECTS
+from crawler.robots import Robots
+from crawler.store.records import LinkKind
+from crawler.urls import host_of, is_web, origin_of
+
+NEEDED = ("script", "stylesheet", "xhr", "fetch")  # and so no image, font, media, frame or beacon
+_CACHE_BYTES = 64 << 20
+# A visit from a crawler is no visit, and must not be counted as one.
+_COUNTERS = re.compile(
+    r"(^|\.)(google-analytics\.com|analytics\.google\.com|googletagmanager\.com|doubleclick\.net|googlesyndication\.com"
+    r"|facebook\.net|hotjar\.com|clarity\.ms|plausible\.io|segment\.(io|com)|mixpanel\.com)$"
+)
+_NOT_PASSED_ON = ("host", "connection", "content-length", "accept-encoding", "cookie", "user-agent")
+
+
+class Network:
+    def __init__(self, orders: Orders) -> None:
+        self.orders, self._site = orders, orders.recipe.site
+        self.client = Client(orders.settings, self._site.url, self._site.public_url)
+        self._scope = Scope(self._site, orders.settings, Robots(orders.robots_txt))
+        self._cache: dict[str, Answer] = {}
+        self._cached_bytes = 0
+        # A render counts as one request at the site, so it makes one at a time there, and two elsewhere.
+        self._site_turn, self._outside_turn = asyncio.Lock(), asyncio.Semaphore(2)
+        self.last_request = 0.0
+        self.waited_seconds = 0.0
+
+    def is_own(self, url: str) -> bool:
+        return self._site.on_origin(self._site.public(url))
+
+    async def fetch(
+        self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None
+    ) -> Answer | None:
+        """None for a request that may not be made."""
+        if cached := self._cache.get(url) if method == "GET" else None:
+            return cached
+        asked, passed = url, {name.title(): value for name, value in headers.items() if name not in _NOT_PASSED_ON}
+        for _ in range(MAX_REDIRECTS + 1):
+            if not self._allows(url) or method not in ("GET", "HEAD", "POST"):
+                return None
+            answer = await self._ask(url, method, passed, body)
+            if not answer.is_redirect or not (target := answer.location):
+                break
+            if origin_of(target) != origin_of(url):
+                passed.pop("Authorization", None)
+            url, method, body = (target, method, body) if answer.status >= 307 else (target, "GET", None)
+        if answer.ok and method == "GET" and kind in ("script", "stylesheet") and not answer.truncated:
+            if self._cached_bytes > _CACHE_BYTES:
+                self._cache, self._cached_bytes = {}, 0
+            self._cache[asked] = answer
+            self._cached_bytes += answer.size
+        return answer
+
+    def _allows(self, url: str) -> bool:
+        if not is_web(url) or (not self.is_own(url) and _COUNTERS.search(host_of(url))):
+            return False
+        return self._scope.decide(self._site.public(url), LinkKind.SCRIPT, True, 1, 0).lane is not None
+
+    async def _ask(self, url: str, method: str, headers: dict[str, str], body: bytes | None) -> Answer:
+        is_own, url = self.is_own(url), self._site.local(self._site.public(url))
+        credentials = {name.title() for name in self.client.credentials_for(url)}
+        headers = {name: value for name, value in headers.items() if name not in credentials and value.isascii()}
+        async with self._site_turn if is_own else nullcontext(), nullcontext() if is_own else self._outside_turn:
+            if is_own:
+                wait = max(0.0, self.last_request + self.orders.delay_seconds - time.monotonic())
+                self.waited_seconds += wait
+                await asyncio.sleep(wait)
+                self.last_request = time.monotonic()
+            limit = self.orders.settings.max_page_bytes
+            return await self.client.fetch(url, method=method, headers=headers, body=body, max_bytes=limit)

@@ -1,0 +1,32 @@
+// Runs before the page's own scripts. It tells the crawler whether the page is still at work, and reads its DOM.
+(() => {
+  const now = performance.now.bind(performance), later = setTimeout, cancel = clearTimeout;
+  const timers = new Set();
+  let changedAt = 0;
+  new MutationObserver(() => (changedAt = now())).observe(document, { childList: true, characterData: true, subtree: true });
+  window.setTimeout = (action, delay, ...rest) => {
+    const id = later(action, delay, ...rest);
+    if (!(delay > 2000)) {
+      timers.add(id);
+      later(() => timers.delete(id), delay);
+    }
+    return id;
+  };
+  window.clearTimeout = (id) => {
+    timers.delete(id);
+    cancel(id);
+  };
+  window.open = () => null;
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
+
+  const shadows = (root) => [...root.querySelectorAll("*")].filter((node) => node.shadowRoot)
+    .map((node) => node.shadowRoot.innerHTML + shadows(node.shadowRoot)).join("");
+  Object.defineProperty(window, "__nightmap", { value: {
+    quietMillis: () => (timers.size || document.readyState === "loading" ? 0 : now() - changedAt),
+    html: (most) => {
+      for (const node of document.querySelectorAll("noscript")) node.remove();
+      const html = "<!doctype html>" + (document.documentElement?.outerHTML ?? "") + shadows(document);
+      return html.length > most ? null : html.toWellFormed();
+    },
+  } });
+})();

@@ -1,0 +1,127 @@
+import signal
+from contextlib import suppress
+from itertools import pairwise
+
+import psutil
+import pytest
+
+from tests.support.app import TITLES, api, serve_app
+from tests.support.programs import program
+from tests.support.server import Reply, in_turn, page, redirect, wait_until
+
+
+@pytest.fixture(autouse=True)
+def chromium():
+    program("chromium")
+
+
+def titles(job):
+    return {job.path(url): title for url, title in job.query("SELECT url, title FROM pages WHERE listed")}
+
+
+@pytest.mark.parametrize("mode", ["always", "auto"])
+def test_a_client_routed_app_gives_all_its_routes_with_their_own_titles(site, job, mode):
+    serve_app(site)
+    job.set(crawl__render=mode).command("run")
+    assert titles(job) == TITLES and job.listed() == set(TITLES)
+    assert len(site.asked("/seeds")) == 1 and len(site.asked("/app.js")) <= 5
+
+
+def test_without_rendering_there_is_a_hint(site, job):
+    serve_app(site)
+    assert 'crawl.render = "auto"' in job.run().warnings[0]
+    assert "needs-javascript" in {finding["rule"] for finding in job.report()["findings"]}
+
+
+def test_a_shell_is_not_skipped_on_304_and_a_failing_api_is_a_temporary_failure(site, job):
+    serve_app(site)
+    site.pages["/about"] = page(
+        title="Plain", text="A page that is whole without its <script>document.title = 'x'</script> script."
+    )
+    job.set(crawl__render="auto", crawl__retries=1).run()
+    site.pages["/api/seeds.json"] = Reply(status=503)
+    site.pages["/api/seeds-kale.json"] = in_turn(Reply(status=500), api("Curly kale"))
+    assert job.run().not_modified == 1
+    assert titles(job) == {
+        "/": "Seed library",
+        "/about": "Plain",
+        "/seeds/bean": "Runner bean",
+        "/seeds/kale": "Curly kale",
+    }
+    assert job.reasons()["/seeds"] == "not-rendered" and job.lastmods()["/seeds/kale"]
+
+
+def test_what_a_page_requests_obeys_the_crawls_rules(site, new_site, job):
+    other, inner = new_site(host="127.0.0.2"), new_site(host="127.0.0.3")
+    other.fallback = Reply("{}", headers={"Access-Control-Allow-Origin": "*"})
+    script = f"""for (const url of ["/allowed", "/private", "/to-private", "/to-other", "{other.url}direct"]) fetch(url).catch(() => 0);
+        fetch("/allowed", {{method: "DELETE"}}).catch(() => 0); new WebSocket("ws://127.0.0.3:{inner.server_port}/");
+        navigator.sendBeacon("{inner.url}"); new Image().src = "{inner.url}"; new EventSource("{inner.url}")"""
+    site.pages = {
+        "/": page(text="Some words to read", head=f'<link rel="prefetch" href="{inner.url}">', body=f"<script>{script}</script>"),
+        "/robots.txt": "User-agent: *\nDisallow: /private", "/to-private": redirect("/private"), "/to-other": redirect(other.url + "hop"),
+    }  # fmt: skip
+    job.set(crawl__render="always", crawl__auth="u:p", crawl__headers={"X-Token": "t"}).audit()
+    assert [request.headers["X-Token"] for request in site.asked("/allowed")] == ["t"] and not site.asked("/private")
+    assert other.paths_asked() == {"/direct", "/hop"} and not inner.requests
+    assert not any("Authorization" in r.headers or "X-Token" in r.headers for r in other.requests)
+    other.requests.clear()
+    job.set(crawl__check_external=False).audit()
+    job.set(
+        crawl__check_external=True, site__public_url="https://www.example.com/"
+    ).audit()  # now loopback is out of bounds
+    assert not other.requests
+
+
+def test_a_delay_spaces_a_pages_own_requests_too(site, job):
+    script = "<script>for (const n of [1, 2]) fetch(location.pathname + '-data' + n)</script>"
+    site.pages = {"/": page("/a", body=script), "/a": page(body=script)}
+    job.set(crawl__render="always", crawl__delay=0.4).audit()
+    assert len(site.requests) >= 7 and min(b.at - a.at for a, b in pairwise(site.requests)) > 0.25
+
+
+def test_a_bad_page_costs_that_page_only(site, job):
+    scripts = {
+        "/loop": "while (true) {}",
+        "/dialogs": "alert(1); confirm(2); prompt(3); print(); onbeforeunload = () => 'stay'",
+        "/windows": "open('/popup'); Object.assign(document.createElement('a'), {href: '/popup', target: '_blank'}).click()",
+        "/download": "Object.assign(document.createElement('a'), {href: 'data:,x', download: 'x'}).click()",
+        "/clock": "setInterval(() => document.title = Date.now(), 20)",
+        "/reload": "location.reload()",
+        "/sent-on": "location = '/target'",
+    }
+    site.pages = {path: page(text="Some words here", body=f"<script>{code}</script>") for path, code in scripts.items()}
+    site.pages |= {"/": page(*scripts), "/target": page(text="Arrived")}
+    job.set(crawl__render="always", crawl__render_timeout=4).run()
+    assert job.reasons() == {"/loop": "not-rendered", "/sent-on": "script-redirect"}
+    assert "/target" in job.listed() and not site.asked("/popup")
+
+
+def browsers(process):
+    return [child for child in psutil.Process(process.pid).children(recursive=True) if "chrom" in child.name()]
+
+
+def test_a_killed_browser_is_replaced(site, job):
+    serve_app(site)
+    with job.set(crawl__render="auto").start("run") as process:
+        wait_until(lambda: site.asked("/api/seeds.json"), 60)
+        for child in browsers(process):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        assert process.communicate()[1] == ""
+    assert titles(job) == TITLES
+
+
+def test_no_browser_outlives_a_killed_run(site, job):
+    serve_app(site)
+    with job.set(crawl__render="auto").start("run") as process:
+        wait_until(lambda: site.asked("/api/seeds.json"), 60)
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGKILL)
+        process.communicate()
+    wait_until(lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in family))
+
+
+def test_a_missing_browser_is_named_before_the_crawl(site, job):
+    done = job.set(crawl__render="auto", crawl__browser="/no/such/browser").command("run", code=2)
+    assert "apt-get install chromium" in done.stderr and not site.requests

@@ -1,0 +1,21 @@
+"""The client-routed fixture app."""
+
+import json
+from pathlib import Path
+
+from tests.support.server import Reply
+
+FOLDER = Path(__file__).parents[2] / "fixtures/app"
+TITLES = {"/": "Seed library", "/about": "About the library", "/seeds": "All seeds", "/seeds/bean": "Runner bean", "/seeds/kale": "Black kale"}  # fmt: skip
+
+
+def api(title, *links):
+    return Reply(json.dumps({"title": title, "text": f"All about {title}", "links": links}), type="application/json")
+
+
+def serve_app(site):
+    site.etags, site.fallback = True, Reply((FOLDER / "index.html").read_text())
+    site.pages = {
+        f"/api/{path.name}": Reply(path.read_text(), type="application/json") for path in FOLDER.glob("api/*")
+    }
+    site.pages |= {"/app.js": Reply((FOLDER / "app.js").read_text(), type="text/javascript"), "/robots.txt": ""}
