@@ -1,11 +1,14 @@
 """The command line."""
 
 import argparse
+import compileall
 import contextlib
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
+import crawler
 from benchmarks import machine, report
 from benchmarks.errors import BenchmarkError
 from benchmarks.options import Options
@@ -30,6 +33,7 @@ def main() -> int:
 
 
 def run(names: Sequence[str], options: Options) -> int:
+    compileall.compile_dir(Path(crawler.__file__).parent, quiet=1)  # as pip did for the peers
     results: dict[str, list[Row]] = {}
     exit_code = 0
     for name in names:

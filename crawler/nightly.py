@@ -25,7 +25,7 @@ from crawler.sources.record import record
 from crawler.store import runs
 from crawler.store.runs import Crawl
 from crawler.summary import Summary
-from crawler.supervise import as_new_run, guarded, recorded
+from crawler.supervise import as_new_run, guarded, recorded, refusal_recorded
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +46,12 @@ def run(
     settings.as_site()
 
     def job() -> Summary:
-        every_source = [*configured(settings), *sources]
-        if not settings.crawl.enabled and not every_source:
-            raise UsageError("crawl.enabled is false, and there is no source.", "Add a [[source]], or turn it on.")
-        reporting.check_settings(settings)
-        folder = open_folder(settings)
+        with refusal_recorded(settings, "run"):
+            every_source = [*configured(settings), *sources]
+            if not settings.crawl.enabled and not every_source:
+                raise UsageError("crawl.enabled is false, and there is no source.", "Add a [[source]], or turn it on.")
+            reporting.check_settings(settings)
+            folder = open_folder(settings)
 
         def work(db: sqlite3.Connection, summary: Summary) -> None:
             with reporting.reported(db, settings, summary) as examine:
@@ -63,7 +64,7 @@ def run(
 
         return as_new_run(settings, "run", work)
 
-    return job() if dry_run else notify.watched(settings, "run", job)
+    return notify.watched(settings, "dry-run" if dry_run else "run", job)
 
 
 def audit(
@@ -111,6 +112,15 @@ def publish(settings: Settings, *, run: int | None = None, force: bool = False) 
         earlier, crawl = runs.find_run(db, run, "run")
         if settings.site.public_url != crawl.public_url:
             raise UsageError(f"Run {earlier.id} was crawled with another site.public_url.", "Run `nightmap run` again.")
+        later = (one for one in runs.all_runs(db) if one.kind == "run" and one.id > earlier.id)
+        if (
+            force
+            and earlier.outcome == "held"
+            and (newer := next((r for r in later if r.summary.get("release")), None))
+        ):
+            raise UsageError(
+                f"Run {newer.id} has published since run {earlier.id} was held.", "Nothing needs approving."
+            )
         summary.run = earlier.id
         summary.fetched, summary.not_modified = earlier.summary["fetched"], earlier.summary["not_modified"]
         summary.findings = earlier.summary["findings"]
@@ -185,6 +195,10 @@ def _publish(publisher: Publisher, crawl: Crawl, summary: Summary, dry_run: bool
     plan = publisher.plan(crawl)
     _count(plan.change, summary)
     summary.warnings += plan.warnings
+    if plan.was_wiped:
+        summary.warn_loudly(
+            f"The sitemaps had gone from {publisher.folder}. If a deploy wipes it, check robots.txt too."
+        )
     summary.files, summary.location = [file.name for file in plan.files], str(publisher.staged)
     is_held = bool(plan.reasons) and not (force and plan.files)
     if cause := crawl.notes.few_pages:

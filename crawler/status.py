@@ -43,8 +43,10 @@ def _status(state_dir: Path) -> Status:
     named, live, audited, now = latest("site"), latest("release"), latest("report"), time.time()
     status = Status(named.summary["site"] if named else state_dir.name, str(state_dir), "never run")
     if history:
-        status.outcome, status.run = history[0].outcome or "not finished", history[0].id
-        status.age_seconds = round(now - history[0].started_at)
+        last = next((run for run in history if run.kind != "audit"), history[0])  # no audit hides a hold
+        last = last if last.outcome in ("held", "failed") else history[0]
+        status.outcome, status.run = last.outcome or "not finished", last.id
+        status.age_seconds = round(now - last.started_at)
     if live:
         status.published_age_seconds, status.urls = round(now - live.started_at), live.summary["urls"]
     if audited:

@@ -62,7 +62,7 @@ def guarded(settings: Settings, work: Work, create: bool) -> Summary:
             except (NightmapError, OSError) as error:
                 problem = str(_explained(error, settings))
                 if is_damaged := isinstance(error, store.DamagedStoreError):
-                    problem += f" It was moved to {store.set_aside(state_dir)}; the published files are the baseline."
+                    problem += f" It was moved to {store.set_aside(state_dir)}. The history starts afresh, and URLs that waited for IndexNow are lost."
                 if summary.is_live:
                     summary.warn_loudly(problem)
                 elif is_damaged and not is_last_try:
@@ -74,6 +74,20 @@ def guarded(settings: Settings, work: Work, create: bool) -> Summary:
                 break
     summary.duration = round(time.monotonic() - started, 2)
     return summary
+
+
+@contextmanager
+def refusal_recorded(settings: Settings, kind: str) -> Iterator[None]:
+    """A site that has run before and is now refused must not look well in its history."""
+    try:
+        yield
+    except NightmapError as error:
+        with suppress(NightmapError, OSError):
+            store.require(settings.state_dir)
+            with store.locked(settings.state_dir), store.opened(settings.state_dir) as db:
+                number = runs.begin_run(db, kind, {})
+                runs.end_run(db, number, Summary(number, reasons=[str(error)]).as_dict())
+        raise
 
 
 @contextmanager

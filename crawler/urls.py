@@ -63,7 +63,7 @@ def typed_url(text: str) -> str:
     text = text.strip()
     if not re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:/", text):
         if text.startswith(("/", ".")) and not text.startswith("//"):
-            raise ValueError("it is a path, not a web address such as https://www.example.com/")
+            raise ValueError("it is neither a folder that exists nor a web address such as https://www.example.com/")
         text = "https://" + text.removeprefix("//")
     try:
         url: str = normalize_url(text)

@@ -11,13 +11,12 @@ def verify(publisher: Publisher, summary: Summary, expects_line: bool) -> None:
     release, faults = publisher.live_release(), []
     assert release and summary.index_url
     with publisher.client() as client:
-        for file in release.files:
-            if file.name in summary.written or file == release.files[-1]:
-                answer = client.get(url := publisher.files_url + file.name, max_bytes=MAX_READ_BYTES)
-                if not answer.ok:
-                    faults.append(f"{url} gives {answer.describe()}")
-                elif content_digest(answer.body) != file.content:
-                    faults.append(f"{url} is not the file that was published")
+        for file in release.files:  # all of them: one that was stale last night may be still
+            answer = client.get(url := publisher.files_url + file.name, max_bytes=MAX_READ_BYTES)
+            if not answer.ok:
+                faults.append(f"{url} gives {answer.describe()}")
+            elif content_digest(answer.body) != file.content:
+                faults.append(f"{url} is not the file that was published")
         if expects_line:
             answer = client.get(url := f"{publisher.site.origin}/{robots_line.NAME}", max_bytes=MAX_READ_BYTES)
             if not answer.ok or not robots_line.names_sitemap(answer.body, summary.index_url):

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 
 
 class Terminated(KeyboardInterrupt):
@@ -24,7 +25,17 @@ def main() -> None:
     from crawler.cli import inspect, jobs, serve, setup, sitemaps  # noqa: F401  (each registers its commands)
     from crawler.cli.app import app
 
-    app(prog_name="nightmap")
+    try:
+        app(prog_name="nightmap")
+    except SystemExit as end:
+        # A library may have given up on a thread, as Apprise does on a webhook that never finishes. Python would wait.
+        others = [
+            thread for thread in threading.enumerate() if not thread.daemon and thread is not threading.main_thread()
+        ]
+        if others:
+            sys.stderr.flush()
+            os._exit(end.code if isinstance(end.code, int) else 1)
+        raise
 
 
 def _terminate(*_: object) -> None:

@@ -98,5 +98,5 @@ def _next_step(summary: Summary) -> list[str]:
     if summary.outcome == "dry-run":
         return ["Next: run again without --dry-run to publish."]
     if summary.outcome == "published" and summary.added == summary.urls:
-        return ["Next: check that the index opens in a browser, and put this command in cron with -q."]
+        return ["Next: check that the index opens in a browser, and run this nightly with -q."]
     return []

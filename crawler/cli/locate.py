@@ -53,7 +53,7 @@ def stored_settings(
     else:
         state_dir = _store_holding(settings.home, page) or _only_store(settings.home)
     with store.opened(state_dir) as db:
-        crawls = [run for run in runs.all_runs(db) if run.kind != "rollback"]
+        crawls = [run for run in runs.all_runs(db) if run.kind != "rollback" and run.given]
     given = next((run.given for run in (*filter(about, crawls), *crawls)), {})
     overrides["site.state_dir"] = state_dir
     if files:  # they are the authority: of the run's flags, only those that they leave unsaid are filled in

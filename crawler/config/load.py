@@ -51,7 +51,8 @@ def load(
         settings = Settings.model_validate(tree)
     except ValidationError as error:
         problems = {".".join(map(str, detail["loc"][:2])): _describe(detail) for detail in reversed(error.errors())}
-        raise UsageError("\n".join(reversed(problems.values()))) from None
+        where = f"(Read from {', '.join(map(str, paths))}.)" * bool(paths)
+        raise UsageError("\n".join(reversed(problems.values())), where) from None
     if paths:
         settings._home = paths[-1].parent
     if settings.site.folder and "dir" not in settings.publish.model_fields_set:

@@ -16,8 +16,6 @@ from crawler.supervise import loudly
 from crawler.urls import without_credentials
 from crawler.warm import Warming
 
-_STATE_FILE = "alerts.json"  # beside the store, so that it still works when the store does not
-
 
 def watched(settings: Settings, command: str, job: Callable[[], Summary]) -> Summary:
     """Run a job and tell of it, also when it is refused or crashes. One that meets the lock stays silent."""
@@ -71,28 +69,33 @@ def of_warming(
 
 
 def _tell(settings: Settings, command: str, summary: Summary) -> None:
-    notify, path = settings.notify, settings.state_dir / _STATE_FILE
-    state, job = State(), "audit" if command == "audit" else "run"
-    with suppress(OSError, ValueError, TypeError):
-        state = State(**json.loads(path.read_bytes()))
-    is_trouble = summary.outcome in ("failed", "held")
-    message = words.message(summary, command, has_recovered=job in state.in_trouble and not is_trouble)
-    was_heard = True
-    if notify.urls and message:
-        was_heard = False
+    notify, state = settings.notify, State.read(settings.state_dir)
+    job, is_trouble = "audit" if command == "audit" else "run", summary.outcome in ("failed", "held")
+    if notify.urls and command != "publish" and summary.outcome != "failed" and summary.new_findings.get("error"):
+        state.untold = [*state.untold[-4:], words.new_errors(summary)]
+    if command != "dry-run":
+        state.publishes |= job == "run"
+        state.findings = summary.findings or state.findings
+        if summary.is_live:
+            state.published_at, state.urls = time.time(), summary.urls
+        if job == "run" or not state.publishes:  # an audit must not make a held or dead nightly job look well
+            _tell_monitors(settings, summary, state, is_trouble)
+        message = words.message(summary, command, state.untold, job in state.in_trouble and not is_trouble)
+        state.in_trouble |= {job} if is_trouble else set()
         with loudly(summary, "The notification was not sent"):
-            channels.send(notify, *message)
-            was_heard = True
-    if is_trouble or was_heard:
-        state.in_trouble = sorted({*state.in_trouble} - {job} | ({job} if is_trouble else set()))
-    if summary.is_live:
-        state.published_at, state.urls = time.time(), summary.urls
-    state.findings = summary.findings or state.findings
-    with loudly(summary, f"{path} could not be written"), replacing(path) as file:
-        file.write(json.dumps(asdict(state)).encode())
-    if notify.metrics_file:
-        with loudly(summary, "notify.metrics_file could not be written"), replacing(notify.metrics_file, 0o644) as file:
-            file.write(metrics.text(summary, state).encode())
-    if notify.ping_url and not is_trouble:
+            if notify.urls and message:
+                channels.send(notify, *message)
+            state.untold, state.in_trouble = [], state.in_trouble - (set() if is_trouble else {job})
+    with loudly(summary, "The state of alerts could not be saved"):
+        state.write(settings.state_dir)
+
+
+def _tell_monitors(settings: Settings, summary: Summary, state: State, is_trouble: bool) -> None:
+    if settings.notify.ping_url and not is_trouble:
         with loudly(summary, "notify.ping_url did not answer"):
             channels.ping(settings)
+    if path := settings.notify.metrics_file:
+        with loudly(summary, "notify.metrics_file could not be written"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path, 0o644) as file:
+                file.write(metrics.text(summary, state).encode())

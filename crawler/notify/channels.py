@@ -6,14 +6,11 @@ from crawler.config import Settings
 from crawler.config.model import NotifySettings
 from crawler.errors import NightmapError, UsageError, import_extra
 from crawler.http import BlockingClient
-from crawler.store.db import check_writable
 from crawler.text import plain
 
 
 def check(settings: NotifySettings) -> None:
     _services(settings)
-    if settings.metrics_file:
-        check_writable(settings.metrics_file.parent, "notify.metrics_file", create=True)
 
 
 def _services(settings: NotifySettings) -> list[Any]:

@@ -13,7 +13,15 @@ class Message(NamedTuple):
     tone: str  # as Apprise names them
 
 
-def message(summary: Summary, command: str, has_recovered: bool) -> Message | None:
+def new_errors(summary: Summary) -> str:
+    rules = (f"{new:,} {rule}" for rule, (severity, _, new) in summary.top_rules.items() if severity == "error" and new)
+    heading = (
+        f"{count(summary.new_findings['error'], 'new error')}: {', '.join(rules)}. The report says how to fix them."
+    )
+    return "\n".join([heading, *summary.new_errors])
+
+
+def message(summary: Summary, command: str, untold: list[str], has_recovered: bool) -> Message | None:
     headlines, lines = [], [*summary.reasons] if summary.outcome in ("failed", "held") else []
     if summary.outcome == "failed":
         headlines.append(f"the {command} failed")
@@ -26,19 +34,9 @@ def message(summary: Summary, command: str, has_recovered: bool) -> Message | No
         headlines.append("recovered")
         what = f"The sitemap is up to date, with {count(summary.urls, 'URL')}" if summary.is_live else "The audit ran"
         lines.append(f"{what}. That needs nothing more from you.")
-    if summary.outcome != "failed" and command != "publish" and (errors := summary.new_findings.get("error")):
-        headlines.append(count(errors, "new error"))
-        new = (
-            f"{new:,} {rule}" for rule, (severity, _, new) in summary.top_rules.items() if severity == "error" and new
-        )
-        lines.append(
-            "\n".join(
-                [
-                    f"New errors: {', '.join(new)}. The report says where they are and how to fix them.",
-                    *summary.new_errors,
-                ]
-            )
-        )
+    if untold:
+        headlines.append(untold[0].partition(":")[0] if len(untold) == 1 else "new errors")
+        lines += untold
     if summary.problems:
         headlines.append(count(len(summary.problems), "problem"))
         lines += summary.problems

@@ -12,13 +12,13 @@ from crawler.dates import epoch
 from crawler.errors import UsageError
 from crawler.http import BlockingClient
 from crawler.publish import baseline, gate, merge, robots_line
-from crawler.publish.folder import Folder
+from crawler.publish.folder import Folder, LocalFolder
 from crawler.publish.install import Installer
 from crawler.publish.releases import File, Release, Releases, digest
 from crawler.publish.staging import ENTRIES_FILE, Staging, staged_in
 from crawler.sitemap.stream import Kind
 from crawler.store import runs
-from crawler.store.db import STAGED
+from crawler.store.db import BACKUPS, STAGED
 from crawler.store.runs import Crawl
 from crawler.urls import Site, rfc3986
 
@@ -31,6 +31,7 @@ class Plan:
     change: gate.Change
     reasons: list[str]
     warnings: list[str]
+    was_wiped: bool
 
 
 class Publisher:
@@ -69,13 +70,8 @@ class Publisher:
         baseline.carry_dates(db, self.site.origin)
         if live and live.run_id and (old_index := live.files[-1].name) != settings.sitemap.index:
             warnings.append(f"The old index {old_index} is no longer kept up. Delete it, and its line in robots.txt.")
-        if (
-            live
-            and live.location == str(self.folder)
-            and not settings.site.folder
-            and not self.folder.read(live.files[-1].name)
-        ):
-            warnings.append(f"The published files are missing from {self.folder}. A deploy may be wiping them.")
+        was_here = live and live.location == str(self.folder) and not settings.site.folder
+        was_wiped = bool(live and was_here and not self.folder.read(live.files[-1].name))
         with self._staging() as staging:
             warnings += merge.stage(db, crawl, settings.sitemap, staging, now)
             staging.compare()
@@ -91,7 +87,7 @@ class Publisher:
             )
         if not files:
             reasons.append("There is nothing to list.")
-        return Plan(files, change, reasons, warnings)
+        return Plan(files, change, reasons, warnings, was_wiped)
 
     def publish(self, plan: Plan, crawl: Crawl, run_id: int) -> list[str]:
         """Return the names of the files that changed."""
@@ -197,7 +193,13 @@ class Publisher:
             public = baseline.over_http(client, self.files_url)
             is_here = baseline.parts_named(self.folder.read(self.settings.sitemap.index), self.site.root)
             read = (lambda name: self.folder.read(name) or public(name)) if is_here else public
-            return baseline.take_over(self.db, read, self.settings, self.site.root, now)
+            if files := baseline.take_over(self.db, read, self.settings, self.site.root, now):
+                return files
+        # The store and the live files may both be lost, and still the last backup says what was published.
+        copies = self.settings.state_dir.glob(f"damaged-*/{BACKUPS}/*/{self.settings.sitemap.index}")
+        if index := max(copies, key=lambda path: path.parent.stat().st_mtime, default=None):
+            return baseline.take_over(self.db, LocalFolder(index.parent).read, self.settings, self.site.root, now)
+        return []
 
     def _read_entries(self, release: Release) -> gate.Change:
         with staged_in(self.db, release.folder) as staging:

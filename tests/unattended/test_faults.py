@@ -98,10 +98,12 @@ def test_a_deploy_that_wiped_the_web_root(site, job):
     job.run()
     before = job.files()
     shutil.rmtree(job.out)
-    assert "missing" in job.run().warnings[0] and job.files() == before
+    assert "had gone" in job.run(None).problems[0] and job.files() == before
     shutil.rmtree(job.out)
     del site.pages["/s/"]
-    job.run("held")
+    assert job.run(None).outcome == "held"
+    (job.state / "nightmap.db").write_bytes(b"")
+    assert [job.run(None).outcome for _ in range(2)] == ["held", "held"]
 
 
 @pytest.mark.parametrize("damage", ["garbage", "emptied", "cut", "middle"])

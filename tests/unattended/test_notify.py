@@ -105,3 +105,25 @@ def test_a_dead_channel_is_loud_keeps_its_secret_and_blocks_nothing(site, job):
     assert job.listed() == {"/"}
     done = job.set(notify__urls=["nonsense://t0ken"]).command("run", code=2)
     assert "notify.urls[1]" in done.stderr and "t0ken" not in done.stderr
+
+
+def test_no_alert_is_lost_or_hidden(site, new_site, job):
+    monitor, posted = new_site(), []
+    monitor.pages = {"/ping": "OK", "/hook": Reply(status=500)}
+    site.add_section("/s/", 30)
+    job.set(notify__urls=[f"json://127.0.0.1:{monitor.server_port}/hook"], notify__ping_url=monitor.url + "ping").run()
+    del site.pages["/s/1"]
+    job.run("dry-run", dry_run=True)
+    assert "not sent" in job.run(None).problems[0]
+    monitor.pages["/hook"] = lambda handler: posted.append(json.loads(handler.body)["message"]) or "OK"
+    job.run("unchanged")
+    assert len(posted) == 1 and "/s/1" in posted[0]
+    hub = site.pages.pop("/s/")
+    held, pings = job.run("held"), len(monitor.asked("/ping"))
+    job.audit()
+    assert len(monitor.asked("/ping")) == pings and "held" in nightmap("status", job.state).stdout
+    site.pages["/s/"] = hub
+    job.run("unchanged")
+    assert "Nothing needs approving" in job.command("publish", "--force", "--run", held.run, code=2).stderr
+    job.command("run", "--out", "/proc/none", code=2)
+    assert "failed" in nightmap("status", job.state).stdout
