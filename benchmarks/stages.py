@@ -1,4 +1,4 @@
-"""The nightly job under a stopwatch: `python stages.py URL CONCURRENCY` prints its summary and stage times as JSON."""
+"""The nightly job under a stopwatch: `stages.py URL CONCURRENCY [KEY=VALUE ...]` prints its stage times as JSON."""
 
 import json
 import sys
@@ -7,26 +7,29 @@ from collections import defaultdict
 
 from crawler import nightly
 from crawler.config import load
+from crawler.config.load import assignment
 from crawler.crawl.engine import Progress
 
 
 class Stopwatch:
     def __init__(self) -> None:
         self.seconds: dict[str, float] = defaultdict(float)  # a stage that comes twice is added up
-        self._stage = "crawling"
-        self._since = time.perf_counter()
+        self.cpu_seconds: dict[str, float] = defaultdict(float)  # of this process alone
+        self._stage = "starting"
+        self._since = time.perf_counter(), time.process_time()
 
     def on_progress(self, progress: Progress) -> None:
         self.lap()
         self._stage = progress.stage
 
     def lap(self) -> None:
-        now = time.perf_counter()
-        self.seconds[self._stage] += now - self._since
+        now = time.perf_counter(), time.process_time()
+        self.seconds[self._stage] += now[0] - self._since[0]
+        self.cpu_seconds[self._stage] += now[1] - self._since[1]
         self._since = now
 
 
-def main(url: str, concurrency: int) -> None:
+def main(url: str, concurrency: int, settings_typed: list[str]) -> None:
     settings = load(
         overrides={
             "site.url": url,
@@ -34,13 +37,16 @@ def main(url: str, concurrency: int) -> None:
             "crawl.concurrency": concurrency,
             "crawl.check_external": False,
             "publish.dir": "out",
+            **dict(map(assignment, settings_typed)),
         }
     )
     stopwatch = Stopwatch()
     summary = nightly.run(settings, on_progress=stopwatch.on_progress)
     stopwatch.lap()
-    print(json.dumps({"summary": summary.as_dict(), "seconds": stopwatch.seconds}))
+    print(
+        json.dumps({"summary": summary.as_dict(), "seconds": stopwatch.seconds, "cpu_seconds": stopwatch.cpu_seconds})
+    )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]))
+    main(sys.argv[1], int(sys.argv[2]), sys.argv[3:])

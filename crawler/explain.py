@@ -14,7 +14,17 @@ from crawler.errors import UsageError
 from crawler.store import db as store
 from crawler.store import runs, sourced
 from crawler.store.records import KIND_NAMES, NOT_INDEXABLE, LinkKind, Reason, Role
-from crawler.urls import Patterns, Site, resolve, rfc3986, same_site, target_of, typed_url, without_credentials
+from crawler.urls import (
+    Patterns,
+    Site,
+    as_linked,
+    resolve,
+    rfc3986,
+    same_site,
+    target_of,
+    typed_url,
+    without_credentials,
+)
 
 MAX_LINKS_SHOWN = 10
 
@@ -87,7 +97,7 @@ def _identity(db: sqlite3.Connection, site: Site, text: str) -> str:
     except ValueError as error:
         raise UsageError(f"Cannot explain {without_credentials(text)}: {error}.") from None
     url = site.identity(url or site.root)
-    spellings = [url, url.replace("%5B", "[").replace("%5D", "]").replace("%7C", "|").replace("%25", "%")]
+    spellings = [url, as_linked(url)]
     if "://" not in text and same_site(url, site.root):
         spellings.insert(0, site.identity(site.origin + target_of(url)))
     known = (one for one in spellings if db.execute("SELECT 1 FROM urls WHERE url = ?", [one]).fetchone())

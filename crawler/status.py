@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawler.config.model import STATE_FOLDERS
+from crawler.config.settings import STATE_FOLDERS
 from crawler.errors import NightmapError
 from crawler.store import db as store
 from crawler.store import runs

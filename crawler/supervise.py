@@ -62,7 +62,8 @@ def guarded(settings: Settings, work: Work, create: bool) -> Summary:
             except (NightmapError, OSError) as error:
                 problem = str(_explained(error, settings))
                 if is_damaged := isinstance(error, store.DamagedStoreError):
-                    problem += f" It was moved to {store.set_aside(state_dir)}. The history starts afresh, and URLs that waited for IndexNow are lost."
+                    problem += f" It was moved to {store.set_aside(state_dir)}."
+                    problem += " The history starts afresh, and any URLs that waited for IndexNow are lost."
                 if summary.is_live:
                     summary.warn_loudly(problem)
                 elif is_damaged and not is_last_try:

@@ -86,6 +86,11 @@ def rfc3986(url: str) -> str:
     return url[:start] + _NOT_RFC3986.sub(lambda match: quote(match[0], safe=""), url[start:])
 
 
+def as_linked(loc: str) -> str:
+    """How a page most likely wrote the URL that `rfc3986` gave this for."""
+    return loc.replace("%5B", "[").replace("%5D", "]").replace("%7C", "|").replace("%25", "%")
+
+
 def _wildcard(pattern: str) -> str:
     anchored = pattern.endswith("$")
     literal = _upper_escapes(quote(pattern.removesuffix("$"), safe="!#$%&'()*+,/:;=?@[]|"))

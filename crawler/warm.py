@@ -144,7 +144,6 @@ class _Warmer:
 
     async def one_pass(self, urls: Sequence[str], cache: dict[str, int]) -> None:
         left = iter(urls)
-        self._turn = asyncio.Lock()
         try:
             async with asyncio.TaskGroup() as tasks:
                 for _ in range(self.settings.concurrency):
@@ -193,10 +192,7 @@ class _Warmer:
             variant = {
                 name: value for name, value in variant.items() if name.lower().startswith(("accept", "user-agent"))
             }
-        async with self._turn:
-            while wait := self.pace.seconds_to_wait(time.monotonic()):
-                await asyncio.sleep(min(wait, 0.02))
-            self.pace.start(started := time.monotonic())
+        started = await self.pace.turn()
         headers = _BROWSER_HEADERS | {name.title(): value for name, value in variant.items()}
         answer = await self.client.fetch(url, max_bytes=MAX_BODY_BYTES, headers=headers, sink=len, inflate=False)
         self.pace.finish(answer, started, time.monotonic())

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from benchmarks.options import Options
 from benchmarks.report import Row
-from benchmarks.scenarios import audit, docs, latency, read, scale, serve, site, sql, startup
+from benchmarks.scenarios import audit, docs, latency, read, render, scale, serve, site, sql, startup
 
 
 class Server(Protocol):
@@ -31,5 +31,6 @@ SCENARIOS = {
     "read": Scenario("reading sitemaps against ultimate-sitemap-parser", read.run),
     "sql": Scenario("publishing a table against npm's sitemap package, then its next night", sql.run),
     "serve": Scenario("the first and the last page of a table, on demand", serve.run),
+    "render": Scenario("a client-routed app in Chromium, locally and on Dask", render.run),
     "help": Scenario("start-up time against Scrapy", startup.run),
 }

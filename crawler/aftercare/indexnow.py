@@ -7,7 +7,7 @@ from crawler.http import Answer, BlockingClient
 from crawler.publish.job import Publisher
 from crawler.publish.staging import IF_GONE, SUBMIT
 from crawler.store.db import transaction, tuples
-from crawler.store.records import TEMPORARY
+from crawler.store.records import FAILING_SQL
 from crawler.store.runs import Crawl
 from crawler.summary import Summary
 from crawler.urls import host_of, origin_of
@@ -69,7 +69,7 @@ def _confirm_removals(db: sqlite3.Connection, crawl: Crawl) -> None:
         db.execute(
             f"""UPDATE outbox SET to_submit = ? WHERE to_submit = ? AND loc NOT IN (
                     SELECT as_loc(url) FROM visits JOIN urls ON id = url_id
-                    WHERE crawl_id = ? AND reason IN {(*map(str, TEMPORARY),)})""",
+                    WHERE crawl_id = ? AND reason IN {FAILING_SQL})""",
             (SUBMIT, IF_GONE, crawl.id),
         )
 

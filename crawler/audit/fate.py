@@ -6,12 +6,11 @@ from functools import cached_property
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import Rule
 from crawler.store.db import tuples
-from crawler.store.records import TEMPORARY, Flag, Reason
+from crawler.store.records import FAILING_SQL, TEMPORARY, Flag, Reason
 from crawler.store.runs import Crawl
 
 FIXED, VANISHED, NOT_REACHED = "fixed", "vanished", "not-reached"
 
-_FAILING = str((*map(str, TEMPORARY),))
 _UNFETCHED = (Reason.NOT_CHECKED, Reason.LIMIT, Reason.CRAWL_EXCLUDED, Reason.NOFOLLOW, Reason.TOO_DEEP)
 
 
@@ -68,7 +67,7 @@ class Fates:
             self._site.db,
             f"""SELECT targets, is_unread FROM (
                     SELECT f.links_id AS id,
-                           coalesce(v.reason IN {_FAILING} OR v.url_id AND v.status IS NULL, 0) AS is_unread
+                           coalesce(v.reason IN {FAILING_SQL} OR v.url_id AND v.status IS NULL, 0) AS is_unread
                     FROM visits o LEFT JOIN visits v ON v.crawl_id = ? AND v.url_id = o.url_id
                     CROSS JOIN facts f ON f.id = o.facts_id WHERE o.crawl_id = ? AND v.status IS NOT 200)
                 JOIN linksets USING (id) ORDER BY is_unread""",
@@ -81,7 +80,7 @@ class Fates:
     @cached_property
     def _like_failing_pages(self) -> set[int]:
         """Pages whose twin in title, description, heading or text fails tonight."""
-        failing = f"FROM visits JOIN facts ON id = facts_id WHERE crawl_id = ?1 AND reason IN {_FAILING}"
+        failing = f"FROM visits JOIN facts ON id = facts_id WHERE crawl_id = ?1 AND reason IN {FAILING_SQL}"
         alike = " OR ".join(
             f"{name} IN (SELECT {name} {failing})" for name in ("title", "description", "h1", "text_hash")
         )

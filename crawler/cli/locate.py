@@ -7,7 +7,7 @@ from pathlib import Path
 from crawler.cli.app import Flags
 from crawler.config import Settings, load
 from crawler.config.load import DEFAULT_FILE, assignment
-from crawler.config.model import STATE_FOLDERS
+from crawler.config.settings import STATE_FOLDERS
 from crawler.errors import UsageError
 from crawler.store import db as store
 from crawler.store import runs

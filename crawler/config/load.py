@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from crawler.config.model import Settings
+from crawler.config.settings import Settings
 from crawler.errors import UsageError
 from crawler.urls import typed_url, without_credentials
 

@@ -14,6 +14,7 @@ from enum import Enum, auto
 from crawler.config.model import CrawlSettings
 from crawler.crawl.extract.page import Body, Parsed, Recipe
 from crawler.crawl.fetch import Fetcher, Result, check
+from crawler.crawl.health import Health
 from crawler.crawl.outside import MAX_WAITING, Outside
 from crawler.crawl.pace import Pace
 from crawler.crawl.parsing import Parsers
@@ -24,7 +25,6 @@ from crawler.crawl.rendering import Renders
 from crawler.http import Answer, Client, Failure
 from crawler.store.frontier import SETTLED, Frontier, Task
 from crawler.store.records import TEMPORARY, Lane, Reason, Role
-from crawler.urls import is_web, origin_of, same_site
 
 log = logging.getLogger(__name__)
 
@@ -33,27 +33,12 @@ BATCH_SECONDS = 0.5
 _READY_TASKS = 1_024
 _MAX_UNRECORDED = 1_024
 _MAX_BYTES_HELD = 24 << 20
-# After this many temporary failures in a row, or a few over this long, the start URL is asked whether the site is up.
-_OUTAGE_FAILURES = 25
-_OUTAGE_SECONDS = 300.0
 _FEW_WORDS = 25
 
 
 class Stop(Enum):
     OUT_OF_TIME = auto()
     OUTAGE = auto()
-
-
-class SiteMovedError(Exception):
-    """The start URL leads to the same site at another origin."""
-
-    def __init__(self, url: str) -> None:
-        self.url = url
-
-
-class StartFailedError(Exception):
-    def __init__(self, answer: Answer) -> None:
-        self.answer = answer
 
 
 @dataclass
@@ -83,7 +68,7 @@ class Engine:
     progress: Progress
     on_progress: OnProgress
     renders: Renders | None = None
-    needs_start: bool = True  # whether the run stands or falls with the start URL
+    health: Health | None = None  # if the run stands or falls with the start URL
 
     def __post_init__(self) -> None:
         self._ready: deque[Task] = deque()
@@ -95,11 +80,8 @@ class Engine:
         self._requests: set[asyncio.Task[None]] = set()
         self._wake = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
-        self._failures_in_a_row = 0
-        self._last_success = time.monotonic()
         self._is_probing = self._is_ending = False
         self._stop: Stop | None = None
-        self._start_chain = {self.recipe.site.start} if self.needs_start else set()
 
     async def run(self) -> Stop | None:
         """Crawl until the frontier is empty, or say why not."""
@@ -252,13 +234,15 @@ class Engine:
         now = time.monotonic()
         log.debug("%s %s", answer.describe(), task.url)
         self.pace.finish(answer, started, now, is_retry=task.attempts > 1)
-        if task.role == Role.PAGE:
-            self._watch_for_outage(answer, now)
+        health = self.health
+        if health and task.role == Role.PAGE and health.is_in_doubt(answer, now) and not self._is_probing:
+            self._is_probing = True
+            self._start(self._probe(health))
         if (delay := self._retry_delay(task, answer)) is not None:
             heapq.heappush(self._retries, (now + delay, task.seq, task))
         else:
-            if task.url in self._start_chain:
-                self._check_start(answer)
+            if health and task.url in health.starts:
+                health.check_start(answer)
             self._accept(task, answer)
         self._pump()
         if not self._ready:
@@ -297,42 +281,15 @@ class Engine:
             allowed = self.settings.retries
         else:
             allowed = min(self.settings.retries, 1) if task.role == Role.PAGE and 400 <= answer.status < 500 else 0
-        if task.url in self._start_chain and (answer.retry_after_seconds or 0) > self.settings.max_retry_after:
+        is_start = self.health and task.url in self.health.starts
+        if is_start and (answer.retry_after_seconds or 0) > self.settings.max_retry_after:
             return None
         return self.settings.retry_delay * 2.0 ** (task.attempts - 1) if task.attempts <= allowed else None
 
-    def _check_start(self, answer: Answer) -> None:
-        if answer.is_temporary and not answer.is_challenge:
-            raise StartFailedError(answer)
-        target = answer.location if answer.is_redirect else None
-        if target and is_web(target):
-            is_production = self.recipe.site.public_url and self.recipe.site.on_origin(target)
-            if origin_of(target) != origin_of(answer.url) and same_site(answer.url, target) and not is_production:
-                raise SiteMovedError(target)
-            self._start_chain.add(self.recipe.site.identity(target))
-
-    def _watch_for_outage(self, answer: Answer, now: float) -> None:
-        if not answer.is_temporary:
-            self._failures_in_a_row, self._last_success = 0, now
-            return
-        self._failures_in_a_row += 1
-        enough = 3 if now - self._last_success > _OUTAGE_SECONDS else _OUTAGE_FAILURES
-        if self._failures_in_a_row >= enough and not self._is_probing and self.needs_start and self.progress.done:
-            self._is_probing = True
-            self._start(self._probe())
-
-    async def _probe(self) -> None:
-        """Tell a broken section, which the gate can judge, from a site that is down, which is left in peace."""
-        for attempt in range(self.settings.retries + 1):
-            await asyncio.sleep(self.settings.retry_delay * (2**attempt - 1))
-            while wait := self.pace.seconds_to_wait(time.monotonic()):
-                await asyncio.sleep(min(wait, 0.1))
-            self.pace.start(started := time.monotonic())
-            answer = await self.client.fetch(self.recipe.site.url, max_bytes=0)
-            self.pace.finish(answer, started, time.monotonic(), is_retry=True)
-            if not answer.is_temporary:
-                self._failures_in_a_row, self._last_success, self._is_probing = 0, time.monotonic(), False
-                self._pump()
-                return
-        self._stop = Stop.OUTAGE
-        self._wake.set()
+    async def _probe(self, health: Health) -> None:
+        if await health.is_up():
+            self._is_probing = False
+            self._pump()
+        else:
+            self._stop = Stop.OUTAGE
+            self._wake.set()

@@ -1,6 +1,5 @@
 """One whole crawl: resume or begin it, read robots.txt, run the engine, and settle the result."""
 
-import hashlib
 import math
 import secrets
 import sqlite3
@@ -8,14 +7,14 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from crawler import __version__
 from crawler.config import Settings
 from crawler.config.load import read_text
 from crawler.crawl import diagnosis, orphans, settle
-from crawler.crawl.engine import Engine, OnProgress, Progress, SiteMovedError, StartFailedError, Stop
-from crawler.crawl.extract.content import FINGERPRINT_VERSION
-from crawler.crawl.extract.page import EXTRACTOR_VERSION, Recipe
+from crawler.crawl.digests import digests
+from crawler.crawl.engine import Engine, OnProgress, Progress, Stop
+from crawler.crawl.extract.page import Recipe
 from crawler.crawl.fetch import Fetcher, fetch_robots, robots_text
+from crawler.crawl.health import Health, SiteMovedError, StartFailedError
 from crawler.crawl.pace import Pace
 from crawler.crawl.pool import LocalPool, Workers
 from crawler.crawl.recorder import Recorder, Seed
@@ -33,17 +32,6 @@ from crawler.store.runs import Crawl
 from crawler.urls import Site, origin_of, resolve, target_of
 
 _MAX_MOVES = 3
-# The crawl settings that decide which URLs are fetched. The others may change between a kill and its resume.
-_SCOPE_KEYS = {
-    "enabled",
-    "exclude",
-    "max_depth",
-    "max_pages",
-    "follow_nofollow",
-    "check_external",
-    "robots_file",
-    "allow_private",
-}
 
 
 @dataclass
@@ -75,7 +63,11 @@ class Crawler:
 
     def _crawl_site(self, site: Site) -> Crawl:
         settings = self.settings
-        crawl = None if self.fresh else runs.resumable_crawl(self.db, self.kind, self._digests(site)["settings"])
+        crawl = (
+            None
+            if self.fresh
+            else runs.resumable_crawl(self.db, self.kind, digests(settings, site, self.only)["settings"])
+        )
         with BlockingClient(settings.crawl, site.url, site.public_url) as self._http, self._workers() as executor:
             if settings.crawl.render != "never":
                 executor.on_each(start_browser, settings.crawl)
@@ -102,8 +94,9 @@ class Crawler:
         return Cluster(self.settings.crawl)
 
     def _sources_alone(self, site: Site) -> Crawl:
+        settings = self.settings
         crawl = runs.begin_crawl(
-            self.db, kind=self.kind, url=site.url, public_url=site.public_url, **self._digests(site)
+            self.db, kind=self.kind, url=site.url, public_url=site.public_url, **digests(settings, site, self.only)
         )
         self.read_sources(crawl)
         crawl.is_open = False  # and never complete: it says nothing of the pages, for a later crawl to be compared with
@@ -115,7 +108,7 @@ class Crawler:
         status, text = self._robots(site)
         is_resumed = crawl is not None
         crawl = crawl or runs.begin_crawl(
-            db, kind=self.kind, url=site.url, public_url=site.public_url, **self._digests(site)
+            db, kind=self.kind, url=site.url, public_url=site.public_url, **digests(settings, site, self.only)
         )
         crawl.robots_txt, crawl.notes.robots_status, crawl.notes.warnings = text, status, []
         if is_resumed:
@@ -192,7 +185,7 @@ class Crawler:
                 deadline=self._deadline,
                 progress=self.progress,
                 on_progress=self.on_progress,
-                needs_start=needs_start,
+                health=Health(scope.site, settings.crawl, client, pace) if needs_start else None,
             ).run()
 
     def _robots(self, site: Site) -> tuple[int, str]:
@@ -231,28 +224,3 @@ class Crawler:
             notes.collapsed_at = diagnosis.collapsed_at(db, crawl)
             settle.note_turns(db, crawl)
         runs.save_crawl(db, crawl)
-
-    def _digests(self, site: Site) -> dict[str, str]:
-        settings = self.settings
-        crawl = settings.crawl
-        method = (
-            FINGERPRINT_VERSION,
-            crawl.render,
-            settings.sitemap.ignore_selectors,
-            crawl.drop_params,
-            crawl.keep_params,
-        )
-        shape = (method, EXTRACTOR_VERSION, __version__, crawl.user_agent, crawl.max_page_bytes, bool(site.public_url))
-        scope = (
-            shape,
-            settings.site.url,
-            site.public_url,
-            settings.site.start_urls,
-            self.only,
-            crawl.model_dump(include=_SCOPE_KEYS),
-        )
-        return {"method": _digest(method), "shape": _digest((shape, site.root)), "settings": _digest(scope)}
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]

@@ -1,6 +1,8 @@
 """How hard one host is asked: cut at once when it struggles, and raised again slowly."""
 
+import asyncio
 import math
+import time
 from collections import deque
 
 from crawler.config.model import CrawlSettings
@@ -35,6 +37,13 @@ class Pace:
     def start(self, now: float) -> None:
         self.in_flight += 1
         self.count_request(now)
+
+    async def turn(self) -> float:
+        """For a caller that can simply wait: start a request as soon as one may start, and say when that was."""
+        while wait := self.seconds_to_wait(time.monotonic()):
+            await asyncio.sleep(min(wait, 0.02))
+        self.start(started := time.monotonic())
+        return started
 
     def count_request(self, now: float) -> None:
         self._last_start = now

@@ -5,7 +5,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from crawler.config import Settings
-from crawler.crawl.extract.page import Links, Parsed
+from crawler.crawl.extract.linksets import Links
+from crawler.crawl.extract.page import Parsed
 from crawler.crawl.fetch import Result
 from crawler.crawl.scope import Decision, Scope
 from crawler.crawl.traps import Traps

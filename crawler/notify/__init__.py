@@ -1,10 +1,8 @@
 """Tell people and monitors how a job ended. A quiet night sends nothing."""
 
-import json
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from contextlib import contextmanager
 
 from crawler.config import Settings
 from crawler.errors import LockedError, NightmapError
@@ -28,17 +26,10 @@ def watched(settings: Settings, command: str, job: Callable[[], Summary]) -> Sum
     except LockedError:
         raise
     except Exception as error:
-        reason = (
-            str(error)
-            if isinstance(error, NightmapError)
-            else f"A bug in nightmap stopped it ({type(error).__name__})."
-        )
+        reason = str(error) if isinstance(error, NightmapError) else f"A bug stopped it ({type(error).__name__})."
+        failure = Summary(site=settings.site.public_url or settings.site.url, reasons=[reason])
         if command != "publish":
-            _tell(
-                settings,
-                command,
-                failure := Summary(site=settings.site.public_url or settings.site.url, reasons=[reason]),
-            )
+            _tell(settings, command, failure)
             for problem in failure.problems:
                 error.add_note(problem)
         raise

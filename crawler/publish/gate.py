@@ -8,7 +8,7 @@ from os.path import commonprefix
 from crawler.config.model import GateSettings
 from crawler.store.db import tuples
 from crawler.store.records import Reason
-from crawler.urls import Site, origin_of, resolve, rfc3986, same_site, target_of
+from crawler.urls import Site, as_linked, origin_of, resolve, rfc3986, same_site, target_of
 
 MIN_SECTION_URLS = 20
 _EXAMPLES = 3
@@ -104,10 +104,9 @@ def _locs(must_keep: Iterable[str], site: Site) -> Iterable[str]:
 
 
 def _cause(db: sqlite3.Connection, crawl_id: int, loc: str) -> str:
-    as_linked = loc.replace("%5B", "[").replace("%5D", "]").replace("%7C", "|")
     sql = """SELECT coalesce(reason, unlisted), status FROM urls JOIN visits ON crawl_id = ? AND url_id = id
              WHERE url IN (?, ?)"""
-    reason, status = db.execute(sql, (crawl_id, loc, as_linked)).fetchone() or (None, None)
+    reason, status = db.execute(sql, (crawl_id, loc, as_linked(loc))).fetchone() or (None, None)
     if not reason:
         return "no longer found"
     return f"now HTTP {status}" if reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) else f"now {reason}"

@@ -14,12 +14,11 @@ from crawler.sitemap.entry import Alternate, Entry, Image
 from crawler.sitemap.render import rest_xml
 from crawler.sitemap.rules import Rules
 from crawler.store.db import transaction, tuples
-from crawler.store.records import TEMPORARY, Directive, Flag, Reason
+from crawler.store.records import FAILING_SQL, Directive, Flag, Reason
 from crawler.store.runs import Crawl
 from crawler.urls import MAX_URL_LENGTH, Patterns, rfc3986
 
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}|[xX]-[dD]efault")
-_FAILING = str((*map(str, TEMPORARY),))
 
 
 Listed = tuple[str, str, str | None, str | None, float, str]  # loc, section, lastmod, changefreq, priority, extensions
@@ -56,7 +55,7 @@ def crawled(
                    d.lastmod, CASE WHEN d.method = :method THEN d.fingerprint END, d.first_seen
             FROM urls u CROSS JOIN visits v ON v.crawl_id = :crawl AND v.url_id = u.id
             JOIN facts f ON f.id = v.facts_id LEFT JOIN dates d ON d.url_id = u.id
-            WHERE v.unlisted IS NULL AND (v.reason IS NULL OR v.reason IN {_FAILING}
+            WHERE v.unlisted IS NULL AND (v.reason IS NULL OR v.reason IN {FAILING_SQL}
                                           AND v.fetched_at - v.good_at < :grace AND d.url_id IS NOT NULL)
             ORDER BY u.url""",
         {"crawl": crawl.id, "method": crawl.method, "grace": settings.grace_days * DAY_SECONDS},
@@ -83,7 +82,7 @@ class _Extensions:
         self._settings = settings
         # A version that cannot be indexed is no alternate. One that fails for now still is, or files would flap.
         sql = f"""SELECT 1 FROM urls JOIN visits ON crawl_id = ? AND url_id = id
-                  WHERE url = ? AND role = 'page' AND reason NOT IN {_FAILING}"""
+                  WHERE url = ? AND role = 'page' AND reason NOT IN {FAILING_SQL}"""
         self._is_unfit = lru_cache(maxsize=20_000)(lambda url: bool(db.execute(sql, (crawl.id, url)).fetchone()))
 
     def xml(self, detail_json: str, robots: int) -> str:

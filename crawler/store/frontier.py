@@ -12,7 +12,7 @@ import aiosqlite
 import numpy as np
 
 from crawler.store.db import FILE_NAME, PRAGMAS, inserts, to_json
-from crawler.store.records import TEMPORARY, Facts, Lane, Reason, Role, Visit
+from crawler.store.records import FAILING_SQL, Facts, Lane, Reason, Role, Visit
 from crawler.store.runs import Crawl
 from crawler.store.url_cache import UrlCache, hashes_of
 
@@ -93,7 +93,7 @@ async def open_frontier(state_dir: Path, crawl: Crawl) -> AsyncIterator["Frontie
 
 def requeue_failures(crawl_id: int) -> str:
     """SQL that gives a resumed crawl's temporary failures another chance: they may be why it stopped."""
-    failed = f"FROM visits WHERE crawl_id = {crawl_id} AND role = 'page' AND reason IN {(*map(str, TEMPORARY),)}"
+    failed = f"FROM visits WHERE crawl_id = {crawl_id} AND role = 'page' AND reason IN {FAILING_SQL}"
     return f"""
         BEGIN;
         INSERT INTO frontier SELECT crawl_id, {Lane.BODY},

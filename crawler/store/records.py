@@ -63,6 +63,7 @@ class Reason(StrEnum):
 
 
 TEMPORARY = (Reason.SERVER_ERROR, Reason.NO_RESPONSE, Reason.CHALLENGE, Reason.NOT_RENDERED)
+FAILING_SQL = str((*map(str, TEMPORARY),))  # for `reason IN`
 # What a crawl can prove against a URL.
 NOT_INDEXABLE = (
     Reason.REDIRECT, Reason.CLIENT_ERROR, Reason.EMPTY, Reason.NOINDEX, Reason.META_REFRESH, Reason.CANONICALISED,

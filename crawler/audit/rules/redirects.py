@@ -1,9 +1,9 @@
 from crawler.audit.facts import Page
 from crawler.audit.rule import ANY_LINK, CLICKS, ERROR, NOTICE, WARNING, target_rule, url_rule
+from crawler.audit.rules.responses import FAILED
 from crawler.store.records import Flag, Reason
 
 _REDIRECTS = (Reason.REDIRECT,)
-_FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
 
 
 def _told(page: Page, hops: list[Page]) -> str:
@@ -55,7 +55,7 @@ def redirect_to_error(page: Page, _: float) -> str | None:
     end = hops[-1] if hops else page
     if end.reason == Reason.REDIRECT and not end.redirect_id:
         return f"HTTP {end.status} {end.note}"
-    is_broken = end.reason in _FAILED and (end.is_internal or not end.flags & Flag.INCONCLUSIVE)
+    is_broken = end.reason in FAILED and (end.is_internal or not end.flags & Flag.INCONCLUSIVE)
     return f"{_told(page, hops)}: {end.note}" if is_broken else None
 
 

@@ -10,7 +10,8 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.crawl.extract.content import MAIN, Text, detach_surroundings, fingerprint, kind_of_box
 from crawler.crawl.extract.head import Head, clean
-from crawler.crawl.extract.links import LINKING_ELEMENTS, PAGE, Found, Resolver, links_in_script
+from crawler.crawl.extract.links import LINKING_ELEMENTS, Found, Resolver, links_in_script
+from crawler.crawl.extract.linksets import Links, block_links, menu_of, pack
 from crawler.store.db import to_json
 from crawler.store.records import Facts, Link, LinkKind, digest64
 from crawler.urls import Site
@@ -45,14 +46,6 @@ class Body(NamedTuple):
     content_type: str = "text/html"
     link_header: str = ""
     base_url: str | None = None  # for a script: a page that loads it
-
-
-class Links(NamedTuple):
-    urls: list[str]
-    kinds: str
-    anchors: str  # JSON
-    extras: str | None  # JSON
-    digest: int
 
 
 class Parsed(NamedTuple):
@@ -148,14 +141,14 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     mains = [box for box, kind in outline.boxes if kind == MAIN]
     main = mains[0] if mains and all(_holds(mains[0], other) for other in mains[1:]) else None
     boxes = list(detach_surroundings(outline.boxes, main))
-    around = [_block(box, resolver) for box in boxes]
+    around = [block_links(box, resolver) for box in boxes]
     if headings := [node for node in outline.headings if node.tag == "h1" or _holds(main or whole, node)]:
         detail["levels"] = "".join([(node.tag or "")[1] for node in headings])
         detail["headings"] = [_heading(node)[:60] for node in headings[:_HEADINGS_KEPT] if node.tag != "h1"]
     for selector in recipe.ignore_selectors:
         for node in whole.css(selector):
             if node.mem_id != whole.mem_id:
-                around.append(_block(node, resolver))
+                around.append(block_links(node, resolver))
                 for child in list(node.iter(include_text=True)):
                     child.decompose(recursive=False)
                 node.decompose(recursive=False)
@@ -171,10 +164,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         text = Text(boxes[-1].text(separator=" "))  # a header or a menu that was never closed holds the whole page
 
     own = head.links + content.links
-    shared = []
-    for block in around:
-        if len(block.links) >= _MENU_MIN_LINKS:
-            shared.append(block)
+    shared = [block for block in around if len(block.links) >= _MENU_MIN_LINKS]
     for part in (content, *rest, *around):
         if part is not content and part not in shared:
             own += part.links
@@ -203,7 +193,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         words=words,
         sketch=text.sketch(),
     )
-    return _parsed(head, own, _menu(tuple(shared)), facts)
+    return _parsed(head, own, menu_of(tuple(shared)), facts)
 
 
 def _heading(node: LexborNode) -> str:
@@ -232,44 +222,8 @@ def _is_shell(whole: LexborNode, main: LexborNode | None, content: Found, words:
     return words < 3 and not content.links
 
 
-_blocks: dict[tuple[object, ...], Found] = {}
-_menus: dict[tuple[Found, ...], Links | None] = {}
-
-
-def _block(box: LexborNode, resolver: Resolver) -> Found:
-    """The links of a menu or footer. Most pages repeat it to the byte, so it is resolved once."""
-    key = (html := box.html or "", resolver.site.key, resolver.encoding, resolver.is_own_base)
-    places = (resolver.origin, resolver.folder)
-    for place in places:
-        if found := _blocks.get((place, *key)):
-            return found
-    resolver.needs = 0
-    found = Found(box.css(LINKING_ELEMENTS), resolver)
-    if resolver.needs != PAGE and len(html) < 200_000:
-        if len(_blocks) > 64:
-            _blocks.clear()
-        _blocks[(places[resolver.needs], *key)] = found
-    return found
-
-
-def _menu(blocks: tuple[Found, ...]) -> Links | None:
-    if blocks not in _menus:
-        if len(_menus) > 64:
-            _menus.clear()
-        _menus[blocks] = _packed([link for block in blocks for link in block.links])
-    return _menus[blocks]
-
-
-def _packed(links: list[Link]) -> Links | None:
-    if not links:
-        return None
-    urls, kinds, anchors, extras = zip(*dict.fromkeys(links), strict=True)
-    packed = "".join(kinds), to_json(anchors), to_json(extras) if any(extras) else None
-    return Links(list(urls), *packed, digest64("\n".join([*urls, *filter(None, packed)]).encode()))
-
-
 def _parsed(head: Head, own: list[Link], menu: Links | None, facts: Facts) -> Parsed:
-    links = _packed(own)
+    links = pack(own)
     values = (
         facts.fingerprint,
         facts.text_hash,

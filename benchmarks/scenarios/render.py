@@ -1,0 +1,91 @@
+"""Rendered pages a second, and what each costs the machine that coordinates a cluster."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import psutil
+
+from benchmarks import folders
+from benchmarks.crawlers import Crawl
+from benchmarks.measure import measure
+from benchmarks.options import Options
+from benchmarks.programs import CHROMIUM
+from benchmarks.report import Row
+from benchmarks.sites import nginx
+from benchmarks.sites.launch import HOST, free_port, listening
+
+PAGES = 150
+WORKERS = 2
+CONCURRENCY = 8
+
+SHELL = '<!doctype html><title>Loading</title><script src="/app.js" defer></script><div id="app"></div>'
+APP = """fetch(location.pathname + "page.json").then((response) => response.json()).then((page) => {
+  document.title = page.title;
+  document.getElementById("app").innerHTML = page.html;
+});"""
+
+
+def run(options: Options) -> Iterator[Row]:
+    pages = options.pages or PAGES
+    with nginx.serve(folders.cached(f"app-{pages}", lambda folder: write_app(folder, pages))) as server:
+        seconds, _ = crawl(server.url, pages)
+        yield Row(f"Rendered pages a second, local pool, {pages:,} pages, one run", f"{pages / seconds:.1f}")
+        with cluster() as (address, scheduler):
+            before = sum(scheduler.cpu_times()[:2])
+            seconds, cpu_seconds = crawl(server.url, pages, f"crawl.scheduler={address}")
+            scheduler_seconds = sum(scheduler.cpu_times()[:2]) - before
+    yield Row(f"The same on Dask, with {WORKERS} workers of one thread", f"{pages / seconds:.1f}")
+    yield Row("The coordinator's processor time for each page", f"{1000 * cpu_seconds / pages:.1f} ms")
+    yield Row("The scheduler's", f"{1000 * scheduler_seconds / pages:.1f} ms")
+    threads = WORKERS * seconds / max(cpu_seconds, scheduler_seconds)
+    yield Row("Worker threads that one coordinator could feed (an estimate)", f"{threads:.0f}")
+
+
+def crawl(url: str, pages: int, *settings: str) -> tuple[float, float]:
+    """The wall time and the coordinator's processor time from the first page to the last."""
+    driver = Path(__file__).parents[1] / "stages.py"
+    command = [
+        sys.executable,
+        "-P",
+        driver,
+        url,
+        str(CONCURRENCY),
+        "crawl.render=auto",
+        f"crawl.browser={CHROMIUM.path()}",
+    ]
+    with folders.scratch() as folder:
+        finished = measure([*command, *settings], folder)
+    result = json.loads(finished.stdout)
+    Crawl("nightmap", finished.usage, result["summary"]["urls"]).require(pages)
+    return result["seconds"]["crawling"], result["cpu_seconds"]["crawling"]
+
+
+def write_app(folder: Path, pages: int) -> None:
+    (folder / "app.js").write_text(APP)
+    for number in range(pages):
+        place = folder / str(number or "")
+        place.mkdir(exist_ok=True)
+        (place / "index.html").write_text(SHELL)
+        links = "".join(f'<a href="/{n}/">Page {n}</a> ' for n in range(10 * number + 1, min(10 * number + 11, pages)))
+        html = f"<h1>Page {number}</h1>" + "<p>Words that only a script can show.</p>" * 50 + links
+        (place / "page.json").write_text(json.dumps({"title": f"Page {number}", "html": html}))
+
+
+@contextmanager
+def cluster() -> Iterator[tuple[str, psutil.Process]]:
+    dask, port = Path(sys.executable).with_name("dask"), free_port()
+    quiet = ["--host", HOST, "--no-dashboard", "--dashboard-address", f"{HOST}:0"]
+    with ExitStack() as stack:
+        folder = stack.enter_context(folders.scratch())
+        stack.enter_context(
+            listening([dask, "scheduler", "--port", str(port), "--pid-file", "pid", *quiet], port, folder)
+        )
+        for _ in range(WORKERS):
+            command = [dask, "worker", f"tcp://{HOST}:{port}", "--nthreads", "1", "--no-nanny", *quiet]
+            worker = stack.enter_context(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL))
+            stack.callback(worker.terminate)
+        yield f"tcp://{HOST}:{port}", psutil.Process(int((folder / "pid").read_text()))

@@ -1,0 +1,152 @@
+"""All the settings of one site, the checks that span tables, and what follows from them."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Protocol, Self, cast
+
+from pydantic import Field, PrivateAttr, model_validator
+
+from crawler.config.fields import (
+    Table,
+)
+from crawler.config.model import (
+    UNNAMED_SITE,
+    AuditSettings,
+    CrawlSettings,
+    GateSettings,
+    IndexNowSettings,
+    NotifySettings,
+    PublishSettings,
+    ReportSettings,
+    Section,
+    ServeSettings,
+    SitemapSettings,
+    SiteSettings,
+    WarmSettings,
+    part_name,
+)
+from crawler.config.sources import SourceSettings
+from crawler.errors import UsageError
+from crawler.urls import Site, is_web, resolve
+
+STATE_FOLDERS = ".nightmap"
+
+
+class Addresses(Protocol):
+    @property
+    def url(self) -> str: ...
+
+    @property
+    def public_url(self) -> str | None: ...
+
+
+class Settings(Table):
+    site: SiteSettings = Field(default_factory=SiteSettings)
+    crawl: CrawlSettings = Field(default_factory=CrawlSettings)
+    sitemap: SitemapSettings = Field(default_factory=SitemapSettings)
+    gate: GateSettings = Field(default_factory=GateSettings)
+    publish: PublishSettings = Field(default_factory=PublishSettings)
+    audit: AuditSettings = Field(default_factory=AuditSettings)
+    report: ReportSettings = Field(default_factory=ReportSettings)
+    warm: WarmSettings = Field(default_factory=WarmSettings)
+    serve: ServeSettings = Field(default_factory=ServeSettings)
+    notify: NotifySettings = Field(default_factory=NotifySettings)
+    indexnow: IndexNowSettings = Field(default_factory=IndexNowSettings)
+    source: list[SourceSettings] = []
+
+    _home: Path = PrivateAttr(default_factory=Path.cwd)
+    _given: dict[str, object] = PrivateAttr(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _files_have_their_own_names(self) -> Self:
+        owners = {self.sitemap.index.lower(): "sitemap.index"}
+        for section in self.sections:
+            key = f"sitemap.section.{section}.file" if section else "sitemap.file"
+            for number in range(1, 100):
+                name = part_name(self.sitemap.file_pattern(section), number)
+                if (owner := owners.setdefault(name.lower(), key)) != key:
+                    raise ValueError(f"{key} and {owner} would both write {name}: change one of them")
+        return self
+
+    @model_validator(mode="after")
+    def _urls_are_on_the_site(self) -> Self:
+        if self.site.url:
+            site = self.as_site()
+            for text in self.site.start_urls:
+                url = resolve(site.url, text)
+                if not url or not is_web(url) or not site.contains(site.identity(url)):
+                    raise ValueError(f"site.start_urls: {url or text} is not under site.url, so it cannot be crawled")
+            for text in self.gate.must_keep:
+                if not is_web(resolve(site.root, text) or ""):
+                    raise ValueError(f'gate.must_keep: "{text}" is neither a path such as /pricing nor a full URL')
+        return self
+
+    @model_validator(mode="after")
+    def _sources_are_whole(self) -> Self:
+        names = [source.name for source in self.source]
+        for source in self.source:
+            if names.count(source.name) > 1:
+                raise ValueError(f"source: two are named {source.name}")
+            if bool(source.database) != bool(source.query) or bool(source.query) == (source.urls is not None):
+                raise ValueError(f"source {source.name}: it needs either database and query, or urls")
+        return self
+
+    @property
+    def sections(self) -> list[str]:
+        return sorted(
+            {
+                "",
+                *self.sitemap.section,
+                *(source.section_name for source in self.source),
+                *(rule.section for rule in self.sitemap.rule if rule.section),
+            }
+        )
+
+    @property
+    def home(self) -> Path:
+        """The folder of the settings file, or else the current one."""
+        return self._home
+
+    @property
+    def given(self) -> dict[str, object]:
+        """How these settings were asked for, less any secret, so that a later `publish` can do the same."""
+        return self._given
+
+    def as_flags(self) -> str:
+        """Flags that lead another command, typed in any folder, to this site's store and so to these settings."""
+        words = [word for file in cast(list[str], self._given.get("files", [])) for word in ("-c", file)]
+        if not words or self._given.get("overrides"):
+            words = ["--state", str(self.state_dir)]
+        return shlex.join(words)
+
+    def with_sections(self, names: Iterable[str]) -> Self:
+        """A copy that knows these sections too, so that their files are recognised."""
+        copy = self.model_copy(deep=True)
+        copy.sitemap.section = {name: Section() for name in names if name} | self.sitemap.section
+        return copy
+
+    def as_site(self, url: str | None = None) -> Site:
+        """The site, or the same site at the `url` that it redirects to."""
+        if not self.site.url:
+            raise UsageError("No site is named.", "Give its URL, or write a settings file with `nightmap init URL`.")
+        return self.site_of(Site(url or self.site.url, self.site.public_url))
+
+    def site_of(self, crawl: Addresses) -> Site:
+        """The site at the addresses that a stored crawl used."""
+        keep = self.crawl.keep_params
+        return Site(crawl.url, crawl.public_url, (*self.crawl.drop_params,), None if keep is None else (*keep,))
+
+    @property
+    def state_dir(self) -> Path:
+        if self.site.state_dir:
+            return self.site.state_dir
+        name = re.sub(r"[^A-Za-z0-9.-]+", "_", self.as_site().local_root.partition("//")[2]).strip("_")
+        if self.site.folder and self.site.url == UNNAMED_SITE:
+            name = f"folder_{self.site.folder.name}"
+        return self.home / STATE_FOLDERS / name[:200]
+
+    def files_url(self, site: Site) -> str:
+        """The folder URL at which publish.dir is served."""
+        return self.publish.url.rstrip("/") + "/" if self.publish.url else site.root
