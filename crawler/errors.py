@@ -33,5 +33,5 @@ def import_extra(module: str, extra: str) -> Any:
     except ImportError:
         raise UsageError(
             f"This needs the package {module.partition('.')[0]}.",
-            f"In a clone of nightmap, run: {sys.executable} -m pip install '.[{extra}]'",
+            f"Run {sys.executable} -m pip install '.[{extra}]' in a clone of nightmap, or give its path for the dot.",
         ) from None

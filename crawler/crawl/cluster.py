@@ -47,7 +47,11 @@ class Cluster(Workers):
         )
         if is_exposed and settings.render != "never" and (settings.auth or settings.headers):
             raise UsageError("crawl.scheduler: rendering sends the site's credentials to the workers.", "Use tls://.")
-        for name in ("distributed", "tornado"):  # a lost scheduler is told in our words, not in tracebacks
+        for name in (
+            "distributed",
+            "distributed.client",
+            "tornado",
+        ):  # a lost scheduler is told in our words, not in tracebacks
             logging.getLogger(name).setLevel(
                 logging.DEBUG if logging.getLogger("crawler").level == logging.DEBUG else 60
             )
@@ -63,7 +67,8 @@ class Cluster(Workers):
             )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise NightmapError(
-                f"crawl.scheduler: cannot connect to {self._address}: {str(error).rstrip('.')}."
+                f"crawl.scheduler: cannot connect to {self._address}: {str(error).rstrip('.')}.",
+                "See that it runs. With TLS, the address starts with tls:// and the key must fit the certificate.",
             ) from None
         self._alive: dict[str, int] = {}  # each worker that has been heard from lately, and its threads
         self._beats: dict[str, tuple[float, float]] = {}  # its last heartbeat, and since when that has stood

@@ -99,12 +99,7 @@ def why_so_few(db: sqlite3.Connection, crawl: Crawl, site: Site) -> str | None:
         )
     if reason:
         return f"The start page {url} {Reason(reason).text}{f' ({note})' if note else ''}."
-    if detail.get("shell") and "raw" in detail:
-        errors = "".join(f" {error}." for error in detail["raw"].get("errors", ()))
-        return (
-            f"{url} is empty even after its scripts ran. See that robots.txt and --no-external let them load.{errors}"
-        )
-    if detail.get("shell"):
+    if detail.get("shell") and "raw" not in detail:
         return f'{url} needs JavaScript to show its content and links. Set crawl.render = "auto" to run it.'
     if (page["robots"] | page["meta_robots"]) & Directive.NOFOLLOW:
         return f"{url} is marked nofollow, so its links were not followed. crawl.follow_nofollow overrides that."

@@ -33,7 +33,6 @@ BATCH_SECONDS = 0.5
 _READY_TASKS = 1_024
 _MAX_UNRECORDED = 1_024
 _MAX_BYTES_HELD = 24 << 20
-_FEW_WORDS = 25
 
 
 class Stop(Enum):
@@ -259,9 +258,6 @@ class Engine:
         if trouble and (delay := self._retry_delay(task, trouble)) is not None:
             heapq.heappush(self._retries, (now + delay, task.seq, task))
         else:
-            # What still fails may be only a counter. But a page that is nearly empty without it is not that page.
-            if trouble and isinstance(parsed, Parsed) and parsed.facts.words < _FEW_WORDS:
-                parsed = f"{trouble.url}, which it needs, gave {trouble.describe()}"
             result.parsed, result.is_rendered, result.body = parsed, True, None
             self._deliver(result)
         self._pump()
@@ -269,7 +265,9 @@ class Engine:
     def _accept(self, task: Task, answer: Answer) -> None:
         result = Result(task, answer, time.time())
         if task.lane is Lane.BODY and (body := self.fetcher.body_of(task, answer)):
-            result.form, result.body = body.form, body if self.renders else None
+            result.form = body.form
+            if self.renders:
+                result.body = body._replace(cookies=answer.headers.get("set-cookie", ""))
             self._unparsed += 1
             self._parsers.add(result, body)
         else:

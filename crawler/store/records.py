@@ -142,6 +142,7 @@ SourceItem = tuple[str, str | None, str | None, float | None, str, float | None]
 class RawHtml(TypedDict, total=False):
     """How a rendered page's HTML differed before its scripts ran, and what they did."""
 
+    words: int  # only if it was an empty shell
     title: str
     canonical: str
     noindex: bool

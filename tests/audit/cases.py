@@ -80,7 +80,10 @@ def churning(form):
 
 
 def scripted(code, head=""):
-    return one(f"Text<script>{code}</script>", head=head) | {"crawl.render": "always", "crawl.check_external": False}
+    return one(f"Whole without scripts<script>{code}</script>", head=head) | {
+        "crawl.render": "always",
+        "crawl.check_external": False,
+    }
 
 
 PAIR = languages(en="/p", de="/q")

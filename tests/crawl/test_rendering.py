@@ -97,6 +97,56 @@ def test_a_bad_page_costs_that_page_only(site, job):
     assert "/target" in job.listed() and not site.asked("/popup")
 
 
+def shell(script, inside="", **reply):
+    show = "const show = (text) => app.innerHTML = `<h1>Shown</h1>`.repeat(!!(document.title = text));"
+    return Reply(f'<title>App</title><div id="app">{inside}</div><script>{show}{script}</script>', **reply)
+
+
+def test_a_shell_that_stays_empty_is_not_listed_and_the_cause_is_named(site, new_site, job):
+    other = new_site(host="127.0.0.2")
+    other.fallback = Reply(status=503)
+    causes = {
+        "/denied": ("fetch('/403')", "/403, which it needs, gave HTTP 403"),
+        "/outside": (f"fetch('{other.url}x')", "gave HTTP 503"),
+        "/blocked": ("fetch('/private')", "Disallow: /private"),
+        "/throws": ("nothing()", "nothing is not defined"),
+        "/blank": ("", "still empty"),
+    }
+    site.pages = {path: shell(script) for path, (script, _) in causes.items()}
+    site.pages |= {"/": page(*causes), "/403": Reply(status=403), "/robots.txt": "User-agent: *\nDisallow: /private"}
+    job.set(crawl__render="auto").audit()
+    details = {job.path(one["url"]): one["detail"] for one in job.report()["findings"] if one["rule"] == "no-response"}
+    assert details.keys() == causes.keys() and all(cause in details[path] for path, (_, cause) in causes.items())
+
+
+def test_a_page_asks_for_nothing_more_after_a_429(site, job):
+    site.pages = {"/": page("/busy"), "/busy": shell("for (let n = 0; n < 20; n++) fetch('/api')"), "/api": Reply(status=429)}  # fmt: skip
+    job.set(crawl__render="auto", crawl__retries=0).audit()
+    assert len(site.asked("/api")) == 1
+
+
+def test_shells_work_as_they_do_in_a_browser(site, job):
+    script = {"type": "text/javascript"}
+    shells = {
+        "/module": shell("import('/pkg').then((module) => show(module.text))"),
+        "/cookie": shell("document.cookie = 'b=2'; fetch('/data').then(() => show('ok'))", headers={"Set-Cookie": "a=1"}),
+        "/interval": shell("const id = setInterval(() => { show('ok'); clearInterval(id) }, 600)"),
+        "/spinner": shell("show('ok')", '<img src="data:,"> Loading the application, please wait'),
+        "/download": shell("show('ok'); location = '/file.zip'"),
+        "/a|b": shell("show('ok')"),
+    }  # fmt: skip
+    site.pages = shells | {
+        "/": page(*shells, "/canonical", title="ok"), "/data": Reply("{}"), "/file.zip": Reply("PK", type="application/zip"),
+        "/pkg": redirect("/v1/index.js"), "/v1/index.js": Reply('export {text} from "./text.js"', **script),
+        "/v1/text.js": Reply('export const text = "ok"', **script),
+        "/canonical": shell("""show('ok'); document.head.append(document.createElement('div'),
+            Object.assign(document.createElement('link'), {rel: 'canonical', href: '/'}))"""),
+    }  # fmt: skip
+    job.set(crawl__render="auto").run()
+    assert titles(job) == dict.fromkeys(["/", *shells], "ok") and job.reasons()["/canonical"] == "canonicalised"
+    assert site.asked("/data")[0].headers["Cookie"] == "a=1; b=2"
+
+
 def browsers(process):
     return [child for child in psutil.Process(process.pid).children(recursive=True) if "chrom" in child.name()]
 

@@ -113,6 +113,8 @@ def needs_javascript(page: Page, _: float) -> str | None:
     """Empty without JavaScript.
 
     Why: Google renders such pages late, and most other crawlers never do.
-    Fix: Render it on the server or at build time. To crawl it as it is, set crawl.render = "auto".
+    Fix: Render it on the server or at build time. Until then, crawl.render = "auto" lets nightmap read it.
     """
-    return f"{page.words} words before scripts run" if "shell" in page.detail else None
+    unrendered = page.words if "shell" in page.detail else None
+    words = page.detail["raw"].get("words") if "raw" in page.detail else unrendered
+    return None if words is None else f"{words} words before scripts run"

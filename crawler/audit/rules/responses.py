@@ -60,8 +60,8 @@ def server_error(page: Page, _: float) -> str | None:
 def no_response(page: Page, _: float) -> str | None:
     """No usable answer.
 
-    Why: A page that times out, breaks off or cannot be parsed is of no use to visitors or search engines.
-    Fix: Open the URL yourself, and check the server and any firewall before it.
+    Why: A page that times out, breaks off or cannot be parsed or rendered is of no use to visitors or search engines.
+    Fix: Open the URL yourself, and check the server, any firewall before it, and what the page loads.
     """
     return page.note if page.is_internal and page.role != Role.RESOURCE else None
 

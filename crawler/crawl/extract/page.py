@@ -46,6 +46,7 @@ class Body(NamedTuple):
     content_type: str = "text/html"
     link_header: str = ""
     base_url: str | None = None  # for a script: a page that loads it
+    cookies: str = ""  # for a render: the Set-Cookie lines
 
 
 class Parsed(NamedTuple):
@@ -215,7 +216,7 @@ def _is_shell(whole: LexborNode, main: LexborNode | None, content: Found, words:
     """Whether a page with scripts and little text waits for them to fill it."""
     for part in (whole, main) if main else (whole,):
         for node in part.css("#root,#app,#__next,#__nuxt,#___gatsby,#svelte,app-root,[data-reactroot]"):
-            if len(node.text().split()) < 4 and not node.css_first("a,img"):
+            if len(node.text().split()) < 8 and not node.css_first("a"):
                 return True
         if words < 25 and any("javascript" in node.text().lower() for node in part.css("noscript")):
             return True

@@ -3,12 +3,14 @@
 import json
 
 from crawler.crawl.extract.page import Body, Parsed, Recipe
-from crawler.crawl.render.browser import Visit
+from crawler.crawl.render.tab import Visit
 from crawler.crawl.worker import extract_all
 from crawler.sitemap.render import escape
 from crawler.store.db import to_json
-from crawler.store.records import Detail, Directive, LinkKind, RawHtml, digest64
+from crawler.store.records import Detail, Directive, Facts, LinkKind, RawHtml, digest64
 from crawler.urls import is_web, without_credentials
+
+_FEW_WORDS, _NEXT_TO_NO_WORDS = 25, 8
 
 
 def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe) -> Parsed | str:
@@ -23,6 +25,11 @@ def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe) -> Parsed | 
         return parsed
     facts, before, differences = parsed.facts, raw.facts, RawHtml()
     detail: Detail = json.loads(facts.detail)
+    was_shell = "shell" in json.loads(before.detail)
+    if not went_to and (lack := _lack(facts, detail, visit, was_shell)):
+        return lack
+    if was_shell:
+        differences["words"] = before.words
     if facts.title != before.title:
         differences["title"] = before.title or ""
     if (was := _canonical(json.loads(before.detail))) != _canonical(detail):
@@ -40,6 +47,17 @@ def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe) -> Parsed | 
     robots = facts.robots | before.robots & Directive.NOINDEX
     facts = facts._replace(robots=robots, refresh=facts.refresh or differences.get("redirect"), detail=to_json(detail))
     return parsed._replace(facts=facts._replace(digest=digest64(f"{facts.digest} {robots} {facts.detail}".encode())))
+
+
+def _lack(facts: Facts, detail: Detail, visit: Visit, was_shell: bool) -> str | None:
+    """Why what the browser showed is not the page. What failed may be only a widget, if there is text without it."""
+    if visit.failed and (was_shell or visit.trouble) and facts.words < _FEW_WORDS:
+        return visit.failed
+    if not was_shell or facts.words >= _NEXT_TO_NO_WORDS or facts.robots & Directive.NOINDEX:
+        return None
+    if visit.denied or visit.errors:
+        return visit.denied or f"its script failed: {visit.errors[0]}"
+    return None if facts.words or detail.keys() & {"images", "embeds"} else "it is still empty after its scripts ran"
 
 
 def _canonical(detail: Detail) -> str:

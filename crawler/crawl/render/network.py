@@ -12,7 +12,7 @@ from crawler.http import Answer, Client
 from crawler.http.client import MAX_REDIRECTS
 from crawler.robots import Robots
 from crawler.store.records import LinkKind
-from crawler.urls import host_of, is_web, origin_of
+from crawler.urls import host_of, is_web, origin_of, resolve
 
 NEEDED = ("script", "stylesheet", "xhr", "fetch")  # and so no image, font, media, frame or beacon
 _CACHE_BYTES = 64 << 20
@@ -21,7 +21,12 @@ _COUNTERS = re.compile(
     r"(^|\.)(google-analytics\.com|analytics\.google\.com|googletagmanager\.com|doubleclick\.net|googlesyndication\.com"
     r"|facebook\.net|hotjar\.com|clarity\.ms|plausible\.io|segment\.(io|com)|mixpanel\.com)$"
 )
-_NOT_PASSED_ON = ("host", "connection", "content-length", "accept-encoding", "cookie", "user-agent")
+_NOT_PASSED_ON = ("host", "connection", "content-length", "accept-encoding", "user-agent")
+_RELATIVE_IMPORT = re.compile(rb"""(\b(?:from|import)\s{0,9}\(?\s{0,9}["'])(\.{0,2}/[^"'\s]{0,500})(?=["'])""")
+
+
+def is_counter(url: str) -> bool:
+    return is_web(url) and bool(_COUNTERS.search(host_of(url)))
 
 
 class Network:
@@ -33,28 +38,37 @@ class Network:
         self._cached_bytes = 0
         # A render counts as one request at the site, so it makes one at a time there, and two elsewhere.
         self._site_turn, self._outside_turn = asyncio.Lock(), asyncio.Semaphore(2)
-        self.last_request = 0.0
+        self._last_request = 0.0
+        self._slow_down: Answer | None = None
         self.waited_seconds = 0.0
+
+    def begin_page(self) -> None:
+        """The crawl has waited for this turn, and for any pause that the site asked for."""
+        self._last_request, self._slow_down = time.monotonic() - self.orders.delay_seconds, None
 
     def is_own(self, url: str) -> bool:
         return self._site.on_origin(self._site.public(url))
 
     async def fetch(
         self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None
-    ) -> Answer | None:
-        """None for a request that may not be made."""
+    ) -> Answer | str:
+        """The answer, or why the request may not be made."""
         if cached := self._cache.get(url) if method == "GET" else None:
             return cached
         asked, passed = url, {name.title(): value for name, value in headers.items() if name not in _NOT_PASSED_ON}
         for _ in range(MAX_REDIRECTS + 1):
-            if not self._allows(url) or method not in ("GET", "HEAD", "POST"):
-                return None
+            if refusal := self._refusal(url, method):
+                return refusal
             answer = await self._ask(url, method, passed, body)
             if not answer.is_redirect or not (target := answer.location):
                 break
             if origin_of(target) != origin_of(url):
-                passed.pop("Authorization", None)
-            url, method, body = (target, method, body) if answer.status >= 307 else (target, "GET", None)
+                passed = {name: value for name, value in passed.items() if name not in ("Authorization", "Cookie")}
+            if answer.status < 307 and method == "POST":
+                method, body = "GET", None
+            url = target
+        if url != asked and kind == "script":  # the browser takes it to come from the URL that it asked for
+            answer.body = _RELATIVE_IMPORT.sub(lambda found: found[1] + _absolute(url, found[2]), answer.body)
         if answer.ok and method == "GET" and kind in ("script", "stylesheet") and not answer.truncated:
             if self._cached_bytes > _CACHE_BYTES:
                 self._cache, self._cached_bytes = {}, 0
@@ -62,20 +76,32 @@ class Network:
             self._cached_bytes += answer.size
         return answer
 
-    def _allows(self, url: str) -> bool:
-        if not is_web(url) or (not self.is_own(url) and _COUNTERS.search(host_of(url))):
-            return False
-        return self._scope.decide(self._site.public(url), LinkKind.SCRIPT, True, 1, 0).lane is not None
+    def _refusal(self, url: str, method: str) -> str | None:
+        if method not in ("GET", "HEAD", "POST") or not is_web(url) or is_counter(url):
+            return "is of a kind that is never requested"
+        decision = self._scope.decide(self._site.public(url), LinkKind.SCRIPT, True, 1, 0)
+        if decision.lane is not None or not decision.reason:
+            return None
+        return f"{decision.reason.text}{f' ({decision.note})' if decision.note else ''}"
 
     async def _ask(self, url: str, method: str, headers: dict[str, str], body: bytes | None) -> Answer:
         is_own, url = self.is_own(url), self._site.local(self._site.public(url))
         credentials = {name.title() for name in self.client.credentials_for(url)}
         headers = {name: value for name, value in headers.items() if name not in credentials and value.isascii()}
         async with self._site_turn if is_own else nullcontext(), nullcontext() if is_own else self._outside_turn:
+            if is_own and self._slow_down:
+                return self._slow_down
             if is_own:
-                wait = max(0.0, self.last_request + self.orders.delay_seconds - time.monotonic())
+                wait = max(0.0, self._last_request + self.orders.delay_seconds - time.monotonic())
                 self.waited_seconds += wait
                 await asyncio.sleep(wait)
-                self.last_request = time.monotonic()
+                self._last_request = time.monotonic()
             limit = self.orders.settings.max_page_bytes
-            return await self.client.fetch(url, method=method, headers=headers, body=body, max_bytes=limit)
+            answer = await self.client.fetch(url, method=method, headers=headers, body=body, max_bytes=limit)
+            if is_own and (answer.status == 429 or (answer.status == 503 and answer.retry_after_seconds)):
+                self._slow_down = answer
+            return answer
+
+
+def _absolute(base: str, reference: bytes) -> bytes:
+    return (resolve(base, reference.decode(errors="replace")) or "").replace("'", "%27").encode()

@@ -2,29 +2,35 @@
 (() => {
   const now = performance.now.bind(performance), later = setTimeout, cancel = clearTimeout;
   const timers = new Set();
-  let changedAt = 0;
+  let changedAt = 0, mayWake = false;
   new MutationObserver(() => (changedAt = now())).observe(document, { childList: true, characterData: true, subtree: true });
   window.setTimeout = (action, delay, ...rest) => {
     const id = later(action, delay, ...rest);
     if (!(delay > 2000)) {
       timers.add(id);
       later(() => timers.delete(id), delay);
-    }
+    } else mayWake = true;
     return id;
   };
   window.clearTimeout = (id) => {
     timers.delete(id);
     cancel(id);
   };
+  // A slow timer or an interval may never end, so only a page that is still blank waits for one.
+  const repeat = setInterval;
+  window.setInterval = (...all) => ((mayWake = true), repeat(...all));
+  const isBlank = () => !document.querySelector("a[href]") && (document.body?.innerText ?? "").trim().split(/\s+/, 8).length < 8;
   window.open = () => null;
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 
   const shadows = (root) => [...root.querySelectorAll("*")].filter((node) => node.shadowRoot)
     .map((node) => node.shadowRoot.innerHTML + shadows(node.shadowRoot)).join("");
   Object.defineProperty(window, "__nightmap", { value: {
-    quietMillis: () => (timers.size || document.readyState === "loading" ? 0 : now() - changedAt),
+    quietMillis: () => (timers.size || document.readyState === "loading" || (mayWake && isBlank()) ? 0 : now() - changedAt),
     html: (most) => {
       for (const node of document.querySelectorAll("noscript")) node.remove();
+      // Parsed again, any other element would end the head early.
+      for (const node of document.querySelectorAll("head > :not(title,meta,link,base,script,style)")) node.remove();
       const html = "<!doctype html>" + (document.documentElement?.outerHTML ?? "") + shadows(document);
       return html.length > most ? null : html.toWellFormed();
     },
