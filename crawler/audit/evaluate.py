@@ -4,7 +4,7 @@ import json
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import compress, groupby
+from itertools import compress, groupby, islice
 from operator import itemgetter
 
 from crawler.audit.facts import Link, Page, Snapshot
@@ -61,11 +61,13 @@ class Evaluation:
         head = f"INSERT OR IGNORE INTO temp.{table} (url_id, rule, part, detail)"
         insert(db, head, self._judge_pages())
         db.execute("CREATE TEMP TABLE content (url_id INTEGER PRIMARY KEY, facts_id INTEGER)")
-        db.execute(
-            """INSERT INTO temp.content SELECT url_id, facts_id
-               FROM json_each(?) CROSS JOIN visits ON crawl_id = ? AND url_id = value""",
-            (to_json([*compress(range(len(self._is_content)), self._is_content)]), self._site.crawl.id),
-        )
+        content = compress(range(len(self._is_content)), self._is_content)
+        while ids := list(islice(content, 50_000)):
+            db.execute(
+                """INSERT INTO temp.content SELECT url_id, facts_id
+                   FROM json_each(?) CROSS JOIN visits ON crawl_id = ? AND url_id = value""",
+                (to_json(ids), self._site.crawl.id),
+            )
         self._judge_links()
         self._site.graph.settle(self._redirects)
         for rule in self._rules:

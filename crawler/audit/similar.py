@@ -1,6 +1,7 @@
 """Pages that share a value, or nearly share their text. Neither compares all pairs."""
 
 import json
+from array import array
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +10,7 @@ from crawler.audit.facts import Snapshot
 from crawler.store.db import tuples
 
 MIN_WORDS = 50  # below this, a sketch has too few shingles to go by
+_PAIRS = 20_000  # compared at once
 _CONTENT = "FROM temp.content c CROSS JOIN facts f ON f.id = c.facts_id"
 
 
@@ -37,32 +39,34 @@ def nearly_same(site: Snapshot, least: float) -> Iterator[tuple[int, str, float]
 
     Sketches are sorted by one band after another, and only neighbours with an equal band are compared.
     """
-    ids, hashes, data = [], [], bytearray()
-    sql = f"SELECT url_id, text_hash, sketch {_CONTENT} WHERE sketch IS NOT NULL AND words >= {MIN_WORDS}"
-    for url_id, text_hash, sketch in tuples(site.db, sql):
-        ids.append(url_id)
-        hashes.append(text_hash)
-        data += sketch
-    if len(ids) < 2:
-        return
-    sketches, texts = np.frombuffer(data, np.uint8).reshape(len(ids), -1), np.array(hashes, np.int64)
+    ids, copy_of, firsts, data, last = array("I"), array("I"), array("I"), bytearray(), None
     # One page stands for its exact copies. Going by the text's hash also makes the result the same in any crawl order.
-    _, distinct, copy_of = np.unique(texts, return_index=True, return_inverse=True)
-    best, partner = np.zeros(len(distinct)), np.zeros(len(distinct), np.int64)
+    sql = f"SELECT text_hash, url_id, sketch {_CONTENT} WHERE sketch IS NOT NULL AND words >= {MIN_WORDS} ORDER BY 1, 2"
+    for text_hash, url_id, sketch in tuples(site.db, sql):
+        if text_hash != last:
+            last = text_hash
+            firsts.append(url_id)
+            data += sketch
+        ids.append(url_id)
+        copy_of.append(len(firsts) - 1)
+    if len(firsts) < 2:
+        return
+    sketches = np.frombuffer(data, np.uint8).reshape(len(firsts), -1)
+    best, partner = np.zeros(len(firsts)), np.zeros(len(firsts), np.uint32)
     for band in sketches.view(np.uint32).T:
-        keys = band[distinct]
-        order = np.argsort(keys, kind="stable")
-        equal = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
-        for start in range(0, len(equal), 50_000):
-            left, right = order[equal[start : start + 50_000]], order[equal[start : start + 50_000] + 1]
-            differences = sketches[distinct[left]] ^ sketches[distinct[right]]
+        order = np.argsort(band, kind="stable")
+        keys = band[order]
+        equal = np.flatnonzero(keys[1:] == keys[:-1])
+        for start in range(0, len(equal), _PAIRS):
+            left, right = order[equal[start : start + _PAIRS]], order[equal[start : start + _PAIRS] + 1]
+            differences = sketches[left] ^ sketches[right]
             equal_bins = ((differences < 16).mean(axis=1) + (differences & 15 == 0).mean(axis=1)) / 2
             jaccard = np.maximum(0, (16 * equal_bins - 1) / 15)  # one bin in sixteen is equal by chance
             share = 2 * jaccard / (1 + jaccard)
             for one, other in ((left, right), (right, left)):
                 better = share > best[one]
                 best[one[better]], partner[one[better]] = share[better], other[better]
-    for place in np.flatnonzero(best[copy_of] >= max(least, 0.01)).tolist():
-        pair = [ids[place], ids[distinct[partner[copy_of[place]]]]]
+    for place in np.flatnonzero((best >= max(least, 0.01))[np.frombuffer(copy_of, np.uint32)]):
+        pair = [ids[place], firsts[partner[copy_of[place]]]]
         if (other_page := site.page(pair[1])) and not _are_translations(site, pair):
             yield pair[0], other_page.url, min(0.99, float(best[copy_of[place]]))

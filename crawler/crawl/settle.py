@@ -26,16 +26,16 @@ def settle_depths(db: sqlite3.Connection, crawl: Crawl, starts: Iterable[str], f
     size = db.execute("SELECT coalesce(max(id), 0) + 1 FROM urls").fetchone()[0]
     depths, vias = array("i", [_UNREACHED]) * size, array("I", [0]) * size
     sql = "SELECT id FROM urls WHERE url IN (SELECT value FROM json_each(?))"
-    level = [url_id for (url_id,) in db.execute(sql, [to_json(list(starts))])]
+    level = array("I", (url_id for (url_id,) in db.execute(sql, [to_json(list(starts))])))
     for url_id in level:
         depths[url_id] = 0
     followed = [LinkKind.followed(nofollow, follow_nofollow) for nofollow in (False, True)]
     walked_menus: set[tuple[int, bool]] = set()
-    depth, deeper = 0, list[int]()
+    depth, deeper = 0, array("I")
     while level:
-        same: list[int] = []  # reached by a redirect or a script, which is no click
+        same = array("I")  # reached by a redirect or a script, which is no click
         for start in range(0, len(level), 10_000):
-            rows = tuples(db, _OUTGOING, (to_json(level[start : start + 10_000]), crawl.id))
+            rows = tuples(db, _OUTGOING, (to_json(level[start : start + 10_000].tolist()), crawl.id))
             for url_id, is_page, flags, redirect_id, menu_id, targets, kinds in rows:
                 if depths[url_id] != depth:
                     continue  # a redirect has since shown it to be nearer
@@ -54,7 +54,7 @@ def settle_depths(db: sqlite3.Connection, crawl: Crawl, starts: Iterable[str], f
                         queue.append(target)
         level = same
         if not level:
-            level, deeper, depth = deeper, [], depth + 1
+            level, deeper, depth = deeper, array("I"), depth + 1
     stored = tuples(db, "SELECT url_id, depth FROM visits WHERE crawl_id = ? AND role = 'page'", [crawl.id])
     wrong = array("I", (url_id for url_id, was in stored if depths[url_id] != (_UNREACHED if was is None else was)))
     with transaction(db):

@@ -52,19 +52,19 @@ class Judge:
         flags |= Flag.HTML * (result.form == "html" or content_type in HTML_TYPES)
         flags |= Flag.RENDERED * result.is_rendered
         millis: int | None = round(answer.seconds * 1000)
-        kept = _Kept()
+        kept, second = _Kept(), int(now)  # a whole number takes half the room in the store
 
         if status == 304 and before and not answer.failure:
             old, facts = before.visit, before.facts
             status, content_type, size, millis = 200, old.content_type, old.size, old.millis  # as a visitor gets it
             flags = old.flags & (Flag.COMPRESSED | Flag.HSTS | Flag.HTML) | Flag.NOT_MODIFIED
             etag = headers.get("etag", old.etag)
-            kept = _Kept(old.facts_id, now, old.full_at, etag, old.link_header, old.header_date)
+            kept = _Kept(old.facts_id, second, old.full_at, etag, old.link_header, old.header_date)
         elif facts:
             modified, sent = epoch(headers.get("last-modified")), epoch(headers.get("date")) or now - 1
             # A Last-Modified as new as the response is a clock, or may miss an edit made in the same second.
             modified = modified if modified and _FIRST_WEB_SECOND < modified < sent else None
-            kept = _Kept(facts_id, now, now, headers.get("etag"), relevant_links(headers.get("link")), modified)
+            kept = _Kept(facts_id, second, second, headers.get("etag"), relevant_links(headers.get("link")), modified)
 
         if facts:
             reason, note = self._of_page(task.url, task.role, robots, facts)
