@@ -29,7 +29,7 @@ ENTRIES_FILE = ".entries.db"
 SUBMIT, IF_GONE = 1, 2  # outbox.to_submit
 
 _SCHEMA = """
-PRAGMA staged.journal_mode = OFF; PRAGMA staged.synchronous = OFF; PRAGMA staged.cache_size = -24000;
+PRAGMA staged.journal_mode = OFF; PRAGMA staged.synchronous = OFF; PRAGMA staged.cache_size = -12000;
 CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL UNIQUE, section, lastmod, rest, is_news);
 -- Entries that were published before, with the file they were in, or 0 if they have changed section.
 CREATE TABLE staged.stays (seq INTEGER PRIMARY KEY, section TEXT, part INTEGER, has_changed INTEGER);
@@ -143,9 +143,11 @@ class Staging:
         with ThreadPoolExecutor(1) as writer:
             for section, number, items in self._dealt(settings, MAX_BYTES - render.frame_bytes(site_root)):
                 name = part_name(settings.file_pattern(section), number)
-                xml = render.urlset([xml for _, xml in items], site_root)
                 parts += [writing.popleft().result()] if writing else []
-                writing.append(writer.submit(write, name, xml, len(items)))
+                writing.append(
+                    writer.submit(write, name, render.urlset([xml for _, xml in items], site_root), len(items))
+                )
+                del items  # or else it is held while the next are gathered
             parts += [future.result() for future in writing]
         names = {part.name for part in parts} | {settings.index}
         if len(names) <= len(parts) or len(parts) > MAX_ENTRIES:
@@ -172,6 +174,7 @@ class Staging:
                 seqs = to_json([seq for seq, _ in items])
                 db.execute("INSERT INTO staged.placed SELECT value, ? FROM json_each(?)", (number, seqs))
                 yield section, number, items
+                del items
 
     def _items(self, sql: str, *values: object) -> Iterator[Item]:
         url_xml = render.url_xml
