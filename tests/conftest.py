@@ -1,3 +1,4 @@
+import signal
 import ssl
 import time
 from types import SimpleNamespace
@@ -64,3 +65,8 @@ def check_schemas():
             schemas[etree.QName(root).localname].assertValid(root)
 
     return check
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and so would every command that the tests start and interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)

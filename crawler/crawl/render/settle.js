@@ -20,13 +20,26 @@
   const repeat = setInterval;
   window.setInterval = (...all) => ((mayWake = true), repeat(...all));
   const isBlank = () => !document.querySelector("a[href]") && (document.body?.innerText ?? "").trim().split(/\s+/, 8).length < 8;
+  // On a busy machine the crawler hears of a request late, so the page counts its own.
+  let asking = 0;
+  const answered = () => ((asking -= 1), (changedAt = now())), ask = fetch, send = XMLHttpRequest.prototype.send;
+  window.fetch = (...all) => ((asking += 1), ask(...all).finally(answered));
+  XMLHttpRequest.prototype.send = function (...all) {
+    asking += 1;
+    this.addEventListener("loadend", answered, { once: true });
+    return send.apply(this, all);
+  };
+  addEventListener("load", () => (changedAt = now()));
   window.open = () => null;
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 
   const shadows = (root) => [...root.querySelectorAll("*")].filter((node) => node.shadowRoot)
     .map((node) => node.shadowRoot.innerHTML + shadows(node.shadowRoot)).join("");
   Object.defineProperty(window, "__nightmap", { value: {
-    quietMillis: () => (timers.size || document.readyState === "loading" || (mayWake && isBlank()) ? 0 : now() - changedAt),
+    quietMillis: () => {
+      const isWaiting = document.readyState !== "complete" || (isBlank() && (mayWake || !document.body?.innerText));
+      return timers.size || asking || isWaiting ? 0 : now() - changedAt;
+    },
     html: (most) => {
       for (const node of document.querySelectorAll("noscript")) node.remove();
       // Parsed again, any other element would end the head early.

@@ -100,6 +100,7 @@ class Tab:
                     await route.abort()
                 else:
                     await route.fulfill(status=answer.status, headers=_passed_back(answer), body=answer.body)
+                self._last_answer = time.monotonic()
 
     async def _wait_for(self, url: str, work: Coroutine[Any, Any, Answer | str]) -> Answer | str:
         task = asyncio.create_task(work)
