@@ -1,6 +1,5 @@
 """Run rules over one crawl: one pass over its URLs, one over its links, then the rules for the whole site."""
 
-import json
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,8 +8,8 @@ from operator import itemgetter
 
 from crawler.audit.facts import Link, Page, Snapshot
 from crawler.audit.rule import ANY_LINK, CLICKS, Rule
-from crawler.store.db import insert, to_json, tuples
-from crawler.store.records import Flag, LinkKind, Reason, Role
+from crawler.store.db import insert, tuples
+from crawler.store.records import Flag, LinkKind, Reason, Role, from_json, to_json
 from crawler.urls import Patterns
 
 MAX_SOURCES = 10
@@ -164,7 +163,7 @@ class Evaluation:
     def _read(self, targets_json: str | None, kinds: str, anchors_json: str, extras_json: str | None) -> _LinkSet:
         if not targets_json:
             return _LinkSet(set(), set(), 0, {}, {})
-        targets, is_page = json.loads(targets_json), self._site.graph.is_page.__getitem__
+        targets, is_page = from_json(targets_json), self._site.graph.is_page.__getitem__
         count = kinds.count(LinkKind.LINK)
         plain = targets if count == len(kinds) else [t for t, k in zip(targets, kinds, strict=True) if k in "af"]
         links = _LinkSet(set(filter(is_page, plain)), set(), count, {}, {})
@@ -174,8 +173,8 @@ class Evaluation:
             links.unfollowed -= links.followed
         may_be_faulty = has_nofollow or extras_json or LinkKind.IMAGE in kinds or '""' in anchors_json
         if may_be_faulty or not self._wanted.keys().isdisjoint(targets):
-            extras = json.loads(extras_json) if extras_json else [""] * len(kinds)
-            self._judge_each(links, list(zip(targets, kinds, json.loads(anchors_json), extras, strict=True)))
+            extras = from_json(extras_json) if extras_json else [""] * len(kinds)
+            self._judge_each(links, list(zip(targets, kinds, from_json(anchors_json), extras, strict=True)))
         return links
 
     def _judge_each(self, links: _LinkSet, each: list[tuple[int, str, str, str]]) -> None:

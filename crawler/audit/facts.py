@@ -1,6 +1,5 @@
 """What rules see: one crawl's pages and links."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from crawler.config import Settings
 from crawler.http.client import MAX_REDIRECTS
 from crawler.http.guard import is_local
 from crawler.store.db import tuples
-from crawler.store.records import Detail, Flag, Reason, Role
+from crawler.store.records import Detail, Flag, Reason, Role, from_json
 from crawler.store.runs import Crawl
 
 _PAGES = """
@@ -105,7 +104,7 @@ class Snapshot:
         ignore_noindex = self.settings.audit.ignore_noindex
         for row in tuples(self.db, f"{_PAGES} AND {where}", (self.crawl.id, *values)):
             page = Page(self, *row)
-            page.detail = json.loads(row[-1]) if row[-1] else {}
+            page.detail = from_json(row[-1]) if row[-1] else {}
             if ignore_noindex and page.reason == Reason.NOINDEX:
                 page.note = page.refresh or page.canonical
                 page.reason = Reason.META_REFRESH if page.refresh else Reason.CANONICALISED if page.canonical else None

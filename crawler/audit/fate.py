@@ -1,12 +1,11 @@
 """What became of a finding that is no longer found. It is fixed only if this crawl could have seen it."""
 
-import json
 from functools import cached_property
 
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import Rule
 from crawler.store.db import tuples
-from crawler.store.records import FAILING_SQL, TEMPORARY, Flag, Reason
+from crawler.store.records import FAILING_SQL, TEMPORARY, Flag, Reason, from_json
 from crawler.store.runs import Crawl
 
 FIXED, VANISHED, NOT_REACHED = "fixed", "vanished", "not-reached"
@@ -74,7 +73,7 @@ class Fates:
             (self._site.crawl.id, self._previous.id if self._previous else 0),
         )
         for targets, is_unread in sets:
-            fates |= dict.fromkeys(json.loads(targets), NOT_REACHED if is_unread else VANISHED)
+            fates |= dict.fromkeys(from_json(targets), NOT_REACHED if is_unread else VANISHED)
         return fates
 
     @cached_property

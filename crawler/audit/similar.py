@@ -1,6 +1,5 @@
 """Pages that share a value, or nearly share their text. Neither compares all pairs."""
 
-import json
 from array import array
 from collections.abc import Iterator
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from crawler.audit.facts import Snapshot
 from crawler.store.db import tuples
+from crawler.store.records import from_json
 
 MIN_WORDS = 50  # below this, a sketch has too few shingles to go by
 _PAIRS = 20_000  # compared at once
@@ -19,7 +19,7 @@ def sharing(site: Snapshot, value: str, where: str, by_url: bool = False) -> Ite
     urls = "CROSS JOIN urls u ON u.id = c.url_id" * by_url
     groups = f"SELECT json_group_array(c.url_id) {_CONTENT} {urls} WHERE {where} GROUP BY {value} HAVING count(*) > 1"
     for (members,) in tuples(site.db, groups):
-        ids = json.loads(members)
+        ids = from_json(members)
         sql = "SELECT id, url FROM urls WHERE id IN (SELECT value FROM json_each(?)) ORDER BY url LIMIT 2"
         (first_id, first), (_, second) = tuples(site.db, sql, [members])
         if not _are_translations(site, ids):

@@ -1,14 +1,13 @@
 """What can be known only once every page is in: true click depths, twin index pages, and what changed."""
 
-import json
 import re
 import sqlite3
 from array import array
 from collections.abc import Iterable, Iterator
 
 from crawler.crawl.recorder import Seed
-from crawler.store.db import to_json, transaction, tuples
-from crawler.store.records import Flag, LinkKind, Reason
+from crawler.store.db import transaction, tuples
+from crawler.store.records import Flag, LinkKind, Reason, from_json, to_json
 from crawler.store.runs import Crawl, previous_complete_crawl
 
 _UNREACHED = -1
@@ -40,13 +39,13 @@ def settle_depths(db: sqlite3.Connection, crawl: Crawl, starts: Iterable[str], f
                 if depths[url_id] != depth:
                     continue  # a redirect has since shown it to be nearer
                 nofollow = bool(flags & Flag.NOFOLLOW)
-                targets, kinds = (json.loads(targets), kinds) if targets else ([], "")
+                targets, kinds = (from_json(targets), kinds) if targets else ([], "")
                 if redirect_id:
                     targets, kinds, is_page = [redirect_id], LinkKind.LINK, False
                 if menu_id and (menu_id, nofollow) not in walked_menus:
                     walked_menus.add((menu_id, nofollow))
                     menu = db.execute("SELECT targets, kinds FROM linksets WHERE id = ?", [menu_id]).fetchone()
-                    targets, kinds = targets + json.loads(menu[0]), kinds + menu[1]
+                    targets, kinds = targets + from_json(menu[0]), kinds + menu[1]
                 reach, queue = (depth + 1, deeper) if is_page else (depth, same)
                 for target, kind in zip(targets, kinds, strict=True):
                     if not 0 <= depths[target] <= reach and kind in followed[nofollow]:

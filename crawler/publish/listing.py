@@ -1,6 +1,5 @@
 """Which crawled pages are listed, and what the sitemap says of each."""
 
-import json
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from crawler.sitemap.entry import Alternate, Entry, Image
 from crawler.sitemap.render import rest_xml
 from crawler.sitemap.rules import Rules
 from crawler.store.db import transaction, tuples
-from crawler.store.records import FAILING_SQL, Directive, Flag, Reason
+from crawler.store.records import FAILING_SQL, Directive, Flag, Reason, from_json
 from crawler.store.runs import Crawl
 from crawler.urls import MAX_URL_LENGTH, Patterns, rfc3986
 
@@ -86,7 +85,7 @@ class _Extensions:
         self._is_unfit = lru_cache(maxsize=20_000)(lambda url: bool(db.execute(sql, (crawl.id, url)).fetchone()))
 
     def xml(self, detail_json: str, robots: int) -> str:
-        detail, entry = json.loads(detail_json), Entry("")
+        detail, entry = from_json(detail_json), Entry("")
         if self._settings.images and not robots & Directive.NOIMAGEINDEX:
             locs = map(rfc3986, detail.get("images", ()))
             entry.images = tuple(Image(loc) for loc in locs if len(loc) <= MAX_URL_LENGTH)

@@ -11,8 +11,8 @@ from crawler.publish.staging import Row, Staging
 from crawler.sitemap.render import hints_xml
 from crawler.sitemap.rules import Rules
 from crawler.store import sourced
-from crawler.store.db import insert, to_json, transaction, tuples
-from crawler.store.records import NOT_INDEXABLE, Flag, Reason, SourceItem
+from crawler.store.db import insert, transaction, tuples
+from crawler.store.records import NOT_INDEXABLE, Flag, Reason, SourceItem, to_json
 from crawler.store.runs import Crawl
 from crawler.urls import Patterns
 

@@ -19,7 +19,8 @@ from crawler.sitemap import render
 from crawler.sitemap.entry import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
 from crawler.sitemap.roller import Item, roll
 from crawler.sitemap.stream import SitemapError, Stream
-from crawler.store.db import insert, to_json, transaction, tuples
+from crawler.store.db import insert, transaction, tuples
+from crawler.store.records import to_json
 
 Row = tuple[
     str, str, str | None, str, bool

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from heapq import heappush, heappushpop
 
 from crawler.audit.job import Audit
-from crawler.store.db import to_json, tuples
+from crawler.store.db import tuples
+from crawler.store.records import to_json
 
 MAX_TABLE_ROWS = 100_000
 MAX_TABLE_BYTES = 7_000_000  # packed; base64 adds a third

@@ -1,6 +1,5 @@
 """Open a site's store, under its lock."""
 
-import json
 import os
 import sqlite3
 import tempfile
@@ -24,8 +23,6 @@ STAGED = "staged"
 # In WAL mode a kill loses nothing that was committed, and a power cut loses only the last commits.
 PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; PRAGMA journal_size_limit = 33554432;"
 _MAX_VARIABLES = 32_000
-
-to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class DamagedStoreError(NightmapError):

@@ -1,6 +1,5 @@
 """A crawl's view of the store: work to take, what is known of it from before, and batches to commit."""
 
-import json
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
@@ -11,8 +10,8 @@ from typing import Any, NamedTuple, cast
 import aiosqlite
 import numpy as np
 
-from crawler.store.db import FILE_NAME, PRAGMAS, inserts, to_json
-from crawler.store.records import FAILING_SQL, Facts, Lane, Reason, Role, Visit
+from crawler.store.db import FILE_NAME, PRAGMAS, inserts
+from crawler.store.records import FAILING_SQL, Facts, Lane, Reason, Role, Visit, from_json, to_json
 from crawler.store.runs import Crawl
 from crawler.store.url_cache import UrlCache, hashes_of
 
@@ -147,7 +146,7 @@ class Frontier:
     async def take(self, lane: Lane, count: int) -> list[Task]:
         """The next tasks, breadth first. Call it only after `commit`."""
         values = {"crawl": self._crawl.id, "shape": self._crawl.shape, "after": self._taken[lane]}
-        rows = json.loads(await self._value(self._take, {**values, "lane": int(lane), "count": count}))
+        rows = from_json(await self._value(self._take, {**values, "lane": int(lane), "count": count}))
         tasks = []
         for row in sorted(rows):
             if before := row[8]:
@@ -165,7 +164,7 @@ class Frontier:
         if places := np.flatnonzero(ids == 0).tolist():
             missing = [urls[place] for place in places]
             sql = "SELECT json_group_object(url, id) FROM urls WHERE url IN (SELECT value FROM json_each(?))"
-            found = json.loads(await self._value(sql, [to_json(missing)]))
+            found = from_json(await self._value(sql, [to_json(missing)]))
             for url in missing:
                 if url not in found:
                     found[url] = url_id = self._new_id()
@@ -179,7 +178,7 @@ class Frontier:
         if missing := [url_id for url_id in url_ids if url_id not in urls]:
             sql = """SELECT json_group_array(json_array(id, url)) FROM urls
                      WHERE id IN (SELECT value FROM json_each(?))"""
-            urls.update(json.loads(await self._value(sql, [to_json(missing)])))
+            urls.update(from_json(await self._value(sql, [to_json(missing)])))
         return urls
 
     async def menu_ids(self, digests: Iterable[int]) -> dict[int, int]:
@@ -189,19 +188,19 @@ class Frontier:
         if missing := [digest for digest in digests if digest not in self._menus]:
             sql = """SELECT json_group_array(json_array(digest, id)) FROM linksets
                      WHERE digest IS NOT NULL AND digest IN (SELECT value FROM json_each(?))"""
-            self._menus.update(json.loads(await self._value(sql, [to_json(missing)])))
+            self._menus.update(from_json(await self._value(sql, [to_json(missing)])))
         return self._menus
 
     async def linksets(self, ids: Iterable[int]) -> dict[int, tuple[list[int], str]]:
         """The targets and kinds of stored link sets."""
         sql = """SELECT json_group_array(json_array(id, json(targets), kinds)) FROM linksets
                  WHERE id IN (SELECT value FROM json_each(?))"""
-        rows = json.loads(await self._value(sql, [to_json(wanted)])) if (wanted := list(ids)) else []
+        rows = from_json(await self._value(sql, [to_json(wanted)])) if (wanted := list(ids)) else []
         return {set_id: (targets, kinds) for set_id, targets, kinds in rows}
 
     def add_linkset(self, digest: int | None, targets: list[int], kinds: str, anchors: str, extras: str | None) -> int:
         self._last_linkset += 1
-        self._batch.linksets.append((self._last_linkset, digest, str(targets).replace(" ", ""), kinds, anchors, extras))
+        self._batch.linksets.append((self._last_linkset, digest, to_json(targets), kinds, anchors, extras))
         if digest is not None:
             self._menus[digest] = self._last_linkset
         return self._last_linkset

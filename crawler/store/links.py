@@ -1,11 +1,11 @@
 """A crawl's links, unpacked."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from functools import lru_cache
 
 from crawler.store.db import tuples
+from crawler.store.records import from_json
 
 
 def links_of(db: sqlite3.Connection, crawl_id: int) -> Iterator[tuple[str, str, str, str, int | None]]:
@@ -18,7 +18,7 @@ def links_of(db: sqlite3.Connection, crawl_id: int) -> Iterator[tuple[str, str, 
         ).fetchone()
         sql = """SELECT j.key, url, status FROM json_each(?) j CROSS JOIN urls u ON u.id = j.value
                  LEFT JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id"""
-        texts = json.loads(anchors)
+        texts = from_json(anchors)
         return [
             (url, kinds[place], texts[place], status) for place, url, status in tuples(db, sql, (targets, crawl_id))
         ]

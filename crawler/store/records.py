@@ -4,6 +4,8 @@ import hashlib
 from enum import IntEnum, StrEnum
 from typing import Final, NamedTuple, TypedDict
 
+import orjson
+
 
 class Role(StrEnum):
     PAGE = "page"
@@ -220,3 +222,10 @@ class Visit(NamedTuple):
 def digest64(*pieces: bytes) -> int:
     """A hash that fits an SQLite integer."""
     return int.from_bytes(hashlib.sha256(b"\0".join(pieces)).digest()[:8], signed=True)
+
+
+def to_json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+from_json = orjson.loads

@@ -5,10 +5,13 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 
-from crawler.store.db import to_json, transaction
-from crawler.store.records import Flag, SourceItem
+from crawler.store.db import transaction
+from crawler.store.records import Flag, SourceItem, from_json, to_json
 
 BLOCK_ITEMS = 5_000
+
+# A database's text may hold a lone surrogate, which `to_json` would refuse.
+_lenient_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 def forget(db: sqlite3.Connection, crawl_id: int) -> None:
@@ -21,7 +24,7 @@ def add(db: sqlite3.Connection, crawl_id: int, source: str, section: str, items:
         has_news = any(item[5] is not None for item in block)
         db.execute(
             "INSERT INTO sourced (crawl_id, source, section, has_news, items) VALUES (?, ?, ?, ?, ?)",
-            (crawl_id, source, section, has_news, zlib.compress(to_json(block).encode(errors="ignore"), 1)),
+            (crawl_id, source, section, has_news, zlib.compress(_lenient_json(block).encode(errors="ignore"), 1)),
         )
 
 
@@ -33,7 +36,7 @@ def blocks(db: sqlite3.Connection, crawl_id: int) -> Iterator[tuple[str, str, li
         source, section, items = db.execute(
             "SELECT source, section, items FROM sourced WHERE id = ?", [block_id]
         ).fetchone()
-        yield source, section, json.loads(zlib.decompress(items))
+        yield source, section, from_json(zlib.decompress(items))
 
 
 def source_of(db: sqlite3.Connection, crawl_id: int, loc: str) -> str | None:

@@ -18,6 +18,7 @@ MAIN, HEADER, FRAME, AROUND, MAYBE_MENU = "main", "header", "frame", "around", "
 _ROLES = {"main": MAIN, "navigation": FRAME, "banner": FRAME, "contentinfo": FRAME, "complementary": AROUND}
 _TAGS = {"main": MAIN, "nav": FRAME, "header": HEADER, "footer": AROUND, "aside": AROUND}
 _NAMED_BOXES = frozenset({"div", "ul", "section", "table", "td", "p", "header", "footer", "aside"})
+BOX_TAGS = _NAMED_BOXES | _TAGS.keys()
 _NAMES = re.compile(
     r"""(?P<content>(?:entry|post|article|card|panel|product|comment|modal|section|has|no|with|is)[-_].*)
       | (?P<frame>site-?(?:header|footer)|masthead|colophon|nav(?:bar|igation|header|footer)?|breadcrumbs?)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from crawler.crawl.extract.links import LINKING_ELEMENTS, PAGE, Found, Resolver
-from crawler.store.db import to_json
-from crawler.store.records import Link, digest64
+from crawler.store.records import Link, digest64, to_json
 
 
 class Links(NamedTuple):

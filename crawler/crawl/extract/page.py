@@ -8,12 +8,11 @@ from zlib import crc32
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
-from crawler.crawl.extract.content import MAIN, Text, detach_surroundings, fingerprint, kind_of_box
+from crawler.crawl.extract.content import BOX_TAGS, MAIN, Text, detach_surroundings, fingerprint, kind_of_box
 from crawler.crawl.extract.head import Head, clean
 from crawler.crawl.extract.links import LINKING_ELEMENTS, Found, Resolver, links_in_script
 from crawler.crawl.extract.linksets import Links, block_links, menu_of, pack
-from crawler.store.db import to_json
-from crawler.store.records import Facts, Link, LinkKind, digest64
+from crawler.store.records import Facts, Link, LinkKind, digest64, to_json
 from crawler.urls import Site
 
 # Raise it when a change here would give the same body other facts. Every page is then fetched in full once.
@@ -22,9 +21,9 @@ MAX_NESTING = 2_000
 
 _HEADINGS_KEPT = 10
 _MENU_MIN_LINKS = 8  # smaller blocks, such as breadcrumbs, differ from page to page and would spoil the sharing
-_LANDMARKS = (
-    "title,meta,link,base,script,style,h1,h2,h3,h4,h5,h6,main,nav,header,footer,aside,[id],[class],[role],[name]"
-)
+# The selector engine tries each tag in turn, so it is quicker to name the common ones that do not matter.
+_PLAIN_TAGS = "a,span,li,p,div,code,td,tr,em,strong,b,i,img,br,ul,dt,dd,th,pre,svg,path,option"
+_LANDMARKS = f":is(:not({_PLAIN_TAGS}),[id],[role],[name],[class]:is(div,p,td,ul))"
 _HEAD_TAGS = frozenset({"title", "meta", "link", "script"})
 _HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe|a)(\s[^<>]*)?/>", re.IGNORECASE)
@@ -95,7 +94,7 @@ class _Outline:
         self.ids: set[str] = set()
         self.base: str | None = None
         self.has_password = False
-        for node in page.css(f":is({_LANDMARKS})"):
+        for node in page.css(_LANDMARKS):
             tag, attributes = node.tag or "", node.attributes
             if name := attributes.get("id"):
                 self.ids.add(name)
@@ -114,7 +113,7 @@ class _Outline:
                 self.base = self.base or attributes.get("href")
             elif tag == "input":
                 self.has_password |= attributes.get("type") == "password"
-            elif kind := kind_of_box(tag, attributes):
+            elif (tag in BOX_TAGS or "role" in attributes) and (kind := kind_of_box(tag, attributes)):
                 self.boxes.append((node, kind))
 
 

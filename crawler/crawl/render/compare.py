@@ -1,13 +1,11 @@
 """The facts of a rendered page, and how they differ from those of its raw HTML."""
 
-import json
 
 from crawler.crawl.extract.page import Body, Parsed, Recipe
 from crawler.crawl.render.tab import Visit
 from crawler.crawl.worker import extract_all
 from crawler.sitemap.render import escape
-from crawler.store.db import to_json
-from crawler.store.records import Detail, Directive, Facts, LinkKind, RawHtml, digest64
+from crawler.store.records import Detail, Directive, Facts, LinkKind, RawHtml, digest64, from_json, to_json
 from crawler.urls import is_web, without_credentials
 
 _FEW_WORDS, _NEXT_TO_NO_WORDS = 25, 8
@@ -24,15 +22,15 @@ def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe) -> Parsed | 
     if isinstance(parsed, str):
         return parsed
     facts, before, differences = parsed.facts, raw.facts, RawHtml()
-    detail: Detail = json.loads(facts.detail)
-    was_shell = "shell" in json.loads(before.detail)
+    detail: Detail = from_json(facts.detail)
+    was_shell = "shell" in from_json(before.detail)
     if not went_to and (lack := _lack(facts, detail, visit, was_shell)):
         return lack
     if was_shell:
         differences["words"] = before.words
     if facts.title != before.title:
         differences["title"] = before.title or ""
-    if (was := _canonical(json.loads(before.detail))) != _canonical(detail):
+    if (was := _canonical(from_json(before.detail))) != _canonical(detail):
         differences["canonical"] = was
     if (facts.robots ^ before.robots) & Directive.NOINDEX:
         differences["noindex"] = bool(before.robots & Directive.NOINDEX)
