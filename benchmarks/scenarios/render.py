@@ -38,7 +38,7 @@ def run(options: Options) -> Iterator[Row]:
             before = sum(scheduler.cpu_times()[:2])
             seconds, cpu_seconds = crawl(server.url, pages, f"crawl.scheduler={address}")
             scheduler_seconds = sum(scheduler.cpu_times()[:2]) - before
-    yield Row(f"The same on Dask, with {WORKERS} workers of one thread", f"{pages / seconds:.1f}")
+    yield Row(f"The same on Dask, with {WORKERS} workers of one thread, one run", f"{pages / seconds:.1f}")
     yield Row("The coordinator's processor time for each page", f"{1000 * cpu_seconds / pages:.1f} ms")
     yield Row("The scheduler's", f"{1000 * scheduler_seconds / pages:.1f} ms")
     threads = WORKERS * seconds / max(cpu_seconds, scheduler_seconds)

@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,12 +22,18 @@ def free_port() -> int:
 @contextmanager
 def listening(command: Sequence[str | Path], port: int, folder: Path) -> Iterator[str]:
     """Run the command in `folder`, and give its URL once it accepts connections."""
-    with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, start_new_session=True) as process:
+    with (
+        tempfile.TemporaryFile("w+") as errors,
+        subprocess.Popen(
+            command, cwd=folder, stdin=subprocess.DEVNULL, stderr=errors, start_new_session=True
+        ) as process,
+    ):
         try:
             deadline = time.monotonic() + START_SECONDS
             while not accepts(port):
                 if process.poll() is not None or time.monotonic() > deadline:
-                    raise BenchmarkError(f"the server did not start: {' '.join(map(str, command))}")
+                    errors.seek(0)
+                    raise BenchmarkError(f"the server did not start: {' '.join(map(str, command))}\n{errors.read()}")
                 time.sleep(0.02)
             yield f"http://{HOST}:{port}/"
         finally:

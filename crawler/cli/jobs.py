@@ -1,5 +1,8 @@
 """The commands that crawl or publish."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -31,6 +34,17 @@ BaselineFile = Annotated[
 ]
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """For imports. What they make lasts, so to search it for garbage, now or later, is time lost."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def read_baseline(path: Path | None, fail_on: str | None, new_only: bool) -> "Baseline | None":
     from crawler.audit.job import Baseline
 
@@ -54,10 +68,11 @@ def run(
 
     Example: nightmap run https://www.example.com/ --out /var/www/html
     """
-    from crawler import nightly
-    from crawler.cli.closing import close
-    from crawler.cli.locate import settings_for
-    from crawler.cli.progress import progress_display
+    with _without_collecting():
+        from crawler import nightly
+        from crawler.cli.closing import close
+        from crawler.cli.locate import settings_for
+        from crawler.cli.progress import progress_display
 
     settings, saved = settings_for(flags, url), read_baseline(baseline, fail_on, new_only)
     with progress_display(flags) as on_progress:
@@ -83,10 +98,11 @@ def audit(
 
     Example: nightmap audit https://www.example.com/ --fail-on error
     """
-    from crawler import nightly
-    from crawler.cli.closing import close
-    from crawler.cli.locate import settings_for
-    from crawler.cli.progress import progress_display
+    with _without_collecting():
+        from crawler import nightly
+        from crawler.cli.closing import close
+        from crawler.cli.locate import settings_for
+        from crawler.cli.progress import progress_display
 
     settings, saved = settings_for(flags, url), read_baseline(baseline, fail_on, new_only)
     listed = _read_list(urls, settings) if urls else None

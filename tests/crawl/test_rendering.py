@@ -119,6 +119,14 @@ def test_a_shell_that_stays_empty_is_not_listed_and_the_cause_is_named(site, new
     assert details.keys() == causes.keys() and all(cause in details[path] for path, (_, cause) in causes.items())
 
 
+def test_a_missing_script_costs_only_a_page_that_is_empty_without_it(site, job):
+    fill = "app.innerHTML = '<h1>Contact</h1><p>Write to the library at any time of the year.</p>'"
+    gone = '<script src="/gone.js"></script>'
+    site.pages = {"/": page("/short", "/empty"), "/short": Reply(shell(fill).body + gone), "/empty": Reply(shell("").body + gone)}  # fmt: skip
+    job.set(crawl__render="auto").run()
+    assert job.listed() == {"/", "/short"} and job.reasons()["/empty"] == "not-rendered"
+
+
 def test_a_page_asks_for_nothing_more_after_a_429(site, job):
     site.pages = {"/": page("/busy"), "/busy": shell("for (let n = 0; n < 20; n++) fetch('/api')"), "/api": Reply(status=429)}  # fmt: skip
     job.set(crawl__render="auto", crawl__retries=0).audit()

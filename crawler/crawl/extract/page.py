@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from zlib import crc32
 
+import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
@@ -71,9 +72,14 @@ def extract(body: Body, recipe: Recipe) -> Parsed | str:
     return _parsed(head, head.links, None, Facts(0, content, content))
 
 
+def count_tags(data: bytes) -> int:
+    """At most this many. numpy counts several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("<")))
+
+
 def _nests_too_deeply(data: bytes) -> bool:
     """The parser takes quadratic time on deep nesting. What this count misses, the worker's deadline catches."""
-    if len(data) < 5 * MAX_NESTING or data.count(b"<") <= MAX_NESTING:
+    if len(data) < 5 * MAX_NESTING or count_tags(data) <= MAX_NESTING:
         return False
     depth = 0
     for is_end in _NESTING_TAG.findall(data):

@@ -1,6 +1,5 @@
 """The facts of a rendered page, and how they differ from those of its raw HTML."""
 
-
 from crawler.crawl.extract.page import Body, Parsed, Recipe
 from crawler.crawl.render.tab import Visit
 from crawler.crawl.worker import extract_all

@@ -30,7 +30,7 @@ class Visit:
     errors: list[str] = field(default_factory=list)
     trouble: Answer | None = None  # a temporary failure at the site
     failed: str | None = None  # a script or data that the page asked for in vain
-    denied: str | None = None  # the same, where that is no accident: a rule of the crawl, or a login
+    denied: str | None = None  # the same, where that is no accident: a rule of the crawl, a login, a script long gone
     failure: str | None = None
 
 
@@ -129,8 +129,8 @@ class Tab:
         needed = f"{request.url.partition('?')[0][:200]}, which it needs,"  # a query may hold a token
         if isinstance(answer, str):
             visit.denied = visit.denied or f"{needed} {answer}"
-        elif answer.status == 401:
-            visit.denied = visit.denied or f"{needed} gave HTTP 401"
+        elif answer.status == 401 or (request.resource_type == "script" and answer.status in (404, 410)):
+            visit.denied = visit.denied or f"{needed} gave HTTP {answer.status}"
         elif answer.failure or answer.status >= 400:
             visit.failed = visit.failed or f"{needed} gave {answer.describe()}"
 
