@@ -57,6 +57,9 @@ class Robots:
         agent = self._agent(token)
         return [rule for group in self.groups if agent in group.agents for rule in group.rules if rule[1]]
 
+    def rules_alike(self, other: "Robots") -> bool:
+        return all(set(self.rules(token)) == set(other.rules(token)) for token in (TOKEN, "googlebot"))
+
     def crawl_delay(self) -> float:
         agent = self._agent(TOKEN)
         return max((group.delays.get(agent, 0.0) for group in self.groups), default=0.0)

@@ -13,13 +13,19 @@ from crawler.http.blocking import LoopThread
 
 
 @contextmanager
-def serving(folder: Path) -> Iterator[str]:
-    """Yield the folder's URL. No dates or validators are sent: a build gives every file a new time."""
+def serving(folder: Path, at: str = "/") -> Iterator[str]:
+    """Yield the folder's URL, at this path. No dates or validators are sent: a build gives each file a new time."""
     root = folder.resolve()
 
     async def answer(request: web.BaseRequest) -> web.StreamResponse:
         target, mark, query = request.raw_path.partition("?")
-        names = unquote(target, errors="surrogateescape").split("/")[1:]
+        if target == at[:-1]:
+            return web.Response(status=301, headers={"Location": f"{at}{mark}{query}"})
+        if not target.startswith(at) and target != "/robots.txt":
+            return web.Response(status=404)
+        names = unquote("robots.txt" if target == "/robots.txt" else target[len(at) :], errors="surrogateescape").split(
+            "/"
+        )
         path = root.joinpath(*names)
         try:
             if ".." in names or "" in names[:-1]:
@@ -47,6 +53,6 @@ def serving(folder: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as listener, LoopThread() as loop:
         runner = loop.run(start())
         try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}{at}"
         finally:
             loop.run(runner.cleanup())

@@ -129,6 +129,7 @@ class Site:
     public_url: str | None = None
     drop_params: tuple[str, ...] = ()
     keep_params: tuple[str, ...] | None = None
+    is_folder: bool = False  # a build, which is no copy of the rest of the public origin
 
     @cached_property
     def key(self) -> str:
@@ -176,9 +177,13 @@ class Site:
     def on_origin(self, url: str) -> bool:
         return origin_of(url) == self.origin
 
+    def serves(self, url: str) -> bool:
+        """Whether the server that is crawled can answer for a URL."""
+        return self.contains(url) if self.is_folder else self.on_origin(url)
+
     def local(self, url: str) -> str:
         for local, public in self._aliases:
-            if url.startswith(public):
+            if url.startswith(public) and self.serves(url):
                 return local + url[len(public) :]
         return url
 

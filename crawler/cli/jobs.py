@@ -114,10 +114,15 @@ def audit(
 
 
 def _read_list(path: Path, settings: "Settings") -> list[str]:
-    from crawler.reader import NoSitemapError, Reader
+    from crawler.reader import NoSitemapError, Problem, Reader
+
+    def on_problem(problem: Problem) -> None:
+        if not problem.is_one_entry:  # an audit of half the list could pass where the whole would fail
+            raise UsageError(f"--urls: {problem}.")
+        tell(f"nightmap: skipped {problem}")
 
     try:
-        with Reader(path, settings, on_problem=lambda problem: tell(f"nightmap: skipped {problem}")) as reader:
+        with Reader(path, settings, on_problem=on_problem) as reader:
             reader.base = settings.site.url
             urls = [url for entry in reader.entries() if (url := resolve(entry.loc, ""))]
     except NoSitemapError:

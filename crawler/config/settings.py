@@ -136,7 +136,8 @@ class Settings(Table):
     def site_of(self, crawl: Addresses) -> Site:
         """The site at the addresses that a stored crawl used."""
         keep = self.crawl.keep_params
-        return Site(crawl.url, crawl.public_url, (*self.crawl.drop_params,), None if keep is None else (*keep,))
+        params = (*self.crawl.drop_params,), None if keep is None else (*keep,)
+        return Site(crawl.url, crawl.public_url, *params, is_folder=bool(self.site.folder))
 
     @property
     def state_dir(self) -> Path:

@@ -55,7 +55,7 @@ class Crawler:
             return self._crawl_site(site)
         from crawler.static import serving
 
-        with serving(settings.site.folder) as url:
+        with serving(settings.site.folder, target_of(site.root)) as url:
             self.settings = settings.model_copy(deep=True)
             self.settings.site.url, self.settings.site.state_dir = url, settings.state_dir
             self.settings.crawl.retry_delay = self.settings.crawl.delay = 0.0
@@ -106,16 +106,21 @@ class Crawler:
     def _crawl_at(self, site: Site, crawl: Crawl | None, executor: Workers) -> Crawl:
         db, settings = self.db, self.settings
         status, text = self._robots(site)
+        robots = Robots(text)
+        has_new_rules = crawl is not None and not robots.rules_alike(Robots(crawl.robots_txt))
+        crawl = None if has_new_rules else crawl
         is_resumed = crawl is not None
         crawl = crawl or runs.begin_crawl(
             db, kind=self.kind, url=site.url, public_url=site.public_url, **digests(settings, site, self.only)
         )
         crawl.robots_txt, crawl.notes.robots_status, crawl.notes.warnings = text, status, []
+        runs.save_crawl(db, crawl)
+        if has_new_rules:
+            crawl.notes.warnings.append("The unfinished crawl was begun again, because robots.txt has other rules now.")
         if is_resumed:
             crawl.notes.warnings.append(
                 f"This resumed the crawl begun at {readable(crawl.started_at)}; --fresh starts over."
             )
-        robots = Robots(text)
         scope = Scope(site, settings.crawl, robots, follows=not self.only, checks=self.kind != "check")
         delay_seconds = max(settings.crawl.delay, min(robots.crawl_delay(), MAX_CRAWL_DELAY_SECONDS))
         crawl.notes.is_folder = bool(settings.site.folder)
@@ -144,7 +149,8 @@ class Crawler:
         self.read_sources(crawl)
         sourced.match_visits(db, crawl.id)
         if not self.only and not crawl.notes.incomplete:
-            if robots.rules(TOKEN) and (seeds := orphans.blocked_sources(db, scope)):  # recorded, and never fetched
+            has_rules = robots.rules(TOKEN) or robots.rules("googlebot")
+            if has_rules and (seeds := orphans.blocked_sources(db, scope)):  # recorded, and never fetched
                 self._http.run(self._run_engine(crawl, scope, pace, executor, seeds, needs_start=False))
             orphans.read_sitemaps(db, crawl, settings, self._http, robots, delay_seconds)
             # Where crawl.max_depth left pages out, there is no telling which have no link.

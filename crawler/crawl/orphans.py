@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from crawler.config import Settings
 from crawler.crawl.recorder import Seed
-from crawler.crawl.scope import Scope
+from crawler.crawl.scope import Decision, Scope
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
 from crawler.reader import Kind, Reader
@@ -13,7 +13,7 @@ from crawler.reader.access import CrawlAccess
 from crawler.robots import Robots
 from crawler.sitemap.render import mark
 from crawler.store.db import insert, transaction
-from crawler.store.records import Flag, LinkKind, Reason
+from crawler.store.records import Flag, LinkKind, Reason, Role
 from crawler.store.runs import Crawl
 from crawler.urls import PLAIN_PATH, Site, is_web, resolve, target_of
 
@@ -50,10 +50,24 @@ def read_sitemaps(
             problems = [str(problem) for problem in reader.problems]
         except NightmapError as error:
             problems = [str(error)]
+        _respell_as_linked(db, crawl)
     notes.sitemaps = "theirs" if "theirs" in owners else "ours" if owners else None
     notes.sitemaps_are_whole = not problems
     if problems and (owners or crawl.kind != "run"):  # a run is about to write the one that robots.txt names
         notes.warnings.append(f"The site's sitemaps could not all be read: {problems[0].rstrip('.')}.")
+
+
+def _respell_as_linked(db: sqlite3.Connection, crawl: Crawl) -> None:
+    """A sitemap has to escape characters, such as `[`, that a link may leave as they are. It is the same page."""
+    if db.execute("SELECT 1 FROM mapped WHERE instr(url, '%')").fetchone():
+        db.execute(
+            """WITH linked AS MATERIALIZED (
+                   SELECT url, as_loc(url) AS loc FROM visits JOIN urls ON id = url_id
+                   WHERE crawl_id = ?1 AND role = 'page' AND url != loc)
+               UPDATE mapped SET url = linked.url FROM linked WHERE mapped.url = loc
+               AND NOT EXISTS (SELECT 1 FROM urls JOIN visits ON crawl_id = ?1 AND url_id = id WHERE url = loc)""",
+            [crawl.id],
+        )
 
 
 def _in_scope(site: Site, loc: str) -> str | None:
@@ -79,8 +93,13 @@ def unlinked(db: sqlite3.Connection, crawl: Crawl, most: int) -> list[Seed]:
 
 def blocked_sources(db: sqlite3.Connection, scope: Scope) -> list[Seed]:
     """The sources' URLs that robots.txt forbids, which takes no link and no request to see."""
-    urls = (url for (url,) in db.execute("SELECT loc FROM temp.given"))
-    return [Seed(url, None) for url in urls if scope.decide(url, LinkKind.LINK, True, None, 0).reason is Reason.ROBOTS]
+    seeds = []
+    for (url,) in db.execute("SELECT loc FROM temp.given"):
+        if (decision := scope.decide(url, LinkKind.LINK, True, None, 0)).reason is Reason.ROBOTS:
+            seeds.append(Seed(url, None, decision=decision))
+        elif decision.role is Role.PAGE and (rule := scope.googlebot_rule(url)):
+            seeds.append(Seed(url, None, decision=Decision(Role.PAGE, reason=Reason.GOOGLEBOT, note=rule)))
+    return seeds
 
 
 def mark_mapped(db: sqlite3.Connection, crawl: Crawl) -> None:

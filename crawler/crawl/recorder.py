@@ -20,6 +20,7 @@ class Seed(NamedTuple):
     url: str
     depth: int | None = 0
     via_id: int | None = None
+    decision: Decision | None = None  # if it is already made
 
 
 class _Page(NamedTuple):
@@ -53,9 +54,10 @@ class Recorder:
         for start in range(0, len(seeds), 5_000):
             some = seeds[start : start + 5_000]
             ids = await self._frontier.ids_of([seed.url for seed in some])
-            for url_id, (url, depth, via_id) in zip(ids, some, strict=True):
+            for url_id, (url, depth, via_id, decided) in zip(ids, some, strict=True):
                 if self._frontier.seen[url_id] < SETTLED:
-                    self._admit(url_id, self._scope.decide(url, LinkKind.LINK, True, depth, 0), depth, 0, via_id)
+                    decision = decided or self._scope.decide(url, LinkKind.LINK, True, depth, 0)
+                    self._admit(url_id, decision, depth, 0, via_id)
             await self._frontier.commit()
 
     async def record(self, results: list[Result]) -> list[Visit]:

@@ -40,7 +40,7 @@ class Scope:
         if kind == LinkKind.MALFORMED or not is_web(url):
             return Decision(Role.EXTERNAL, reason=Reason.MALFORMED)
         is_resource = kind in LinkKind.RESOURCES
-        on_origin = self.site.on_origin(url)
+        on_origin = self.site.serves(url)
         if on_origin and is_resource:
             role = Role.RESOURCE
         else:

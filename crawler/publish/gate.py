@@ -62,8 +62,11 @@ def measure(db: sqlite3.Connection) -> Change:
     changed, stayed = db.execute("SELECT coalesce(sum(has_changed), 0), count(*) FROM staged.stays").fetchone()
     after = db.execute("SELECT coalesce(max(seq), 0) FROM staged.entries").fetchone()[0]
     change = Change(sum(row[1] for row in had), after, sum(row[1] for row in lost), changed=changed)
-    # News turns over every day, so the limits apply to the rest.
+    # News turns over every day, so the limits apply to the rest, and to news whose pages have broken.
     before, left = ({section: count - news for section, count, news in rows} for rows in (had, lost))
+    sql = "SELECT DISTINCT l.section FROM staged.lost l CROSS JOIN published p USING (loc) WHERE p.is_news > l.is_news"
+    spoilt, turnover = {section for (section,) in db.execute(sql)}, {section: news for section, _, news in lost}
+    before |= {section: count - turnover[section] for section, count, _ in had if section in spoilt}
     sql = "SELECT count(*) FROM staged.entries WHERE is_news AND seq NOT IN (SELECT seq FROM staged.stays)"
     added = after - stayed - db.execute(sql).fetchone()[0]
     sections = {section: (before[section], count) for section, count in left.items()}

@@ -75,6 +75,7 @@ class Publisher:
         with self._staging() as staging:
             warnings += merge.stage(db, crawl, settings.sitemap, staging, now)
             staging.compare()
+            merge.note_spoilt_news(db, crawl)
             by_name = {file.name: file for file in before}
             backup = live.folder if live else None
             files = staging.write_files(settings.sitemap, self.site.root, self.files_url, by_name, backup, now)

@@ -17,6 +17,8 @@ from crawler.store.runs import Crawl
 from crawler.urls import Patterns
 
 _UNFIT = str((*map(str, (*NOT_INDEXABLE, Reason.DUPLICATE_INDEX)),))
+_UNFIT_LOCS = f"""SELECT as_loc(url) FROM visits JOIN urls ON id = url_id
+                  WHERE crawl_id = ? AND flags & {Flag.FROM_SOURCE} AND reason IN {_UNFIT}"""
 
 
 def stage(db: sqlite3.Connection, crawl: Crawl, settings: SitemapSettings, staging: Staging, now: float) -> list[str]:
@@ -28,11 +30,8 @@ def stage(db: sqlite3.Connection, crawl: Crawl, settings: SitemapSettings, stagi
     with transaction(db):
         db.execute("CREATE TABLE staged.crawled (loc TEXT UNIQUE, section, lastmod, changefreq, priority, extensions)")
         insert(db, "INSERT OR IGNORE INTO staged.crawled", pages)
-        db.execute(  # a row with no section is one that the crawl found unfit
-            f"""INSERT OR IGNORE INTO staged.crawled (loc) SELECT as_loc(url) FROM visits JOIN urls ON id = url_id
-                WHERE crawl_id = ? AND flags & {Flag.FROM_SOURCE} AND reason IN {_UNFIT}""",
-            [crawl.id],
-        )
+        # A row with no section is one that the crawl found unfit.
+        db.execute(f"INSERT OR IGNORE INTO staged.crawled (loc) {_UNFIT_LOCS}", [crawl.id])
     has_crawl, repeats, has_news = staging.count("crawled") > 0, Counter[str](), False
     rules, excluded = Rules(settings), Patterns(settings.exclude)
     for source, section, items in sourced.blocks(db, crawl.id):
@@ -48,6 +47,12 @@ def stage(db: sqlite3.Connection, crawl: Crawl, settings: SitemapSettings, stagi
         repeats[source] += 0 if has_news else len(rows) - added
     staging.add(_rows(tuples(db, "SELECT * FROM staged.crawled WHERE section IS NOT NULL ORDER BY rowid")))
     return [f"Source {name} repeats {count:,} URLs; each is listed once." for name, count in repeats.items() if count]
+
+
+def note_spoilt_news(db: sqlite3.Connection, crawl: Crawl) -> None:
+    """An article that is still news, and leaves because its page is unfit, is a loss and not the day's turnover."""
+    if db.execute("SELECT 1 FROM staged.lost WHERE is_news").fetchone():
+        db.execute(f"UPDATE staged.lost SET is_news = 0 WHERE is_news AND loc IN ({_UNFIT_LOCS})", [crawl.id])
 
 
 def _rows(pages: Iterable[Listed]) -> Iterator[Row]:

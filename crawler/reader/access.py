@@ -124,7 +124,7 @@ class CrawlAccess(Access):
         return self._http
 
     def may_fetch(self, url: str) -> bool:
-        return self._settings.crawl.check_external or self._site.on_origin(url)
+        return self._settings.crawl.check_external or self._site.serves(url)
 
     def name_of(self, url: str) -> str:
         return self._site.public(url)

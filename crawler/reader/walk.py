@@ -46,6 +46,7 @@ class Problem(NamedTuple):
     location: str
     line: int | None
     message: str
+    is_one_entry: bool = False  # or else a file, or the rest of one, went unread
 
     def __str__(self) -> str:
         return f"{self.location}{f':{self.line}' if self.line else ''}: {self.message}"
@@ -75,7 +76,7 @@ class Sitemap:
         self.is_spent = True
 
         def skipped(line: int | None, why: str) -> None:
-            self._report(Problem(self.location, line, why))
+            self._report(Problem(self.location, line, why, is_one_entry=True))
 
         found = parse.entries(self.stream, self.location, skipped, self.base)
         try:
@@ -87,7 +88,7 @@ class Sitemap:
                 self.add_child(entry.loc)
                 yield entry
         except SitemapError as error:
-            skipped(error.line, str(error))
+            self._report(Problem(self.location, error.line, str(error)))
 
     def children(self) -> list[str]:
         """The sitemaps that an index names."""

@@ -73,18 +73,20 @@ def test_max_minutes_holds_and_the_same_command_goes_on(site, job):
     assert job.listed() == {"/", *paths} and len(site.asked("/")) == 1
 
 
-@pytest.mark.parametrize("change", ["settings", "time", "fresh"])
+@pytest.mark.parametrize("change", ["settings", "time", "fresh", "robots"])
 def test_when_a_crawl_starts_over(site, job, clock, change):
     site.add_section("/s/", 40)
     job.set(crawl__max_minutes=0.005, crawl__delay=0.05).run("held")
     job.set(crawl__max_minutes=None, crawl__delay=0, crawl__exclude=["/none"] * (change == "settings"))
     clock(days=3 * (change == "time"))
+    site.pages["/robots.txt"] = "User-agent: *\nDisallow: /none" * (change == "robots")
     assert job.run(fresh=change == "fresh").fetched == 42
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143), (signal.SIGINT, 130)])
 def test_a_killed_crawl_leaves_no_worker_and_resumes(site, job, tmp_path, sent, code):
     paths = site.add_section("/s/", 1_500)
+    site.pages["/robots.txt"] = "User-agent: *\nDisallow: /none"
     site.intercept = lambda handler: time.sleep(0.03)
     with job.start("run") as process:
         wait_until(lambda: len(site.requests) > 900)

@@ -52,3 +52,18 @@ def test_an_audit_of_a_list_fetches_just_those_and_is_never_compared_against(sit
     assert [f["state"] for f in job.audit()["findings"] if f["rule"] == "title-missing"] == ["new"]
     (job.folder / "nightmap.toml").unlink()
     nightmap("audit", "--urls", "urls.txt", "--fail-on", "error", "--set", "crawl.retries=0", cwd=job.folder, code=4)
+
+
+def test_a_list_that_cannot_be_read_to_its_end_is_refused(site, job):
+    (job.folder / "urls.txt").write_text("\n".join(site.url + name for name in ("a", "café", "gone")), "cp1252")
+    assert "urls.txt:2: it is not valid UTF-8" in job.command("audit", "--urls", "urls.txt", code=2).stderr
+    assert not site.requests
+
+
+def test_our_own_escaping_of_a_url_makes_no_orphan(site, job):
+    serves_its_web_root(site, job)
+    paths = ("/a[1]", "/q?f[]=1", "/x|y")
+    site.pages = {"/": page(*paths)} | {path: page(title=path) for path in paths}
+    assert job.run().urls == 4
+    assert job.run("unchanged").fetched == 4
+    assert not {"orphan-page", "page-not-in-sitemap"} & {finding["rule"] for finding in job.audit()["findings"]}

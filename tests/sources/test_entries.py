@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
+from crawler import nightly
 from crawler.api import Alternate, IterableSource, News, PagedSource, Url, Video, publish_sources
 from crawler.errors import UsageError
 from crawler.sources.values import date_of
@@ -146,6 +147,22 @@ def test_a_url_from_both_is_listed_once_unless_the_crawl_found_it_unfit(site, jo
     assert [
         job.path(f["url"]) for f in job.report()["findings"] if f["rule"] in ("source-url-not-indexable", "orphan-page")
     ] == ["/noindex", "/blocked"]
+
+
+def test_an_unlinked_source_url_that_googlebot_may_not_fetch_is_left_out(site, job):
+    site.pages = {"/": page(), "/robots.txt": "User-agent: googlebot\nDisallow: /g"}
+    job.set(source=[{"name": "s", "urls": ["/g1", "/ok"]}]).run()
+    assert job.listed() == {"/", "/ok"} and not site.asked("/g1")
+    assert [f["url"] for f in job.report()["findings"] if f["rule"] == "source-url-not-indexable"] == [site.url + "g1"]
+
+
+def test_news_whose_pages_break_is_a_loss_and_not_turnover(site, job):
+    paths = site.add_section("/n/", 30)
+    articles = [Url(path, news=News("Daily", "en", str(int(time.time()) - 60), "Title")) for path in paths[1:]]
+    assert nightly.run(job.settings, sources=[IterableSource("news", articles)]).outcome == "published"
+    site.pages |= dict.fromkeys(paths[1:], Reply(status=404))
+    summary = nightly.run(job.settings, sources=[IterableSource("news", articles)])
+    assert summary.outcome == "held" and "now HTTP 404" in summary.reasons[0]
 
 
 def test_a_held_source_is_approved_without_asking_the_database_again(url, job, tmp_path):

@@ -54,3 +54,17 @@ def test_status_of_sites_layered_over_shared_defaults(new_site, tmp_path):
         ("unreadable", None),
     ]
     assert "0 min ago" in nightmap("status", cwd=tmp_path).stdout and rows[0]["report"].endswith("report.html")
+
+
+def test_a_build_for_a_subfolder_resolves_links_as_it_will_when_deployed(site, tmp_path):
+    site.pages["/about.html"] = page()
+    (build := tmp_path / "www").mkdir()
+    (build / "index.html").write_text(page("a.html", "/proj/c.html", "/proj", "/b.html", "../about.html"))
+    (build / "c.html").write_text(page(head='<link rel="canonical" href="/c.html">'))
+    for name in ("a.html", "b.html"):
+        (build / name).write_text(page(title=name))
+    job = Job(tmp_path, site.url)
+    nightmap("run", "./www", "--public-url", site.url + "proj/", cwd=tmp_path)
+    assert job.listed() == {"/proj/", "/proj/a.html"}
+    findings = json.loads(nightmap("report", "--format", "json", cwd=tmp_path).stdout)["findings"]
+    assert [job.path(one["url"]) for one in findings if one["rule"] == "broken-link"] == ["/b.html"]
