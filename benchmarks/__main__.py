@@ -6,6 +6,7 @@ import contextlib
 import signal
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import crawler
@@ -43,12 +44,16 @@ def run(names: Sequence[str], options: Options) -> int:
             rows.extend(SCENARIOS[name].run(options))  # keeps the rows that came before a failure
         except BenchmarkError as error:
             report.progress(str(error))
-            rows.append(Row("Not measured", str(error).splitlines()[0]))
-            exit_code = 1
+            rows.append(Row("Not measured", str(error).splitlines()[0], is_measured=False))
+        except KeyboardInterrupt:
+            exit_code = 130
+            break
+    if options.pages:  # the targets are for the full sizes
+        results = {name: [replace(row, met=None) for row in rows] for name, rows in results.items()}
     print(report.table(results), end="\n\n")
     print(report.method(options.repeat), end="\n\n")
     print(machine.describe())
-    return exit_code
+    return exit_code or int(not all(row.is_measured for rows in results.values() for row in rows))
 
 
 def serve(name: str, options: Options) -> int:
@@ -67,12 +72,14 @@ def parse_arguments() -> argparse.Namespace:
         description="Measure nightmap beside its peers on loopback, and print a Markdown table.",
         epilog="scenarios:\n"
         + "".join(f"  {name:10}{scenario.summary}\n" for name, scenario in SCENARIOS.items())
-        + "\nThe exit code is 1 if a scenario could not be measured. A missed target does not change it.",
+        + "\nThe exit code is 1 if a scenario or a peer could not be measured. A missed target does not change it.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
     parser.add_argument("--repeat", type=int, default=3, metavar="N", help="runs to take the median of (default: 3)")
-    parser.add_argument("--pages", type=int, metavar="N", help="shrink the sites and tables, for a quick trial")
+    parser.add_argument(
+        "--pages", type=int, metavar="N", help="the size of every site and table, for a quick trial with no verdicts"
+    )
     parser.add_argument("--sizes", type=int, nargs="+", default=(), metavar="N", help="the page counts for scale")
     parser.add_argument(
         "--serve",

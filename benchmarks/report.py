@@ -15,6 +15,7 @@ class Row:
     result: str
     target: str = ""
     met: bool | None = None  # None: there is no target
+    is_measured: bool = True
 
 
 def usage_row(measure: str, usage: Usage) -> Row:

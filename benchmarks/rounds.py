@@ -23,7 +23,7 @@ class Medians:
         for name, usage in self.usage.items():
             yield usage_row(f"{name}, {work}", usage)
         for name, reason in self.missing.items():
-            yield Row(f"{name}, {work}", reason)
+            yield Row(f"{name}, {work}", reason, is_measured=False)
 
 
 def take_turns(turns: Mapping[str, Callable[[Path], Usage]], repeat: int) -> Medians:
@@ -37,6 +37,7 @@ def take_turns(turns: Mapping[str, Callable[[Path], Usage]], repeat: int) -> Med
                     usages[name].append(usage := turn(folder))
                 except NotInstalledError as error:
                     missing[name] = str(error)
+                    progress(f"  {number}/{repeat} {name}: {error}")
                 else:
                     progress(f"  {number}/{repeat} {name}: {usage_text(usage)}")
     return Medians({name: median(runs) for name, runs in usages.items() if runs}, missing)

@@ -46,6 +46,7 @@ def crawl(options: Options, slow_seconds: float | None = None) -> list[Tally]:
                 result = crawlers.nightmap(server.url, CONCURRENCY, folder)
             result.require(options.pages or PAGES)
             tallies.append(server.take_tally())
+            tallies[-1].require(options.pages or PAGES)
             progress(f"  {number}/{options.repeat} nightmap: {usage_text(result.usage)}")
     return tallies
 

@@ -14,7 +14,7 @@ from benchmarks.crawlers import Crawl
 from benchmarks.measure import measure
 from benchmarks.options import Options
 from benchmarks.programs import CHROMIUM
-from benchmarks.report import Row
+from benchmarks.report import Row, progress, usage_text
 from benchmarks.sites import nginx
 from benchmarks.sites.launch import HOST, free_port, listening
 
@@ -61,6 +61,7 @@ def crawl(url: str, pages: int, *settings: str) -> tuple[float, float]:
         finished = measure([*command, *settings], folder)
     result = json.loads(finished.stdout)
     Crawl("nightmap", finished.usage, result["summary"]["urls"]).require(pages)
+    progress(f"  nightmap: {usage_text(finished.usage)}")
     return result["seconds"]["crawling"], result["cpu_seconds"]["crawling"]
 
 

@@ -18,6 +18,7 @@ from typing import cast
 
 import uvloop
 
+from benchmarks.errors import BenchmarkError
 from benchmarks.sites.launch import HOST, free_port, listening
 from benchmarks.sites.pages import MODIFIED_AT, Site
 
@@ -40,6 +41,10 @@ class Tally:
     seconds_before_drain: float = 0.0  # until the last page was requested
     max_in_flight: int = 0
     cpu_seconds: float = 0.0
+
+    def require(self, pages: int) -> None:
+        if self.pages < pages:
+            raise BenchmarkError(f"the server was asked for only {self.pages:,} of {pages:,} pages")
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """What rules see: one crawl's pages and links."""
 
 import sqlite3
+from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crawler.audit.graph import Graph
 from crawler.config import Settings
@@ -13,6 +13,8 @@ from crawler.http.guard import is_local
 from crawler.store.db import tuples
 from crawler.store.records import Detail, Flag, Reason, Role, from_json
 from crawler.store.runs import Crawl
+
+_CACHED_BYTES = 32 << 20
 
 _PAGES = """
 SELECT u.id, u.url, v.role, v.reason, v.note, v.status, v.depth, v.millis, v.attempts, v.content_type, v.size, v.flags,
@@ -97,22 +99,34 @@ class Snapshot:
         self.is_public = not is_local(self.urls.root)
         self.is_https = self.urls.root.startswith("https")
         self.graph = Graph(db.execute("SELECT coalesce(max(id), 0) + 1 FROM urls").fetchone()[0])
-        self.page = lru_cache(maxsize=4_096)(self._find)
+        self._cached: OrderedDict[int | str, tuple[Page | None, int]] = OrderedDict()
+        self._cached_bytes = 0
         self.forms: dict[str, list[str]] = {}  # for each insecure form's action, a few pages that have it
 
     def pages(self, where: str = "1", *values: object) -> Iterator[Page]:
-        ignore_noindex = self.settings.audit.ignore_noindex
-        for row in tuples(self.db, f"{_PAGES} AND {where}", (self.crawl.id, *values)):
-            page = Page(self, *row)
-            page.detail = from_json(row[-1]) if row[-1] else {}
-            if ignore_noindex and page.reason == Reason.NOINDEX:
-                page.note = page.refresh or page.canonical
-                page.reason = Reason.META_REFRESH if page.refresh else Reason.CANONICALISED if page.canonical else None
-            yield page
+        return map(self._page_of, tuples(self.db, f"{_PAGES} AND {where}", (self.crawl.id, *values)))
 
-    def _find(self, key: int | str) -> Page | None:
-        where = "v.url_id = ?" if isinstance(key, int) else "v.url_id = (SELECT id FROM urls WHERE url = ?)"
-        return next(iter(list(self.pages(where, key))), None)
+    def page(self, key: int | str) -> Page | None:
+        """By id or URL. The cache is bounded by size, as one page may have thousands of ids or alternates."""
+        if known := self._cached.get(key):
+            self._cached.move_to_end(key)
+            return known[0]
+        url_id = "?" if isinstance(key, int) else "(SELECT id FROM urls WHERE url = ?)"
+        rows = tuples(self.db, f"{_PAGES} AND v.url_id = {url_id}", (self.crawl.id, key)).fetchall()
+        page, size = (self._page_of(rows[0]), 4_000 + 4 * len(rows[0][-1] or "")) if rows else (None, 4_000)
+        self._cached[key] = page, size
+        self._cached_bytes += size
+        while self._cached_bytes > _CACHED_BYTES and len(self._cached) > 1:
+            self._cached_bytes -= self._cached.popitem(last=False)[1][1]
+        return page
+
+    def _page_of(self, row: tuple[Any, ...]) -> Page:
+        page = Page(self, *row)
+        page.detail = from_json(row[-1]) if row[-1] else {}
+        if page.reason == Reason.NOINDEX and self.settings.audit.ignore_noindex:
+            page.note = page.refresh or page.canonical
+            page.reason = Reason.META_REFRESH if page.refresh else Reason.CANONICALISED if page.canonical else None
+        return page
 
     def start_page(self) -> Page | None:
         """The start URL's page, after any redirects."""

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Generic, TypeVar
 
-from crawler.crawl.extract.page import Body, Parsed, Recipe
+from crawler.crawl.extract.page import Body, Parsed, Recipe, count_tags
 from crawler.crawl.pool import WorkerLostError, Workers
 from crawler.crawl.worker import extract_all
 from crawler.errors import NightmapError
@@ -13,7 +14,8 @@ T = TypeVar("T")
 
 BATCH_PAGES = 32
 BATCH_BYTES = 1 << 20
-# Starting a process costs as much as parsing a few hundred pages, so a small site never starts one.
+# Starting a process costs as much as parsing a few hundred pages, so a small site starts none, or one if it has
+# pages too large to be parsed without a deadline.
 INLINE_PAGES = 200
 _INLINE_MAX_TAGS = 2_000  # too few for any input to stall the parser
 _MAX_LOSSES_IN_A_ROW = 12
@@ -36,12 +38,13 @@ class Parsers(Generic[T]):
         self._batch: list[tuple[T, Body]] = []
         self._batch_bytes = 0
         self._losses_in_a_row = 0
+        self._one_worker = asyncio.Lock()
         self.bytes_held = 0
 
     def add(self, ticket: T, body: Body) -> None:
-        is_small = len(body.data) < BATCH_BYTES and self._inline_left > 0 and body.data.count(b"<") < _INLINE_MAX_TAGS
+        is_small = len(body.data) < BATCH_BYTES and self._inline_left > 0 and count_tags(body.data) < _INLINE_MAX_TAGS
+        self._inline_left -= 1
         if is_small or body.form == "pdf":
-            self._inline_left -= 1
             self._deliver(ticket, extract_all([body], self._recipe)[0])
             return
         self._batch.append((ticket, body))
@@ -70,7 +73,8 @@ class Parsers(Generic[T]):
 
     async def _try(self, bodies: list[Body]) -> list[Parsed | str] | None:
         try:
-            results = await asyncio.wrap_future(self._executor.submit(extract_all, bodies, self._recipe))
+            async with self._one_worker if self._inline_left > 0 else nullcontext():
+                results = await asyncio.wrap_future(self._executor.submit(extract_all, bodies, self._recipe))
         except WorkerLostError as error:
             if error.is_pages_fault:
                 return [_TOO_HARD] if len(bodies) == 1 else None

@@ -60,11 +60,12 @@ def available_cores() -> int:
 
 
 class LocalPool(ThreadPoolExecutor, Workers):
-    """Each thread owns one process, started at its first task and replaced if it dies."""
+    """A process is started only when all the others are busy, and is replaced if it dies."""
 
     def __init__(self, size: int | None = None) -> None:
         super().__init__(size or min(available_cores(), MAX_WORKERS), "nightmap-parser")
-        self._processes: dict[int, subprocess.Popen[bytes]] = {}
+        self._processes: set[subprocess.Popen[bytes]] = set()
+        self._idle: list[subprocess.Popen[bytes]] = []
         self._starting = threading.Lock()
         self._is_closed = False
 
@@ -78,37 +79,42 @@ class LocalPool(ThreadPoolExecutor, Workers):
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         with self._starting:
             self._is_closed = True
-            for process in list(self._processes.values()):
+            for process in list(self._processes):
                 process.kill()
         super().shutdown(wait, cancel_futures=cancel_futures)
         while self._processes:
-            _reap(self._processes.popitem()[1])
+            _reap(self._processes.pop())
 
     def _call(self, call: object) -> Any:
-        process = self._processes.get(threading.get_ident()) or self._start()
+        process = self._take()
         assert process.stdin and process.stdout
         try:
             process.stdin.write(pickle.dumps(call, pickle.HIGHEST_PROTOCOL))
             process.stdin.flush()
             succeeded, result = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
-            _reap(self._processes.pop(threading.get_ident()))
+            self._processes.discard(process)
+            _reap(process)
             raise WorkerLostError(process.returncode == -signal.SIGPROF) from None
+        self._idle.append(process)
         if not succeeded:
             raise result
         return result
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _take(self) -> "subprocess.Popen[bytes]":
         with self._starting:
             if self._is_closed:
                 raise WorkerLostError
-            process = self._processes[threading.get_ident()] = subprocess.Popen(
+            if self._idle:
+                return self._idle.pop()
+            process = subprocess.Popen(
                 [sys.executable, "-c", _START, *sys.path],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env={**_ENVIRONMENT, **os.environ},
                 start_new_session=True,  # Ctrl-C is for the crawler, which then ends its workers
             )
+            self._processes.add(process)
         if sys.platform == "linux" and process.stdin:
             import fcntl
 

@@ -1,11 +1,15 @@
 """An httpx transport on aiohttp, whose connection pool is several times faster than the stock one."""
 
+import asyncio
 import ssl
 from collections.abc import AsyncIterator
+from functools import partial
+from typing import Any
 
 import aiohttp
 import httpx
 from aiohttp.abc import AbstractResolver
+from aiohttp.connector import Connection
 from yarl import URL
 
 MAX_HEADER_BYTES = 65_536  # aiohttp's 8 KB refuses an ordinary Content-Security-Policy
@@ -23,14 +27,40 @@ class _Body(httpx.AsyncByteStream):
         self._response.release()  # closes the connection if the body was left unread
 
 
+class _Connector(aiohttp.TCPConnector):
+    """aiohttp forgets a TLS connection once it has said goodbye, and no loop can close while that awaits a reply."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._unfinished: set[asyncio.Transport] = set()
+
+    async def connect(self, *args: Any, **kwargs: Any) -> Connection:
+        connection = await super().connect(*args, **kwargs)
+        transport, protocol = connection.transport, connection.protocol
+        if transport and transport not in self._unfinished and protocol is not None and (closed := protocol.closed):
+            self._unfinished.add(transport)
+            closed.add_done_callback(partial(self._forget, transport))
+        return connection
+
+    def _forget(self, transport: asyncio.Transport, closed: asyncio.Future[None]) -> None:
+        self._unfinished.discard(transport)
+        if not closed.cancelled():
+            closed.exception()  # the request has heard of it, and the loop would log it again
+
+    def abort(self) -> None:
+        for transport in list(self._unfinished):
+            transport.abort()
+
+
 class AiohttpTransport(httpx.AsyncBaseTransport):
     """Sends exactly the request it is given: no cookies, no redirects, no decoding, no deadline."""
 
     def __init__(self, resolver: AbstractResolver, tls: ssl.SSLContext | bool, proxy: str | None) -> None:
         self._proxy = proxy
         self.direct: str | None = None  # URLs that start with this skip the proxy
+        self._connector = _Connector(limit=0, resolver=resolver, ssl=tls, ttl_dns_cache=300)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, resolver=resolver, ssl=tls, ttl_dns_cache=300),
+            connector=self._connector,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None),
             auto_decompress=False,
@@ -52,4 +82,6 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
         return httpx.Response(response.status, headers=response.raw_headers, stream=_Body(response))
 
     async def aclose(self) -> None:
+        self._connector.abort()
         await self._session.close()
+        await asyncio.sleep(0)  # for the aborts to take effect

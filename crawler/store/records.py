@@ -165,7 +165,7 @@ class Detail(TypedDict, total=False):
     ]  # as written, unless in full; resolved, if valid; head, body or header
     hreflang: list[tuple[str, str]]
     images: list[str]  # in the main content
-    ids: list[int]  # CRC-32 of each fragment that the page answers to
+    ids: list[int]  # CRC-32 of each fragment that the page answers to, sorted
     refresh: tuple[float, str | None]
     lang: str
     viewport: bool

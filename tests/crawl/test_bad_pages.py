@@ -1,10 +1,13 @@
 """A bad page costs that page only."""
 
+import gc
 import gzip
 import zlib
 
+import psutil
 import pytest
 
+from tests.support.job import Job
 from tests.support.server import Reply, in_turn, page, raw
 
 GZIP = {"Content-Encoding": "gzip"}
@@ -74,3 +77,27 @@ def test_odd_but_ordinary_pages(site, job):
     job.run()
     job.run("unchanged")
     assert job.listed() == {"/", "/found", *odd}
+
+
+@pytest.mark.parametrize(("elements", "workers"), [(10, 0), (3_000, 1)])
+def test_a_small_site_does_not_pay_for_a_pool(site, job, elements, workers):
+    paths = [f"/{n}" for n in range(10)]
+    site.pages = {path: page(*paths, "/last" * (path == "/9"), body="<p>x</p>" * elements) for path in ("/", *paths)}
+    site.pages["/last"] = page()
+    seen = set()
+    with job.start("run") as process:
+        site.intercept = lambda _: seen.update(child.pid for child in psutil.Process(process.pid).children())
+        process.communicate()
+    assert len(job.listed()) == 12 and len(seen) == workers
+
+
+def test_a_tls_connection_that_is_slow_to_close_does_not_outlive_the_crawl(new_site, tls, tmp_path):
+    site = new_site(tls=tls.context)
+
+    def lingers(handler):
+        handler.wfile.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 999999\r\n\r\n")
+        site.closing.wait(20)
+
+    site.pages = {"/": page(), "/sitemap.xml": lingers}
+    assert Job(tmp_path, site.url).set(crawl__ca_file=tls.authority).audit()["pages"]
+    gc.collect()  # an open connection would be warned of, which fails the test

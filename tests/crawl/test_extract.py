@@ -153,3 +153,13 @@ def test_what_the_fingerprint_covers(html, moves):
 def test_directives(lines, noindex, nofollow):
     found = directives(lines)
     assert (bool(found & Directive.NOINDEX), bool(found & Directive.NOFOLLOW)) == (noindex, nofollow)
+
+
+def test_pages_share_a_menu_though_a_few_of_its_links_repeat_their_address():
+    def of(path, escaped):
+        hrefs = [*(f"/m{n}" for n in range(20)), f"/en{path}", f"/fr{path}", f"/login?next=%2Fen{escaped}"]
+        parsed = parse("<nav>" + "".join(f'<a href="{href}">x</a>' for href in hrefs) + "</nav><p>Text", f"/en{path}")
+        assert links(parsed) == {(href, "a") for href in hrefs}
+        return parsed.menu
+
+    assert of("/one/", "%2Fone%2F") == of("/p/two.html", "%2Fp%2Ftwo.html")

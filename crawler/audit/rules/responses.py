@@ -1,4 +1,5 @@
 import re
+from bisect import bisect_left
 from zlib import crc32
 
 from crawler.audit.facts import Link, Page
@@ -110,7 +111,9 @@ def broken_fragment(link: Link, _: float) -> str | None:
     if page.status != 200 or not page.flags & Flag.HTML or page.reason == Reason.TOO_LARGE or "shell" in page.detail:
         return None
     name = fragment.partition(":~:")[0]
-    return None if crc32(name.encode()) in page.detail.get("ids", ()) else f'the page has no id "{name}"'
+    ids, wanted = page.detail.get("ids", []), crc32(name.encode())
+    place = bisect_left(ids, wanted)
+    return None if wanted in ids[place : place + 1] else f'the page has no id "{name}"'
 
 
 @content_rule(WARNING)

@@ -27,6 +27,7 @@ _NAMES = re.compile(
       | (?P<maybe_menu>(?:main-?)?menu)""",
     re.VERBOSE,
 )
+_KINDS = (("frame", FRAME), ("around", AROUND), ("header", HEADER), ("maybe_menu", MAYBE_MENU), ("content", "content"))
 
 _SPACE = bytes(range(33))
 # Parameters that change on every request or deploy while the thing they name stays the same.
@@ -60,15 +61,15 @@ def kind_of_box(tag: str, attributes: dict[str, str | None]) -> str | None:
 
 @lru_cache(maxsize=4_096)
 def _kind_by_name(name: str, classes: str) -> str | None:
-    found = {match.lastgroup for word in f"{name} {classes}".lower().split() if (match := _NAMES.fullmatch(word))}
-    kinds = (
-        ("frame", FRAME),
-        ("around", AROUND),
-        ("header", HEADER),
-        ("maybe_menu", MAYBE_MENU),
-        ("content", "content"),
-    )
-    return next((kind for group, kind in kinds if group in found), None)
+    found = set(map(_group_of, f"{name} {classes}".split()))
+    return next((kind for group, kind in _KINDS if group in found), None) if any(found) else None
+
+
+@lru_cache(maxsize=4_096)
+def _group_of(word: str) -> str | None:
+    """A page builder gives each element a class of its own, beside many that they share."""
+    match = _NAMES.fullmatch(word.lower())
+    return match.lastgroup if match else None
 
 
 def detach_surroundings(boxes: Iterable[tuple[LexborNode, str]], main: LexborNode | None) -> Iterator[LexborNode]:

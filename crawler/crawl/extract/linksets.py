@@ -17,7 +17,7 @@ class Links(NamedTuple):
 
 
 _blocks: dict[tuple[object, ...], Found] = {}
-_menus: dict[tuple[Found, ...], Links | None] = {}
+_menus: dict[tuple[Found, ...], tuple[Links | None, str]] = {}  # each with its URLs, a line each
 
 
 def block_links(box: LexborNode, resolver: Resolver) -> Found:
@@ -36,12 +36,30 @@ def block_links(box: LexborNode, resolver: Resolver) -> Found:
     return found
 
 
-def menu_of(blocks: tuple[Found, ...]) -> Links | None:
+def menu_of(blocks: tuple[Found, ...], page_url: str) -> tuple[Links | None, list[Link]]:
+    """The part that other pages may share, and the page's own.
+
+    A language switcher or a login link repeats the page's address, and would give every page a menu of its own.
+    """
+    endings = _endings(page_url)
+    if blocks in _menus and not any(ending in _menus[blocks][1] for ending in endings):
+        return _menus[blocks][0], []
+    links = [link for block in blocks for link in block.links]
+    own = [link for link in links if f"{link[0]}\n".endswith(endings)]
+    if any(link[0] != page_url for link in own) and 2 * len(own) < len(links):
+        return pack([link for link in links if not f"{link[0]}\n".endswith(endings)]), own
     if blocks not in _menus:
         if len(_menus) > 64:
             _menus.clear()
-        _menus[blocks] = pack([link for block in blocks for link in block.links])
-    return _menus[blocks]
+        _menus[blocks] = pack(links), "".join(f"{link[0]}\n" for link in links)
+    return _menus[blocks][0], []
+
+
+def _endings(url: str) -> tuple[str, ...]:
+    """How a link that repeats this address ends: with its last segment, as it is or escaped in a query."""
+    name = url[url.rfind("/", 0, -1) + 1 :]
+    escaped = name.replace("%", "%25").replace("/", "%2F").replace("?", "%3F").replace("=", "%3D").replace("&", "%26")
+    return f"/{name}\n", f"%2F{escaped}\n"
 
 
 def pack(links: list[Link]) -> Links | None:

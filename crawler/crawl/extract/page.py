@@ -199,7 +199,8 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         words=words,
         sketch=text.sketch(),
     )
-    return _parsed(head, own, menu_of(tuple(shared)), facts)
+    menu, not_shared = menu_of(tuple(shared), body.url)
+    return _parsed(head, own + not_shared, menu, facts)
 
 
 def _heading(node: LexborNode) -> str:
