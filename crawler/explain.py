@@ -9,11 +9,11 @@ from crawler.audit.rule import SEVERITIES
 from crawler.audit.rules import active_rules
 from crawler.config import Settings
 from crawler.config.model import part_name
-from crawler.dates import w3c
+from crawler.dates import readable, w3c
 from crawler.errors import UsageError
 from crawler.store import db as store
 from crawler.store import runs, sourced
-from crawler.store.records import KIND_NAMES, NOT_INDEXABLE, LinkKind, Reason, Role
+from crawler.store.records import KIND_NAMES, NOT_INDEXABLE, TEMPORARY, LinkKind, Reason, Role
 from crawler.urls import (
     Patterns,
     Site,
@@ -114,6 +114,8 @@ def _tell_visit(told: Explanation, visit: sqlite3.Row) -> None:
         told.why = "It answers 200, may be indexed, and matches no exclusion."
     told.status, told.content_type, told.fetched_at = visit["status"], visit["content_type"], visit["fetched_at"]
     told.redirects_to, told.title, told.depth = visit["redirect"], visit["title"], visit["depth"]
+    if visit["reason"] in TEMPORARY and visit["facts_id"]:
+        told.why += f" Its title and any findings on its content are those of {readable(visit['good_at'])}."
     if visit["at"]:
         told.changed_at = visit["at"]
         was = [f"HTTP {visit['was_status']}"] if visit["was_status"] else []

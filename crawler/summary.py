@@ -31,6 +31,7 @@ class Summary:
     new_errors: list[str] = field(default_factory=list)  # the first few
     fixed: int = 0
     top_rules: dict[str, tuple[str, int, int]] = field(default_factory=dict)  # severity, findings, and new ones
+    is_verified: bool = False  # the site was seen to serve the published files
     warmed: int = 0
     submitted: int = 0  # to IndexNow
     written: list[str] = field(default_factory=list)  # the files that changed

@@ -21,6 +21,7 @@ def verify(publisher: Publisher, summary: Summary, expects_line: bool) -> None:
             answer = client.get(url := f"{publisher.site.origin}/{robots_line.NAME}", max_bytes=MAX_READ_BYTES)
             if not answer.ok or not robots_line.names_sitemap(answer.body, summary.index_url):
                 faults.append(f"{url} lacks the Sitemap line" if answer.ok else f"{url} gives {answer.describe()}")
+    summary.is_verified = not faults
     if faults:
         more = f", and {len(faults) - 4:,} more" * (len(faults) > 4)
         summary.warn_loudly(

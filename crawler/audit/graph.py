@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 DAMPING = 0.85
 _TOLERANCE = 1e-3
 _MAX_ROUNDS = 30
-_CHUNK_EDGES = 1 << 20
+_CHUNK_EDGES = 1 << 17
 
 Ints = NDArray[np.uint32]
 
@@ -24,7 +24,7 @@ class Graph:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.inlinks = np.zeros(size, np.int64)  # distinct pages that link to each URL
+        self.inlinks = np.zeros(size, np.int32)  # distinct pages that link to each URL
         self.outlinks = array("I", [0]) * size  # distinct internal pages that each page links to
         self.link_counts = array("I", [0]) * size  # all links on each page
         self.rank = np.zeros(size, np.uint8)  # 0 to 100, on a logarithmic scale
@@ -56,7 +56,7 @@ class Graph:
     def settle(self, redirects: Collection[tuple[int, int]]) -> None:
         """`redirects` pairs each redirecting URL with its final target, which inherits its links."""
         menu_of = np.frombuffer(self._menu_of, np.uint32)
-        self.inlinks = self._flow(np.ones(self.size), menu_of).astype(np.int64) + np.frombuffer(self._adjust, np.int32)
+        self.inlinks = self._flow(np.ones(self.size), menu_of).astype(np.int32) + np.frombuffer(self._adjust, np.int32)
         for source, target in redirects:
             self.inlinks[target] += self.inlinks[source]
             self.add_page(source, [target], 0, ())
@@ -67,13 +67,16 @@ class Graph:
             self._spool.close()
 
     def _settle_rank(self, is_page: NDArray[np.bool_], menu_of: Ints) -> None:
-        even = is_page / is_page.sum()
-        degree = np.maximum(np.frombuffer(self._degree, np.uint32), 1)
-        rank = even
-        for _ in range(_MAX_ROUNDS):
-            flow = DAMPING * self._flow(rank / degree, menu_of) * is_page
-            rank, before = flow + (1 - flow.sum()) * even, rank
-            if np.abs(rank - before).sum() < _TOLERANCE:
+        pages, degree = is_page.sum(), np.maximum(np.frombuffer(self._degree, np.uint32), 1)
+        rank = is_page / pages
+        for _ in range(_MAX_ROUNDS):  # in place: at a million pages, each array is 8 MB
+            flow = self._flow(rank / degree, menu_of)
+            flow *= DAMPING
+            flow *= is_page
+            np.add(flow, (1 - flow.sum()) / pages, out=flow, where=is_page)
+            rank -= flow
+            moved, rank = np.abs(rank, out=rank).sum(), flow
+            if moved < _TOLERANCE:
                 break
         logs = np.log(rank[is_page] / rank[is_page].min())
         self.rank[is_page] = np.rint(100 * logs / logs.max()) if logs.max() > 1e-9 else 100
@@ -81,9 +84,10 @@ class Graph:
     def _flow(self, share: NDArray[np.float64], menu_of: Ints) -> NDArray[np.float64]:
         """What each URL receives when every page sends its share along each of its links."""
         sent = np.concatenate([share, np.bincount(menu_of, share, self._menus + 1)])
+        del share
         received = np.zeros(self.size)
         for sources, lengths, targets in self._edges():
-            received += np.bincount(targets, np.repeat(sent[sources], lengths), self.size)
+            np.add.at(received, targets.astype(np.intp), np.repeat(sent[sources], lengths))
         return received
 
     def _add(self, source: int, targets: Collection[int]) -> None:

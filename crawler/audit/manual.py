@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from crawler.audit.rules import RULES, TOPICS
+from crawler.store.records import Reason
 
 _INTRODUCTION = """\
 # Audit rules
@@ -23,7 +24,8 @@ def manual() -> str:
                 cells = (f"`{rule.id}`", rule.severity, limit, rule.title, rule.why, rule.fix)
                 lines.append("| " + " | ".join(cell.replace("<", "&lt;") for cell in cells) + " |")
         lines.append("")
-    return "\n".join(lines)
+    lines += ["## Reasons for not being listed", "", "| Reason | The URL |", "|---|---|"]
+    return "\n".join([*lines, *(f"| `{reason}` | {reason.text} |" for reason in Reason), ""])
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from crawler.store.db import tuples
 from crawler.store.records import from_json
 
 MIN_WORDS = 50  # below this, a sketch has too few shingles to go by
-_PAIRS = 20_000  # compared at once
+_PAIRS = 8_000  # compared at once
 _CONTENT = "FROM temp.content c CROSS JOIN facts f ON f.id = c.facts_id"
 
 
@@ -52,7 +52,7 @@ def nearly_same(site: Snapshot, least: float) -> Iterator[tuple[int, str, float]
     if len(firsts) < 2:
         return
     sketches = np.frombuffer(data, np.uint8).reshape(len(firsts), -1)
-    best, partner = np.zeros(len(firsts)), np.zeros(len(firsts), np.uint32)
+    best, partner = np.zeros(len(firsts), np.float32), np.zeros(len(firsts), np.uint32)
     for band in sketches.view(np.uint32).T:
         order = np.argsort(band, kind="stable")
         keys = band[order]
@@ -62,7 +62,7 @@ def nearly_same(site: Snapshot, least: float) -> Iterator[tuple[int, str, float]
             differences = sketches[left] ^ sketches[right]
             equal_bins = ((differences < 16).mean(axis=1) + (differences & 15 == 0).mean(axis=1)) / 2
             jaccard = np.maximum(0, (16 * equal_bins - 1) / 15)  # one bin in sixteen is equal by chance
-            share = 2 * jaccard / (1 + jaccard)
+            share = (2 * jaccard / (1 + jaccard)).astype(np.float32)
             for one, other in ((left, right), (right, left)):
                 better = share > best[one]
                 best[one[better]], partner[one[better]] = share[better], other[better]

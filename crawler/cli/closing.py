@@ -57,7 +57,7 @@ def _lines(summary: Summary) -> list[str]:
     elif summary.files and summary.outcome in ("held", "dry-run"):
         rows.append(("Staged", f"in {summary.location}"))
     if summary.index_url:
-        rows.append(("Index", summary.index_url))
+        rows.append(("Index", summary.index_url + ", verified" * summary.is_verified))
     if summary.warmed:
         rows.append(("Warmed", count(summary.warmed, "URL")))
     if summary.submitted:

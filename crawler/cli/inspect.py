@@ -96,8 +96,13 @@ def explain(
 def _explain_rule(name: str, flags: Flags) -> None:
     from crawler.audit.rules import RULES, active_rules, nearest_rule
     from crawler.cli.locate import settings_for
+    from crawler.store.records import Reason
 
-    if not (declared := RULES.get(name.lower().replace("_", "-"))):
+    if not (declared := RULES.get(word := name.lower().replace("_", "-"))):
+        if word in set(Reason):
+            text = Reason(word).text
+            print_json({"id": word, "title": text}) if flags.json else say(f"{word}: not listed, because it {text}.")
+            return
         raise UsageError(f"{name} is not a rule.", f"Did you mean {nearest_rule(name)}, or the page /{name}?")
     active = active_rules(settings_for(flags).audit).get(declared.id)
     rule, severity = active or declared, active.severity if active else "off"

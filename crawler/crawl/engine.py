@@ -250,7 +250,7 @@ class Engine:
     async def _render(self, renders: Renders, result: Result, body: Body, started: float) -> None:
         """A render holds one of the host's places, so that more workers never mean more requests at once."""
         assert isinstance(result.parsed, Parsed) and result.answer
-        parsed, trouble = await renders.render(body, result.parsed)
+        parsed, trouble = await renders.render(body, result.parsed, result.task.previous)
         renders.running -= 1
         task, now = result.task, time.monotonic()
         self.pace.finish(trouble or result.answer, started, now, is_retry=task.attempts > 1)
@@ -258,6 +258,8 @@ class Engine:
         if trouble and (delay := self._retry_delay(task, trouble)) is not None:
             heapq.heappush(self._retries, (now + delay, task.seq, task))
         else:
+            if trouble and isinstance(parsed, Parsed):
+                task.attempts = 1  # the page itself answered each time, so it is not flaky
             result.parsed, result.is_rendered, result.body = parsed, True, None
             self._deliver(result)
         self._pump()

@@ -8,6 +8,7 @@ from crawler.crawl.fetch import Result
 from crawler.crawl.pool import WorkerLostError, Workers
 from crawler.crawl.render.task import Orders, Rendered, render
 from crawler.errors import NightmapError
+from crawler.store.frontier import Previous
 
 MAX_WAITING = 32
 _MAX_LOSSES = 6
@@ -33,10 +34,11 @@ class Renders:
     def has_site_to_itself(self) -> bool:
         return bool(self.running and self._orders.delay_seconds)
 
-    async def render(self, body: Body, raw: Parsed) -> Rendered:
+    async def render(self, body: Body, raw: Parsed, previous: Previous | None) -> Rendered:
+        last = previous.facts if previous and previous.same_shape and '"raw":' in previous.facts.detail else None
         for _ in range(_MAX_LOSSES):
             try:
-                return await asyncio.wrap_future(self._workers.submit(render, body, raw, self._orders))
+                return await asyncio.wrap_future(self._workers.submit(render, body, raw, self._orders, last))
             except WorkerLostError as error:
                 if error.is_pages_fault:
                     return Rendered("after its scripts ran, it was too complex for the HTML parser")

@@ -1,5 +1,6 @@
 """The gate: compare tonight's URLs with those last published, and say why the change should wait for a person."""
 
+import re
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -107,11 +108,13 @@ def _locs(must_keep: Iterable[str], site: Site) -> Iterable[str]:
 
 
 def _cause(db: sqlite3.Connection, crawl_id: int, loc: str) -> str:
-    sql = """SELECT coalesce(reason, unlisted), status FROM urls JOIN visits ON crawl_id = ? AND url_id = id
+    sql = """SELECT coalesce(reason, unlisted), status, note FROM urls JOIN visits ON crawl_id = ? AND url_id = id
              WHERE url IN (?, ?)"""
-    reason, status = db.execute(sql, (crawl_id, loc, as_linked(loc))).fetchone() or (None, None)
+    reason, status, note = db.execute(sql, (crawl_id, loc, as_linked(loc))).fetchone() or (None, None, None)
     if not reason:
         return "no longer found"
+    if reason == Reason.NOT_RENDERED and (gave := re.search(r"gave (HTTP \d+)", note or "")):
+        return f"now {reason}, as a request of theirs gave {gave[1]}"
     return f"now HTTP {status}" if reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) else f"now {reason}"
 
 

@@ -28,7 +28,7 @@ class Previous(NamedTuple):
     """A page's last visit, where that left facts behind."""
 
     visit: Visit
-    facts: Facts  # only the fields that decide whether it is listed
+    facts: Facts  # only the fields that decide whether it is listed, and whether a render failed
     menu_id: int | None
     targets: list[int]
     kinds: str
@@ -67,7 +67,8 @@ SELECT json_group_array(json_array(
     CASE WHEN q.role != 'page' THEN (SELECT url FROM urls WHERE id = q.via_id) END,
     CASE WHEN f.id IS NOT NULL THEN json_array(
         json_array({", ".join(f"v.{name}" for name in Visit._fields)}),
-        json_array(f.digest, f.fingerprint, f.text_hash, f.robots, f.canonical, f.refresh, NULL, f.title),
+        json_array(f.digest, f.fingerprint, f.text_hash, f.robots, f.canonical, f.refresh, NULL, f.title,
+                   NULL, NULL, f.words, NULL, iif(instr(f.detail, '"raw":'), f.detail, '{{}}')),
         f.menu_id, json(coalesce(l.targets, '[]')), coalesce(l.kinds, ''),
         (SELECT shape FROM crawls WHERE id = v.crawl_id) = :shape) END,
     v.url_id IS NOT NULL))

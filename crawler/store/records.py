@@ -151,6 +151,7 @@ class RawHtml(TypedDict, total=False):
     links: tuple[int, str]  # how many internal ones it lacked, and one of them
     redirect: str
     errors: list[str]
+    doubts: int  # how many things went wrong, harmless or not
 
 
 class Detail(TypedDict, total=False):

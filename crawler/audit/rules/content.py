@@ -2,6 +2,7 @@ from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import ERROR, NOTICE, WARNING, Found, content_rule, site_rule, url_rule
 from crawler.audit.similar import nearly_same, sharing
 from crawler.store.records import Flag, Reason
+from crawler.text import count
 
 _TOO_SMALL_TO_COMPRESS = 1_400  # it fits in one packet as it is
 
@@ -33,7 +34,7 @@ def thin_content(page: Page, limit: float) -> str | None:
     Why: A page with little to say rarely ranks, and may not be indexed.
     Fix: Add what a visitor came for, or merge the page into another.
     """
-    return f"{page.words} words" if page.words < limit else None
+    return count(page.words, "word") if page.words < limit else None
 
 
 @content_rule(NOTICE, 150, "KiB")
@@ -113,8 +114,8 @@ def needs_javascript(page: Page, _: float) -> str | None:
     """Empty without JavaScript.
 
     Why: Google renders such pages late, and most other crawlers never do.
-    Fix: Render it on the server or at build time. Until then, crawl.render = "auto" lets nightmap read it.
+    Fix: Render it on the server or at build time. nightmap itself reads it only if crawl.render is on.
     """
     unrendered = page.words if "shell" in page.detail else None
     words = page.detail["raw"].get("words") if "raw" in page.detail else unrendered
-    return None if words is None else f"{words} words before scripts run"
+    return None if words is None else f"{count(words, 'word')} before scripts run"

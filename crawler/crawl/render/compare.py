@@ -5,12 +5,14 @@ from crawler.crawl.render.tab import Visit
 from crawler.crawl.worker import extract_all
 from crawler.sitemap.render import escape
 from crawler.store.records import Detail, Directive, Facts, LinkKind, RawHtml, digest64, from_json, to_json
+from crawler.text import count
 from crawler.urls import is_web, without_credentials
 
-_FEW_WORDS, _NEXT_TO_NO_WORDS = 25, 8
+_SOME_WORDS, _FEW_WORDS, _NEXT_TO_NO_WORDS = 80, 25, 8
 
 
-def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe) -> Parsed | str:
+def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe, last: Facts | None) -> Parsed | str:
+    """`last` are the page's facts when it was last rendered well."""
     html, went_to = (
         visit.html,
         without_credentials(visit.went_to) if is_web(visit.went_to or "") and visit.went_to else None,
@@ -23,7 +25,7 @@ def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe) -> Parsed | 
     facts, before, differences = parsed.facts, raw.facts, RawHtml()
     detail: Detail = from_json(facts.detail)
     was_shell = "shell" in from_json(before.detail)
-    if not went_to and (lack := _lack(facts, detail, visit, was_shell)):
+    if not went_to and (lack := _lack(facts, detail, visit, was_shell, last)):
         return lack
     if was_shell:
         differences["words"] = before.words
@@ -37,6 +39,8 @@ def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe) -> Parsed | 
         differences["links"] = (len(only), only[0])
     if visit.errors:
         differences["errors"] = visit.errors
+    if visit.doubts:
+        differences["doubts"] = len(visit.doubts)
     if went_to and "refresh" not in detail and (target := recipe.site.identity(went_to)) != body.url:
         differences["redirect"] = target
     detail["raw"] = differences
@@ -46,15 +50,38 @@ def facts_of(body: Body, raw: Parsed, visit: Visit, recipe: Recipe) -> Parsed | 
     return parsed._replace(facts=facts._replace(digest=digest64(f"{facts.digest} {robots} {facts.detail}".encode())))
 
 
-def _lack(facts: Facts, detail: Detail, visit: Visit, was_shell: bool) -> str | None:
+def _lack(facts: Facts, detail: Detail, visit: Visit, was_shell: bool, last: Facts | None) -> str | None:
     """Why what the browser showed is not the page. What failed may be only a widget, if there is text without it."""
-    if visit.failed and (was_shell or visit.trouble) and facts.words < _FEW_WORDS:
+    if facts.robots & Directive.NOINDEX and not visit.trouble:
+        return None  # as an app marks its own "not found"
+    if last and last.text_hash == facts.text_hash and facts.words >= _NEXT_TO_NO_WORDS:
+        return None
+    is_short = facts.words < (_SOME_WORDS if was_shell and visit.trouble else _FEW_WORDS)
+    if visit.failed and (was_shell or visit.trouble) and is_short:
         return visit.failed
-    if not was_shell or facts.words >= _NEXT_TO_NO_WORDS or facts.robots & Directive.NOINDEX:
+    if not was_shell:
+        return None
+    if last and (collapse := _collapse(facts, visit, last)):
+        return collapse
+    if facts.words >= _NEXT_TO_NO_WORDS:
         return None
     if visit.denied or visit.errors:
         return visit.denied or f"its script failed: {visit.errors[0]}"
+    if not facts.h1 and (visit.gone or (facts.words and visit.is_loading)):
+        return visit.gone or "it still showed that it was loading"
     return None if facts.words or detail.keys() & {"images", "embeds"} else "it is still empty after its scripts ran"
+
+
+def _collapse(facts: Facts, visit: Visit, last: Facts) -> str | None:
+    """An error screen or a spinner in place of the text that the page had, in whatever language."""
+    if facts.text_hash == last.text_hash:
+        return None
+    doubts_before = from_json(last.detail).get("raw", {}).get("doubts", 0)
+    if len(visit.doubts) > doubts_before and facts.words < max(_FEW_WORDS, last.words / 2):
+        return f"its text changed to {count(facts.words, 'word')}, and {visit.failed or visit.doubts[-1]}"
+    if facts.words < _NEXT_TO_NO_WORDS and last.words >= _FEW_WORDS:
+        return f"its {last.words:,} words shrank to {facts.words}, as if it were still loading"
+    return None
 
 
 def _canonical(detail: Detail) -> str:

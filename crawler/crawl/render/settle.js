@@ -16,10 +16,19 @@
     timers.delete(id);
     cancel(id);
   };
-  // A slow timer or an interval may never end, so only a page that is still blank waits for one.
+  // A slow timer or an interval may never end, and an import() cannot be seen, so only an unready page waits for them.
   const repeat = setInterval;
   window.setInterval = (...all) => ((mayWake = true), repeat(...all));
-  const isBlank = () => !document.querySelector("a[href]") && (document.body?.innerText ?? "").trim().split(/\s+/, 8).length < 8;
+  const hasFewWords = (node) => (node?.innerText ?? "").trim().split(/\s+/, 8).length < 8;
+  const isBlank = () => !document.querySelector("a[href]") && hasFewWords(document.body);
+  const signs = "[aria-busy=true],[role=progressbar],[class*=spinner i],[class*=skeleton i],[class*=loading i],[class*=loader i]";
+  const isLoading = () => {
+    const main = document.querySelector("main,[role=main]"), content = main ?? document.body;
+    if (!content) return true;
+    const text = content.innerText.trim(), isShort = text.split(/\s+/, 60).length < 60;
+    if (main && !text && !main.querySelector("img,svg,canvas,video,iframe,form")) return true;
+    return isShort && (/^loading\b.{0,30}$/im.test(text) || [...content.querySelectorAll(signs)].some((node) => node.checkVisibility()));
+  };
   // On a busy machine the crawler hears of a request late, so the page counts its own.
   let asking = 0;
   const answered = () => ((asking -= 1), (changedAt = now())), ask = fetch, send = XMLHttpRequest.prototype.send;
@@ -38,8 +47,9 @@
   Object.defineProperty(window, "__nightmap", { value: {
     quietMillis: () => {
       const isWaiting = document.readyState !== "complete" || (isBlank() && (mayWake || !document.body?.innerText));
-      return timers.size || asking || isWaiting ? 0 : now() - changedAt;
+      return timers.size || asking || isWaiting || isLoading() ? 0 : now() - changedAt;
     },
+    isLoading,
     html: (most) => {
       for (const node of document.querySelectorAll("noscript")) node.remove();
       // Parsed again, any other element would end the head early.

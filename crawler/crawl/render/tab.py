@@ -1,6 +1,7 @@
 """One page's visit: answer what it asks for, wait until it is still, and read its DOM."""
 
 import asyncio
+import re
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from importlib import resources
 from typing import Any
 
-from playwright.async_api import BrowserContext, Page, Request, Route
+from playwright.async_api import BrowserContext, ConsoleMessage, Page, Request, Route
 from playwright.async_api import Error as BrowserError
 
 from crawler.crawl.extract.page import Body
@@ -20,6 +21,7 @@ QUIET_SECONDS = 0.25
 RESTLESS_SECONDS = 3.0  # a page that never stops changing, as with a clock, is read this long after its last request
 ANSWER_SECONDS = 3.0
 
+_MAX_DOUBTS = 20
 _NOT_PASSED_BACK = ("content-encoding", "content-length", "transfer-encoding", "link", "content-disposition")
 
 
@@ -30,7 +32,10 @@ class Visit:
     errors: list[str] = field(default_factory=list)
     trouble: Answer | None = None  # a temporary failure at the site
     failed: str | None = None  # a script or data that the page asked for in vain
-    denied: str | None = None  # the same, where that is no accident: a rule of the crawl, a login, a script long gone
+    denied: str | None = None  # the same, where that is no accident: a rule of the crawl, or a login
+    gone: str | None = None  # a script that is not there, which the page may well do without
+    doubts: list[str] = field(default_factory=list)  # all that went wrong, harmless or not
+    is_loading: bool = False  # it still showed a spinner or the like when it was read
     failure: str | None = None
 
 
@@ -50,10 +55,12 @@ class Tab:
         await context.route("**/*", self._route)
         self._page = page = await context.new_page()
         page.on("pageerror", lambda error: self._note_error(f"{error.name or 'Error'}: {error.message}"))
+        page.on("console", self._note_message)
         try:
             await page.goto(self.url, wait_until="commit", timeout=self._settings.render_timeout * 1000)
             await self._settle(page)
             async with asyncio.timeout(2 * ANSWER_SECONDS):
+                self.visit.is_loading = await page.evaluate("__nightmap.isLoading()") is True
                 html = await page.evaluate("most => __nightmap.html(most)", self._settings.max_page_bytes)
         finally:
             for task in self._asking:
@@ -81,9 +88,18 @@ class Tab:
                 self.visit.trouble = self.visit.trouble or Answer(url, 408)
 
     def _note_error(self, text: str) -> None:
-        text = " ".join(text.encode(errors="replace").decode().split())[:200]
-        if len(self.visit.errors) < 3 and text not in self.visit.errors:
+        if len(self.visit.errors) < 3 and (text := _brief(text)) not in self.visit.errors:
             self.visit.errors.append(text)
+        self._doubt(f"its script failed: {text}")
+
+    def _note_message(self, message: ConsoleMessage) -> None:
+        """A framework that catches an error and shows an error screen tells only the console."""
+        if message.type == "error" and re.match(r"\w*Error\b", message.text):
+            self._doubt(f"its script logged {message.text.partition(chr(10))[0]}")
+
+    def _doubt(self, text: str) -> None:
+        if len(self.visit.doubts) < _MAX_DOUBTS and (text := _brief(text)) not in self.visit.doubts:
+            self.visit.doubts.append(text)
 
     async def _route(self, route: Route) -> None:
         with suppress(BrowserError, asyncio.CancelledError):  # the page may be gone by the time that an answer is there
@@ -126,13 +142,29 @@ class Tab:
             visit.trouble = replace(answer, body=b"")
         if request.resource_type == "stylesheet":
             return
-        needed = f"{request.url.partition('?')[0][:200]}, which it needs,"  # a query may hold a token
+        url, is_script = (
+            request.url.partition("?")[0][:200],
+            request.resource_type == "script",
+        )  # a query may hold a token
         if isinstance(answer, str):
-            visit.denied = visit.denied or f"{needed} {answer}"
-        elif answer.status == 401 or (request.resource_type == "script" and answer.status in (404, 410)):
-            visit.denied = visit.denied or f"{needed} gave HTTP {answer.status}"
-        elif answer.failure or answer.status >= 400:
-            visit.failed = visit.failed or f"{needed} gave {answer.describe()}"
+            visit.denied = visit.denied or f"{url}, which it needs, {answer}"
+            return
+        is_web_page = answer.ok and answer.media_type == "text/html"  # what an app's server gives for any unknown path
+        if not (answer.failure or answer.status >= 400 or is_web_page):
+            return
+        gave = "gave a web page" if is_web_page else f"gave {answer.describe()}"
+        self._doubt(f"{url} {gave}")
+        if is_web_page and not is_script:
+            return
+        # A widget that has gone does no harm. A part of the app that it loads on demand does.
+        is_gone = is_script and (is_web_page or answer.status in (404, 410))
+        is_on_demand = self._network.is_own(request.url) and url.rpartition("/")[2].encode() not in self._body.data
+        if is_gone and not is_on_demand:
+            visit.gone = visit.gone or f"{url} {gave}"
+        elif answer.status == 401:
+            visit.denied = visit.denied or f"{url}, which it needs, {gave}"
+        else:
+            visit.failed = visit.failed or f"{url}, which it needs, {gave}"
 
     async def _navigate(self, route: Route) -> None:
         """The page itself was fetched by the crawl. For any other, 204 tells the browser to stay where it is."""
@@ -153,6 +185,10 @@ class Tab:
             leaves = isinstance(answer, str) or not _is_download(answer)
         if leaves:
             self.visit.went_to = self.visit.went_to or request.url
+
+
+def _brief(text: str) -> str:
+    return " ".join(text.encode(errors="replace").decode().split())[:200]
 
 
 def _passed_back(answer: Answer) -> dict[str, str]:

@@ -9,6 +9,7 @@ from crawler.config.model import CrawlSettings
 from crawler.crawl.extract.page import Body, Parsed, Recipe
 from crawler.errors import UsageError, import_extra
 from crawler.http import Answer
+from crawler.store.records import Facts
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
@@ -50,8 +51,8 @@ def start_browser(settings: CrawlSettings) -> None:
     browser.start(settings)
 
 
-def render(body: Body, raw: Parsed, orders: Orders) -> Rendered:
+def render(body: Body, raw: Parsed, orders: Orders, last: Facts | None) -> Rendered:
     from crawler.crawl.render import browser, compare
 
     visit = browser.visit(body, orders)
-    return Rendered(visit.failure or compare.facts_of(body, raw, visit, orders.recipe), visit.trouble)
+    return Rendered(visit.failure or compare.facts_of(body, raw, visit, orders.recipe, last), visit.trouble)
