@@ -68,7 +68,8 @@ class Fates:
                     SELECT f.links_id AS id,
                            coalesce(v.reason IN {FAILING_SQL} OR v.url_id AND v.status IS NULL, 0) AS is_unread
                     FROM visits o LEFT JOIN visits v ON v.crawl_id = ? AND v.url_id = o.url_id
-                    CROSS JOIN facts f ON f.id = o.facts_id WHERE o.crawl_id = ? AND v.status IS NOT 200)
+                    CROSS JOIN facts f ON f.id = o.facts_id WHERE o.crawl_id = ?
+                    AND (v.status IS NOT 200 OR v.reason IN {FAILING_SQL}))
                 JOIN linksets USING (id) ORDER BY is_unread""",
             (self._site.crawl.id, self._previous.id if self._previous else 0),
         )

@@ -188,7 +188,7 @@ def test_a_missing_browser_is_named_before_the_crawl(site, job):
 def test_an_error_screen_or_a_spinner_never_takes_a_pages_place(site, job):
     def app(steps):
         oops = "app.innerHTML = '<h1>Oh</h1>' + 'Da ist etwas schiefgelaufen. '.repeat(words / 4)"
-        fill = "(text) => app.innerHTML = '<h1>Fine</h1><p>' + text"
+        fill = "(text) => app.innerHTML = '<h1>Fine</h1><img src=/i.png><p>' + text"
         return shell(f"const oops = (words) => {oops}, fill = {fill}; {steps}", "<main>Loading…</main>")
 
     def data(path, words):
@@ -200,11 +200,13 @@ def test_an_error_screen_or_a_spinner_never_takes_a_pages_place(site, job):
     text = '"' + "Words that are the page. " * 30 + '"'
     apps = {"/chunk": app(lazy.format("gone")), "/throws": app(lazy.format("throws")), "/html": data("/html.json", 16)}
     apps |= {"/500": data("/500.json", 60), "/spins": app("fetch('/spins.json').then((a) => a.json()).then((t) => t && fill(t))")}  # fmt: skip
-    site.pages = apps | {"/": page(*apps, "/late"), "/late": app(f"setTimeout(() => fill({text}), 2300)")}
+    site.pages = apps | {"/": page(*apps, "/late"), "/late": app(f"setTimeout(() => app.innerHTML = {text}, 2300)")}
     site.pages |= {f"/{name}.js": Reply(f"export const text = {text}", type="text/javascript") for name in ("gone", "throws")}  # fmt: skip
     site.pages |= {f"/{name}.json": Reply(text, type="application/json") for name in ("html", "500", "spins")}
+    site.pages["/i.png"] = Reply("x", type="image/png")
     job.set(crawl__render="auto", crawl__retries=0, gate__max_removed_percent=100).run()
     assert job.listed() == {"/", "/late", *apps}
     site.pages |= {"/gone.js": page(), "/html.json": page(), "/500.json": Reply(status=500)}
     site.pages |= {"/throws.js": Reply("nothing.x", type="text/javascript"), "/spins.json": Reply("0", type="application/json")}  # fmt: skip
     assert job.run().changed == 0 and job.reasons() == dict.fromkeys(apps, "not-rendered")
+    assert not [finding for finding in job.report()["fixed"] if finding["rule"].startswith("image")]
