@@ -181,7 +181,7 @@ class Crawler:
             return await Engine(
                 settings=settings.crawl,
                 recipe=recipe,
-                renders=Renders(executor, orders) if settings.crawl.render != "never" else None,
+                renders=Renders(executor, orders, self.fresh) if settings.crawl.render != "never" else None,
                 client=client,
                 fetcher=Fetcher(client, scope.site, settings.crawl, conditional=not self.fresh),
                 frontier=frontier,
@@ -198,6 +198,11 @@ class Crawler:
         settings = self.settings.crawl
         if settings.robots_file:
             return 200, read_text(settings.robots_file)
+        if site.is_folder and target_of(site.root) != "/" and settings.check_external:
+            # The rules for a subfolder are in a file that the build does not hold.
+            answer = self._http.run(fetch_robots(self._http.client, site.root, settings))
+            if not answer.is_temporary:
+                return answer.status, robots_text(answer)
         answer = self._http.run(fetch_robots(self._http.client, site.url, settings))
         if answer.is_temporary and not answer.is_challenge:
             raise NightmapError(

@@ -15,8 +15,9 @@ _MAX_LOSSES = 6
 
 
 class Renders:
-    def __init__(self, workers: Workers, orders: Orders) -> None:
-        self._workers, self._orders = workers, orders
+    def __init__(self, workers: Workers, orders: Orders, fresh: bool) -> None:
+        """A `fresh` crawl does not judge a render by the last one."""
+        self._workers, self._orders, self._fresh = workers, orders, fresh
         self.waiting: deque[tuple[Result, Body]] = deque()
         self.running = 0
 
@@ -35,7 +36,8 @@ class Renders:
         return bool(self.running and self._orders.delay_seconds)
 
     async def render(self, body: Body, raw: Parsed, previous: Previous | None) -> Rendered:
-        last = previous.facts if previous and previous.same_shape and '"raw":' in previous.facts.detail else None
+        is_comparable = previous and previous.same_shape and '"raw":' in previous.facts.detail and not self._fresh
+        last = previous.facts if previous and is_comparable else None
         for _ in range(_MAX_LOSSES):
             try:
                 return await asyncio.wrap_future(self._workers.submit(render, body, raw, self._orders, last))

@@ -68,7 +68,7 @@ SELECT json_group_array(json_array(
     CASE WHEN f.id IS NOT NULL THEN json_array(
         json_array({", ".join(f"v.{name}" for name in Visit._fields)}),
         json_array(f.digest, f.fingerprint, f.text_hash, f.robots, f.canonical, f.refresh, NULL, f.title,
-                   NULL, NULL, f.words, NULL, iif(instr(f.detail, '"raw":'), f.detail, '{{}}')),
+                   NULL, f.h1, f.words, NULL, iif(instr(f.detail, '"raw":'), f.detail, '{{}}')),
         f.menu_id, json(coalesce(l.targets, '[]')), coalesce(l.kinds, ''),
         (SELECT shape FROM crawls WHERE id = v.crawl_id) = :shape) END,
     v.url_id IS NOT NULL))

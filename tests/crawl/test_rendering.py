@@ -208,5 +208,25 @@ def test_an_error_screen_or_a_spinner_never_takes_a_pages_place(site, job):
     assert job.listed() == {"/", "/late", *apps}
     site.pages |= {"/gone.js": page(), "/html.json": page(), "/500.json": Reply(status=500)}
     site.pages |= {"/throws.js": Reply("nothing.x", type="text/javascript"), "/spins.json": Reply("0", type="application/json")}  # fmt: skip
-    assert job.run().changed == 0 and job.reasons() == dict.fromkeys(apps, "not-rendered")
+    assert job.run().changed == 0 and job.reasons() == dict.fromkeys(apps, "not-rendered") | {"/i.png": "resource"}
     assert not [finding for finding in job.report()["fixed"] if finding["rule"].startswith("image")]
+
+
+def test_short_pages_and_real_edits_are_not_taken_for_failures(site, job):
+    def showing(html, more=""):
+        return shell(f"app.innerHTML = `{html}`; {more}")
+
+    def partials(*names):
+        return showing(
+            "", "".join(f"fetch('/{n}').then((a) => a.text()).then((t) => app.innerHTML += t);" for n in names)
+        )
+
+    steady = {"/upload": showing('<h2>Send a file</h2><p class="file-uploader">Choose'), "/dock": showing("<p>Loading dock</p>")}  # fmt: skip
+    before = {"/cut": showing("<h1>Concert</h1>" + "word " * 40), "/logs": showing("<h1>Hours</h1>" + "open " * 19), "/partial": partials("long")}  # fmt: skip
+    after = {"/cut": showing("<h1>Concert</h1>Now sold out"), "/logs": showing("<h1>Hours</h1>" + "shut " * 19, "console.error(Error('x'))"), "/partial": partials("a", "b")}  # fmt: skip
+    site.pages = steady | before | {"/": page(*steady, *before), "/long": "<p>" + "long " * 120}
+    site.pages |= dict.fromkeys(("/a", "/b"), "<p>" + "short " * 10)
+    assert job.set(crawl__render="auto").run().urls == 6
+    site.pages |= after
+    summary = job.run()
+    assert (summary.urls, summary.changed) == (6, 3)

@@ -57,11 +57,11 @@ def test_status_of_sites_layered_over_shared_defaults(new_site, tmp_path):
 
 
 def test_a_build_for_a_subfolder_resolves_links_as_it_will_when_deployed(site, tmp_path):
-    site.pages["/about.html"] = page()
+    site.pages = {"/about.html": page(), "/robots.txt": "User-agent: *\nDisallow: /proj/d"}
     (build := tmp_path / "www").mkdir()
-    (build / "index.html").write_text(page("a.html", "/proj/c.html", "/proj", "/b.html", "../about.html"))
+    (build / "index.html").write_text(page("a.html", "d.html", "/proj/c.html", "/proj", "/b.html", "../about.html"))
     (build / "c.html").write_text(page(head='<link rel="canonical" href="/c.html">'))
-    for name in ("a.html", "b.html"):
+    for name in ("a.html", "b.html", "d.html"):
         (build / name).write_text(page(title=name))
     job = Job(tmp_path, site.url)
     nightmap("run", "./www", "--public-url", site.url + "proj/", cwd=tmp_path)

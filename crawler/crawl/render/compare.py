@@ -61,27 +61,25 @@ def _lack(facts: Facts, detail: Detail, visit: Visit, was_shell: bool, last: Fac
         return visit.failed
     if not was_shell:
         return None
-    if last and (collapse := _collapse(facts, visit, last)):
-        return collapse
+    if last and _is_error_screen(facts, visit, last):
+        return f"its text changed to {count(facts.words, 'word')}, and {visit.failed or visit.doubts[-1]}"
     if facts.words >= _NEXT_TO_NO_WORDS:
         return None
     if visit.denied or visit.errors:
         return visit.denied or f"its script failed: {visit.errors[0]}"
-    if not facts.h1 and (visit.gone or (facts.words and visit.is_loading)):
+    is_bare = not detail.keys() & {"levels", "images"}
+    if last and last.words >= _FEW_WORDS and (is_bare or visit.is_loading):
+        return f"its {last.words:,} words shrank to {facts.words}, as if it were still loading"
+    if is_bare and (visit.gone or (facts.words and visit.is_loading)):
         return visit.gone or "it still showed that it was loading"
     return None if facts.words or detail.keys() & {"images", "embeds"} else "it is still empty after its scripts ran"
 
 
-def _collapse(facts: Facts, visit: Visit, last: Facts) -> str | None:
-    """An error screen or a spinner in place of the text that the page had, in whatever language."""
-    if facts.text_hash == last.text_hash:
-        return None
-    doubts_before = from_json(last.detail).get("raw", {}).get("doubts", 0)
-    if len(visit.doubts) > doubts_before and facts.words < max(_FEW_WORDS, last.words / 2):
-        return f"its text changed to {count(facts.words, 'word')}, and {visit.failed or visit.doubts[-1]}"
-    if facts.words < _NEXT_TO_NO_WORDS and last.words >= _FEW_WORDS:
-        return f"its {last.words:,} words shrank to {facts.words}, as if it were still loading"
-    return None
+def _is_error_screen(facts: Facts, visit: Visit, last: Facts) -> bool:
+    """In whatever language: more goes wrong than before, and other, shorter text has taken the page's place."""
+    has_new_trouble = len(visit.doubts) > from_json(last.detail).get("raw", {}).get("doubts", 0)
+    is_replaced = facts.words < last.words / 2 or (facts.words < _FEW_WORDS and facts.h1 != last.h1)
+    return has_new_trouble and is_replaced and facts.text_hash != last.text_hash
 
 
 def _canonical(detail: Detail) -> str:

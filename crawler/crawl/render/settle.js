@@ -21,13 +21,13 @@
   window.setInterval = (...all) => ((mayWake = true), repeat(...all));
   const hasFewWords = (node) => (node?.innerText ?? "").trim().split(/\s+/, 8).length < 8;
   const isBlank = () => !document.querySelector("a[href]") && hasFewWords(document.body);
-  const signs = "[aria-busy=true],[role=progressbar],[class*=spinner i],[class*=skeleton i],[class*=loading i],[class*=loader i]";
+  const signs = "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),[class*=spinner i],[class*=skeleton i],.loading,.loader";
   const isLoading = () => {
     const main = document.querySelector("main,[role=main]"), content = main ?? document.body;
     if (!content) return true;
     const text = content.innerText.trim(), isShort = text.split(/\s+/, 60).length < 60;
     if (main && !text && !main.querySelector("img,svg,canvas,video,iframe,form")) return true;
-    return isShort && (/^loading\b.{0,30}$/im.test(text) || [...content.querySelectorAll(signs)].some((node) => node.checkVisibility()));
+    return isShort && (/^loading(.{0,30}(…|\.\.\.))?$/im.test(text) || [...content.querySelectorAll(signs)].some((node) => node.checkVisibility()));
   };
   // On a busy machine the crawler hears of a request late, so the page counts its own.
   let asking = 0;

@@ -22,6 +22,7 @@ RESTLESS_SECONDS = 3.0  # a page that never stops changing, as with a clock, is 
 ANSWER_SECONDS = 3.0
 
 _MAX_DOUBTS = 20
+_DOCUMENT = re.compile(rb"\W{0,100}<(!doctype|html)", re.IGNORECASE)
 _NOT_PASSED_BACK = ("content-encoding", "content-length", "transfer-encoding", "link", "content-disposition")
 
 
@@ -149,10 +150,11 @@ class Tab:
         if isinstance(answer, str):
             visit.denied = visit.denied or f"{url}, which it needs, {answer}"
             return
-        is_web_page = answer.ok and answer.media_type == "text/html"  # what an app's server gives for any unknown path
+        # An app's server gives its shell for any path that it does not know. A fragment of HTML may be what was wanted.
+        is_web_page = answer.ok and answer.media_type == "text/html" and (is_script or _DOCUMENT.match(answer.body))
         if not (answer.failure or answer.status >= 400 or is_web_page):
             return
-        gave = "gave a web page" if is_web_page else f"gave {answer.describe()}"
+        gave = "gave a whole HTML page in its place" if is_web_page else f"gave {answer.describe()}"
         self._doubt(f"{url} {gave}")
         if is_web_page and not is_script:
             return
