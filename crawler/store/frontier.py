@@ -89,6 +89,7 @@ async def open_frontier(state_dir: Path, crawl: Crawl) -> AsyncIterator["Frontie
         frontier = Frontier(db, crawl)
         await frontier.load()
         yield frontier
+        frontier.drop_caches()
 
 
 def requeue_failures(crawl_id: int) -> str:
@@ -143,6 +144,10 @@ class Frontier:
             self.pages += role == Role.PAGE and self.seen[url_id] != SETTLED
             self.seen[url_id] = max(self.seen[url_id], CHECKED if lane == Lane.CHECK else SETTLED)
             self.waiting[Lane(lane)] += 1
+
+    def drop_caches(self) -> None:
+        """Make room for the audit. The engine's callbacks would keep them until a full garbage collection."""
+        self._cache, self._menus = UrlCache(), {}
 
     async def take(self, lane: Lane, count: int) -> list[Task]:
         """The next tasks, breadth first. Call it only after `commit`."""
