@@ -1,6 +1,7 @@
 """Links packed for the store, and menus that are resolved and packed once for all the pages that share them."""
 
 from typing import NamedTuple
+from urllib.parse import quote
 
 from selectolax.lexbor import LexborNode
 
@@ -58,8 +59,7 @@ def menu_of(blocks: tuple[Found, ...], page_url: str) -> tuple[Links | None, lis
 def _endings(url: str) -> tuple[str, ...]:
     """How a link that repeats this address ends: with its last segment, as it is or escaped in a query."""
     name = url[url.rfind("/", 0, -1) + 1 :]
-    escaped = name.replace("%", "%25").replace("/", "%2F").replace("?", "%3F").replace("=", "%3D").replace("&", "%26")
-    return f"/{name}\n", f"%2F{escaped}\n"
+    return f"/{name}\n", f"%2F{quote(name, safe='')}\n"
 
 
 def pack(links: list[Link]) -> Links | None:

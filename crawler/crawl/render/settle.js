@@ -19,8 +19,7 @@
   // A slow timer or an interval may never end, and an import() cannot be seen, so only an unready page waits for them.
   const repeat = setInterval;
   window.setInterval = (...all) => ((mayWake = true), repeat(...all));
-  const hasFewWords = (node) => (node?.innerText ?? "").trim().split(/\s+/, 8).length < 8;
-  const isBlank = () => !document.querySelector("a[href]") && hasFewWords(document.body);
+  const isBlank = () => !document.querySelector("a[href]") && (document.body?.innerText ?? "").trim().split(/\s+/, 8).length < 8;
   const signs = "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),[class*=spinner i],[class*=skeleton i],.loading,.loader";
   const isLoading = () => {
     const main = document.querySelector("main,[role=main]"), content = main ?? document.body;

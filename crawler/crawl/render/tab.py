@@ -143,10 +143,8 @@ class Tab:
             visit.trouble = replace(answer, body=b"")
         if request.resource_type == "stylesheet":
             return
-        url, is_script = (
-            request.url.partition("?")[0][:200],
-            request.resource_type == "script",
-        )  # a query may hold a token
+        url = request.url.partition("?")[0][:200]  # a query may hold a token
+        is_script = request.resource_type == "script"
         if isinstance(answer, str):
             visit.denied = visit.denied or f"{url}, which it needs, {answer}"
             return
