@@ -62,6 +62,8 @@ def init(flags: Flags, url: Annotated[str, typer.Argument(metavar="URL", help="T
         say(f"Wrote {path} for {settings.site.url}")
         if settings.crawl.auth:
             say('The password was left out. Put it under [crawl] as auth = "user:${PASSWORD}".')
+        if settings.crawl.url_secrets:
+            say("The secret in the URL was left out. Add it to site.url from a variable, as in ?token=${TOKEN}.")
         where = f" -c {shlex.quote(str(path))}" * bool(flags.config)
         say(
             f"Next: {'' if flags.out else 'set publish.dir to the web root, then '}try `nightmap run --dry-run{where}`."

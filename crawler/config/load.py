@@ -9,14 +9,15 @@ import typing
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from crawler.config.settings import Settings
 from crawler.errors import UsageError
-from crawler.urls import typed_url, without_credentials
+from crawler.url_secrets import UrlSecrets, split_query
+from crawler.urls import resolve, target_of, typed_url, without_credentials
 
 DEFAULT_FILE = Path("nightmap.toml")
 MAX_FILE_BYTES = 16 * 1024 * 1024
@@ -27,8 +28,11 @@ _PATH_KEYS = (
     "crawl.ca_file", "crawl.robots_file", "crawl.scheduler_ca", "crawl.scheduler_cert", "crawl.scheduler_key",
 )  # fmt: skip
 _TABLES_WITHOUT_SECRETS = ("site", "sitemap", "gate", "publish", "audit", "report")
+# The settings whose URLs are stored, shown or published.
+_URL_KEYS = ("site.url", "site.start_urls", "site.public_url", "publish.url", "gate.must_keep")
 
 Tree = dict[str, Any]
+Secrets = dict[str, list[tuple[str, list[str]]]]  # for a setting, each of its URLs with the secrets taken out of it
 
 
 def load(
@@ -42,10 +46,12 @@ def load(
     Without `need_secrets`, a password whose environment variable is not set is left out instead of refused.
     """
     paths = [Path(file).expanduser().absolute() for file in files]
-    typed = _prepare(_nest(overrides or {}), Path.cwd(), need_secrets)
-    tree = _nest(fallbacks or {})
+    typed, typed_secrets = _prepare(_nest(overrides or {}), Path.cwd(), need_secrets)
+    tree, secrets = _nest(fallbacks or {}), Secrets()
     for path in paths:
-        _merge(tree, _prepare(_read(path), path.parent, need_secrets))
+        layer, layer_secrets = _prepare(_read(path), path.parent, need_secrets)
+        _merge(tree, layer)
+        secrets |= layer_secrets
     _merge(tree, typed)
     try:
         settings = Settings.model_validate(tree)
@@ -53,6 +59,7 @@ def load(
         problems = {".".join(map(str, detail["loc"][:2])): _describe(detail) for detail in reversed(error.errors())}
         where = f"(Read from {', '.join(map(str, paths))}.)" * bool(paths)
         raise UsageError("\n".join(reversed(problems.values())), where) from None
+    settings.crawl = settings.crawl.with_url_secrets(_url_secrets(settings, secrets | typed_secrets))
     if paths:
         settings._home = paths[-1].parent
     if settings.site.folder and "dir" not in settings.publish.model_fields_set:
@@ -132,8 +139,9 @@ def _merge(tree: Tree, layer: Tree) -> None:
             tree[key] = value
 
 
-def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> Tree:
-    """Fill in environment variables, anchor relative paths, and move a password out of site.url."""
+def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> tuple[Tree, Secrets]:
+    """Fill in environment variables, anchor relative paths, and move passwords and other secrets out of URLs."""
+    secrets = _take_url_secrets(layer, need_secrets)
     layer = dict(_expand(layer if need_secrets else _without_unset_secrets(layer), ""))
     for key in _PATH_KEYS:
         name, field = key.split(".")
@@ -156,7 +164,46 @@ def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> Tree:
             raise UsageError(f"site.url: {error}.") from None
         site["url"], auth = split_credentials(url)
         _merge(layer, {"crawl": {"auth": auth}} if auth else {})
-    return layer
+    return layer, secrets
+
+
+def _take_url_secrets(layer: Tree, need_secrets: bool) -> Secrets:
+    secrets = Secrets()
+    for key in _URL_KEYS:
+        name, field = key.split(".")
+        table = layer.get(name)
+        value = table.get(field) if isinstance(table, dict) else None
+        if isinstance(value, str):
+            secrets[key] = [_split_url(value, key, need_secrets)]
+            layer[name][field] = secrets[key][0][0]
+        elif isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+            secrets[key] = [_split_url(item, key, need_secrets) for item in value]
+            layer[name][field] = [url for url, _ in secrets[key]]
+    return secrets
+
+
+def _split_url(text: str, key: str, need_secrets: bool) -> tuple[str, list[str]]:
+    """A URL with its variables filled in, and the secret parameters that were taken out of it."""
+    template, with_variables = split_query(text, _VARIABLE)
+    url, pairs = split_query(_expand(template, key), _VARIABLE)
+    for pair in with_variables if need_secrets else ():
+        # A variable that is one value may hold an ampersand. Any other may hold several parameters.
+        safe = "%+/=:@,;!$*()" if "=" in pair else "%+/=:@,;!$*()&"
+        pairs += quote(_expand(pair, key), safe).split("&")
+    return url, [pair for pair in pairs if pair.split("=", 1)[-1]]  # an empty value is no secret
+
+
+def _url_secrets(settings: Settings, secrets: Secrets) -> UrlSecrets:
+    if not settings.site.url:
+        return UrlSecrets()
+    site = settings.as_site()
+    of_site = tuple(pair for _, pairs in secrets.get("site.url", ()) for pair in pairs)
+    of_starts = {
+        target_of(site.local(site.identity(resolve(site.url, text) or site.url))): tuple(pairs)
+        for text, pairs in secrets.get("site.start_urls", ())
+        if pairs
+    }
+    return UrlSecrets(of_site, of_starts)
 
 
 def _without_unset_secrets(layer: Tree) -> Tree:

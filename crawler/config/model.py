@@ -1,12 +1,14 @@
 """Every setting, with its type and default. config.example.toml explains each one."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from crawler import __version__
+from crawler.actions import Actions
 from crawler.config.fields import (
     AnyCase,
     Changefreq,
@@ -25,9 +27,17 @@ from crawler.config.fields import (
     Table,
     Url,
 )
-from crawler.urls import is_web, resolve
+from crawler.url_secrets import UrlSecrets
+from crawler.urls import is_web, resolve, target_of
 
 UNNAMED_SITE = "http://localhost/"
+
+_OPENS_NOTHING = re.compile(r"host|user-agent|from|referer|accept.*|(x-)?forwarded.*|cache-control|pragma", re.I)
+
+
+def hold_credentials(headers: Iterable[str]) -> bool:
+    """Whether any of these header names may log a request in."""
+    return not all(map(_OPENS_NOTHING.fullmatch, headers))
 
 
 class SiteSettings(Table):
@@ -67,6 +77,7 @@ class CrawlSettings(Table):
     ]  # fmt: skip
     keep_params: list[str] | None = None
     follow_nofollow: bool = False
+    allow_actions: list[Pattern] = []
     check_external: bool = True
     external_wait: Seconds = 15.0
     allow_private: bool = False
@@ -86,8 +97,27 @@ class CrawlSettings(Table):
     ca_file: ExistingFile | None = None
     robots_file: ExistingFile | None = None
 
+    _url_secrets: UrlSecrets = PrivateAttr(default_factory=UrlSecrets)
+
+    @property
+    def url_secrets(self) -> UrlSecrets:
+        """What was taken out of the queries of site.url and site.start_urls."""
+        return self._url_secrets
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.auth or self.url_secrets or hold_credentials(self.headers))
+
+    def with_url_secrets(self, secrets: UrlSecrets) -> Self:
+        copy = self.model_copy()
+        copy._url_secrets = secrets
+        return copy
+
     def without_credentials(self) -> Self:
-        return self.model_copy(update={"auth": None, "headers": {}})
+        return self.with_url_secrets(UrlSecrets()).model_copy(update={"auth": None, "headers": {}})
+
+    def actions(self, root_url: str) -> Actions:
+        return Actions(tuple(self.allow_actions), self.has_credentials, target_of(root_url))
 
     @field_validator("auth")
     @classmethod

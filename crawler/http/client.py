@@ -19,6 +19,7 @@ from crawler.errors import UsageError
 from crawler.http.answer import Answer, Failure
 from crawler.http.guard import Guard, PrivateAddressError, is_local
 from crawler.http.transport import AiohttpTransport
+from crawler.url_secrets import UrlSecrets
 from crawler.urls import is_web, origin_of, resolve, same_site
 
 MAX_REDIRECTS = 10
@@ -49,6 +50,7 @@ class Client:
         self._home = origin_of(site_url) + "/"
         self._plain = {"User-Agent": settings.user_agent, "Accept": "*/*", "Accept-Encoding": "gzip"}
         self._credentials = dict(settings.headers)
+        self._url_secrets = settings.url_secrets
         if settings.auth:
             self._credentials["Authorization"] = "Basic " + base64.b64encode(settings.auth.encode()).decode()
         public_url = public_url or site_url
@@ -77,8 +79,13 @@ class Client:
     def move_home(self, url: str) -> None:
         """The site is at another origin. Credentials go with it, but never from https down to http."""
         if not same_site(self._home, url) or (self._home.startswith("https") and not url.startswith("https")):
-            self._credentials = {}
+            self._credentials, self._url_secrets = {}, UrlSecrets()
         self._home = origin_of(url) + "/"
+
+    @property
+    def has_credentials(self) -> bool:
+        """Whether it still has those of its settings, which it drops if the site moves to where they may not go."""
+        return bool(self._credentials or self._url_secrets)
 
     def credentials_for(self, url: str) -> dict[str, str]:
         return self._credentials if url.startswith(self._home) else {}
@@ -96,6 +103,36 @@ class Client:
         timeout_seconds: float | None = None,
     ) -> Answer:
         """One request. `max_bytes` may depend on the status and headers. With a `sink`, the body is not kept."""
+        secrets = self._url_secrets
+        if not secrets or not url.startswith(self._home):
+            return await self._send(url, max_bytes, method, headers, body, sink, inflate, timeout_seconds)
+        url = url.partition("#")[0]
+        refusals = []
+        for address in secrets.addresses(url):
+            answer = await self._send(address, max_bytes, method, headers, body, None, inflate, timeout_seconds)
+            answer.url, answer.body = url, secrets.removed_from(answer.body)
+            answer.headers = {name: secrets.removed_from_text(value) for name, value in answer.headers.items()}
+            if not _refuses_address(answer):
+                break
+            refusals.append(answer)
+        else:
+            answer = refusals[0]
+        if sink:
+            sink(answer.body)
+            answer.body = b""
+        return answer
+
+    async def _send(
+        self,
+        url: str,
+        max_bytes: ByteLimit,
+        method: str,
+        headers: Mapping[str, str] | None,
+        body: bytes | None,
+        sink: Sink | None,
+        inflate: bool,
+        timeout_seconds: float | None,
+    ) -> Answer:
         answer = Answer(url)
         timeout_seconds = timeout_seconds or self._settings.timeout
         started = time.monotonic()
@@ -139,6 +176,11 @@ class Client:
         if len(self._origins) >= _MAX_ORIGINS_CACHED:
             self._origins.clear()
         return self._origins.setdefault(origin_of(url), httpx.URL(origin_of(url)))
+
+
+def _refuses_address(answer: Answer) -> bool:
+    """Whether the site may answer otherwise with a secret more, or one less. It may redirect only to drop one."""
+    return answer.status in (400, 401, 403, 404) or (answer.is_redirect and answer.location == answer.url)
 
 
 def tls_context(settings: CrawlSettings) -> ssl.SSLContext | bool:

@@ -47,7 +47,7 @@ def of_warming(
     def tell(result: Warming) -> None:
         if settings.notify.urls and result.status != "ok":
             try:
-                channels.send(settings.notify, *words.of_warming(without_credentials(target), result))
+                channels.send(settings.notify, *words.of_warming(without_credentials(target).partition("?")[0], result))
             except NightmapError as error:
                 on_problem(f"nightmap: The notification was not sent: {error}.")
 
