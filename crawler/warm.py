@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from crawler.actions import Actions
 from crawler.config import Settings
-from crawler.config.model import CrawlSettings, WarmSettings
+from crawler.config.model import CrawlSettings, WarmSettings, hold_credentials
 from crawler.crawl.pace import Pace
 from crawler.http import Answer, BlockingClient, Client, Failure
 from crawler.http.client import MAX_REDIRECTS
@@ -17,7 +18,8 @@ from crawler.reader import Filter, Reader
 from crawler.reader.access import client_settings
 from crawler.reader.filter import priority_of
 from crawler.text import count
-from crawler.urls import is_web, resolve, same_site
+from crawler.url_secrets import UrlSecrets
+from crawler.urls import folder_of, is_web, resolve, same_site, target_of
 
 MAX_BODY_BYTES = 1 << 30
 
@@ -44,6 +46,7 @@ class Warming:
     cache: dict[str, int] = field(default_factory=lambda: dict.fromkeys(("hit", "miss", "unknown"), 0))
     verify: dict[str, int] | None = None  # `cache` again, for the second pass
     skipped: int = 0  # on other sites
+    action_links: list[str] = field(default_factory=list)  # not requested
 
 
 OnLine = Callable[[str], None]
@@ -103,9 +106,14 @@ def warm_urls(
     verify: bool = False,
     on_line: OnLine = lambda _: None,
 ) -> None:
+    crawl = crawl.with_url_secrets(UrlSecrets())  # a cache would keep the page under an address that no visitor uses
+    has_credentials = crawl.has_credentials or any(map(hold_credentials, settings.variants))
+    actions = Actions(tuple(crawl.allow_actions), has_credentials, target_of(folder_of(home)))
+    acts = {url: bool(actions.sign(url, is_own=same_site(url, home))) for url in urls}
+    result.action_links, urls = [url for url in urls if acts[url]], [url for url in urls if not acts[url]]
     with BlockingClient(crawl, home) as http:
         pace = Pace(crawl.model_copy(update={"concurrency": settings.concurrency}), settings.sleep)
-        warmer = _Warmer(http.client, crawl, settings, home, pace, result, on_line)
+        warmer = _Warmer(http.client, crawl, settings, home, actions, pace, result, on_line)
         http.run(warmer.one_pass(urls, result.cache))
         result.visited_urls, result.count = list(urls), len(urls)
         if verify:
@@ -125,6 +133,8 @@ def _told(result: Warming, problems: int) -> str:
         text += f" Second pass: {states(result.verify)}."
     if result.failed:
         text += f" {len(result.failed):,} failed."
+    if result.action_links:
+        text += f" Skipped {count(len(result.action_links), 'link')} that may change the site; see crawl.allow_actions."
     if problems:
         text += f" Reading the sitemaps gave {count(problems, 'problem')}."
     return text + f" Skipped {count(result.skipped, 'URL')} on other sites; --any-host warms them." * bool(
@@ -138,6 +148,7 @@ class _Warmer:
     crawl: CrawlSettings
     settings: WarmSettings
     home: str
+    actions: Actions
     pace: Pace
     result: Warming
     on_line: OnLine
@@ -182,6 +193,8 @@ class _Warmer:
             if answer.status == 429 and (refusals := refusals + 1) <= self.crawl.retries:
                 continue  # the pace has slowed, and waits
             if not target or not is_web(target) or not (self.settings.any_host or same_site(target, self.home)):
+                return answer
+            if self.actions.sign(target, is_own=same_site(target, self.home)):
                 return answer
             url = target
         return Answer(url, failure=Failure.REDIRECT_LOOP, detail=f"more than {MAX_REDIRECTS} redirects")

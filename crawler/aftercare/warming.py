@@ -18,7 +18,7 @@ def warm_changes(db: sqlite3.Connection, settings: Settings, site: Site, summary
     sql = f"SELECT loc FROM outbox WHERE to_warm ORDER BY loc LIMIT {_WARM_AT_ONCE}"
     while urls := [loc for (loc,) in tuples(db, sql)]:
         warm_urls(urls, crawl, settings.warm, site.root, result := Warming())
-        summary.warmed += len(urls) - len(result.failed)
+        summary.warmed += result.count - len(result.failed)
         failed += result.failed
         db.execute("UPDATE outbox SET to_warm = 0 WHERE to_warm AND loc <= ?", [urls[-1]])
     db.execute("DELETE FROM outbox WHERE NOT to_warm AND NOT to_submit")

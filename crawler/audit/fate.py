@@ -10,7 +10,7 @@ from crawler.store.runs import Crawl
 
 FIXED, VANISHED, NOT_REACHED = "fixed", "vanished", "not-reached"
 
-_UNFETCHED = (Reason.NOT_CHECKED, Reason.LIMIT, Reason.CRAWL_EXCLUDED, Reason.NOFOLLOW, Reason.TOO_DEEP)
+_UNFETCHED = (Reason.NOT_CHECKED, Reason.ACTION, Reason.LIMIT, Reason.CRAWL_EXCLUDED, Reason.NOFOLLOW, Reason.TOO_DEEP)
 
 
 class Fates:

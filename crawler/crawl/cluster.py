@@ -45,7 +45,7 @@ class Cluster(Workers):
         is_exposed = not self._address.startswith("tls://") and not is_this_machine(
             f"https://{self._address.rpartition('//')[2]}/"
         )
-        if is_exposed and settings.render != "never" and (settings.auth or settings.headers):
+        if is_exposed and settings.render != "never" and (settings.auth or settings.headers or settings.url_secrets):
             raise UsageError("crawl.scheduler: rendering sends the site's credentials to the workers.", "Use tls://.")
         for name in (
             "distributed",

@@ -32,7 +32,8 @@ def digests(settings: Settings, site: Site, only: Sequence[str] | None) -> dict[
         crawl.drop_params,
         crawl.keep_params,
     )
-    shape = (method, EXTRACTOR_VERSION, __version__, crawl.user_agent, crawl.max_page_bytes, bool(site.public_url))
+    reading = (crawl.user_agent, crawl.max_page_bytes, crawl.actions(site.root), bool(site.public_url))
+    shape = (method, EXTRACTOR_VERSION, __version__, reading)
     scope = (
         shape,
         settings.site.url,

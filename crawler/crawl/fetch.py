@@ -53,7 +53,8 @@ class Fetcher:
         elif answer.is_redirect and (target := answer.location) and is_web(target):
             # A redirect that only adds a session id, or respells an escape, leads to the same page.
             is_respelling = target.partition("#")[0] != url and origin_of(target) == origin_of(url)
-            if is_respelling and self._site.identity(target) == task.url:
+            acts = self._settings.actions(self._site.root).sign(target, is_own=True)
+            if is_respelling and self._site.identity(target) == task.url and not acts:
                 return await self._client.fetch(target, max_bytes=limit, headers=_PAGE_HEADERS)
         return answer
 

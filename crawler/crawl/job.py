@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from crawler.config import Settings
 from crawler.config.load import read_text
-from crawler.crawl import diagnosis, orphans, settle
+from crawler.crawl import diagnosis, login, orphans, settle
 from crawler.crawl.digests import digests
 from crawler.crawl.engine import Engine, OnProgress, Progress, Stop
 from crawler.crawl.extract.page import Recipe
@@ -146,6 +146,13 @@ class Crawler:
             ) from None
         crawl.notes.incomplete = diagnosis.why_incomplete(db, crawl, settings.crawl, stop)
         crawl.notes.warnings += diagnosis.trap_warnings(crawl)
+        if settings.crawl.has_credentials and stop is not Stop.OUTAGE:
+            asker = login.Asker(self._http, pace, self._recipe(scope), settings.crawl.max_page_bytes)
+            crawl.notes.was_logged_in = login.was_logged_in(db, crawl)
+            is_comparable = not self.fresh and not self.only
+            if loss := login.lost_tonight(db, crawl, asker) or (is_comparable and login.lost_before(db, crawl)):
+                # What was fetched without the login is of no use, so there is nothing to resume.
+                crawl.notes.incomplete, stop = [loss], None
         self.read_sources(crawl)
         sourced.match_visits(db, crawl.id)
         if not self.only and not crawl.notes.incomplete:
@@ -171,11 +178,9 @@ class Crawler:
         async with open_frontier(settings.state_dir, crawl) as frontier:
             recorder = Recorder(frontier, scope, settings, crawl.notes)
             await recorder.seed(seeds)
-            recipe = Recipe(scope.site, tuple(settings.sitemap.ignore_selectors))
+            recipe = self._recipe(scope)
             # The client knows whether the credentials may follow the site to an origin that it moved to.
-            for_browser = (
-                settings.crawl if client.credentials_for(scope.site.url) else settings.crawl.without_credentials()
-            )
+            for_browser = settings.crawl if client.has_credentials else settings.crawl.without_credentials()
             for_browser = for_browser.model_copy(update={"proxy": None}) if crawl.notes.is_folder else for_browser
             orders = Orders(secrets.token_hex(8), for_browser, recipe, crawl.robots_txt, pace.delay_seconds)
             return await Engine(
@@ -193,6 +198,9 @@ class Crawler:
                 on_progress=self.on_progress,
                 health=Health(scope.site, settings.crawl, client, pace) if needs_start else None,
             ).run()
+
+    def _recipe(self, scope: Scope) -> Recipe:
+        return Recipe(scope.site, tuple(self.settings.sitemap.ignore_selectors), scope.actions)
 
     def _robots(self, site: Site) -> tuple[int, str]:
         settings = self.settings.crawl

@@ -29,7 +29,7 @@ def read_sitemaps(
     reader.access = CrawlAccess(settings, http, site, delay_seconds)
     usual = dict.fromkeys(target_of(site.root) + name for name in (settings.sitemap.index, "sitemap.xml"))
     paths = tuple(path for path in usual if robots.allows(site.local(site.origin + path)))
-    owners = set()
+    owners, secrets = set(), settings.crawl.url_secrets
 
     def urls() -> Iterator[tuple[str]]:
         left = MAX_URLS
@@ -38,7 +38,8 @@ def read_sitemaps(
             for entry in sitemap.entries() if sitemap.kind is not Kind.INDEX else ():
                 if (left := left - 1) < 0:
                     raise NightmapError(f"they hold more than {MAX_URLS:,} URLs")
-                if url := _in_scope(site, entry.loc):
+                # A packed sitemap may repeat a secret where the client cannot see it.
+                if url := _in_scope(site, secrets.removed_from_text(entry.loc) if secrets else entry.loc):
                     owners.add(owner)
                     yield (url,)
 

@@ -41,6 +41,7 @@ class Outside:
         self._client = client
         self._site = site
         self._settings = settings
+        self._actions = settings.actions(site.root)
         self._tasks = tasks
         self._deliver = deliver
         self._hosts: dict[str, _Host] = {}
@@ -97,6 +98,8 @@ class Outside:
             target = answer.location if answer.is_redirect else None
             # The site's own origin is asked only at the crawl's pace, and under its robots.txt.
             if not target or not is_web(target) or self._site.on_origin(self._site.public(target)):
+                return answer
+            if self._actions.sign(target, is_own=False):
                 return answer
             url = target
         return Answer(url, failure=Failure.REDIRECT_LOOP, detail=f"more than {MAX_REDIRECTS} redirects")

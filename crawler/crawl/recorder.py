@@ -11,7 +11,7 @@ from crawler.crawl.fetch import Result
 from crawler.crawl.scope import Decision, Scope
 from crawler.crawl.traps import Traps
 from crawler.crawl.verdict import Judge
-from crawler.store.frontier import CHECKED, NOTED, PROVISIONAL, SETTLED, Frontier, Task
+from crawler.store.frontier import CHECKED, NOTED, PROVISIONAL, SETTLED, UNFOLLOWED, Frontier, Task
 from crawler.store.records import KIND_NAMES, Flag, Lane, LinkKind, Reason, Role, Visit
 from crawler.store.runs import Notes
 
@@ -169,7 +169,7 @@ class Recorder:
             frontier.queue(lane, url_id, role.value, depth, hops, via_id)
             frontier.seen[url_id] = CHECKED if lane is Lane.CHECK and role is Role.RESOURCE else SETTLED
             return
-        level = NOTED if reason is Reason.NOFOLLOW else CHECKED if reason in PROVISIONAL else SETTLED
+        level = NOTED if reason in UNFOLLOWED else CHECKED if reason in PROVISIONAL else SETTLED
         if level > frontier.seen[url_id]:
             frontier.seen[url_id] = level
             frontier.add_visit(Visit(url_id, role.value, depth, via_id, reason, note))

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from crawler.actions import Sign
 from crawler.config.model import CrawlSettings
 from crawler.http.client import MAX_REDIRECTS
 from crawler.robots import TOKEN, Robots
@@ -32,6 +33,7 @@ class Scope:
         self.site = site
         self._settings = settings
         self._robots = robots
+        self.actions = settings.actions(site.root)
         self._excluded = Patterns(settings.exclude)
         self._googlebot_differs = robots.rules("googlebot") != robots.rules(TOKEN)
         self.max_depth = DEPTH_LIMIT if settings.max_depth is None else settings.max_depth
@@ -47,6 +49,8 @@ class Scope:
             role = Role.PAGE if on_origin and self.site.contains(url) else Role.EXTERNAL
         if len(url) > MAX_URL_LENGTH // 3 and len(rfc3986(url)) > MAX_URL_LENGTH:
             return Decision(role, reason=Reason.URL_TOO_LONG)
+        if refusal := self._action(url, kind, role, on_origin):
+            return refusal
         if on_origin and (refusal := self._refusal(url, role)):
             return refusal
         if role is Role.EXTERNAL and not self._settings.check_external:
@@ -74,6 +78,12 @@ class Scope:
             if not self._robots.allows(name, token):
                 return self._robots.blocking_rule(name, token)
         return None
+
+    def _action(self, url: str, kind: str, role: Role, on_origin: bool) -> Decision | None:
+        sign = self.actions.sign(url, is_own=on_origin, is_loaded=kind in LinkKind.RESOURCES)
+        if not sign and kind == LinkKind.ACTION:
+            sign = Sign.MARKED
+        return Decision(role, reason=Reason.ACTION, note=sign.value) if sign else None
 
     def _refusal(self, url: str, role: Role) -> Decision | None:
         target = target_of(url)

@@ -124,7 +124,10 @@ class CrawlAccess(Access):
         return self._http
 
     def may_fetch(self, url: str) -> bool:
-        return self._settings.crawl.check_external or self._site.serves(url)
+        crawl, is_own = self._settings.crawl, self._site.serves(url)
+        if is_web(url) and crawl.actions(self._site.root).sign(url, is_own=is_own, is_loaded=True):
+            return False
+        return crawl.check_external or is_own
 
     def name_of(self, url: str) -> str:
         return self._site.public(url)

@@ -21,6 +21,9 @@ UNSEEN, NOTED, CHECKED, SETTLED = range(4)
 # Reasons that depend on the way by which a URL was reached, so that another way may still lead to it.
 PROVISIONAL = (Reason.TOO_DEEP, Reason.TOO_MANY_REDIRECTS, Reason.TRAP, Reason.LIMIT)
 
+# Reasons that may lie in the link alone, so that any plain link to the same URL is judged anew.
+UNFOLLOWED = (Reason.NOFOLLOW, Reason.ACTION)
+
 _CACHED_MENUS = 20_000
 
 
@@ -138,7 +141,7 @@ class Frontier:
         sql = f"SELECT url_id, role, reason, status IS NOT NULL FROM visits WHERE crawl_id = {crawl}"
         async for url_id, role, reason, fetched in self._rows(sql):
             provisional = role == Role.RESOURCE or reason in PROVISIONAL
-            self.seen[url_id] = NOTED if reason == Reason.NOFOLLOW else CHECKED if provisional else SETTLED
+            self.seen[url_id] = NOTED if reason in UNFOLLOWED else CHECKED if provisional else SETTLED
             self.pages += fetched and role == Role.PAGE
         async for url_id, lane, role in self._rows(f"SELECT url_id, lane, role FROM frontier WHERE crawl_id = {crawl}"):
             self.pages += role == Role.PAGE and self.seen[url_id] != SETTLED

@@ -47,6 +47,7 @@ class Reason(StrEnum):
     GOOGLEBOT = "blocked-for-googlebot", "is blocked for Googlebot by robots.txt"
     ROBOTS = "blocked-by-robots", "is blocked by robots.txt"
     CRAWL_EXCLUDED = "crawl-excluded", "matches crawl.exclude"
+    ACTION = "action-link", "may change the site, so it is not requested unless crawl.allow_actions matches it"
     SITEMAP_EXCLUDED = "sitemap-excluded", "matches sitemap.exclude"
     ORPHAN = "orphan", "has no link leading to it from the start page"
     NOFOLLOW = "nofollow", "is linked only with nofollow"
@@ -110,6 +111,7 @@ class LinkKind:
     STYLE: Final = "y"
     MEDIA: Final = "m"
     MALFORMED: Final = "x"
+    ACTION: Final = "d"  # its element says that it acts
 
     RESOURCES: Final = IMAGE + SCRIPT + STYLE + MEDIA
     _ALWAYS_FOLLOWED: Final = FRAME + CANONICAL + HREFLANG + REFRESH + SCRIPT
@@ -173,7 +175,8 @@ class Detail(TypedDict, total=False):
     open_graph: bool
     bad_json_ld: str
     insecure_forms: list[str]
-    login: bool
+    login: bool  # it has a password field
+    logout: bool  # it offers to log out; noted only in a crawl with credentials
     embeds: bool  # a frame, a video or the like in the main content
     raw: RawHtml
     shell: bool  # nothing to read without JavaScript

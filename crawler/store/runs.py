@@ -30,6 +30,7 @@ class Notes:
     clock_floor: float | None = None  # if the clock was set back: a time that is known to have passed
     is_folder: bool = False  # a build folder that nightmap served itself
     rules: dict[str, str] = field(default_factory=dict)  # the settings under which each rule's findings were stored
+    was_logged_in: bool = False  # pages offered to log out
     few_pages: str | None = None  # why it found one page or none
 
 

@@ -230,3 +230,11 @@ def test_short_pages_and_real_edits_are_not_taken_for_failures(site, job):
     site.pages |= after
     summary = job.run()
     assert (summary.urls, summary.changed) == (6, 3)
+
+
+def test_a_script_cannot_make_a_request_that_acts(site, job):
+    script = """fetch("/api?action=delete&id=1"); fetch("/data"); fetch("/logout");
+        fetch("/read", {method: "POST", headers: {"X-CSRF-Token": "a"}}); setTimeout(() => location = "/signout", 100)"""
+    site.pages["/"] = page(text="Some words " * 20, body=f"<script>{script}</script>")
+    job.set(crawl__render="always", crawl__headers={"Cookie": "session=1"}).audit()
+    assert site.paths_asked() == {"/", "/data"}

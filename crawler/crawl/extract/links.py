@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 
 from selectolax.lexbor import LexborNode
 
+from crawler.actions import MARKS, Actions, Sign, says_log_out
 from crawler.store.records import ImageLacks, Link, LinkKind
 from crawler.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, origin_of, resolve, without_credentials
 
@@ -19,6 +20,7 @@ MAX_ANCHOR_LENGTH = 200
 ORIGIN, FOLDER, PAGE = range(3)
 
 _URL_SPACE = "".join(map(chr, range(33)))  # a no-break space is part of a URL
+_has_no_marks = frozenset({"rel", *MARKS}).isdisjoint
 _is_plain = PLAIN_PATH.fullmatch
 _ABSOLUTE = ("/", "http://", "https://")
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
@@ -37,8 +39,11 @@ class Target(NamedTuple):
 class Resolver:
     """Resolves references for one page. `needs` rises to the most that any of them took from the page's address."""
 
-    def __init__(self, site: Site, page_url: str, base_href: str | None = None, encoding: str = "utf-8") -> None:
+    def __init__(
+        self, site: Site, actions: Actions, page_url: str, base_href: str | None = None, encoding: str = "utf-8"
+    ) -> None:
         self.site = site
+        self.actions = actions
         self.page_url = page_url
         self.base = site.local(page_url)
         if base_href and is_web(based := resolve(self.base, base_href) or ""):
@@ -48,7 +53,8 @@ class Resolver:
         self.origin = origin_of(self.base)
         self.folder = self.base[: self.base.partition("?")[0].rfind("/") + 1]
         self.needs = ORIGIN
-        self.plain_origin = None if site.public_url else self.origin  # what a plain path is simply added to
+        # What a plain path is simply added to, where links need no closer look.
+        self.plain_origin = None if site.public_url or actions.has_credentials else self.origin
         self._contexts = _context(site.key, self.origin, self.encoding), _context(site.key, self.folder, self.encoding)
 
     def target(self, href: str) -> Target | None:
@@ -115,13 +121,14 @@ def _context(site_key: str, base: str, encoding: str) -> dict[str, Target | None
 class Found:
     """The links in one part of a page."""
 
-    __slots__ = ("fragments", "images", "insecure_forms", "links")
+    __slots__ = ("fragments", "images", "insecure_forms", "links", "offers_log_out")
 
     def __init__(self, nodes: Iterable[LexborNode], resolver: Resolver) -> None:
         self.links: list[Link] = []
         self.images: list[str] = []
         self.fragments: list[tuple[str, str]] = []  # links within the page: fragment and anchor text
         self.insecure_forms: list[str] = []
+        self.offers_log_out = False
         plain_origin = resolver.plain_origin
         for node in nodes:
             tag, attributes = node.tag, node.attributes
@@ -131,7 +138,7 @@ class Found:
                 anchor = node.text()
                 if not (anchor.isprintable() and 0 < len(anchor) < MAX_ANCHOR_LENGTH) or "  " in f" {anchor} ":
                     anchor = " ".join(anchor.split())[:MAX_ANCHOR_LENGTH] or _label(node, attributes)
-                if plain_origin and "rel" not in attributes and len(href) < 1_000 and _is_plain(href):
+                if plain_origin and _has_no_marks(attributes) and len(href) < 1_000 and _is_plain(href):
                     self.links.append((plain_origin + href, "a", anchor, ""))  # most links, so it is spelt out
                 else:
                     self._add_link(attributes, href, anchor, resolver)
@@ -153,9 +160,17 @@ class Found:
             kind: str = LinkKind.LINK
             if target[2]:
                 kind = LinkKind.MALFORMED
+            elif _may_be_marked(attributes, resolver) and resolver.actions.is_marked(target.url, attributes, anchor):
+                kind = LinkKind.ACTION
             elif (rel := attributes.get("rel")) and "nofollow" in rel.lower():
                 kind = LinkKind.NOFOLLOW
             self.links.append((target[0], kind, anchor, target[1]))
+            self._note_log_out(target.url, anchor, resolver)
+
+    def _note_log_out(self, url: str, text: str, resolver: Resolver) -> None:
+        if resolver.actions.has_credentials and not self.offers_log_out and resolver.site.on_origin(url):
+            is_named = "out" in url.lower() and resolver.actions.sign(url, is_own=True) is Sign.LOG_OUT
+            self.offers_log_out = is_named or says_log_out(text)
 
     def _add_image(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
         # A lazy loader leaves a placeholder in src.
@@ -185,10 +200,16 @@ class Found:
 
     def _add_form(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
         if action := resolver.url(attributes.get("action")):
+            self._note_log_out(action, "", resolver)
             if action.startswith("http:"):
                 self.insecure_forms.append(action)
             if (attributes.get("method") or "get").strip().lower() == "get" and resolver.site.contains(action):
-                self.links.append((action, LinkKind.FORM, "", ""))
+                is_marked = resolver.actions.is_marked(action, attributes, "")
+                self.links.append((action, LinkKind.ACTION if is_marked else LinkKind.FORM, "", ""))
+
+
+def _may_be_marked(attributes: dict[str, str | None], resolver: Resolver) -> bool:
+    return resolver.actions.has_credentials or not MARKS.isdisjoint(attributes)
 
 
 def _label(node: LexborNode, attributes: dict[str, str | None]) -> str:

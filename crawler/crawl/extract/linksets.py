@@ -23,7 +23,7 @@ _menus: dict[tuple[Found, ...], tuple[Links | None, str]] = {}  # each with its 
 
 def block_links(box: LexborNode, resolver: Resolver) -> Found:
     """The links of a menu or footer. Most pages repeat it to the byte, so it is resolved once."""
-    key = (html := box.html or "", resolver.site.key, resolver.encoding, resolver.is_own_base)
+    key = (html := box.html or "", resolver.site.key, resolver.actions, resolver.encoding, resolver.is_own_base)
     places = (resolver.origin, resolver.folder)
     for place in places:
         if found := _blocks.get((place, *key)):

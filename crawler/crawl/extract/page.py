@@ -1,7 +1,7 @@
 """One body in, its facts and links out."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from zlib import crc32
 
@@ -9,6 +9,7 @@ import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
+from crawler.actions import Actions
 from crawler.crawl.extract.content import BOX_TAGS, MAIN, Text, detach_surroundings, fingerprint, kind_of_box
 from crawler.crawl.extract.head import Head, clean
 from crawler.crawl.extract.links import LINKING_ELEMENTS, Found, Resolver, links_in_script
@@ -17,7 +18,7 @@ from crawler.store.records import Facts, Link, LinkKind, digest64, to_json
 from crawler.urls import Site
 
 # Raise it when a change here would give the same body other facts. Every page is then fetched in full once.
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 MAX_NESTING = 2_000
 
 _HEADINGS_KEPT = 10
@@ -37,6 +38,7 @@ class Recipe:
 
     site: Site
     ignore_selectors: tuple[str, ...] = ()
+    actions: Actions = field(default_factory=Actions)
 
 
 class Body(NamedTuple):
@@ -64,7 +66,7 @@ def extract(body: Body, recipe: Recipe) -> Parsed | str:
             return _extract_html(body, recipe)
         except (SelectolaxError, MemoryError):
             return "it is too complex for the HTML parser"
-    resolver = Resolver(recipe.site, body.base_url or body.url)
+    resolver = Resolver(recipe.site, recipe.actions, body.base_url or body.url)
     head = Head(resolver, body.link_header)
     if body.form == "script":
         head.links += links_in_script(body.data.decode(errors="replace"), resolver)
@@ -130,7 +132,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     page = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     outline = _Outline(page)
-    resolver = Resolver(recipe.site, body.url, outline.base, encoding)
+    resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, encoding)
     head = Head(resolver, body.link_header)
     head.read(page, outline.head_nodes, html)
     for node in outline.code:
@@ -179,6 +181,8 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
             for name, anchor in part.fragments
             if name and name not in outline.ids
         ]
+        if part.offers_log_out:
+            detail["logout"] = True
         if part.insecure_forms and body.url.startswith("https:"):
             detail.setdefault("insecure_forms", []).extend(part.insecure_forms[:5])
     if content.images:

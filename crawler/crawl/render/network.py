@@ -11,7 +11,7 @@ from crawler.crawl.scope import Scope
 from crawler.http import Answer, Client
 from crawler.http.client import MAX_REDIRECTS
 from crawler.robots import Robots
-from crawler.store.records import LinkKind
+from crawler.store.records import LinkKind, Reason
 from crawler.urls import host_of, is_web, origin_of, resolve
 
 NEEDED = ("script", "stylesheet", "xhr", "fetch")  # and so no image, font, media, frame or beacon
@@ -57,7 +57,7 @@ class Network:
             return cached
         asked, passed = url, {name.title(): value for name, value in headers.items() if name not in _NOT_PASSED_ON}
         for _ in range(MAX_REDIRECTS + 1):
-            if refusal := self._refusal(url, method):
+            if refusal := self._refusal(url, kind, method, headers, body):
                 return refusal
             answer = await self._ask(url, method, passed, body)
             if not answer.is_redirect or not (target := answer.location):
@@ -76,10 +76,16 @@ class Network:
             self._cached_bytes += answer.size
         return answer
 
-    def _refusal(self, url: str, method: str) -> str | None:
+    def _refusal(self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None) -> str | None:
         if method not in ("GET", "HEAD", "POST") or not is_web(url) or is_counter(url):
             return "is of a kind that is never requested"
-        decision = self._scope.decide(self._site.public(url), LinkKind.SCRIPT, True, 1, 0)
+        url, is_own, actions = self._site.public(url), self.is_own(url), self._scope.actions
+        sign = actions.sign(url, is_own=is_own, is_loaded=kind != "document")
+        if not sign and method == "POST":
+            sign = actions.sign_of_post(url, headers, body or b"", is_own=is_own)
+        if sign:
+            return f"{Reason.ACTION.text} ({sign})"
+        decision = self._scope.decide(url, LinkKind.SCRIPT, True, 1, 0)
         if decision.lane is not None or not decision.reason:
             return None
         return f"{decision.reason.text}{f' ({decision.note})' if decision.note else ''}"
