@@ -207,7 +207,7 @@ class Evaluation:
 
     def _flush(self) -> None:
         self._db.executemany(
-            f"""INSERT INTO temp.{self._table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            f"""INSERT INTO temp.{self._table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (url_id, rule, part) DO UPDATE SET
                 sources = iif(coalesce(count, 0) < min(excluded.count, {MAX_SOURCES}), excluded.sources, sources),
                 count = coalesce(count, 0) + excluded.count""",
             ((*key, tally.detail, tally.count, to_json(tally.sources)) for key, tally in self._tallies.items()),

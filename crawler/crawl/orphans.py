@@ -60,14 +60,19 @@ def read_sitemaps(
 def _respell_as_linked(db: sqlite3.Connection, crawl: Crawl) -> None:
     """A sitemap has to escape characters, such as `[`, that a link may leave as they are. It is the same page."""
     if db.execute("SELECT 1 FROM mapped WHERE instr(url, '%')").fetchone():
+        # A table with a key, so that no version of SQLite compares every link with every entry.
+        db.execute("CREATE TEMP TABLE linked (loc TEXT PRIMARY KEY, url TEXT) WITHOUT ROWID")
         db.execute(
-            """WITH linked AS MATERIALIZED (
-                   SELECT url, as_loc(url) AS loc FROM visits JOIN urls ON id = url_id
-                   WHERE crawl_id = ?1 AND role = 'page' AND url != loc)
-               UPDATE mapped SET url = linked.url FROM linked WHERE mapped.url = loc
-               AND NOT EXISTS (SELECT 1 FROM urls JOIN visits ON crawl_id = ?1 AND url_id = id WHERE url = loc)""",
+            """INSERT OR IGNORE INTO linked SELECT as_loc(u.url), u.url FROM visits JOIN urls u ON id = url_id
+               WHERE crawl_id = ?1 AND role = 'page' AND u.url != as_loc(u.url) AND NOT EXISTS (
+                   SELECT 1 FROM urls e JOIN visits ON crawl_id = ?1 AND url_id = e.id WHERE e.url = as_loc(u.url))""",
             [crawl.id],
         )
+        db.execute(
+            """UPDATE mapped SET url = (SELECT url FROM linked WHERE loc = mapped.url)
+               WHERE url IN (SELECT loc FROM linked)"""
+        )
+        db.execute("DROP TABLE linked")
 
 
 def _in_scope(site: Site, loc: str) -> str | None:

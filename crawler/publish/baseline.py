@@ -99,7 +99,7 @@ def take_over(db: sqlite3.Connection, read: Read, settings: Settings, site_root:
                 f"""INSERT INTO dates (url_id, lastmod, first_seen)
                     SELECT id, lastmod, ? - coalesce(days, 0) * {DAY_SECONDS}
                     FROM urls CROSS JOIN published p ON p.loc = as_loc(url) LEFT JOIN ages a ON a.loc = p.loc WHERE true
-                    ON CONFLICT DO UPDATE SET lastmod = excluded.lastmod, fingerprint = NULL
+                    ON CONFLICT (url_id) DO UPDATE SET lastmod = excluded.lastmod, fingerprint = NULL
                     WHERE lastmod IS NOT excluded.lastmod""",
                 [now],
             )

@@ -219,7 +219,7 @@ def adopt(db: sqlite3.Connection) -> None:
     )
     db.execute(
         """INSERT INTO dates (url_id, lastmod, fingerprint, method, first_seen) SELECT * FROM staged.dates WHERE true
-           ON CONFLICT DO UPDATE SET earlier_lastmod = lastmod, earlier_fingerprint = fingerprint,
+           ON CONFLICT (url_id) DO UPDATE SET earlier_lastmod = lastmod, earlier_fingerprint = fingerprint,
                lastmod = excluded.lastmod, fingerprint = excluded.fingerprint, method = excluded.method"""
     )
 
@@ -230,13 +230,13 @@ def fill_outbox(db: sqlite3.Connection, to_warm: bool, to_submit: bool) -> None:
         db.execute(
             f"""INSERT INTO outbox SELECT loc, ?1, ?2, lastmod FROM staged.entries e
                 WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = e.seq AND NOT has_changed)
-                ON CONFLICT DO UPDATE SET to_warm = to_warm OR ?1,  -- what is back as it was is no news
+                ON CONFLICT (loc) DO UPDATE SET to_warm = to_warm OR ?1,  -- what is back as it was is no news
                     to_submit = iif(to_submit = {IF_GONE} AND lastmod IS excluded.lastmod, 0, to_submit OR ?2)""",
             (to_warm, to_submit),
         )
     if to_submit:
         db.execute(
             f"""INSERT INTO outbox SELECT loc, 0, {IF_GONE}, lastmod FROM staged.lost WHERE NOT is_news
-                ON CONFLICT DO UPDATE SET to_warm = 0, to_submit = {IF_GONE},
+                ON CONFLICT (loc) DO UPDATE SET to_warm = 0, to_submit = {IF_GONE},
                     lastmod = iif(to_submit = {SUBMIT}, 'not yet submitted', excluded.lastmod)"""
         )
