@@ -23,6 +23,7 @@ from crawler.publish.listing import judge_listing
 from crawler.sources import Source, configured
 from crawler.sources.record import record
 from crawler.store import runs
+from crawler.store.db import check_sqlite
 from crawler.store.runs import Crawl
 from crawler.summary import Summary
 from crawler.supervise import as_new_run, guarded, recorded, refusal_recorded
@@ -42,6 +43,7 @@ def run(
     on_progress: OnProgress = lambda _: None,
 ) -> Summary:
     """The nightly job: crawl and sources, audit, gate, publish. `sources` are read after those in the settings."""
+    check_sqlite()
     settings = settings.with_sections(source.settings.section_name for source in sources)
     settings.as_site()
 
@@ -76,6 +78,7 @@ def audit(
     on_progress: OnProgress = lambda _: None,
 ) -> Summary:
     """Crawl the site, or just these `urls` of it, and report. Nothing is published."""
+    check_sqlite()
     settings.as_site()
 
     def job() -> Summary:
@@ -106,6 +109,7 @@ def audit(
 
 def publish(settings: Settings, *, run: int | None = None, force: bool = False) -> Summary:
     """Gate and publish a run that was crawled earlier: by default, the last."""
+    check_sqlite()
     folder = open_folder(settings)
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
@@ -138,6 +142,7 @@ def publish(settings: Settings, *, run: int | None = None, force: bool = False) 
 
 def rollback(settings: Settings, *, to: int | None = None) -> Summary:
     """Put back the files that the last publish replaced, or those that run `to` left."""
+    check_sqlite()
     folder = open_folder(settings)
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:

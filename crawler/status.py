@@ -25,6 +25,7 @@ class Status:
 
 def statuses(folder: Path) -> list[Status]:
     """For each store up to two folders down, and in each .nightmap up to three down."""
+    store.check_sqlite()
     places = ("", "*/", "*/*/", *(f"{above}{STATE_FOLDERS}/*/" for above in ("*/", "*/*/", "*/*/*/")))
     paths = {path.parent for place in places for path in folder.glob(place + store.FILE_NAME)}
     return sorted((_status(path) for path in paths if not path.name.startswith("damaged-")), key=lambda row: row.site)

@@ -46,6 +46,10 @@ class Validation:
 def validate(
     target: str | Path, settings: Settings | None = None, *, recurse: bool = True, check_urls: bool = False
 ) -> Validation:
+    if check_urls:
+        from crawler.store.db import check_sqlite
+
+        check_sqlite()
     result, is_new = Validation(), Seen().add
     places: dict[str, tuple[str, int]] = {}
 

@@ -115,6 +115,9 @@ def audit(
 
 def _read_list(path: Path, settings: "Settings") -> list[str]:
     from crawler.reader import NoSitemapError, Problem, Reader
+    from crawler.store.db import check_sqlite
+
+    check_sqlite()  # the list may be an index, whose sitemaps are fetched
 
     def on_problem(problem: Problem) -> None:
         if not problem.is_one_entry:  # an audit of half the list could pass where the whole would fail

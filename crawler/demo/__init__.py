@@ -8,7 +8,7 @@ from crawler import nightly, static
 from crawler.config import load
 from crawler.crawl.engine import OnProgress
 from crawler.errors import UsageError
-from crawler.store.db import check_writable
+from crawler.store.db import check_sqlite, check_writable
 from crawler.summary import Summary
 
 _HEADING = "# Written by `nightmap demo`, which replaces this folder's www and state when it runs again."
@@ -33,6 +33,7 @@ dir = "www"
 
 def demo(folder: Path, on_progress: OnProgress = lambda _: None) -> Summary:
     """Leaves the site with its sitemaps in `folder/www`, beside a settings file and the store."""
+    check_sqlite()
     check_writable(folder, "the demo's folder", create=True)
     settings_file = folder / "nightmap.toml"
     if settings_file.is_file() and settings_file.read_bytes().startswith(_HEADING.encode()):

@@ -17,6 +17,7 @@ from crawler.errors import LockedError, NightmapError, UsageError
 from crawler.urls import rfc3986
 
 FORMAT_VERSION = 1
+OLDEST_SQLITE = (3, 34, 0)  # what RHEL 9 and Debian 11 ship; no statement may need a later one
 FILE_NAME = "nightmap.db"
 BACKUPS = "backups"
 STAGED = "staged"
@@ -27,6 +28,23 @@ _MAX_VARIABLES = 32_000
 
 class DamagedStoreError(NightmapError):
     pass
+
+
+def check_sqlite() -> None:
+    """Refuse a library that would fail halfway through a job. Call it before any request is made or file written."""
+    found, needed = sqlite3.sqlite_version, ".".join(map(str, OLDEST_SQLITE))
+    remedy = "Upgrade the system's SQLite, or use a Python that brings its own, as uv's and conda's do."
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise UsageError(f"This Python uses SQLite {found}, and nightmap needs {needed} or newer.", remedy)
+    with closing(sqlite3.connect(":memory:")) as db:
+        try:
+            db.execute("SELECT json_array()")  # before 3.38, a build has the JSON functions only if it asks for them
+        except sqlite3.OperationalError:
+            raise UsageError(
+                f"This Python uses SQLite {found} without its JSON functions, "
+                f"and nightmap needs {needed} or newer with them.",
+                remedy,
+            ) from None
 
 
 def check_writable(folder: Path, key: str, create: bool) -> None:
@@ -70,6 +88,7 @@ def require(state_dir: Path) -> None:
 @contextmanager
 def opened(state_dir: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
     """A connection that commits each statement unless it is inside `transaction`."""
+    check_sqlite()
     path = state_dir / FILE_NAME
     if not create:
         require(state_dir)
