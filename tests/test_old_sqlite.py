@@ -1,0 +1,141 @@
+"""The oldest SQLite that nightmap accepts does the whole job, and an unfit one is refused before any work."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from crawler import nightly
+from crawler.errors import UsageError
+from tests.support.programs import require
+from tests.support.server import Reply, page
+from tests.support.sitemaps import index, urlset
+
+TOO_OLD = 'import sqlite3; sqlite3.sqlite_version, sqlite3.sqlite_version_info = "3.33.0", (3, 33, 0)'
+WITHOUT_JSON = """
+import sqlite3
+
+def connect(*arguments, real=sqlite3.connect, **options):
+    db = real(*arguments, **options)
+    db.set_authorizer(lambda action, _, name, *rest: action == sqlite3.SQLITE_FUNCTION and name.startswith("json"))
+    return db
+
+sqlite3.connect = connect
+"""
+
+
+def python(code, *arguments):
+    return subprocess.check_output([sys.executable, "-c", code, *arguments], text=True).strip()
+
+
+@pytest.fixture
+def old_sqlite(monkeypatch):
+    """Every program that the test starts loads a real SQLite 3.34."""
+    what = "SQLite 3.34 in NIGHTMAP_OLD_SQLITE, which tests/support/old_sqlite.sh fetches"
+    monkeypatch.setenv("LD_PRELOAD", require(os.environ.get("NIGHTMAP_OLD_SQLITE"), what))
+    version = python("import sqlite3; print(sqlite3.sqlite_version)")
+    require(version.startswith("3.34."), f"a Python that loads NIGHTMAP_OLD_SQLITE; this one kept {version}")
+
+
+@pytest.fixture
+def pretend(monkeypatch, tmp_path_factory):
+    """Every Python that the test starts runs this code first."""
+
+    def install(code):
+        folder = tmp_path_factory.mktemp("pretend")
+        (folder / "sitecustomize.py").write_text(code)
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+
+    return install
+
+
+def column(job, sql):
+    """Asked in a new process, since this one has already loaded the system's SQLite."""
+    code = "import json, sqlite3, sys; print(json.dumps([row[0] for row in sqlite3.connect(sys.argv[1]).execute(sys.argv[2])]))"
+    return json.loads(python(code, job.state / "nightmap.db", sql))
+
+
+def test_a_sites_whole_life_on_sqlite_3_34(old_sqlite, site, new_site, job):
+    submitted, engine = [], new_site()
+    engine.pages["/indexnow"] = lambda handler: submitted.extend(json.loads(handler.body)["urlList"]) or Reply()
+    with closing(sqlite3.connect(job.folder / "shop.db")) as shop:
+        shop.executescript("CREATE TABLE products (slug); INSERT INTO products VALUES ('lamp');")
+    source = {"name": "shop", "database": f"sqlite:///{job.folder}/shop.db", "query": "SELECT slug FROM products", "loc": "/shop/{slug}"}  # fmt: skip
+    job.set(source=[source], indexnow__key="0123456789abcdef", indexnow__endpoint=engine.url + "indexnow")
+    site.pages = {"/": page("/a[1]", "/broken"), "/a[1]": page(title="Brackets"), "/shop/lamp": page(title="Lamp")}
+    first = {"/", "/a%5B1%5D", "/shop/lamp", *site.add_section("/s/", 20)}
+    site.fallback = lambda handler: Reply(body) if (body := job.files().get(handler.path[1:])) else Reply(status=404)
+
+    # The first night takes over a sitemap that is already in the web root.
+    job.out.mkdir()
+    (job.out / "sitemap.xml").write_text(urlset(site.url, site.url + "a%5B1%5D"))
+    assert job.json("run", "--force")["outcome"] == "published"
+    assert job.listed() == first
+    assert f"Sitemap: {site.url}sitemap.xml" in (job.out / "robots.txt").read_text()
+    assert site.url + "shop/lamp" in submitted
+
+    submitted.clear()
+    site.pages |= {"/s/1": page("/s/new"), "/s/new": page(title="New"), "/s/2": Reply(status=410)}
+    second = first - {"/s/2"} | {"/s/new"}
+    assert job.json("run")["outcome"] == "published"
+    assert job.listed() == second
+    assert sorted(map(job.path, submitted)) == ["/s/1", "/s/2", "/s/new"]
+    assert not site.asked("/a%5B1%5D"), "the sitemap's spelling was taken for another page"
+
+    findings = job.json("report")["findings"]
+    assert site.url + "broken" in {finding["url"] for finding in findings}
+    assert "Brackets" in job.command("report", "--format", "html").stdout
+    assert job.json("explain", "/s/new")["listed"]
+    assert column(job, "SELECT status FROM pages WHERE url LIKE '%/s/2'") == [410]
+    assert column(job, "SELECT source FROM links WHERE target LIKE '%/s/new'") == [site.url + "s/1"]
+    assert set(map(job.path, column(job, "SELECT loc FROM sitemap"))) == second
+
+    site.pages["/s/"] = page("/s/1")
+    assert job.json("run", code=3)["outcome"] == "held"
+    assert job.listed() == second
+    job.command("publish", "--force")
+    assert "/s/3" not in job.listed()
+    job.command("rollback")
+    assert job.listed() == second
+    assert column(job, "SELECT outcome FROM history ORDER BY run") == ["published", "published", "held", "published", "rolled-back"]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["run", "run --dry-run", "audit", "audit --urls index.xml", "publish", "rollback", "report", "explain /", "history", "status", "demo", "validate index.xml --check-urls"],
+)  # fmt: skip
+def test_an_older_sqlite_is_refused_before_any_work(pretend, site, job, command):
+    job.set(notify__ping_url=site.url + "ping", notify__metrics_file=job.folder / "metrics.prom")
+    (job.folder / "index.xml").write_text(index(site.url + "sitemap.xml"))
+    pretend(TOO_OLD)
+    told = job.command(*command.split(), code=2).stderr
+    assert "uses SQLite 3.33.0, and nightmap needs 3.34.0 or newer. Upgrade" in told
+    assert not site.requests
+    assert {path.name for path in job.folder.iterdir()} == {"index.xml", "nightmap.toml"}
+
+
+def test_a_build_without_json_is_refused_before_any_work(pretend, site, job):
+    pretend(WITHOUT_JSON)
+    told = job.command("run", code=2).stderr
+    assert "without its JSON functions, and nightmap needs 3.34.0 or newer with them. Upgrade" in told
+    assert not site.requests
+    assert {path.name for path in job.folder.iterdir()} == {"nightmap.toml"}
+
+
+@pytest.mark.parametrize("call", [nightly.run, nightly.audit, nightly.publish, nightly.rollback])
+def test_a_call_from_python_is_refused_too(monkeypatch, job, call):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 33, 0))
+    with pytest.raises(UsageError, match=r"needs 3\.34\.0"):
+        call(job.settings)
+
+
+@pytest.mark.parametrize("command", ["read", "validate", "warm"])
+def test_a_command_that_needs_no_store_works_on_an_older_sqlite(pretend, site, job, command):
+    site.pages = {"/": page(), "/sitemap.xml": Reply(urlset(site.url), type="application/xml")}
+    pretend(TOO_OLD)
+    job.command(command, site.url + "sitemap.xml")
+    assert site.asked("/sitemap.xml")
