@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from crawler import nightly
 from crawler.config import Settings, load
+from crawler.core.summary import Summary
 from crawler.serve import create_app
 from crawler.sitemap.entry import Alternate, Image, News, Video
 from crawler.sources import IterableSource, PagedSource, Source, Url
-from crawler.summary import Summary
 
 __all__ = [
     "Alternate", "Image", "IterableSource", "News", "PagedSource", "Settings", "Source", "Summary", "Url", "Video",

@@ -9,24 +9,26 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from crawler import aftercare, notify, reporting
+from crawler import notify
 from crawler.audit.job import Baseline
 from crawler.config import Settings
+from crawler.core.dates import readable
+from crawler.core.summary import Summary
 from crawler.crawl.engine import OnProgress, Progress
 from crawler.crawl.job import Crawler
-from crawler.dates import readable
 from crawler.errors import NightmapError, UsageError
-from crawler.publish.folder import open_folder
+from crawler.jobs import examine as reporting
+from crawler.jobs.supervise import as_new_run, guarded, recorded, refusal_recorded
+from crawler.listing.decide import judge_listing
+from crawler.publish import aftercare
 from crawler.publish.gate import Change
 from crawler.publish.job import Publisher
-from crawler.publish.listing import judge_listing
+from crawler.publish.web_root import open_web_root
 from crawler.sources import Source, configured
 from crawler.sources.record import record
 from crawler.store import runs
 from crawler.store.db import check_sqlite
 from crawler.store.runs import Crawl
-from crawler.summary import Summary
-from crawler.supervise import as_new_run, guarded, recorded, refusal_recorded
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +55,7 @@ def run(
             if not settings.crawl.enabled and not every_source:
                 raise UsageError("crawl.enabled is false, and there is no source.", "Add a [[source]], or turn it on.")
             reporting.check_settings(settings)
-            folder = open_folder(settings)
+            folder = open_web_root(settings)
 
         def work(db: sqlite3.Connection, summary: Summary) -> None:
             with reporting.reported(db, settings, summary) as examine:
@@ -110,7 +112,7 @@ def audit(
 def publish(settings: Settings, *, run: int | None = None, force: bool = False) -> Summary:
     """Gate and publish a run that was crawled earlier: by default, the last."""
     check_sqlite()
-    folder = open_folder(settings)
+    folder = open_web_root(settings)
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
         earlier, crawl = runs.find_run(db, run, "run")
@@ -143,7 +145,7 @@ def publish(settings: Settings, *, run: int | None = None, force: bool = False) 
 def rollback(settings: Settings, *, to: int | None = None) -> Summary:
     """Put back the files that the last publish replaced, or those that run `to` left."""
     check_sqlite()
-    folder = open_folder(settings)
+    folder = open_web_root(settings)
 
     def work(db: sqlite3.Connection, summary: Summary) -> None:
         _, crawl = runs.find_run(db, kind="run")

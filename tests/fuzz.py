@@ -11,12 +11,12 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["crawler"]):
+    from crawler.core.robots import Robots
+    from crawler.core.urls import Site
     from crawler.crawl.extract.directives import directives, header_links
     from crawler.crawl.extract.page import Body, Recipe, extract
-    from crawler.robots import Robots
-    from crawler.sitemap import parse, validate
+    from crawler.sitemap import parse, strict
     from crawler.sitemap.stream import SitemapError, Stream
-    from crawler.urls import Site
 
 from tests.support.sitemaps import index, url, urlset
 
@@ -28,7 +28,7 @@ def reader(data):
         for entry in parse.entries(Stream(io.BytesIO(data)), base=ROOT):
             assert entry.loc and entry.modified != 0
     with suppress(SitemapError):
-        list(validate.located(Stream(io.BytesIO(data)), lambda _: None))
+        list(strict.located(Stream(io.BytesIO(data)), lambda _: None))
 
 
 def robots(data):

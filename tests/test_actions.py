@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.actions import Actions, Sign
+from crawler.core.actions import Actions, Sign
 
 ORIGIN = "https://example.com"
 VISITOR, MEMBER = Actions(), Actions(has_credentials=True)

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.config.model import CrawlSettings
-from crawler.dates import parse_date, w3c
-from crawler.urls import Patterns, Site, folder_of, is_web, resolve, rfc3986, typed_url
+from crawler.core.dates import parse_date, w3c
+from crawler.core.urls import Patterns, Site, folder_of, is_web, resolve, rfc3986, typed_url
 
 SITE = Site("https://e.test/", drop_params=tuple(CrawlSettings().drop_params))
 

@@ -8,13 +8,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from crawler.config import load
-from crawler.dates import w3c
-from crawler.sitemap import parse, render
+from crawler.core.dates import w3c
+from crawler.core.urls import resolve, rfc3986
+from crawler.jobs.validate import validate
+from crawler.sitemap import parse, write
 from crawler.sitemap.entry import CHANGEFREQS, Alternate, Entry, Image, News, Video
 from crawler.sitemap.roller import roll
 from crawler.sitemap.stream import Stream
-from crawler.urls import resolve, rfc3986
-from crawler.validation import validate
 from tests.support.job import nightmap
 from tests.support.server import Reply, page, redirect
 from tests.support.sitemaps import index, url, urlset
@@ -140,10 +140,10 @@ entries = st.builds(
 @given(st.lists(entries, min_size=1, max_size=8, unique_by=lambda entry: entry.loc), st.integers(1, 5), st.sampled_from([".xml", ".xml.gz"]))  # fmt: skip
 def test_whatever_the_roller_writes_is_read_back_and_valid(tmp_path, written, max_entries, suffix):
     read, names = [], []
-    for number, items in roll(lambda _: (), 0, enumerate(map(render.entry_xml, written)), max_entries, 6_000):
+    for number, items in roll(lambda _: (), 0, enumerate(map(write.entry_xml, written)), max_entries, 6_000):
         names.append(name := f"s{number}{suffix}")
-        (tmp_path / name).write_bytes(data := render.packed(name, render.urlset((xml for _, xml in items), ROOT)))
+        (tmp_path / name).write_bytes(data := write.packed(name, write.urlset((xml for _, xml in items), ROOT)))
         read += [replace(entry, sitemap="") for entry in parse.entries(Stream(io.BytesIO(data)))]
-    (tmp_path / "index.xml").write_bytes(render.index([(ROOT + name, "2024-01-08") for name in names], ROOT))
+    (tmp_path / "index.xml").write_bytes(write.index([(ROOT + name, "2024-01-08") for name in names], ROOT))
     result = validate(tmp_path / "index.xml", load(overrides={"site.public_url": ROOT}))
     assert read == written and (result.errors, result.urls) == (0, len(written)), result.faults

@@ -10,14 +10,14 @@ from crawler.store.runs import Crawl
 KINDS = ("added", "removed", "status", "indexability", "canonical", "title")
 
 
-class Change(NamedTuple):
+class PageChange(NamedTuple):
     url: str
     change: str  # one of KINDS
     before: str | int | None = None
     after: str | int | None = None
 
 
-def changes(db: sqlite3.Connection, earlier: Crawl, crawl: Crawl) -> Iterator[Change]:
+def changes(db: sqlite3.Connection, earlier: Crawl, crawl: Crawl) -> Iterator[PageChange]:
     """A page is one that was fetched. An incomplete crawl cannot show that one was removed."""
     rows = tuples(
         db,
@@ -31,17 +31,17 @@ def changes(db: sqlite3.Connection, earlier: Crawl, crawl: Crawl) -> Iterator[Ch
     )
     for url, old_status, status, old_reason, reason, old_canonical, canonical, old_title, title in rows:
         if old_status is None and old_reason is None:
-            yield Change(url, "added", None, status)
+            yield PageChange(url, "added", None, status)
         elif old_status != status and None not in (old_status, status):
-            yield Change(url, "status", old_status, status)
+            yield PageChange(url, "status", old_status, status)
         elif old_reason != reason and (status is not None or crawl.is_complete):
-            yield Change(url, "indexability", old_reason or "indexable", reason or "indexable")
+            yield PageChange(url, "indexability", old_reason or "indexable", reason or "indexable")
         if old_status == status == 200 and old_canonical != canonical:
-            yield Change(url, "canonical", old_canonical or "itself", canonical or "itself")
+            yield PageChange(url, "canonical", old_canonical or "itself", canonical or "itself")
         if old_status == status == 200 and old_title != title:
-            yield Change(url, "title", old_title, title)
+            yield PageChange(url, "title", old_title, title)
     if crawl.is_complete:
         sql = """SELECT url, status FROM visits o CROSS JOIN urls u ON u.id = o.url_id
                  WHERE crawl_id = ? AND role = 'page' AND status IS NOT NULL
                  AND NOT EXISTS (SELECT 1 FROM visits WHERE crawl_id = ? AND url_id = o.url_id) ORDER BY url"""
-        yield from (Change(url, "removed", status) for url, status in tuples(db, sql, (earlier.id, crawl.id)))
+        yield from (PageChange(url, "removed", status) for url, status in tuples(db, sql, (earlier.id, crawl.id)))

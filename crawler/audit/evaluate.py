@@ -8,9 +8,9 @@ from operator import itemgetter
 
 from crawler.audit.facts import Link, Page, Snapshot
 from crawler.audit.rule import ANY_LINK, CLICKS, Rule
+from crawler.core.records import Flag, LinkKind, Reason, Role, from_json, to_json
+from crawler.core.urls import Patterns
 from crawler.store.db import insert, tuples
-from crawler.store.records import Flag, LinkKind, Reason, Role, from_json, to_json
-from crawler.urls import Patterns
 
 MAX_SOURCES = 10
 MAX_DETAIL_LENGTH = 500

@@ -4,8 +4,8 @@ from functools import cached_property
 
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import Rule
+from crawler.core.records import FAILING_SQL, TEMPORARY, Flag, Reason, from_json
 from crawler.store.db import tuples
-from crawler.store.records import FAILING_SQL, TEMPORARY, Flag, Reason, from_json
 from crawler.store.runs import Crawl
 
 FIXED, VANISHED, NOT_REACHED = "fixed", "vanished", "not-reached"

@@ -14,7 +14,7 @@ from crawler.audit.rule import SEVERITIES, Rule, Severity
 from crawler.audit.rules import RULES, active_rules
 from crawler.config import Settings
 from crawler.config.load import read_text
-from crawler.dates import epoch
+from crawler.core.dates import epoch
 from crawler.errors import UsageError
 from crawler.store import runs
 from crawler.store.db import insert, transaction, tuples

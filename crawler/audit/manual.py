@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from crawler.audit.rules import RULES, TOPICS
-from crawler.store.records import Reason
+from crawler.core.records import Reason
 
 _INTRODUCTION = """\
 # Audit rules

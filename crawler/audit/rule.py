@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from crawler.audit.facts import Link, Page, Snapshot
-from crawler.store.records import KIND_NAMES, LinkKind, Reason
+from crawler.core.records import KIND_NAMES, LinkKind, Reason
 
 Severity = Literal["error", "warning", "notice"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "notice")

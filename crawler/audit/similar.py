@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from crawler.audit.facts import Snapshot
+from crawler.core.records import from_json
 from crawler.store.db import tuples
-from crawler.store.records import from_json
 
 MIN_WORDS = 50  # below this, a sketch has too few shingles to go by
 _PAIRS = 8_000  # compared at once

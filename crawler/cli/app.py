@@ -109,7 +109,7 @@ def _exit_code(action: Callable[[], int | None], flags: Flags, summarises: bool)
         for line in (problem, *getattr(error, "__notes__", ()) * isinstance(error, NightmapError)):
             tell(f"nightmap: {line}")
         if flags.json and summarises:
-            from crawler.summary import Summary
+            from crawler.core.summary import Summary
 
             print_json(vars(error).get("summary", Summary()).as_dict() | {"outcome": "failed", "reasons": [problem]})
         return code

@@ -4,8 +4,8 @@ from textwrap import indent
 
 from crawler.cli.app import HELD, PROBLEMS_FOUND, Flags
 from crawler.cli.output import print_json, say, tell
-from crawler.summary import Summary
-from crawler.text import count
+from crawler.core.summary import Summary
+from crawler.core.text import count
 
 _RULES_SHOWN = 8
 

@@ -12,11 +12,11 @@ import typer
 from crawler.cli.app import ALL_FLAGS, PROBLEMS_FOUND, Flags, command
 from crawler.cli.jobs import BaselineFile, FailOn, NewOnly, RunNumber, SiteUrl, read_baseline
 from crawler.cli.output import print_json, print_table, say, tell
+from crawler.core.text import count
 from crawler.errors import UsageError
-from crawler.text import count
 
 if TYPE_CHECKING:
-    from crawler.explain import Explanation
+    from crawler.jobs.explain import Explanation
 
 
 @command(*ALL_FLAGS)
@@ -43,8 +43,8 @@ def report(
     """
     from crawler import report as formats
     from crawler.cli.locate import numbered, stored_settings
-    from crawler.files import replacing
-    from crawler.reporting import stored_report
+    from crawler.core.files import replacing
+    from crawler.jobs.examine import stored_report
 
     by_suffix = {f".{suffix}": name for name, suffix in formats.FORMATS.items()}
     implied = "json" if flags.json else "csv" if table else by_suffix.get(output.suffix.lower() if output else "")
@@ -81,7 +81,7 @@ def explain(
     Example: nightmap explain /pricing
     """
     from crawler.cli.locate import numbered, stored_settings
-    from crawler.explain import explain
+    from crawler.jobs.explain import explain
 
     if re.fullmatch(r"[\w-]+", target):
         _explain_rule(target, flags)
@@ -96,7 +96,7 @@ def explain(
 def _explain_rule(name: str, flags: Flags) -> None:
     from crawler.audit.rules import RULES, active_rules, nearest_rule
     from crawler.cli.locate import settings_for
-    from crawler.store.records import Reason
+    from crawler.core.records import Reason
 
     if not (declared := RULES.get(word := name.lower().replace("_", "-"))):
         if word in set(Reason):
@@ -117,7 +117,7 @@ def _explain_rule(name: str, flags: Flags) -> None:
 
 
 def _print_explanation(told: "Explanation") -> None:
-    from crawler.dates import readable
+    from crawler.core.dates import readable
 
     say(told.url)
     say(f"{'Listed' if told.listed else f'Not listed ({told.reason})'}, as of run {told.run}. {told.why}")
@@ -163,7 +163,7 @@ def history(
     Example: nightmap history --limit 7
     """
     from crawler.cli.locate import stored_settings
-    from crawler.dates import readable, w3c
+    from crawler.core.dates import readable, w3c
     from crawler.store import db as store
     from crawler.store.runs import all_runs
 
@@ -206,7 +206,7 @@ def status(
 
     Example: nightmap status /srv/sites
     """
-    from crawler.status import statuses
+    from crawler.jobs.status import statuses
 
     def age(seconds: int | None) -> str | None:
         if seconds is None:

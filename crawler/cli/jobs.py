@@ -10,8 +10,8 @@ import typer
 
 from crawler.cli.app import ALL_FLAGS, Flags, command
 from crawler.cli.output import tell
+from crawler.core.urls import origin_of, resolve
 from crawler.errors import UsageError
-from crawler.urls import origin_of, resolve
 
 if TYPE_CHECKING:
     from crawler.audit.job import Baseline

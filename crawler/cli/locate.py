@@ -8,10 +8,10 @@ from crawler.cli.app import Flags
 from crawler.config import Settings, load
 from crawler.config.load import DEFAULT_FILE, assignment
 from crawler.config.settings import STATE_FOLDERS
+from crawler.core.urls import folder_of, same_site, target_of, typed_url, without_credentials
 from crawler.errors import UsageError
 from crawler.store import db as store
 from crawler.store import runs
-from crawler.urls import folder_of, same_site, target_of, typed_url, without_credentials
 
 
 def _files(flags: Flags) -> list[Path]:

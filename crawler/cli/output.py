@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Sequence
 
-from crawler.text import plain
+from crawler.core.text import plain
 
 
 def say(text: str = "") -> None:

@@ -12,8 +12,8 @@ import typer
 
 from crawler.cli.app import PROBLEMS_FOUND, Flags, command
 from crawler.cli.output import print_json, say, tell
+from crawler.core.text import count, plain, write_csv
 from crawler.errors import NightmapError, UsageError
-from crawler.text import count, plain, write_csv
 
 if TYPE_CHECKING:
     from crawler.reader import Entry, Filter, Reader
@@ -36,7 +36,7 @@ Match = Annotated[
 
 
 def _filter(min_priority: float | None, modified_after: str | None, match: list[str] | None) -> "Filter":
-    from crawler.dates import parse_date
+    from crawler.core.dates import parse_date
     from crawler.reader import Filter
 
     since = parse_date(modified_after) if modified_after else None
@@ -126,7 +126,7 @@ def validate(
     Example: nightmap validate https://www.example.com/sitemap.xml --check-urls
     """
     from crawler.cli.locate import settings_for
-    from crawler.validation import MAX_ALIKE, validate
+    from crawler.jobs.validate import MAX_ALIKE, validate
 
     result = validate(target, settings_for(flags), recurse=not no_recurse, check_urls=check_urls)
     numbers = {name: getattr(result, name) for name in ("sitemaps", "urls", "errors", "warnings")}
@@ -171,7 +171,7 @@ def warm(
     """
     from crawler import notify
     from crawler.cli.locate import settings_for
-    from crawler.warm import Warming, warm
+    from crawler.jobs.warm import Warming, warm
 
     def on_line(line: str) -> None:
         if not flags.json and (not flags.quiet or "FAILED " in line[:12]):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from crawler.urls import typed_url, without_credentials
+from crawler.core.urls import typed_url, without_credentials
 
 
 class Table(BaseModel):

@@ -15,9 +15,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from crawler.config.settings import Settings
+from crawler.core.url_secrets import UrlSecrets, split_query
+from crawler.core.urls import resolve, target_of, typed_url, without_credentials
 from crawler.errors import UsageError
-from crawler.url_secrets import UrlSecrets, split_query
-from crawler.urls import resolve, target_of, typed_url, without_credentials
 
 DEFAULT_FILE = Path("nightmap.toml")
 MAX_FILE_BYTES = 16 * 1024 * 1024

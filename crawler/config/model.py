@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from crawler import __version__
-from crawler.actions import Actions
 from crawler.config.fields import (
     AnyCase,
     Changefreq,
@@ -27,8 +26,9 @@ from crawler.config.fields import (
     Table,
     Url,
 )
-from crawler.url_secrets import UrlSecrets
-from crawler.urls import is_web, resolve, target_of
+from crawler.core.actions import Actions
+from crawler.core.url_secrets import UrlSecrets
+from crawler.core.urls import is_web, resolve, target_of
 
 UNNAMED_SITE = "http://localhost/"
 
@@ -139,7 +139,7 @@ class Section(Table):
     max_entries: MaxEntries | None = None
 
 
-class Rule(Table):
+class SitemapRule(Table):
     match: Pattern
     priority: Priority | None = None
     changefreq: Changefreq | None = None
@@ -170,7 +170,7 @@ class SitemapSettings(Table):
     grace_days: Annotated[float, Field(ge=0)] = 0
     ignore_selectors: list[str] = []
     section: dict[Name, Section] = {}
-    rule: list[Rule] = []
+    rule: list[SitemapRule] = []
 
     @field_validator("ignore_selectors")
     @classmethod

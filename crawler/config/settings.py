@@ -28,8 +28,8 @@ from crawler.config.model import (
     part_name,
 )
 from crawler.config.sources import SourceSettings
+from crawler.core.urls import Site, is_web, resolve
 from crawler.errors import UsageError
-from crawler.urls import Site, is_web, resolve
 
 STATE_FOLDERS = ".nightmap"
 

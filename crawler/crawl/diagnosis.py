@@ -4,13 +4,13 @@ import json
 import sqlite3
 
 from crawler.config.model import CrawlSettings
+from crawler.core.dates import DAY_SECONDS
+from crawler.core.records import Directive, Reason
+from crawler.core.urls import Site, origin_of, target_of
 from crawler.crawl.engine import Stop
 from crawler.crawl.scope import DEPTH_LIMIT
 from crawler.crawl.traps import commonest_pattern
-from crawler.dates import DAY_SECONDS
-from crawler.store.records import Directive, Reason
 from crawler.store.runs import Crawl, previous_complete_crawl
-from crawler.urls import Site, origin_of, target_of
 
 LOGIN_REMEDY = "Set crawl.auth or crawl.headers."
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from crawler import __version__
 from crawler.config import Settings
+from crawler.core.urls import Site
 from crawler.crawl.extract.content import FINGERPRINT_VERSION
 from crawler.crawl.extract.page import EXTRACTOR_VERSION
-from crawler.urls import Site
 
 # The crawl settings that decide which URLs are fetched. The others may change between a kill and its resume.
 _SCOPE_KEYS = {

@@ -12,19 +12,19 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from crawler.config.model import CrawlSettings
+from crawler.core.records import TEMPORARY, Lane, Reason, Role
+from crawler.crawl.browser.queue import MAX_WAITING as MAX_WAITING_RENDERS
+from crawler.crawl.browser.queue import Renders
 from crawler.crawl.extract.page import Body, Parsed, Recipe
 from crawler.crawl.fetch import Fetcher, Result, check
 from crawler.crawl.health import Health
 from crawler.crawl.outside import MAX_WAITING, Outside
-from crawler.crawl.pace import Pace
-from crawler.crawl.parsing import Parsers
-from crawler.crawl.pool import Workers
 from crawler.crawl.recorder import Recorder
-from crawler.crawl.rendering import MAX_WAITING as MAX_WAITING_RENDERS
-from crawler.crawl.rendering import Renders
+from crawler.crawl.workers.parsers import Parsers
+from crawler.crawl.workers.pool import Workers
 from crawler.http import Answer, Client, Failure
+from crawler.http.pace import Pace
 from crawler.store.frontier import SETTLED, Frontier, Task
-from crawler.store.records import TEMPORARY, Lane, Reason, Role
 
 log = logging.getLogger(__name__)
 

@@ -7,13 +7,13 @@ from email.utils import formatdate
 from functools import lru_cache
 
 from crawler.config.model import CrawlSettings
+from crawler.core.dates import DAY_SECONDS
+from crawler.core.records import Directive, Flag, Role
+from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
+from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.page import Body, Parsed
-from crawler.dates import DAY_SECONDS
 from crawler.http import Answer, Client, Failure
-from crawler.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.store.frontier import Task
-from crawler.store.records import Directive, Flag, Role
-from crawler.urls import Site, is_web, origin_of
 
 REFETCH_AFTER_SECONDS = 7 * DAY_SECONDS
 HTML_TYPES = ("text/html", "application/xhtml+xml")

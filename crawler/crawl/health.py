@@ -4,9 +4,9 @@ import asyncio
 import time
 
 from crawler.config.model import CrawlSettings
-from crawler.crawl.pace import Pace
+from crawler.core.urls import Site, is_web, origin_of, same_site
 from crawler.http import Answer, Client
-from crawler.urls import Site, is_web, origin_of, same_site
+from crawler.http.pace import Pace
 
 # After this many temporary failures in a row, or a few over this long, the start URL is asked whether the site is up.
 _OUTAGE_FAILURES = 25

@@ -9,27 +9,27 @@ from dataclasses import dataclass, field
 
 from crawler.config import Settings
 from crawler.config.load import read_text
+from crawler.core.dates import readable
+from crawler.core.records import Reason
+from crawler.core.robots import MAX_CRAWL_DELAY_SECONDS, TOKEN, Robots
+from crawler.core.urls import Site, origin_of, resolve, target_of
 from crawler.crawl import diagnosis, login, orphans, settle
+from crawler.crawl.browser.queue import Renders
+from crawler.crawl.browser.task import Orders, start_browser
 from crawler.crawl.digests import digests
 from crawler.crawl.engine import Engine, OnProgress, Progress, Stop
 from crawler.crawl.extract.page import Recipe
 from crawler.crawl.fetch import Fetcher, fetch_robots, robots_text
 from crawler.crawl.health import Health, SiteMovedError, StartFailedError
-from crawler.crawl.pace import Pace
-from crawler.crawl.pool import LocalPool, Workers
 from crawler.crawl.recorder import Recorder, Seed
-from crawler.crawl.render.task import Orders, start_browser
-from crawler.crawl.rendering import Renders
 from crawler.crawl.scope import Scope
-from crawler.dates import readable
+from crawler.crawl.workers.pool import LocalPool, Workers
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
-from crawler.robots import MAX_CRAWL_DELAY_SECONDS, TOKEN, Robots
+from crawler.http.pace import Pace
 from crawler.store import runs, sourced
 from crawler.store.frontier import open_frontier, requeue_failures
-from crawler.store.records import Reason
 from crawler.store.runs import Crawl
-from crawler.urls import Site, origin_of, resolve, target_of
 
 _MAX_MOVES = 3
 
@@ -53,7 +53,7 @@ class Crawler:
             return self._sources_alone(site)
         if not settings.site.folder:
             return self._crawl_site(site)
-        from crawler.static import serving
+        from crawler.http.folder_server import serving
 
         with serving(settings.site.folder, target_of(site.root)) as url:
             self.settings = settings.model_copy(deep=True)
@@ -89,7 +89,7 @@ class Crawler:
     def _workers(self) -> Workers:
         if not self.settings.crawl.scheduler:
             return LocalPool()
-        from crawler.crawl.cluster import Cluster
+        from crawler.crawl.workers.cluster import Cluster
 
         return Cluster(self.settings.crawl)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crawler.core.records import Detail, Flag, from_json
 from crawler.crawl.extract.page import Body, Parsed, Recipe, extract
-from crawler.crawl.pace import Pace
 from crawler.http import Answer, BlockingClient
-from crawler.store.records import Detail, Flag, from_json
+from crawler.http.pace import Pace
 from crawler.store.runs import Crawl, previous_complete_crawl
 
 _REFUSALS = (401, 403)

@@ -4,18 +4,18 @@ import sqlite3
 from collections.abc import Iterator
 
 from crawler.config import Settings
+from crawler.core.records import Flag, LinkKind, Reason, Role
+from crawler.core.robots import Robots
+from crawler.core.urls import PLAIN_PATH, Site, is_web, resolve, target_of
 from crawler.crawl.recorder import Seed
 from crawler.crawl.scope import Decision, Scope
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
 from crawler.reader import Kind, Reader
 from crawler.reader.access import CrawlAccess
-from crawler.robots import Robots
-from crawler.sitemap.render import mark
+from crawler.sitemap.write import mark
 from crawler.store.db import insert, transaction
-from crawler.store.records import Flag, LinkKind, Reason, Role
 from crawler.store.runs import Crawl
-from crawler.urls import PLAIN_PATH, Site, is_web, resolve, target_of
 
 MAX_URLS = 10_000_000
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from crawler.config.model import CrawlSettings
+from crawler.core.urls import Site, host_of, is_web
 from crawler.crawl.fetch import Result, check
 from crawler.http import Answer, Client, Failure
 from crawler.http.client import MAX_REDIRECTS
 from crawler.store.frontier import Task
-from crawler.urls import Site, host_of, is_web
 
 PER_HOST = 2
 AT_ONCE = 32

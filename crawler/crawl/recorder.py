@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from crawler.config import Settings
+from crawler.core.records import KIND_NAMES, Flag, Lane, LinkKind, Reason, Role, Visit
 from crawler.crawl.extract.linksets import Links
 from crawler.crawl.extract.page import Parsed
 from crawler.crawl.fetch import Result
@@ -12,7 +13,6 @@ from crawler.crawl.scope import Decision, Scope
 from crawler.crawl.traps import Traps
 from crawler.crawl.verdict import Judge
 from crawler.store.frontier import CHECKED, NOTED, PROVISIONAL, SETTLED, UNFOLLOWED, Frontier, Task
-from crawler.store.records import KIND_NAMES, Flag, Lane, LinkKind, Reason, Role, Visit
 from crawler.store.runs import Notes
 
 

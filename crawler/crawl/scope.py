@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
-from crawler.actions import Sign
 from crawler.config.model import CrawlSettings
+from crawler.core.actions import Sign
+from crawler.core.records import Lane, LinkKind, Reason, Role
+from crawler.core.robots import TOKEN, Robots
+from crawler.core.urls import MAX_URL_LENGTH, Patterns, Site, is_web, rfc3986, target_of
 from crawler.http.client import MAX_REDIRECTS
-from crawler.robots import TOKEN, Robots
-from crawler.store.records import Lane, LinkKind, Reason, Role
-from crawler.urls import MAX_URL_LENGTH, Patterns, Site, is_web, rfc3986, target_of
 
 DEPTH_LIMIT = 1_000  # with no crawl.max_depth set, a path this long is taken for a trap
 _MAX_SEGMENT_REPEATS = 3

@@ -5,9 +5,9 @@ import sqlite3
 from array import array
 from collections.abc import Iterable, Iterator
 
+from crawler.core.records import Flag, LinkKind, Reason, from_json, to_json
 from crawler.crawl.recorder import Seed
 from crawler.store.db import transaction, tuples
-from crawler.store.records import Flag, LinkKind, Reason, from_json, to_json
 from crawler.store.runs import Crawl, previous_complete_crawl
 
 _UNREACHED = -1

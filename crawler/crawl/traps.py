@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from crawler.urls import MAX_URL_LENGTH, rfc3986, target_of
+from crawler.core.urls import MAX_URL_LENGTH, rfc3986, target_of
 
 BARREN_IN_A_ROW = 1_000
 _MAX_PATHS = 5_000

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from crawler.config import Settings
+from crawler.core.dates import DAY_SECONDS, FIRST_WEB_YEAR, epoch
+from crawler.core.records import TEMPORARY, Directive, Facts, Flag, Lane, Reason, Role, Visit
+from crawler.core.urls import is_web
 from crawler.crawl.extract.directives import directives
 from crawler.crawl.fetch import HTML_TYPES, Result, relevant_links
 from crawler.crawl.scope import Scope
-from crawler.dates import DAY_SECONDS, FIRST_WEB_YEAR, epoch
 from crawler.http import Answer, Failure
-from crawler.store.records import TEMPORARY, Directive, Facts, Flag, Lane, Reason, Role, Visit
-from crawler.urls import is_web
 
 REMEMBER_FAILING_DAYS = 7
 _FIRST_WEB_SECOND = (FIRST_WEB_YEAR - 1970) * 365 * DAY_SECONDS

@@ -4,12 +4,13 @@ import shutil
 from importlib import resources
 from pathlib import Path
 
-from crawler import nightly, static
+from crawler import nightly
 from crawler.config import load
+from crawler.core.summary import Summary
 from crawler.crawl.engine import OnProgress
 from crawler.errors import UsageError
+from crawler.http import folder_server
 from crawler.store.db import check_sqlite, check_writable
-from crawler.summary import Summary
 
 _HEADING = "# Written by `nightmap demo`, which replaces this folder's www and state when it runs again."
 _SETTINGS = """
@@ -43,6 +44,6 @@ def demo(folder: Path, on_progress: OnProgress = lambda _: None) -> Summary:
         raise UsageError(f"{folder / taken[0]} is in the way.", "Name an empty folder: nightmap demo --out DIR")
     settings_file.write_text(_HEADING, encoding="utf-8")
     shutil.copytree(str(resources.files(__name__) / "site"), folder / "www", copy_function=shutil.copyfile)
-    with static.serving(folder / "www") as url:
+    with folder_server.serving(folder / "www") as url:
         settings_file.write_text(_HEADING + _SETTINGS.format(url=url), encoding="utf-8")
         return nightly.run(load([settings_file]), on_progress=on_progress)

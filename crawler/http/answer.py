@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import quote
 
-from crawler.dates import epoch
-from crawler.urls import resolve
+from crawler.core.dates import epoch
+from crawler.core.urls import resolve
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 

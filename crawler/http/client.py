@@ -15,12 +15,12 @@ from aiohttp.abc import AbstractResolver
 from aiohttp.http import HttpProcessingError
 
 from crawler.config.model import CrawlSettings
+from crawler.core.url_secrets import UrlSecrets
+from crawler.core.urls import is_web, origin_of, resolve, same_site
 from crawler.errors import UsageError
 from crawler.http.answer import Answer, Failure
 from crawler.http.guard import Guard, PrivateAddressError, is_local
 from crawler.http.transport import AiohttpTransport
-from crawler.url_secrets import UrlSecrets
-from crawler.urls import is_web, origin_of, resolve, same_site
 
 MAX_REDIRECTS = 10
 _MAX_ORIGINS_CACHED = 4_096

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from aiohttp import ThreadedResolver
 from aiohttp.abc import AbstractResolver, ResolveResult
 
-from crawler.urls import host_of
+from crawler.core.urls import host_of
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 

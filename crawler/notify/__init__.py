@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from crawler.config import Settings
+from crawler.core.files import replacing
+from crawler.core.summary import Summary
+from crawler.core.urls import without_credentials
 from crawler.errors import LockedError, NightmapError
-from crawler.files import replacing
+from crawler.jobs.supervise import loudly
+from crawler.jobs.warm import Warming
 from crawler.notify import channels, metrics, words
 from crawler.notify.state import State
-from crawler.summary import Summary
-from crawler.supervise import loudly
-from crawler.urls import without_credentials
-from crawler.warm import Warming
 
 
 def watched(settings: Settings, command: str, job: Callable[[], Summary]) -> Summary:

@@ -4,9 +4,9 @@ from typing import Any
 
 from crawler.config import Settings
 from crawler.config.model import NotifySettings
+from crawler.core.text import plain
 from crawler.errors import NightmapError, UsageError, import_extra
 from crawler.http import BlockingClient
-from crawler.text import plain
 
 
 def check(settings: NotifySettings) -> None:

@@ -3,8 +3,8 @@
 import json
 import time
 
+from crawler.core.summary import Summary
 from crawler.notify.state import State
-from crawler.summary import Summary
 
 
 def text(summary: Summary, state: State) -> str:

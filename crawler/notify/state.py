@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from crawler.files import replacing
+from crawler.core.files import replacing
 
 _FILE = "alerts.json"  # beside the store, so that it still works when the store does not
 

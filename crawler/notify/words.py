@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from crawler.summary import Summary
-from crawler.text import count
-from crawler.warm import Warming
+from crawler.core.summary import Summary
+from crawler.core.text import count
+from crawler.jobs.warm import Warming
 
 
 class Message(NamedTuple):

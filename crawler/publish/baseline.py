@@ -10,16 +10,16 @@ from contextlib import suppress
 
 from crawler.config import Settings
 from crawler.config.model import part_number
-from crawler.dates import DAY_SECONDS, parse_date, w3c
+from crawler.core.dates import DAY_SECONDS, parse_date, w3c
+from crawler.core.urls import origin_of
 from crawler.http import BlockingClient
-from crawler.publish.lastmod import AGES
+from crawler.listing.dates import AGES
 from crawler.publish.releases import File, digest
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.parse import entries
-from crawler.sitemap.render import mark
 from crawler.sitemap.stream import MAX_READ_BYTES, Kind, SitemapError, Stream
+from crawler.sitemap.write import mark
 from crawler.store.db import insert, transaction
-from crawler.urls import origin_of
 
 Read = Callable[[str], bytes | None]
 

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any
 
+from crawler.core.urls import without_credentials
 from crawler.errors import NightmapError, UsageError, import_extra
 from crawler.publish.s3 import S3Objects, Upload
 from crawler.sitemap.stream import MAX_READ_BYTES
-from crawler.urls import without_credentials
 
 _CONTENT_TYPES = {"gz": "application/gzip", "xml": "application/xml", "txt": "text/plain; charset=utf-8"}
 _TYPE_ARGUMENT = {"gs": "content_type", "gcs": "content_type"}

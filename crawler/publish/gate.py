@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from os.path import commonprefix
 
 from crawler.config.model import GateSettings
+from crawler.core.records import Reason
+from crawler.core.urls import Site, as_linked, origin_of, resolve, rfc3986, same_site, target_of
 from crawler.store.db import tuples
-from crawler.store.records import Reason
-from crawler.urls import Site, as_linked, origin_of, resolve, rfc3986, same_site, target_of
 
 MIN_SECTION_URLS = 20
 _EXAMPLES = 3

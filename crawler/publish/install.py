@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from crawler.errors import NightmapError
 from crawler.publish.baseline import is_ours, parts_named
-from crawler.publish.folder import Folder
 from crawler.publish.releases import File, Release, Releases, digest
 from crawler.publish.staging import ENTRIES_FILE, adopt, attached, fill_outbox, write_durably
+from crawler.publish.web_root import WebRoot
 from crawler.store.db import transaction
 
 
 class Installer:
-    def __init__(self, db: sqlite3.Connection, releases: Releases, folder: Folder, site_root: str) -> None:
+    def __init__(self, db: sqlite3.Connection, releases: Releases, folder: WebRoot, site_root: str) -> None:
         self._db = db
         self._releases = releases
         self._folder = folder

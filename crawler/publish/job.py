@@ -8,19 +8,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from crawler.config import Settings
-from crawler.dates import epoch
+from crawler.core.dates import epoch
+from crawler.core.urls import Site, rfc3986
 from crawler.errors import UsageError
 from crawler.http import BlockingClient
-from crawler.publish import baseline, gate, merge, robots_line
-from crawler.publish.folder import Folder, LocalFolder
+from crawler.listing import merge
+from crawler.publish import baseline, gate, robots_line
 from crawler.publish.install import Installer
 from crawler.publish.releases import File, Release, Releases, digest
 from crawler.publish.staging import ENTRIES_FILE, Staging, staged_in
+from crawler.publish.web_root import LocalFolder, WebRoot
 from crawler.sitemap.stream import Kind
 from crawler.store import runs
 from crawler.store.db import BACKUPS, STAGED
 from crawler.store.runs import Crawl
-from crawler.urls import Site, rfc3986
 
 
 @dataclass
@@ -35,7 +36,7 @@ class Plan:
 
 
 class Publisher:
-    def __init__(self, db: sqlite3.Connection, settings: Settings, site: Site, folder: Folder) -> None:
+    def __init__(self, db: sqlite3.Connection, settings: Settings, site: Site, folder: WebRoot) -> None:
         self.db = db
         self.settings = settings
         self.site = site

@@ -2,9 +2,9 @@
 
 import re
 
+from crawler.core.urls import origin_of
 from crawler.http import BlockingClient
-from crawler.publish.folder import Folder
-from crawler.urls import origin_of
+from crawler.publish.web_root import WebRoot
 
 NAME = "robots.txt"
 _READ_BYTES = 512_000  # Google reads no further
@@ -31,7 +31,7 @@ def with_sitemap_line(robots: bytes, index_url: str) -> bytes:
 
 
 def announce(
-    folder: Folder, client: BlockingClient, site_root: str, files_url: str, index_name: str, is_whole_site: bool
+    folder: WebRoot, client: BlockingClient, site_root: str, files_url: str, index_name: str, is_whole_site: bool
 ) -> str | None:
     """Add the line where that is safe. Otherwise return what to tell the owner, if anything."""
     index_url, robots_url = files_url + index_name, f"{origin_of(site_root)}/{NAME}"

@@ -12,15 +12,15 @@ from functools import partial
 from pathlib import Path
 
 from crawler.config.model import SitemapSettings, part_name
-from crawler.dates import epoch, w3c
+from crawler.core.dates import epoch, w3c
+from crawler.core.records import to_json
 from crawler.errors import NightmapError
 from crawler.publish.releases import File, digest
-from crawler.sitemap import render
+from crawler.sitemap import write
 from crawler.sitemap.entry import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
 from crawler.sitemap.roller import Item, roll
 from crawler.sitemap.stream import SitemapError, Stream
 from crawler.store.db import insert, transaction, tuples
-from crawler.store.records import to_json
 
 Row = tuple[
     str, str, str | None, str, bool
@@ -126,11 +126,11 @@ class Staging:
     ) -> list[File]:
         """Write the parts and then the index. `before` are the live files, of which `backup` may hold copies."""
 
-        def write(name: str, xml: bytes, entries: int) -> File:
+        def write_file(name: str, xml: bytes, entries: int) -> File:
             content, old = digest(xml), before.get(name)
             if old and old.content == content and backup and _reuse(backup / name, self.folder / name, old.digest):
                 return old
-            write_durably(self.folder / name, render.packed(name, xml))
+            write_durably(self.folder / name, write.packed(name, xml))
             lastmod: str | None = w3c(now)
             if old and old.content == content:
                 lastmod = old.lastmod
@@ -142,11 +142,11 @@ class Staging:
         writing: deque[Future[File]] = deque()
         # Packing and parsing release the interpreter lock, so a file is written while the next is rendered.
         with ThreadPoolExecutor(1) as writer:
-            for section, number, items in self._dealt(settings, MAX_BYTES - render.frame_bytes(site_root)):
+            for section, number, items in self._dealt(settings, MAX_BYTES - write.frame_bytes(site_root)):
                 name = part_name(settings.file_pattern(section), number)
                 parts += [writing.popleft().result()] if writing else []
                 writing.append(
-                    writer.submit(write, name, render.urlset([xml for _, xml in items], site_root), len(items))
+                    writer.submit(write_file, name, write.urlset([xml for _, xml in items], site_root), len(items))
                 )
                 del items  # or else it is held while the next are gathered
             parts += [future.result() for future in writing]
@@ -156,8 +156,8 @@ class Staging:
                 f"The sitemap needs {len(parts):,} files, which cannot all be named in one index.",
                 "Raise sitemap.max_entries, and see that each section has a file pattern of its own.",
             )
-        index = render.index([(files_url + part.name, part.lastmod) for part in parts], site_root)
-        return [*parts, write(settings.index, index, len(parts))] if parts else []
+        index = write.index([(files_url + part.name, part.lastmod) for part in parts], site_root)
+        return [*parts, write_file(settings.index, index, len(parts))] if parts else []
 
     def _dealt(self, settings: SitemapSettings, max_bytes: int) -> Iterator[tuple[str, int, list[Item]]]:
         db = self._db
@@ -178,7 +178,7 @@ class Staging:
                 del items
 
     def _items(self, sql: str, *values: object) -> Iterator[Item]:
-        url_xml = render.url_xml
+        url_xml = write.url_xml
         return ((seq, url_xml(loc, lastmod, rest)) for seq, loc, lastmod, rest in tuples(self._db, sql, values))
 
 

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 from crawler.config import Settings
 from crawler.config.model import CrawlSettings
+from crawler.core.urls import Site, is_web, origin_of, resolve, same_site, target_of
 from crawler.sitemap.stream import MAX_READ_BYTES, TOO_LARGE, SitemapError
-from crawler.urls import Site, is_web, origin_of, resolve, same_site, target_of
 
 if TYPE_CHECKING:
     from crawler.http import BlockingClient

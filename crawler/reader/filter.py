@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from crawler.dates import epoch
+from crawler.core.dates import epoch
+from crawler.core.urls import Patterns, resolve
 from crawler.sitemap.entry import Entry
-from crawler.urls import Patterns, resolve
 
 DEFAULT_PRIORITY = 0.5
 

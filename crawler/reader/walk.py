@@ -9,16 +9,16 @@ from typing import NamedTuple, Self
 
 from crawler.config import Settings
 from crawler.config.load import split_credentials
+from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
+from crawler.core.robots import Robots
+from crawler.core.urls import is_web, origin_of, resolve, target_of, typed_url, without_credentials
 from crawler.errors import NightmapError, UsageError
 from crawler.reader.access import Access, UnreachableError, beside
 from crawler.reader.filter import Filter
-from crawler.robots import MAX_BYTES as MAX_ROBOTS_BYTES
-from crawler.robots import Robots
 from crawler.sitemap import parse
 from crawler.sitemap.entry import MAX_ENTRIES, Entry
 from crawler.sitemap.seen import Seen
 from crawler.sitemap.stream import Kind, NotASitemapError, SitemapError, Stream
-from crawler.urls import is_web, origin_of, resolve, target_of, typed_url, without_credentials
 
 MAX_DEPTH = 5  # of indexes within indexes
 MAX_SITEMAPS = 2 * MAX_ENTRIES

@@ -11,4 +11,4 @@ TABLES = ("findings", "pages", "links")
 
 
 def write(report: "Report", form: str, file: BinaryIO) -> None:
-    import_module(f"{__name__}.as_{form}").write(report, file)
+    import_module(f"{__name__}.formats.as_{form}").write(report, file)

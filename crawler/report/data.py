@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from crawler.audit.changes import Change, changes
+from crawler.audit.changes import PageChange, changes
 from crawler.audit.job import Audit, Finding
 from crawler.config import Settings
-from crawler.dates import w3c
+from crawler.core.dates import w3c
+from crawler.core.records import KIND_NAMES
+from crawler.core.summary import Summary
 from crawler.store.db import tuples
 from crawler.store.links import links_of
-from crawler.store.records import KIND_NAMES
-from crawler.summary import Summary
 
 Table = tuple[tuple[str, ...], Iterator[tuple[object, ...]]]  # column names, and rows
 
@@ -62,7 +62,7 @@ class Report:
     def findings(self) -> Iterator[Finding]:
         return chain.from_iterable(map(self.audit.findings, self.audit.rules_found()))
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> Iterator[PageChange]:
         audit = self.audit
         return changes(audit.db, audit.previous, audit.crawl) if audit.previous else iter(())
 
@@ -87,7 +87,7 @@ class Report:
         if table == "pages":
             return PageRow._fields, self.pages()
         if table == "changes":
-            return Change._fields, self.changes()
+            return PageChange._fields, self.changes()
         if table == "links":
             links = links_of(self.audit.db, self.audit.crawl.id)
             return ("source", "target", "kind", "anchor", "status"), (

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from heapq import heappush, heappushpop
 
 from crawler.audit.job import Audit
+from crawler.core.records import to_json
 from crawler.store.db import tuples
-from crawler.store.records import to_json
 
 MAX_TABLE_ROWS = 100_000
 MAX_TABLE_BYTES = 7_000_000  # packed; base64 adds a third
@@ -20,11 +20,11 @@ _TOP_RANKED = 10
 
 
 @dataclass(slots=True)
-class Folder:
+class FolderCount:
     path: str
     pages: int = 0
     listed: int = 0
-    children: dict[str, "Folder"] = field(default_factory=dict)
+    children: dict[str, "FolderCount"] = field(default_factory=dict)
 
 
 class Overview:
@@ -33,11 +33,11 @@ class Overview:
         self.depths: Counter[int] = Counter()
         self.times: Counter[int] = Counter()  # by place in TIME_STEPS
         self.reasons: Counter[str] = Counter()
-        self.root = Folder("/")
+        self.root = FolderCount("/")
         self.ranked: list[tuple[int, int, str]] = []  # rank, inlinks, path
         self.table = bytearray()  # JSON rows, gzipped
         self.table_rows = 0
-        self._folders: dict[str, list[Folder]] = {}
+        self._folders: dict[str, list[FolderCount]] = {}
         self._read(audit, rule_numbers)
         self.ranked.sort(reverse=True)
 
@@ -89,7 +89,7 @@ class Overview:
                     and (len(folders) > 1 or len(parent.children) > _MAX_FOLDERS)
                 ):
                     break
-                folders.append(parent.children.setdefault(segment, Folder(f"{parent.path}{segment}/")))
+                folders.append(parent.children.setdefault(segment, FolderCount(f"{parent.path}{segment}/")))
             if not is_full:
                 self._folders[name] = folders
         for folder in folders:

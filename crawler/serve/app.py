@@ -13,11 +13,11 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from crawler.config import Settings
+from crawler.core.urls import resolve
 from crawler.errors import NightmapError, UsageError
+from crawler.jobs.warm import Warming, warm
 from crawler.serve.pages import Document, Pages
 from crawler.sources import Source, SourceError, configured
-from crawler.urls import resolve
-from crawler.warm import Warming, warm
 
 MAX_SLEEP_SECONDS = 60
 

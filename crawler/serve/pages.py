@@ -12,13 +12,13 @@ from typing import Generic, NamedTuple, TypeVar
 
 from crawler.config import Settings
 from crawler.config.model import part_name, part_number
-from crawler.sitemap import render
+from crawler.core.urls import Patterns, rfc3986
+from crawler.listing.hints import Hints
+from crawler.sitemap import write
 from crawler.sitemap.entry import MAX_BYTES, MAX_NEWS_ENTRIES
-from crawler.sitemap.rules import Rules
 from crawler.sources import Source, SourceError
 from crawler.sources.base import Slice
 from crawler.sources.convert import Converter
-from crawler.urls import Patterns, rfc3986
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -128,15 +128,15 @@ class _SourcePages:
         return Converter(self._source.settings, self._site, (lambda _: None) if quiet else log.warning)
 
     def _urls(self, slices: Iterator[Slice], converter: Converter) -> Iterator[str]:
-        rules, excluded, seen = Rules(self._settings.sitemap), Patterns(self._settings.sitemap.exclude), set[int]()
+        rules, excluded, seen = Hints(self._settings.sitemap), Patterns(self._settings.sitemap.exclude), set[int]()
         for piece in slices:
             for loc, lastmod, changefreq, priority, extensions, _ in converter.items(piece):
                 if hash(loc) not in seen and not excluded.match(loc):
                     seen.add(hash(loc))
-                    yield render.url_xml(loc, lastmod, rules.hints(loc, changefreq, priority) + extensions)
+                    yield write.url_xml(loc, lastmod, rules.hints(loc, changefreq, priority) + extensions)
 
     def _urlset(self, urls: list[str]) -> Document:
-        xml = render.urlset(urls, self._site.root)
+        xml = write.urlset(urls, self._site.root)
         if len(xml) > MAX_BYTES:
             raise SourceError(f"a page is over {MAX_BYTES:,} bytes; lower its page_size")
         return _document(xml, self.cache_seconds)
@@ -161,7 +161,7 @@ class Pages:
         if not names:
             raise SourceError("there is nothing to list")
         seconds = min(source.cache_seconds for sources in self._sections.values() for source in sources)
-        return _document(render.index([(files_url + name, None) for name in names], self._site.root), seconds)
+        return _document(write.index([(files_url + name, None) for name in names], self._site.root), seconds)
 
     def page(self, name: str) -> Document | None:
         for section, sources in self._sections.items():

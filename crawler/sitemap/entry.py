@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from crawler.dates import as_datetime, parse_date
+from crawler.core.dates import as_datetime, parse_date
 
 MAX_ENTRIES = 50_000  # in one file, and in one index
 MAX_BYTES = 52_428_800  # of one file, before gzip

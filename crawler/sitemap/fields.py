@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from crawler.dates import parse_date
+from crawler.core.dates import parse_date
+from crawler.core.urls import MAX_URL_LENGTH, resolve
 from crawler.sitemap.entry import CHANGEFREQS, News, Video
-from crawler.urls import MAX_URL_LENGTH, resolve
 
 MAX_VIDEO_TITLE = 100
 MAX_VIDEO_DESCRIPTION = 2_048

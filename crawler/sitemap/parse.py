@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import fields
 from typing import Any
 
-from crawler.dates import parse_date, w3c
+from crawler.core.dates import parse_date, w3c
+from crawler.core.urls import is_web, resolve
 from crawler.sitemap.entry import Alternate, Entry, Image, News, Video
 from crawler.sitemap.stream import Element, Kind, Stream
-from crawler.urls import is_web, resolve
 
 OnSkip = Callable[[int | None, str], None]  # line, why an item gave no entry
 

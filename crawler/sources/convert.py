@@ -7,16 +7,16 @@ from functools import lru_cache
 from typing import Any
 
 from crawler.config.sources import COLUMNS, EXTENSION_COLUMNS, IMAGE_FIELDS, NEWS_FIELDS, VIDEO_FIELDS, SourceSettings
-from crawler.dates import DAY_SECONDS, epoch, w3c
+from crawler.core.dates import DAY_SECONDS, epoch, w3c
+from crawler.core.records import SourceItem
+from crawler.core.text import without_passwords
+from crawler.core.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, resolve, rfc3986
 from crawler.sitemap import fields
 from crawler.sitemap.entry import Alternate, Entry, Image, News, Video
 from crawler.sitemap.hreflang import is_valid_hreflang
-from crawler.sitemap.render import rest_xml
+from crawler.sitemap.write import rest_xml
 from crawler.sources import values
 from crawler.sources.base import Slice, SourceError, Url
-from crawler.store.records import SourceItem
-from crawler.text import without_passwords
-from crawler.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, resolve, rfc3986
 
 NEWS_SECONDS = 2 * DAY_SECONDS
 

@@ -8,9 +8,9 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack
 from pydantic import ValidationError
 
 from crawler.config.sources import SourceSettings
+from crawler.core.text import without_passwords
 from crawler.errors import UsageError
 from crawler.sources.base import Given, Slice, Source, SourceError
-from crawler.text import without_passwords
 
 R = TypeVar("R")
 

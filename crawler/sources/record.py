@@ -3,11 +3,11 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 
+from crawler.core.urls import Site
 from crawler.sources.base import Source, SourceError
 from crawler.sources.convert import Converter
 from crawler.store import sourced
 from crawler.store.runs import Crawl
-from crawler.urls import Site
 
 MAX_WARNINGS = 10  # kept for each source; `on_warning` hears them all
 

@@ -10,7 +10,7 @@ from string import Formatter
 from typing import Any
 from urllib.parse import quote
 
-from crawler.dates import FIRST_WEB_YEAR, parse_date, w3c
+from crawler.core.dates import FIRST_WEB_YEAR, parse_date, w3c
 from crawler.sitemap.entry import CHANGEFREQS
 
 Getter = Callable[[Sequence[Any]], Any]

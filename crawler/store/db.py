@@ -13,8 +13,8 @@ from pathlib import Path
 
 import filelock
 
+from crawler.core.urls import rfc3986
 from crawler.errors import LockedError, NightmapError, UsageError
-from crawler.urls import rfc3986
 
 FORMAT_VERSION = 1
 OLDEST_SQLITE = (3, 34, 0)  # what RHEL 9 and Debian 11 ship; no statement may need a later one

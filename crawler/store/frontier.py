@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, cast
 import aiosqlite
 import numpy as np
 
+from crawler.core.records import FAILING_SQL, Facts, Lane, Reason, Role, Visit, from_json, to_json
 from crawler.store.db import FILE_NAME, PRAGMAS, inserts
-from crawler.store.records import FAILING_SQL, Facts, Lane, Reason, Role, Visit, from_json, to_json
 from crawler.store.runs import Crawl
 from crawler.store.url_cache import UrlCache, hashes_of
 

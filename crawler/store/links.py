@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from functools import lru_cache
 
+from crawler.core.records import from_json
 from crawler.store.db import tuples
-from crawler.store.records import from_json
 
 
 def links_of(db: sqlite3.Connection, crawl_id: int) -> Iterator[tuple[str, str, str, str, int | None]]:

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from crawler.core.records import Reason
 from crawler.errors import UsageError
 from crawler.store.db import transaction
-from crawler.store.records import Reason
 
 RESUME_WITHIN_SECONDS = 48 * 3600
 KEEP_SUMMARIES = 400

@@ -5,8 +5,8 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 
+from crawler.core.records import Flag, SourceItem, from_json, to_json
 from crawler.store.db import transaction
-from crawler.store.records import Flag, SourceItem, from_json, to_json
 
 BLOCK_ITEMS = 5_000
 

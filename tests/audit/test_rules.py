@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from crawler import static
 from crawler.audit.manual import manual
 from crawler.audit.rules import RULES
 from crawler.errors import UsageError
+from crawler.http import folder_server
 from tests.audit.cases import CASES, NOINDEX, TEXT, a, canonical, described, html
 from tests.support.job import Job
 from tests.support.programs import program
@@ -58,7 +58,7 @@ def test_every_rule_is_explained_and_in_the_manual():
 
 
 def test_a_well_made_site_has_no_error_and_no_warning(tmp_path):
-    with static.serving(ROOT / "fixtures/well-made") as url:
+    with folder_server.serving(ROOT / "fixtures/well-made") as url:
         report = Job(tmp_path, url).set(site__public_url="https://www.example.com/").audit()
     assert len(report["pages"]) == 3
     assert {finding["rule"] for finding in report["findings"]} == {"thin-content", "h3-missing"}

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from crawler.core.records import Directive
+from crawler.core.urls import Site
 from crawler.crawl.extract.directives import directives
 from crawler.crawl.extract.page import Body, Recipe, extract
-from crawler.store.records import Directive
-from crawler.urls import Site
 
 ORIGIN = "https://e.test"
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 import pytest
 
 from crawler.config.model import CrawlSettings
-from crawler.crawl.pace import Pace
+from crawler.core.robots import Robots
 from crawler.http import Answer, Failure
-from crawler.robots import Robots
+from crawler.http.pace import Pace
 from tests.support.server import Reply, in_turn, page, redirect
 
 

@@ -4,7 +4,7 @@ from email.utils import formatdate
 
 import pytest
 
-from crawler.dates import epoch
+from crawler.core.dates import epoch
 from tests.support.job import field
 from tests.support.server import Reply, page
 

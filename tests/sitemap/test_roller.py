@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from crawler.sitemap import render
+from crawler.sitemap import write
 from crawler.sitemap.entry import MAX_BYTES, MAX_ENTRIES, Alternate, Entry, Video
 from crawler.sitemap.roller import roll
 
@@ -11,15 +11,15 @@ ROOT = "https://xn--bcher-kva.test/"
 
 def test_a_file_is_split_by_bytes():
     alternates = tuple(Alternate(f"l{n}", f"{ROOT}language-{n}/é") for n in range(15))
-    items = ((n, render.entry_xml(Entry(f"{ROOT}{n}", alternates=alternates))) for n in range(MAX_ENTRIES))
-    files = list(roll(lambda _: (), 0, items, MAX_ENTRIES, MAX_BYTES - render.frame_bytes(ROOT)))
+    items = ((n, write.entry_xml(Entry(f"{ROOT}{n}", alternates=alternates))) for n in range(MAX_ENTRIES))
+    files = list(roll(lambda _: (), 0, items, MAX_ENTRIES, MAX_BYTES - write.frame_bytes(ROOT)))
     assert sum(len(items) for _, items in files) == MAX_ENTRIES and len(files) == 2
-    assert MAX_BYTES - 5_000 < len(render.urlset((xml for _, xml in files[0][1]), ROOT)) <= MAX_BYTES
+    assert MAX_BYTES - 5_000 < len(write.urlset((xml for _, xml in files[0][1]), ROOT)) <= MAX_BYTES
 
 
 def test_characters_that_xml_forbids_are_dropped():
     entry = Entry(ROOT, videos=(Video(ROOT, "<T>", "one\x0btwo\ud800", ROOT),))
-    root = etree.fromstring(render.urlset([render.entry_xml(entry)], ROOT))
+    root = etree.fromstring(write.urlset([write.entry_xml(entry)], ROOT))
     assert [root.findtext(f".//{{*}}{name}") for name in ("title", "description")] == ["<T>", "onetwo"]
 
 

@@ -10,8 +10,8 @@ import pytest
 from crawler import nightly
 from crawler.api import Alternate, IterableSource, News, PagedSource, Url, Video, publish_sources
 from crawler.errors import UsageError
+from crawler.jobs.validate import validate
 from crawler.sources.values import date_of
-from crawler.validation import validate
 from tests.support.databases import execute, fill, source
 from tests.support.job import field, parts_in
 from tests.support.server import Reply, page

@@ -14,8 +14,8 @@ from lxml import etree
 
 from crawler import nightly
 from crawler.config import load
-from crawler.report import as_json
-from crawler.reporting import stored_report
+from crawler.jobs.examine import stored_report
+from crawler.report.formats import as_json
 
 COMMAND = str(Path(sys.executable).with_name("nightmap"))
 NS = {"s": "http://www.sitemaps.org/schemas/sitemap/0.9"}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from crawler.aftercare import indexnow
+from crawler.publish.aftercare import indexnow
 from tests.support.server import Reply, page, redirect
 
 KEY = "0123456789abcdef"

@@ -15,7 +15,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from crawler.dates import epoch
+from crawler.core.dates import epoch
 from tests.support.server import Reply, page, wait_until
 
 

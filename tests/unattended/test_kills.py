@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from crawler import nightly
-from crawler.validation import validate
+from crawler.jobs.validate import validate
 from tests.support.job import field, parts_in
 from tests.support.server import page
 

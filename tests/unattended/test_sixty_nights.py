@@ -1,7 +1,7 @@
 import random
 import time
 
-from crawler.dates import epoch
+from crawler.core.dates import epoch
 from tests.support.server import Reply, page
 
 OUTAGES, BAD_DEPLOY = (17, 41), 29

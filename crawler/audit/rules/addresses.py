@@ -3,7 +3,7 @@ import re
 from crawler.audit.facts import Link, Page, Snapshot
 from crawler.audit.rule import CLICKS, INDEXABLE, NOTICE, WARNING, Found, link_rule, site_rule, url_rule
 from crawler.audit.similar import sharing
-from crawler.urls import target_of
+from crawler.core.urls import target_of
 
 _TRACKING = re.compile(r"utm_\w+|(gcl|fbcl|msclk|dcl|ycl)id|mc_[ce]id|_ga|_gl", re.IGNORECASE)
 _ESCAPE = re.compile(r"%[0-9A-F]{2}")

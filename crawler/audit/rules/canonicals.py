@@ -1,6 +1,6 @@
 from crawler.audit.facts import Page
 from crawler.audit.rule import CLICKS, ERROR, NOTICE, WARNING, content_rule, url_rule
-from crawler.store.records import NOT_INDEXABLE, Flag, Reason
+from crawler.core.records import NOT_INDEXABLE, Flag, Reason
 
 _CANONICALISED = (Reason.CANONICALISED,)
 _EITHER = (None, Reason.CANONICALISED)

@@ -1,8 +1,8 @@
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import ERROR, NOTICE, WARNING, Found, content_rule, site_rule, url_rule
 from crawler.audit.similar import nearly_same, sharing
-from crawler.store.records import Flag, Reason
-from crawler.text import count
+from crawler.core.records import Flag, Reason
+from crawler.core.text import count
 
 _TOO_SMALL_TO_COMPRESS = 1_400  # it fits in one packet as it is
 

@@ -1,6 +1,6 @@
 from crawler.audit.facts import Link, Page
 from crawler.audit.rule import NOTICE, WARNING, link_rule, target_rule
-from crawler.store.records import ImageLacks, LinkKind, Reason
+from crawler.core.records import ImageLacks, LinkKind, Reason
 
 
 @link_rule(WARNING, LinkKind.IMAGE)

@@ -2,9 +2,9 @@ import re
 
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import CLICKS, ERROR, NOTICE, WARNING, Found, site_rule, target_rule, url_rule
-from crawler.robots import MAX_BYTES, Robots
-from crawler.store.records import Directive, LinkKind, Reason, Role
-from crawler.urls import is_web
+from crawler.core.records import Directive, LinkKind, Reason, Role
+from crawler.core.robots import MAX_BYTES, Robots
+from crawler.core.urls import is_web
 
 _HARMLESS_LINE = re.compile(
     r"(host|clean-param|request-rate|visit-time|content-signal|content-usage|license)\s*:", re.I

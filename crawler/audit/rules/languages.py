@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from crawler.audit.facts import Page
 from crawler.audit.rule import ERROR, NOTICE, WARNING, content_rule
 from crawler.audit.rules.canonicals import is_unfit
+from crawler.core.records import Reason
 from crawler.sitemap.hreflang import is_valid_hreflang
-from crawler.store.records import Reason
 
 
 def _alternates(page: Page) -> Iterator[Page]:

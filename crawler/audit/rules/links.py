@@ -11,9 +11,9 @@ from crawler.audit.rule import (
     site_rule,
     target_rule,
 )
+from crawler.core.records import LinkKind, Reason, Role
+from crawler.core.urls import is_web
 from crawler.http.guard import is_this_machine
-from crawler.store.records import LinkKind, Reason, Role
-from crawler.urls import is_web
 
 
 @target_rule(ERROR, LinkKind.MALFORMED, (Reason.MALFORMED,))

@@ -1,7 +1,7 @@
 from crawler.audit.facts import Page
 from crawler.audit.rule import ANY_LINK, CLICKS, ERROR, NOTICE, WARNING, target_rule, url_rule
 from crawler.audit.rules.responses import FAILED
-from crawler.store.records import Flag, Reason
+from crawler.core.records import Flag, Reason
 
 _REDIRECTS = (Reason.REDIRECT,)
 

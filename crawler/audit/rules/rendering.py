@@ -1,6 +1,6 @@
 from crawler.audit.facts import Page
 from crawler.audit.rule import CLICKS, NOTICE, WARNING, content_rule, url_rule
-from crawler.store.records import RawHtml, Reason
+from crawler.core.records import RawHtml, Reason
 
 _SAME = RawHtml()
 

@@ -15,7 +15,7 @@ from crawler.audit.rule import (
     target_rule,
     url_rule,
 )
-from crawler.store.records import Flag, LinkKind, Reason, Role
+from crawler.core.records import Flag, LinkKind, Reason, Role
 
 FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
 

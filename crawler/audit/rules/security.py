@@ -1,7 +1,7 @@
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import CLICKS, ERROR, NOTICE, WARNING, Found, content_rule, site_rule, target_rule
-from crawler.store.records import Flag, LinkKind, Reason
-from crawler.urls import same_site
+from crawler.core.records import Flag, LinkKind, Reason
+from crawler.core.urls import same_site
 
 
 def _is_plain_http(page: Page) -> bool:

@@ -1,6 +1,6 @@
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import CLICKS, INDEXABLE, NOTICE, WARNING, Found, site_rule, url_rule
-from crawler.store.records import NOT_INDEXABLE, TEMPORARY, Flag
+from crawler.core.records import NOT_INDEXABLE, TEMPORARY, Flag
 from crawler.store.runs import previous_complete_crawl
 
 _FEWEST_FOR_CHURN = 10

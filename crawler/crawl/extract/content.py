@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from selectolax.lexbor import LexborNode
 
-from crawler.store.records import digest64
+from crawler.core.records import digest64
 
 # Raise it when a change here would give the same page another fingerprint. Pages then keep their dates.
 FINGERPRINT_VERSION = 1

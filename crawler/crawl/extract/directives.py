@@ -4,8 +4,8 @@ import re
 import time
 from collections.abc import Iterator
 
-from crawler.dates import epoch
-from crawler.store.records import Directive
+from crawler.core.dates import epoch
+from crawler.core.records import Directive
 
 AGENTS = ("robots", "googlebot", "nightmap")
 

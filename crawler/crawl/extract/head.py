@@ -6,11 +6,11 @@ from collections.abc import Mapping
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.core.dates import FIRST_WEB_YEAR, parse_date, w3c
+from crawler.core.records import Detail, Link, LinkKind
+from crawler.core.urls import rfc3986
 from crawler.crawl.extract.directives import AGENTS, directives, header_links
 from crawler.crawl.extract.links import Resolver, links_in_script
-from crawler.dates import FIRST_WEB_YEAR, parse_date, w3c
-from crawler.store.records import Detail, Link, LinkKind
-from crawler.urls import rfc3986
 
 MAX_TEXT_LENGTH = 2_000
 _MAX_DECLARATIONS = 1_000

@@ -9,9 +9,9 @@ from urllib.parse import quote, unquote
 
 from selectolax.lexbor import LexborNode
 
-from crawler.actions import MARKS, Actions, Sign, says_log_out
-from crawler.store.records import ImageLacks, Link, LinkKind
-from crawler.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, origin_of, resolve, without_credentials
+from crawler.core.actions import MARKS, Actions, Sign, says_log_out
+from crawler.core.records import ImageLacks, Link, LinkKind
+from crawler.core.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, origin_of, resolve, without_credentials
 
 LINKING_ELEMENTS = "a,img,area,iframe,frame,form,source,video,audio"
 MAX_ANCHOR_LENGTH = 200

@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from selectolax.lexbor import LexborNode
 
+from crawler.core.records import Link, digest64, to_json
 from crawler.crawl.extract.links import LINKING_ELEMENTS, PAGE, Found, Resolver
-from crawler.store.records import Link, digest64, to_json
 
 
 class Links(NamedTuple):

@@ -9,13 +9,13 @@ import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
-from crawler.actions import Actions
+from crawler.core.actions import Actions
+from crawler.core.records import Facts, Link, LinkKind, digest64, to_json
+from crawler.core.urls import Site
 from crawler.crawl.extract.content import BOX_TAGS, MAIN, Text, detach_surroundings, fingerprint, kind_of_box
 from crawler.crawl.extract.head import Head, clean
 from crawler.crawl.extract.links import LINKING_ELEMENTS, Found, Resolver, links_in_script
 from crawler.crawl.extract.linksets import Links, block_links, menu_of, pack
-from crawler.store.records import Facts, Link, LinkKind, digest64, to_json
-from crawler.urls import Site
 
 # Raise it when a change here would give the same body other facts. Every page is then fetched in full once.
 EXTRACTOR_VERSION = 2

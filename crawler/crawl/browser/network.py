@@ -1,0 +1,113 @@
+"""Every request that a page makes goes through the crawl's own client, under the crawl's own rules."""
+
+import asyncio
+import re
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext
+
+from crawler.core.records import LinkKind, Reason
+from crawler.core.robots import Robots
+from crawler.core.urls import host_of, is_web, origin_of, resolve
+from crawler.crawl.browser.task import Orders
+from crawler.crawl.scope import Scope
+from crawler.http import Answer, Client
+from crawler.http.client import MAX_REDIRECTS
+
+NEEDED = ("script", "stylesheet", "xhr", "fetch")  # and so no image, font, media, frame or beacon
+_CACHE_BYTES = 64 << 20
+# A visit from a crawler is no visit, and must not be counted as one.
+_COUNTERS = re.compile(
+    r"(^|\.)(google-analytics\.com|analytics\.google\.com|googletagmanager\.com|doubleclick\.net|googlesyndication\.com"
+    r"|facebook\.net|hotjar\.com|clarity\.ms|plausible\.io|segment\.(io|com)|mixpanel\.com)$"
+)
+_NOT_PASSED_ON = ("host", "connection", "content-length", "accept-encoding", "user-agent")
+_RELATIVE_IMPORT = re.compile(rb"""(\b(?:from|import)\s{0,9}\(?\s{0,9}["'])(\.{0,2}/[^"'\s]{0,500})(?=["'])""")
+
+
+def is_counter(url: str) -> bool:
+    return is_web(url) and bool(_COUNTERS.search(host_of(url)))
+
+
+class Network:
+    def __init__(self, orders: Orders) -> None:
+        self.orders, self._site = orders, orders.recipe.site
+        self.client = Client(orders.settings, self._site.url, self._site.public_url)
+        self._scope = Scope(self._site, orders.settings, Robots(orders.robots_txt))
+        self._cache: dict[str, Answer] = {}
+        self._cached_bytes = 0
+        # A render counts as one request at the site, so it makes one at a time there, and two elsewhere.
+        self._site_turn, self._outside_turn = asyncio.Lock(), asyncio.Semaphore(2)
+        self._last_request = 0.0
+        self._slow_down: Answer | None = None
+        self.waited_seconds = 0.0
+
+    def begin_page(self) -> None:
+        """The crawl has waited for this turn, and for any pause that the site asked for."""
+        self._last_request, self._slow_down = time.monotonic() - self.orders.delay_seconds, None
+
+    def is_own(self, url: str) -> bool:
+        return self._site.on_origin(self._site.public(url))
+
+    async def fetch(
+        self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None
+    ) -> Answer | str:
+        """The answer, or why the request may not be made."""
+        if cached := self._cache.get(url) if method == "GET" else None:
+            return cached
+        asked, passed = url, {name.title(): value for name, value in headers.items() if name not in _NOT_PASSED_ON}
+        for _ in range(MAX_REDIRECTS + 1):
+            if refusal := self._refusal(url, kind, method, headers, body):
+                return refusal
+            answer = await self._ask(url, method, passed, body)
+            if not answer.is_redirect or not (target := answer.location):
+                break
+            if origin_of(target) != origin_of(url):
+                passed = {name: value for name, value in passed.items() if name not in ("Authorization", "Cookie")}
+            if answer.status < 307 and method == "POST":
+                method, body = "GET", None
+            url = target
+        if url != asked and kind == "script":  # the browser takes it to come from the URL that it asked for
+            answer.body = _RELATIVE_IMPORT.sub(lambda found: found[1] + _absolute(url, found[2]), answer.body)
+        if answer.ok and method == "GET" and kind in ("script", "stylesheet") and not answer.truncated:
+            if self._cached_bytes > _CACHE_BYTES:
+                self._cache, self._cached_bytes = {}, 0
+            self._cache[asked] = answer
+            self._cached_bytes += answer.size
+        return answer
+
+    def _refusal(self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None) -> str | None:
+        if method not in ("GET", "HEAD", "POST") or not is_web(url) or is_counter(url):
+            return "is of a kind that is never requested"
+        url, is_own, actions = self._site.public(url), self.is_own(url), self._scope.actions
+        sign = actions.sign(url, is_own=is_own, is_loaded=kind != "document")
+        if not sign and method == "POST":
+            sign = actions.sign_of_post(url, headers, body or b"", is_own=is_own)
+        if sign:
+            return f"{Reason.ACTION.text} ({sign})"
+        decision = self._scope.decide(url, LinkKind.SCRIPT, True, 1, 0)
+        if decision.lane is not None or not decision.reason:
+            return None
+        return f"{decision.reason.text}{f' ({decision.note})' if decision.note else ''}"
+
+    async def _ask(self, url: str, method: str, headers: dict[str, str], body: bytes | None) -> Answer:
+        is_own, url = self.is_own(url), self._site.local(self._site.public(url))
+        credentials = {name.title() for name in self.client.credentials_for(url)}
+        headers = {name: value for name, value in headers.items() if name not in credentials and value.isascii()}
+        async with self._site_turn if is_own else nullcontext(), nullcontext() if is_own else self._outside_turn:
+            if is_own and self._slow_down:
+                return self._slow_down
+            if is_own:
+                wait = max(0.0, self._last_request + self.orders.delay_seconds - time.monotonic())
+                self.waited_seconds += wait
+                await asyncio.sleep(wait)
+                self._last_request = time.monotonic()
+            limit = self.orders.settings.max_page_bytes
+            answer = await self.client.fetch(url, method=method, headers=headers, body=body, max_bytes=limit)
+            if is_own and (answer.status == 429 or (answer.status == 503 and answer.retry_after_seconds)):
+                self._slow_down = answer
+            return answer
+
+
+def _absolute(base: str, reference: bytes) -> bytes:
+    return (resolve(base, reference.decode(errors="replace")) or "").replace("'", "%27").encode()

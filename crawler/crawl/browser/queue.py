@@ -1,0 +1,49 @@
+"""The coordinator's side of rendering: which pages wait for a browser, and how many may have one."""
+
+import asyncio
+from collections import deque
+
+from crawler.crawl.browser.task import Orders, Rendered, render
+from crawler.crawl.extract.page import Body, Parsed
+from crawler.crawl.fetch import Result
+from crawler.crawl.workers.pool import WorkerLostError, Workers
+from crawler.errors import NightmapError
+from crawler.store.frontier import Previous
+
+MAX_WAITING = 32
+_MAX_LOSSES = 6
+
+
+class Renders:
+    def __init__(self, workers: Workers, orders: Orders, fresh: bool) -> None:
+        """A `fresh` crawl does not judge a render by the last one."""
+        self._workers, self._orders, self._fresh = workers, orders, fresh
+        self.waiting: deque[tuple[Result, Body]] = deque()
+        self.running = 0
+
+    def wants(self, result: Result) -> bool:
+        if result.form != "html" or not isinstance(result.parsed, Parsed) or result.parsed.facts.refresh:
+            return False
+        return self._orders.settings.render == "always" or '"shell":true' in result.parsed.facts.detail
+
+    @property
+    def can_start(self) -> bool:
+        """Under a delay, a render has the site to itself, and spaces its own requests."""
+        return bool(self.waiting) and self.running < (1 if self._orders.delay_seconds else self._workers.size)
+
+    @property
+    def has_site_to_itself(self) -> bool:
+        return bool(self.running and self._orders.delay_seconds)
+
+    async def render(self, body: Body, raw: Parsed, previous: Previous | None) -> Rendered:
+        is_comparable = previous and previous.same_shape and '"raw":' in previous.facts.detail and not self._fresh
+        last = previous.facts if previous and is_comparable else None
+        for _ in range(_MAX_LOSSES):
+            try:
+                return await asyncio.wrap_future(self._workers.submit(render, body, raw, self._orders, last))
+            except WorkerLostError as error:
+                if error.is_pages_fault:
+                    return Rendered("after its scripts ran, it was too complex for the HTML parser")
+        raise NightmapError(
+            "The workers keep dying while they render.", "Check their memory; the same command resumes."
+        )

@@ -1,0 +1,182 @@
+"""A Dask cluster in place of the local pool. Dask waits for ever on what is lost, so the deadlines are ours."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from contextlib import suppress
+from functools import cache
+from typing import Any, ParamSpec, TypeVar
+
+from crawler import __version__
+from crawler.config.model import CrawlSettings
+from crawler.crawl.workers.pool import LocalPool, WorkerLostError, Workers
+from crawler.errors import NightmapError, UsageError, import_extra
+from crawler.http.guard import is_this_machine
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_POLL_SECONDS = 1.0
+_RESUME = "Nothing was published, and the same command resumes."
+
+
+@cache
+def _pool() -> LocalPool:
+    return LocalPool(256)
+
+
+def _in_own_process(version: str, function: Callable[..., T], *args: object) -> T:
+    """Runs on a worker. Its own process gives a task the deadline, and the browser, that it would have at home."""
+    if version != __version__:
+        raise UsageError(
+            f"A worker has nightmap {__version__}, and this machine has {version}.", "Install one version."
+        )
+    return _pool().submit(function, *args).result()
+
+
+class Cluster(Workers):
+    is_remote = True
+
+    def __init__(self, settings: CrawlSettings) -> None:
+        self._dask = import_extra("distributed", "cluster")
+        self._address, self._patience = settings.scheduler or "", settings.scheduler_timeout
+        is_exposed = not self._address.startswith("tls://") and not is_this_machine(
+            f"https://{self._address.rpartition('//')[2]}/"
+        )
+        if is_exposed and settings.render != "never" and (settings.auth or settings.headers or settings.url_secrets):
+            raise UsageError("crawl.scheduler: rendering sends the site's credentials to the workers.", "Use tls://.")
+        for name in (
+            "distributed",
+            "distributed.client",
+            "tornado",
+        ):  # a lost scheduler is told in our words, not in tracebacks
+            logging.getLogger(name).setLevel(
+                logging.DEBUG if logging.getLogger("crawler").level == logging.DEBUG else 60
+            )
+        files = {
+            "tls_ca_file": settings.scheduler_ca,
+            "tls_client_cert": settings.scheduler_cert,
+            "tls_client_key": settings.scheduler_key,
+        }
+        try:
+            security = self._dask.Security(**{name: str(path) for name, path in files.items() if path})
+            self._client = self._dask.Client(
+                self._address, timeout=self._patience, security=security, set_as_default=False
+            )
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise NightmapError(
+                f"crawl.scheduler: cannot connect to {self._address}: {str(error).rstrip('.')}.",
+                "See that it runs. With TLS, the address starts with tls:// and the key must fit the certificate.",
+            ) from None
+        self._alive: dict[str, int] = {}  # each worker that has been heard from lately, and its threads
+        self._beats: dict[str, tuple[float, float]] = {}  # its last heartbeat, and since when that has stood
+        self._pending: dict[Future[Any], tuple[Future[Any], set[str]]] = {}
+        self._error: NightmapError | None = None
+        self._has_workers, self._is_closed = threading.Event(), threading.Event()
+        threading.Thread(target=self._watch, name="nightmap-cluster", daemon=True).start()
+
+    @property
+    def size(self) -> int:
+        return max(1, sum(self._alive.values()))
+
+    def on_each(self, function: Callable[..., object], *args: object) -> None:
+        """Run a check on every worker, once there is one."""
+        self._has_workers.wait()
+        if self._error:
+            raise self._error
+        checks = {worker: self._submit({worker}, function, args) for worker in list(self._alive)}
+        for worker, check in checks.items():
+            try:
+                check.result(2 * self._patience)
+            except (UsageError, ImportError, TimeoutError) as error:
+                raise UsageError(f"crawl.scheduler: the worker {worker} is not ready: {error or 'no answer'}") from None
+            except WorkerLostError:
+                continue
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        return self._submit(set(self._alive), fn, args)
+
+    def _submit(self, workers: set[str], function: Callable[..., T], args: tuple[object, ...]) -> Future[T]:
+        outer: Future[T] = Future()
+        if self._error:
+            raise self._error
+        try:
+            executor = self._client.get_executor(pure=False, workers=sorted(workers) or None)
+            # Dask would search the arguments for keys and tasks, and rebuild what it takes for containers.
+            inner = executor.submit(_in_own_process, __version__, _Call(function, args))
+        except Exception:  # the client closes itself when the scheduler goes
+            raise self._lost() from None
+        self._pending[outer] = inner, workers
+        inner.add_done_callback(lambda _: self._pass_on(inner, outer))
+        return outer
+
+    def _pass_on(self, inner: Future[T], outer: Future[T]) -> None:
+        self._pending.pop(outer, None)
+        with suppress(InvalidStateError):
+            try:
+                outer.set_result(inner.result())
+            except CancelledError:
+                outer.set_exception(self._error or self._lost())
+            except self._dask.KilledWorker:
+                outer.set_exception(WorkerLostError())
+            except Exception as error:
+                outer.set_exception(error)
+
+    def _lost(self) -> NightmapError:
+        return NightmapError(f"The scheduler at {self._address} was lost.", _RESUME)
+
+    def _watch(self) -> None:
+        last_good, error = time.monotonic(), None
+        while not self._is_closed.is_set() and not error:
+            try:
+                info = self._client.sync(self._client.scheduler.identity, n_workers=-1, callback_timeout=self._patience)
+            except Exception:
+                error = self._lost()
+                break
+            seen = {name: worker["last_seen"] for name, worker in info["workers"].items()}
+            self._note_heartbeats(seen, {name: worker["nthreads"] for name, worker in info["workers"].items()})
+            if self._alive:
+                last_good = time.monotonic()
+                self._has_workers.set()
+            elif time.monotonic() - last_good > self._patience:
+                error = NightmapError(
+                    f"The cluster at {self._address} has had no worker for {self._patience:g} s.", _RESUME
+                )
+            self._is_closed.wait(_POLL_SECONDS)
+        self._error = error
+        self._has_workers.set()
+        for outer in list(self._pending) if error else ():
+            with suppress(InvalidStateError):
+                outer.set_exception(error)
+
+    def _note_heartbeats(self, seen: dict[str, float], threads: dict[str, int]) -> None:
+        """Work that may sit on a worker that fell silent is given up for lost, and so is done again elsewhere."""
+        now, before = time.monotonic(), self._beats
+        self._beats = {
+            name: before[name] if name in before and before[name][0] == beat else (beat, now)
+            for name, beat in seen.items()
+        }
+        alive = {
+            name: threads[name] for name, (_, since) in self._beats.items() if now - since < max(6, self._patience / 4)
+        }
+        self._alive, silent = alive, seen.keys() - alive.keys()
+        for outer, (_, workers) in list(self._pending.items()) if alive else ():
+            if workers & silent or (workers and not workers & alive.keys()):
+                self._pending.pop(outer, None)
+                with suppress(InvalidStateError):
+                    outer.set_exception(WorkerLostError())
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        self._is_closed.set()
+        with suppress(Exception):
+            self._client.close(timeout=3)
+
+
+class _Call:
+    def __init__(self, function: Callable[..., object], args: tuple[object, ...]) -> None:
+        self._function, self._args = function, args
+
+    def __call__(self) -> object:
+        return self._function(*self._args)

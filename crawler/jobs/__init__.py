@@ -1,0 +1,1 @@
+"""Whole commands and the stages that they share. `crawler.nightly` puts the stages in order."""

@@ -1,0 +1,1 @@
+"""Decide, once, whether each URL is listed, why, and with what date."""

@@ -1,0 +1,40 @@
+"""Everything, as one JSON object. It is written row by row, so its size costs no memory."""
+
+import json
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from crawler.audit.job import Finding
+from crawler.core.dates import w3c
+from crawler.report.data import Report, day
+
+
+def finding_as_dict(finding: Finding) -> dict[str, object]:
+    linked_from = [{"url": url, "anchor": anchor} for url, anchor in finding.linked_from]
+    return {**finding._asdict(), "first_seen": day(finding.first_seen), "linked_from": linked_from}
+
+
+def write(report: Report, file: BinaryIO) -> None:
+    audit = report.audit
+    head = {
+        "site": audit.site.urls.root,
+        "run": report.summary.run,
+        "outcome": report.summary.outcome,
+        "crawled": w3c(audit.crawl.started_at),
+        "complete": bool(audit.crawl.is_complete),
+        "counts": audit.counts(),
+        "crashed_rules": audit.crashed,
+    }
+    lists: dict[str, Iterable[object]] = {
+        "findings": map(finding_as_dict, report.findings()),
+        "fixed": (finding_as_dict(finding) for finding in audit.ended() if finding.state == "fixed"),
+        "gone": (finding_as_dict(finding) for finding in audit.ended() if finding.state != "fixed"),
+        "changes": (change._asdict() for change in report.changes()),
+        "pages": (page._asdict() for page in report.pages()),
+    }
+    file.write(json.dumps(head)[:-1].encode())
+    for name, rows in lists.items():
+        file.write(f',\n"{name}": ['.encode())
+        file.writelines(f"{',' * bool(place)}\n{json.dumps(row)}".encode() for place, row in enumerate(rows))
+        file.write(b"\n]")
+    file.write(b"}\n")
