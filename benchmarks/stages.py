@@ -8,7 +8,7 @@ from collections import defaultdict
 from crawler import nightly
 from crawler.config import load
 from crawler.config.load import assignment
-from crawler.crawl.engine import Progress
+from crawler.core.progress import Progress
 
 
 class Stopwatch:

@@ -13,8 +13,8 @@ from crawler import notify
 from crawler.audit.job import Baseline
 from crawler.config import Settings
 from crawler.core.dates import readable
+from crawler.core.progress import OnProgress, Progress, Stage
 from crawler.core.summary import Summary
-from crawler.crawl.engine import OnProgress, Progress
 from crawler.crawl.job import Crawler
 from crawler.errors import NightmapError, UsageError
 from crawler.jobs import examine as reporting
@@ -60,11 +60,11 @@ def run(
         def work(db: sqlite3.Connection, summary: Summary) -> None:
             with reporting.reported(db, settings, summary) as examine:
                 crawl = _crawl(Crawler(settings, db, "run", fresh, on_progress), summary, every_source, on_warning)
-                on_progress(Progress("auditing"))
+                on_progress(Progress(Stage.AUDITING))
                 examine(crawl, baseline)
-                on_progress(Progress("publishing"))
+                on_progress(Progress(Stage.PUBLISHING))
                 _publish(Publisher(db, settings, settings.site_of(crawl), folder), crawl, summary, dry_run, force)
-                on_progress(Progress("reporting"))
+                on_progress(Progress(Stage.REPORTING))
 
         return as_new_run(settings, "run", work)
 
@@ -92,14 +92,14 @@ def audit(
             crawl = _crawl(
                 Crawler(settings, db, "list" if urls else "audit", fresh, on_progress, urls), summary, sources
             )
-            sql = """SELECT count(facts_id), total(coalesce(reason, unlisted) IS NULL) FROM visits
+            sql = """SELECT count(facts_id), total(left_out IS NULL) FROM visits
                      WHERE crawl_id = ? AND role = 'page'"""
             pages, listable = db.execute(sql, [crawl.id]).fetchone()
             if not pages and not (urls and summary.fetched):
                 crawl.is_complete = summary.complete = False
                 runs.save_crawl(db, crawl)
                 raise NightmapError("The audit saw no page.", crawl.notes.few_pages or " ".join(crawl.notes.incomplete))
-            on_progress(Progress("auditing"))
+            on_progress(Progress(Stage.AUDITING))
             examine(crawl, baseline)
             summary.outcome, summary.urls, summary.reasons = "audited", int(listable), crawl.notes.incomplete
             summary.complete &= crawl.notes.collapsed_at is None
@@ -170,7 +170,7 @@ def _crawl(
     db, settings = crawler.db, crawler.settings
 
     def read_sources(crawl: Crawl) -> None:
-        crawler.on_progress(Progress("reading the sources" if sources else "reading the sitemaps"))
+        crawler.on_progress(Progress(Stage.SOURCES if sources else Stage.SITEMAPS))
         record(db, crawl, settings.site_of(crawl), sources, on_warning or log.debug)
 
     crawler.read_sources = read_sources

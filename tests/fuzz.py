@@ -11,6 +11,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["crawler"]):
+    from crawler.core.records import Unreadable
     from crawler.core.robots import Robots
     from crawler.core.urls import Site
     from crawler.crawl.extract.directives import directives, header_links
@@ -41,10 +42,10 @@ def robots(data):
 
 def extractor(data):
     parsed = extract(Body(ROOT + "a/b?c", "html", data), Recipe(Site(ROOT, drop_params=("utm_*",)), (".x",)))
-    for links in filter(None, () if isinstance(parsed, str) else (parsed.links, parsed.menu)):
+    for links in filter(None, () if isinstance(parsed, Unreadable) else (parsed.links, parsed.menu)):
         assert len(links.urls) == len(links.kinds) == len(json.loads(links.anchors.encode()))
         assert "\0" not in (urls := "".join(links.urls)) and urls.encode()
-    assert isinstance(parsed, str) or "".join(filter(None, parsed.facts[4:10])).encode() is not None
+    assert isinstance(parsed, Unreadable) or "".join(filter(None, parsed.facts[4:10])).encode() is not None
 
 
 EXTENSIONS = """<image:image><image:loc>/i</image:loc></image:image><xhtml:link rel="alternate" hreflang="en" href="/"/>

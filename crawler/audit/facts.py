@@ -18,8 +18,8 @@ _CACHED_BYTES = 32 << 20
 
 _PAGES = """
 SELECT u.id, u.url, v.role, v.reason, v.note, v.status, v.depth, v.millis, v.attempts, v.content_type, v.size, v.flags,
-       v.robots | coalesce(f.robots, 0), v.redirect_id, v.unlisted, f.title, f.description, f.h1, coalesce(f.words, 0),
-       f.canonical, f.refresh, CASE WHEN v.status = 200 THEN f.detail END
+       v.robots | coalesce(f.robots, 0), v.redirect_id, v.left_out, f.title, f.description, f.h1, coalesce(f.words, 0),
+       f.canonical, f.refresh, coalesce(f.traits, 0) * (v.status IS 200), CASE WHEN v.status = 200 THEN f.detail END
 FROM visits v CROSS JOIN urls u ON u.id = v.url_id LEFT JOIN facts f ON f.id = v.facts_id WHERE v.crawl_id = ?
 """
 
@@ -43,13 +43,14 @@ class Page:
     flags: int
     robots: int
     redirect_id: int | None
-    unlisted: str | None
+    left_out: str | None
     title: str | None
     description: str | None
     h1: str | None
     words: int
     canonical: str | None
     refresh: str | None
+    traits: int
     detail: Detail = field(default_factory=Detail)
 
     @property

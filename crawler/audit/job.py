@@ -204,3 +204,7 @@ class Audit:
                 yield *key, detail, first_seen or self.crawl.started_at
 
         insert(self.db, "INSERT OR IGNORE INTO before", rows())
+
+
+def audit_crawl(db: sqlite3.Connection, crawl: Crawl, settings: Settings, baseline: Baseline | None = None) -> Audit:
+    return Audit(db, crawl, settings, baseline)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crawler.cli.app import Flags
-from crawler.crawl.engine import OnProgress, Progress
+from crawler.core.progress import OnProgress, Progress, Stage
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def progress_display(flags: Flags) -> Iterator[OnProgress]:
     recent: deque[tuple[float, int]] = deque([(time.monotonic(), 0)], maxlen=30)
 
     def show(progress: Progress) -> None:
-        if progress.stage != "crawling":
+        if progress.stage is not Stage.CRAWLING:
             status.update(progress.stage.capitalize())
             return
         now, (then, done_then) = time.monotonic(), recent[0]

@@ -13,6 +13,22 @@ class Role(StrEnum):
     EXTERNAL = "external"
 
 
+class RunKind(StrEnum):
+    RUN = "run"
+    AUDIT = "audit"
+    PUBLISH = "publish"
+    ROLLBACK = "rollback"
+
+
+class CrawlKind(StrEnum):
+    """A crawl is resumed only by the command that began it."""
+
+    RUN = "run"
+    AUDIT = "audit"
+    LIST = "list"  # `audit --urls`
+    CHECK = "check"  # `validate --check-urls`
+
+
 class Lane(IntEnum):
     BODY = 0  # pages, and the site's own scripts
     CHECK = 1  # status checks on the site's origin
@@ -96,6 +112,18 @@ class Flag:
     INCONCLUSIVE: Final = 32  # a status check that proves neither that the URL works nor that it is broken
 
 
+class Trait:
+    """What is asked of every page's facts, and so is kept outside their JSON."""
+
+    SHELL: Final = 1  # nothing to read without JavaScript
+    RENDERED: Final = 2  # the facts are those of the page after its scripts ran
+    SCRIPT_REDIRECT: Final = 4  # `Facts.refresh` is where a script sent it
+    CANONICAL: Final = 8  # it names a valid canonical: `Facts.canonical`, or else itself
+    SITEMAP_EXTRAS: Final = 16  # its detail has images or hreflang
+    LOGIN: Final = 32  # it has a password field
+    LOGOUT: Final = 64  # it offers to log out; noted only in a crawl with credentials
+
+
 class LinkKind:
     LINK: Final = "a"
     NOFOLLOW: Final = "n"
@@ -175,11 +203,8 @@ class Detail(TypedDict, total=False):
     open_graph: bool
     bad_json_ld: str
     insecure_forms: list[str]
-    login: bool  # it has a password field
-    logout: bool  # it offers to log out; noted only in a crawl with credentials
     embeds: bool  # a frame, a video or the like in the main content
     raw: RawHtml
-    shell: bool  # nothing to read without JavaScript
 
 
 class Facts(NamedTuple):
@@ -196,6 +221,14 @@ class Facts(NamedTuple):
     words: int = 0
     sketch: bytes | None = None
     detail: str = "{}"
+    traits: int = 0
+
+
+class Unreadable(NamedTuple):
+    """Why a body gave no facts."""
+
+    why: str
+    needed_status: int | None = None  # of a request that the page needed in order to render
 
 
 class Visit(NamedTuple):
@@ -220,7 +253,8 @@ class Visit(NamedTuple):
     etag: str | None = None
     link_header: str | None = None
     header_date: float | None = None
-    unlisted: str | None = None
+    left_out: str | None = None
+    needed_status: int | None = None
 
 
 def digest64(*pieces: bytes) -> int:

@@ -5,7 +5,7 @@ import sqlite3
 
 from crawler.config.model import CrawlSettings
 from crawler.core.dates import DAY_SECONDS
-from crawler.core.records import Directive, Reason
+from crawler.core.records import Directive, Reason, Trait
 from crawler.core.urls import Site, origin_of, target_of
 from crawler.crawl.engine import Stop
 from crawler.crawl.scope import DEPTH_LIMIT
@@ -72,7 +72,7 @@ def why_so_few(db: sqlite3.Connection, crawl: Crawl, site: Site) -> str | None:
              AND depth IS NOT NULL LIMIT 2)"""
     if db.execute(sql, [crawl.id]).fetchone()[0] > 1:
         return None
-    sql = """SELECT u.url, v.*, f.detail, f.robots AS meta_robots, r.url AS redirect
+    sql = """SELECT u.url, v.*, coalesce(f.traits, 0) AS traits, f.robots AS meta_robots, r.url AS redirect
              FROM urls u JOIN visits v ON v.url_id = u.id AND crawl_id = ?
              LEFT JOIN facts f ON f.id = facts_id LEFT JOIN urls r ON r.id = redirect_id WHERE u.url = ?"""
     page = db.execute(sql, (crawl.id, site.start)).fetchone()
@@ -81,7 +81,7 @@ def why_so_few(db: sqlite3.Connection, crawl: Crawl, site: Site) -> str | None:
             page = db.execute(sql, (crawl.id, page["redirect"])).fetchone()
     if not page:
         return None
-    url, reason, note, detail = page["url"], page["reason"], page["note"], json.loads(page["detail"] or "{}")
+    url, reason, note, traits = page["url"], page["reason"], page["note"], page["traits"]
     if reason == Reason.ROBOTS:
         return f"robots.txt forbids {url} ({note}). Allow nightmap there or, on a staging site, set crawl.robots_file."
     if page["redirect"] and not site.contains(page["redirect"]):
@@ -90,7 +90,7 @@ def why_so_few(db: sqlite3.Connection, crawl: Crawl, site: Site) -> str | None:
         return f"{site.url} redirects to the public site, so there is no copy to crawl."
     if reason == Reason.CHALLENGE:
         return None  # already named as the reason why the crawl is incomplete
-    if page["status"] in (401, 403) or (detail.get("login") and url != site.start):
+    if page["status"] in (401, 403) or (traits & Trait.LOGIN and url != site.start):
         return f"{url} wants a login (HTTP {page['status']}). {LOGIN_REMEDY}"
     if reason == Reason.CANONICALISED and not site.on_origin(note):
         return (
@@ -99,7 +99,7 @@ def why_so_few(db: sqlite3.Connection, crawl: Crawl, site: Site) -> str | None:
         )
     if reason:
         return f"The start page {url} {Reason(reason).text}{f' ({note})' if note else ''}."
-    if detail.get("shell") and "raw" not in detail:
+    if traits & Trait.SHELL and not traits & Trait.RENDERED:
         return f'{url} needs JavaScript to show its content and links. Set crawl.render = "auto" to run it.'
     if (page["robots"] | page["meta_robots"]) & Directive.NOFOLLOW:
         return f"{url} is marked nofollow, so its links were not followed. crawl.follow_nofollow overrides that."

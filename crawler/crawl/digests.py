@@ -42,7 +42,11 @@ def digests(settings: Settings, site: Site, only: Sequence[str] | None) -> dict[
         only,
         crawl.model_dump(include=_SCOPE_KEYS),
     )
-    return {"method": _digest(method), "shape": _digest((shape, site.root)), "settings": _digest(scope)}
+    return {
+        "fingerprint_digest": _digest(method),
+        "facts_digest": _digest((shape, site.root)),
+        "resume_digest": _digest(scope),
+    }
 
 
 def _digest(value: object) -> str:

@@ -6,13 +6,14 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from crawler.config.model import CrawlSettings
-from crawler.core.records import TEMPORARY, Lane, Reason, Role
+from crawler.core.progress import OnProgress, Progress
+from crawler.core.records import TEMPORARY, Lane, Reason, Role, Unreadable
 from crawler.crawl.browser.queue import MAX_WAITING as MAX_WAITING_RENDERS
 from crawler.crawl.browser.queue import Renders
 from crawler.crawl.extract.page import Body, Parsed, Recipe
@@ -38,19 +39,6 @@ _MAX_BYTES_HELD = 24 << 20
 class Stop(Enum):
     OUT_OF_TIME = auto()
     OUTAGE = auto()
-
-
-@dataclass
-class Progress:
-    stage: str = "crawling"
-    done: int = 0
-    queued: int = 0
-    errors: int = 0
-    fetched: int = 0  # pages only
-    not_modified: int = 0
-
-
-OnProgress = Callable[[Progress], None]
 
 
 @dataclass
@@ -180,7 +168,7 @@ class Engine:
         if self._is_batch_due():
             self._wake.set()
 
-    def _parsed(self, result: Result, parsed: Parsed | str) -> None:
+    def _parsed(self, result: Result, parsed: Parsed | Unreadable) -> None:
         result.parsed = parsed
         self._unparsed -= 1
         if not (self.renders and result.body and self.renders.wants(result)):

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from crawler.config.model import CrawlSettings
 from crawler.core.dates import DAY_SECONDS
-from crawler.core.records import Directive, Flag, Role
+from crawler.core.records import Directive, Flag, Role, Unreadable
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.page import Body, Parsed
@@ -31,7 +31,7 @@ class Result:
     form: str | None = None  # of a body that is read
     body: Body | None = None  # kept while it may yet be rendered
     is_rendered: bool = False
-    parsed: Parsed | str | None = None  # its facts, or why there are none
+    parsed: Parsed | Unreadable | None = None  # its facts, or why there are none
 
 
 class Fetcher:
@@ -79,7 +79,7 @@ class Fetcher:
         return _DRAIN_BYTES if (head.declared_size or _DRAIN_BYTES) < _DRAIN_BYTES else 0
 
     def _validators(self, task: Task) -> dict[str, str]:
-        if not (self._conditional and task.previous and task.previous.same_shape):
+        if not (self._conditional and task.previous and task.previous.is_read_alike):
             return {}
         visit = task.previous.visit
         if visit.flags & Flag.RENDERED:  # an unchanged shell says nothing of its content

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from crawler.config import Settings
 from crawler.config.load import read_text
 from crawler.core.dates import readable
+from crawler.core.progress import OnProgress, Progress
 from crawler.core.records import Reason
 from crawler.core.robots import MAX_CRAWL_DELAY_SECONDS, TOKEN, Robots
 from crawler.core.urls import Site, origin_of, resolve, target_of
@@ -17,7 +18,7 @@ from crawler.crawl import diagnosis, login, orphans, settle
 from crawler.crawl.browser.queue import Renders
 from crawler.crawl.browser.task import Orders, start_browser
 from crawler.crawl.digests import digests
-from crawler.crawl.engine import Engine, OnProgress, Progress, Stop
+from crawler.crawl.engine import Engine, Stop
 from crawler.crawl.extract.page import Recipe
 from crawler.crawl.fetch import Fetcher, fetch_robots, robots_text
 from crawler.crawl.health import Health, SiteMovedError, StartFailedError
@@ -66,7 +67,7 @@ class Crawler:
         crawl = (
             None
             if self.fresh
-            else runs.resumable_crawl(self.db, self.kind, digests(settings, site, self.only)["settings"])
+            else runs.resumable_crawl(self.db, self.kind, digests(settings, site, self.only)["resume_digest"])
         )
         with BlockingClient(settings.crawl, site.url, site.public_url) as self._http, self._workers() as executor:
             if settings.crawl.render != "never":
@@ -241,5 +242,5 @@ class Crawler:
         crawl.is_open, crawl.is_complete = stop is not None, not notes.incomplete and not self.only
         if crawl.is_complete:
             notes.collapsed_at = diagnosis.collapsed_at(db, crawl)
-            settle.note_turns(db, crawl)
+            settle.note_status_changes(db, crawl)
         runs.save_crawl(db, crawl)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crawler.core.records import Detail, Flag, from_json
+from crawler.core.records import Flag, Trait
 from crawler.crawl.extract.page import Body, Parsed, Recipe, extract
 from crawler.http import Answer, BlockingClient
 from crawler.http.pace import Pace
@@ -17,7 +17,7 @@ _DIVERSIONS = (302, 303, 307)  # as to a log-in page
 _RENEW = "Renew the credentials in crawl.headers, crawl.auth or site.url"
 _WITNESSES = 3  # of each kind
 
-_PAGES = f"""SELECT url, detail FROM visits JOIN urls u ON u.id = url_id JOIN facts f ON f.id = facts_id
+_PAGES = f"""SELECT url, traits FROM visits JOIN urls u ON u.id = url_id JOIN facts f ON f.id = facts_id
              WHERE crawl_id = :crawl AND role = 'page' AND status = 200 AND flags & {Flag.HTML}"""
 
 
@@ -25,7 +25,7 @@ class Witness(NamedTuple):
     """A page that answered 200 in this crawl."""
 
     url: str
-    detail: Detail
+    traits: int
 
 
 @dataclass
@@ -35,12 +35,12 @@ class Asker:
     recipe: Recipe
     max_bytes: int
 
-    def ask(self, url: str) -> tuple[Answer, Detail | None]:
+    def ask(self, url: str) -> tuple[Answer, int | None]:
         answer = self.http.run(self._fetch(self.recipe.site.local(url)))
         if not answer.ok or answer.truncated:
             return answer, None
         parsed = extract(Body(url, "html", answer.body, answer.headers.get("content-type", "")), self.recipe)
-        return answer, from_json(parsed.facts.detail) if isinstance(parsed, Parsed) else None
+        return answer, parsed.facts.traits if isinstance(parsed, Parsed) else None
 
     async def _fetch(self, url: str) -> Answer:
         started = await self.pace.turn()
@@ -50,7 +50,7 @@ class Asker:
 
 
 def was_logged_in(db: sqlite3.Connection, crawl: Crawl) -> bool:
-    return bool(db.execute(f"{_PAGES} AND json_extract(detail, '$.logout')", {"crawl": crawl.id}).fetchone())
+    return bool(db.execute(f"{_PAGES} AND traits & {Trait.LOGOUT}", {"crawl": crawl.id}).fetchone())
 
 
 def lost_before(db: sqlite3.Connection, crawl: Crawl) -> str | None:
@@ -66,12 +66,12 @@ def lost_before(db: sqlite3.Connection, crawl: Crawl) -> str | None:
 
 def lost_tonight(db: sqlite3.Connection, crawl: Crawl, asker: Asker) -> str | None:
     for witness in {witness.url: witness for witness in _witnesses(db, crawl)}.values():
-        if change := sign_of_loss(witness.detail, *asker.ask(witness.url)):
+        if change := sign_of_loss(witness.traits, *asker.ask(witness.url)):
             return f"The login was lost in mid-crawl: {witness.url} {change}. {_RENEW}, and run again."
     return None
 
 
-def sign_of_loss(before: Detail, answer: Answer, now: Detail | None) -> str | None:
+def sign_of_loss(before: int, answer: Answer, now: int | None) -> str | None:
     """How a page that answered 200 shows that it no longer knows us."""
     if answer.status in _REFUSALS:
         return f"now answers HTTP {answer.status}"
@@ -79,10 +79,10 @@ def sign_of_loss(before: Detail, answer: Answer, now: Detail | None) -> str | No
         return f"now redirects to {(answer.location or 'no web address').partition('?')[0]}"
     if now is None:
         return None
-    if "login" in now and "login" not in before:
+    if now & ~before & Trait.LOGIN:
         return "now asks for a password"
-    was_rendered = "raw" in before  # its scripts may have made the link
-    if "logout" in before and "logout" not in now and not was_rendered:
+    was_rendered = before & Trait.RENDERED  # its scripts may have made the link
+    if before & ~now & Trait.LOGOUT and not was_rendered:
         return "no longer offers to log out"
     return None
 
@@ -92,19 +92,19 @@ def _witnesses(db: sqlite3.Connection, crawl: Crawl) -> Iterator[Witness]:
 
     def pages(condition: str, **values: object) -> Iterator[Witness]:
         rows = db.execute(f"{_PAGES} {condition}", {"crawl": crawl.id, **values})
-        return (Witness(url, from_json(detail)) for url, detail in rows.fetchall())
+        return map(Witness._make, rows.fetchall())
 
-    yield from pages("AND json_extract(detail, '$.logout') ORDER BY fetched_at LIMIT 1")
+    yield from pages(f"AND traits & {Trait.LOGOUT} ORDER BY fetched_at LIMIT 1")
     last_refused = db.execute(
         f"""SELECT url, fetched_at FROM visits JOIN urls u ON u.id = url_id LEFT JOIN facts f ON f.id = facts_id
             WHERE crawl_id = ? AND role = 'page'
-            AND (status IN {(*_REFUSALS, *_DIVERSIONS)} OR json_extract(detail, '$.login'))
+            AND (status IN {(*_REFUSALS, *_DIVERSIONS)} OR traits & {Trait.LOGIN})
             ORDER BY status = 200, fetched_at DESC LIMIT 1""",
         [crawl.id],
     ).fetchone()
     if last_refused:
         url, refused_at = last_refused
-        earlier = "AND fetched_at < :at AND json_extract(detail, '$.login') IS NULL"
+        earlier = f"AND fetched_at < :at AND NOT traits & {Trait.LOGIN}"
         folder = url[: url.partition("?")[0].rstrip("/").rfind("/") + 1]
         yield from pages("ORDER BY fetched_at LIMIT 1")
         yield from pages(f"{earlier} ORDER BY fetched_at DESC LIMIT {_WITNESSES}", at=refused_at)

@@ -12,7 +12,7 @@ from crawler.crawl.scope import Decision, Scope
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
 from crawler.reader import Kind, Reader
-from crawler.reader.access import CrawlAccess
+from crawler.reader.access import CrawlOpener
 from crawler.sitemap.write import mark
 from crawler.store.db import insert, transaction
 from crawler.store.runs import Crawl
@@ -26,7 +26,7 @@ def read_sitemaps(
     """Fill the temporary table `mapped` with their URLs that are in scope, and note whose they are."""
     site, notes = settings.site_of(crawl), crawl.notes
     reader = Reader(site.root, settings)
-    reader.access = CrawlAccess(settings, http, site, delay_seconds)
+    reader.access = CrawlOpener(settings, http, site, delay_seconds)
     usual = dict.fromkeys(target_of(site.root) + name for name in (settings.sitemap.index, "sitemap.xml"))
     paths = tuple(path for path in usual if robots.allows(site.local(site.origin + path)))
     owners, secrets = set(), settings.crawl.url_secrets

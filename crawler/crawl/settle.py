@@ -101,11 +101,11 @@ def _twins(db: sqlite3.Connection, crawl: Crawl) -> Iterator[tuple[int, str]]:
             yield dropped["url_id"], kept["url"]
 
 
-def note_turns(db: sqlite3.Connection, crawl: Crawl) -> None:
+def note_status_changes(db: sqlite3.Connection, crawl: Crawl) -> None:
     """Remember when each page's status or reason last changed, for `explain`."""
     if before := previous_complete_crawl(db, crawl):
         db.execute(
-            """INSERT OR REPLACE INTO turns
+            """INSERT OR REPLACE INTO status_changes
                SELECT v.url_id, coalesce(v.fetched_at, ?), o.status, o.reason
                FROM visits v LEFT JOIN visits o ON o.crawl_id = ? AND o.url_id = v.url_id
                WHERE v.crawl_id = ? AND v.role = 'page' AND (v.status IS NOT o.status OR v.reason IS NOT o.reason)""",

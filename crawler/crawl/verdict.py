@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from crawler.config import Settings
 from crawler.core.dates import DAY_SECONDS, FIRST_WEB_YEAR, epoch
-from crawler.core.records import TEMPORARY, Directive, Facts, Flag, Lane, Reason, Role, Visit
+from crawler.core.records import TEMPORARY, Directive, Facts, Flag, Lane, Reason, Role, Trait, Unreadable, Visit
 from crawler.core.urls import is_web
 from crawler.crawl.extract.directives import directives
 from crawler.crawl.fetch import HTML_TYPES, Result, relevant_links
@@ -79,6 +79,7 @@ class Judge:
         return Visit(
             task.url_id, task.role, task.depth, task.via_id, reason, note, status, now, millis,
             task.attempts, content_type, size, flags, robots, redirect_id, *kept,
+            needed_status=result.parsed.needed_status if isinstance(result.parsed, Unreadable) else None,
         )  # fmt: skip
 
     def _of_page(self, url: str, role: str, header_robots: int, facts: Facts) -> Verdict:
@@ -87,7 +88,10 @@ class Judge:
         if (header_robots | facts.robots) & Directive.NOINDEX:
             return Reason.NOINDEX, "X-Robots-Tag header" if header_robots & Directive.NOINDEX else "robots meta tag"
         if facts.refresh:
-            return Reason.SCRIPT_REDIRECT if '"redirect":' in facts.detail else Reason.META_REFRESH, facts.refresh
+            return (
+                Reason.SCRIPT_REDIRECT if facts.traits & Trait.SCRIPT_REDIRECT else Reason.META_REFRESH,
+                facts.refresh,
+            )
         if facts.canonical:
             return Reason.CANONICALISED, facts.canonical
         if rule := self._scope.googlebot_rule(url):
@@ -110,8 +114,8 @@ def _of_answer(result: Result, answer: Answer, leads_somewhere: bool) -> Verdict
         return Reason.SERVER_ERROR if is_temporary else Reason.CLIENT_ERROR, f"HTTP {answer.status}"
     if task.role != Role.PAGE:
         return Reason.RESOURCE if task.role == Role.RESOURCE else Reason.EXTERNAL, None
-    if isinstance(result.parsed, str):
-        return Reason.NOT_RENDERED if result.is_rendered else Reason.UNPARSABLE, result.parsed
+    if isinstance(result.parsed, Unreadable):
+        return Reason.NOT_RENDERED if result.is_rendered else Reason.UNPARSABLE, result.parsed.why
     if answer.status != 200:
         return Reason.EMPTY, f"HTTP {answer.status}"
     if answer.media_type not in (*HTML_TYPES, "application/pdf") and (answer.media_type or answer.size):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from crawler import nightly
 from crawler.config import load
+from crawler.core.progress import OnProgress
 from crawler.core.summary import Summary
-from crawler.crawl.engine import OnProgress
 from crawler.errors import UsageError
 from crawler.http import folder_server
 from crawler.store.db import check_sqlite, check_writable

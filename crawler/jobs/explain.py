@@ -65,7 +65,8 @@ def explain(settings: Settings, text: str, run_number: int | None = None) -> Exp
         visit = db.execute(
             """SELECT v.*, f.title, r.url AS redirect, t.at, t.was_status, t.was_reason
                FROM urls u JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id LEFT JOIN facts f ON f.id = v.facts_id
-               LEFT JOIN urls r ON r.id = v.redirect_id LEFT JOIN turns t ON t.url_id = u.id WHERE u.url = ?""",
+               LEFT JOIN urls r ON r.id = v.redirect_id
+               LEFT JOIN status_changes t ON t.url_id = u.id WHERE u.url = ?""",
             (crawl.id, url),
         ).fetchone()
         if visit:
@@ -105,7 +106,7 @@ def _identity(db: sqlite3.Connection, site: Site, text: str) -> str:
 
 
 def _tell_visit(told: Explanation, visit: sqlite3.Row) -> None:
-    told.reason = visit["reason"] or visit["unlisted"]
+    told.reason = visit["reason"] or visit["left_out"]
     told.listed = visit["role"] == Role.PAGE and not told.reason
     evidence = visit["redirect"] or visit["note"]
     if told.reason:

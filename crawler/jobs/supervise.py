@@ -54,7 +54,7 @@ def guarded(settings: Settings, work: Work, create: bool) -> Summary:
     with store.locked(state_dir):
         for is_last_try in (not create, True):
             try:
-                with store.opened(state_dir, create) as db:
+                with store.opened(state_dir, create, has_lock=True) as db:
                     work(db, summary)
                 break
             except UsageError:
@@ -85,7 +85,7 @@ def refusal_recorded(settings: Settings, kind: str) -> Iterator[None]:
     except NightmapError as error:
         with suppress(NightmapError, OSError):
             store.require(settings.state_dir)
-            with store.locked(settings.state_dir), store.opened(settings.state_dir) as db:
+            with store.locked(settings.state_dir), store.opened(settings.state_dir, has_lock=True) as db:
                 number = runs.begin_run(db, kind, {})
                 runs.end_run(db, number, Summary(number, reasons=[str(error)]).as_dict())
         raise

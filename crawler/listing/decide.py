@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from crawler.config.model import SitemapSettings
 from crawler.core.dates import DAY_SECONDS
-from crawler.core.records import FAILING_SQL, Directive, Flag, Reason, from_json
+from crawler.core.records import FAILING_SQL, Directive, Flag, Reason, Trait, from_json
 from crawler.core.urls import MAX_URL_LENGTH, Patterns, rfc3986
 from crawler.listing.dates import Dated, changefreq, next_date
 from crawler.listing.hints import Hints
@@ -28,17 +28,18 @@ def judge_listing(db: sqlite3.Connection, crawl: Crawl, settings: SitemapSetting
     excluded = Patterns(settings.exclude)
     db.create_function("is_excluded", 1, lambda url: excluded.match(url) is not None, deterministic=True)
     with transaction(db):
-        db.execute("UPDATE visits SET unlisted = NULL WHERE crawl_id = ? AND unlisted IS NOT NULL", [crawl.id])
+        db.execute("UPDATE visits SET left_out = NULL WHERE crawl_id = ? AND left_out IS NOT NULL", [crawl.id])
         if not settings.include_orphans:
-            sql = """UPDATE visits SET unlisted = ?
+            sql = """UPDATE visits SET left_out = ?
                      WHERE crawl_id = ? AND depth IS NULL AND role = 'page' AND NOT flags & ?"""
             db.execute(sql, (Reason.ORPHAN, crawl.id, Flag.FROM_SOURCE))
         if excluded:
             db.execute(
-                """UPDATE visits SET unlisted = ? WHERE crawl_id = ? AND role = 'page'
+                """UPDATE visits SET left_out = ? WHERE crawl_id = ? AND role = 'page'
                    AND is_excluded((SELECT url FROM urls WHERE id = url_id))""",
                 (Reason.SITEMAP_EXCLUDED, crawl.id),
             )
+        db.execute("UPDATE visits SET left_out = reason WHERE crawl_id = ? AND reason IS NOT NULL", [crawl.id])
 
 
 def crawled(
@@ -50,14 +51,14 @@ def crawled(
     rows = tuples(
         db,
         f"""SELECT u.id, u.url, v.reason, v.fetched_at, v.header_date, v.robots | f.robots, f.fingerprint, f.modified,
-                   CASE WHEN instr(f.detail, '"images":') OR instr(f.detail, '"hreflang":') THEN f.detail END,
-                   d.lastmod, CASE WHEN d.method = :method THEN d.fingerprint END, d.first_seen
+                   CASE WHEN f.traits & {Trait.SITEMAP_EXTRAS} THEN f.detail END,
+                   d.lastmod, CASE WHEN d.fingerprint_digest = :method THEN d.fingerprint END, d.first_seen
             FROM urls u CROSS JOIN visits v ON v.crawl_id = :crawl AND v.url_id = u.id
             JOIN facts f ON f.id = v.facts_id LEFT JOIN dates d ON d.url_id = u.id
-            WHERE v.unlisted IS NULL AND (v.reason IS NULL OR v.reason IN {FAILING_SQL}
+            WHERE (v.left_out IS NULL OR v.left_out = v.reason) AND (v.reason IS NULL OR v.reason IN {FAILING_SQL}
                                           AND v.fetched_at - v.good_at < :grace AND d.url_id IS NOT NULL)
             ORDER BY u.url""",
-        {"crawl": crawl.id, "method": crawl.method, "grace": settings.grace_days * DAY_SECONDS},
+        {"crawl": crawl.id, "method": crawl.fingerprint_digest, "grace": settings.grace_days * DAY_SECONDS},
     )
     for url_id, url, failing, fetched_at, header_date, robots, fingerprint, modified, detail, *stored in rows:
         loc = rfc3986(url)
@@ -69,7 +70,7 @@ def crawled(
         elif not db.execute("SELECT 1 FROM published WHERE loc = ?", [loc]).fetchone():
             continue  # grace keeps a URL listed; it does not bring one back
         if dated != published:
-            staging.add_date((url_id, dated.lastmod, dated.fingerprint, crawl.method, dated.first_seen))
+            staging.add_date((url_id, dated.lastmod, dated.fingerprint, crawl.fingerprint_digest, dated.first_seen))
         section, frequency, priority = rules.of(url)
         frequency = frequency or (changefreq(dated, now) if settings.changefreq else None)
         priority = settings.default_priority if priority is None else priority

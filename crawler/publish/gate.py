@@ -108,7 +108,7 @@ def _locs(must_keep: Iterable[str], site: Site) -> Iterable[str]:
 
 
 def _cause(db: sqlite3.Connection, crawl_id: int, loc: str) -> str:
-    sql = """SELECT coalesce(reason, unlisted), status, note FROM urls JOIN visits ON crawl_id = ? AND url_id = id
+    sql = """SELECT left_out, status, note FROM urls JOIN visits ON crawl_id = ? AND url_id = id
              WHERE url IN (?, ?)"""
     reason, status, note = db.execute(sql, (crawl_id, loc, as_linked(loc))).fetchone() or (None, None, None)
     if not reason:

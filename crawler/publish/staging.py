@@ -218,9 +218,11 @@ def adopt(db: sqlite3.Connection) -> None:
            ORDER BY loc"""
     )
     db.execute(
-        """INSERT INTO dates (url_id, lastmod, fingerprint, method, first_seen) SELECT * FROM staged.dates WHERE true
+        """INSERT INTO dates (url_id, lastmod, fingerprint, fingerprint_digest, first_seen)
+           SELECT * FROM staged.dates WHERE true
            ON CONFLICT (url_id) DO UPDATE SET earlier_lastmod = lastmod, earlier_fingerprint = fingerprint,
-               lastmod = excluded.lastmod, fingerprint = excluded.fingerprint, method = excluded.method"""
+               lastmod = excluded.lastmod, fingerprint = excluded.fingerprint,
+               fingerprint_digest = excluded.fingerprint_digest"""
     )
 
 

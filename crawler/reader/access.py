@@ -56,7 +56,7 @@ def beside(index_path: str, children: list[str]) -> dict[str, str]:
     return found
 
 
-class Access:
+class Opener:
     """`home` is the URL that a request descends from. It decides whether private addresses may be called."""
 
     def __init__(self, settings: Settings, typed_url: str | None) -> None:
@@ -113,7 +113,7 @@ class Access:
         return answer.url
 
 
-class CrawlAccess(Access):
+class CrawlOpener(Opener):
     """For a crawl: its own client and pace, and a staging site's copy in place of the public file."""
 
     def __init__(self, settings: Settings, http: "BlockingClient", site: Site, delay_seconds: float) -> None:

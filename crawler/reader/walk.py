@@ -13,7 +13,7 @@ from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.robots import Robots
 from crawler.core.urls import is_web, origin_of, resolve, target_of, typed_url, without_credentials
 from crawler.errors import NightmapError, UsageError
-from crawler.reader.access import Access, UnreachableError, beside
+from crawler.reader.access import Opener, UnreachableError, beside
 from crawler.reader.filter import Filter
 from crawler.sitemap import parse
 from crawler.sitemap.entry import MAX_ENTRIES, Entry
@@ -127,7 +127,7 @@ class Reader:
                 raise UsageError(f"{target} is not a file.", "Name a sitemap file, or a URL.")
         else:
             self.url = self.target = self._as_url(str(target))
-        self.access = Access(self.settings, self.url)
+        self.access = Opener(self.settings, self.url)
         self.base: str | None = None  # where the relative URLs in a local file point
         self.problems: list[Problem] = []
         self.on_repair: Callable[[str, int, str, str], None] = lambda *_: None

@@ -70,7 +70,7 @@ class Report:
         graph = self.audit.site.graph
         rows = tuples(
             self.audit.db,
-            """SELECT u.id, u.url, v.status, v.size, f.title, f.h1, v.depth, coalesce(v.reason, v.unlisted),
+            """SELECT u.id, u.url, v.status, v.size, f.title, f.h1, v.depth, v.left_out,
                       v.content_type, v.millis, f.description, f.words, f.canonical, r.url
                FROM urls u CROSS JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id
                LEFT JOIN facts f ON f.id = v.facts_id AND v.status = 200 LEFT JOIN urls r ON r.id = v.redirect_id

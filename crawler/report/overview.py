@@ -49,7 +49,7 @@ class Overview:
         masks: dict[str | None, list[int]] = {None: []}
         rows = tuples(
             audit.db,
-            """SELECT u.id, url, status, substr(title, 1, 150), depth, size, millis, words, coalesce(reason, unlisted),
+            """SELECT u.id, url, status, substr(title, 1, 150), depth, size, millis, words, left_out,
                       (SELECT group_concat(rule) FROM found WHERE url_id = u.id)
                FROM visits v CROSS JOIN urls u ON u.id = v.url_id LEFT JOIN facts f ON f.id = facts_id AND status = 200
                WHERE crawl_id = ? AND role = 'page'""",

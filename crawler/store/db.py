@@ -5,9 +5,8 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import lru_cache
-from importlib import resources
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,8 +14,11 @@ import filelock
 
 from crawler.core.urls import rfc3986
 from crawler.errors import LockedError, NightmapError, UsageError
+from crawler.store import migrations
+from crawler.store.migrations import FORMAT_VERSION
 
-FORMAT_VERSION = 1
+Store = sqlite3.Connection  # other packages only hand it to the readers and writers in this one
+
 OLDEST_SQLITE = (3, 34, 0)  # what RHEL 9 and Debian 11 ship; no statement may need a later one
 FILE_NAME = "nightmap.db"
 BACKUPS = "backups"
@@ -86,18 +88,24 @@ def require(state_dir: Path) -> None:
 
 
 @contextmanager
-def opened(state_dir: Path, create: bool = False) -> Iterator[sqlite3.Connection]:
-    """A connection that commits each statement unless it is inside `transaction`."""
+def opened(state_dir: Path, create: bool = False, has_lock: bool = False) -> Iterator[Store]:
+    """A connection that commits each statement unless it is inside `transaction`.
+
+    A store of an earlier format is migrated first. That takes the lock, unless the caller has it.
+    """
     check_sqlite()
     path = state_dir / FILE_NAME
     if not create:
         require(state_dir)
     try:
         with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
+            db.create_function("as_loc", 1, rfc3986, deterministic=True)
             _check_format(db, path, create)
             db.executescript(PRAGMAS)
+            if migrations.version_of(db) < FORMAT_VERSION:
+                with nullcontext() if has_lock else locked(state_dir):
+                    migrations.migrate(db)
             db.row_factory = sqlite3.Row
-            db.create_function("as_loc", 1, rfc3986, deterministic=True)
             yield db
     except sqlite3.Error as error:
         raise explained(error, state_dir) from error
@@ -137,13 +145,13 @@ def explained(error: sqlite3.Error, state_dir: Path) -> Exception:
 
 
 def _check_format(db: sqlite3.Connection, path: Path, create: bool) -> None:
-    version = db.execute("PRAGMA user_version").fetchone()[0]
+    version = migrations.version_of(db)
     if version > FORMAT_VERSION:
         raise UsageError(
             f"{path} was written by a newer nightmap (store format {version}; this one reads {FORMAT_VERSION}).",
             "Upgrade nightmap. The store was not touched.",
         )
-    if version == FORMAT_VERSION:
+    if version:
         return
     if any(path.parent.glob(f"{BACKUPS}/*")) and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise DamagedStoreError(
@@ -151,9 +159,7 @@ def _check_format(db: sqlite3.Connection, path: Path, create: bool) -> None:
         )
     if db.execute("SELECT 1 FROM sqlite_master").fetchone() or not create:
         raise UsageError(f"{path} is not a nightmap store.", "Move it away, or choose another site.state_dir.")
-    schema = resources.files("crawler.store").joinpath("schema.sql").read_text(encoding="utf-8")
-    db.executescript("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL;")  # rows of 800 bytes waste less of 8 KB
-    db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+    migrations.create(db)
 
 
 def set_aside(state_dir: Path) -> Path:

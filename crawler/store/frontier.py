@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 import aiosqlite
 import numpy as np
 
-from crawler.core.records import FAILING_SQL, Facts, Lane, Reason, Role, Visit, from_json, to_json
+from crawler.core.records import FAILING_SQL, Facts, Lane, Reason, Role, Trait, Visit, from_json, to_json
 from crawler.store.db import FILE_NAME, PRAGMAS, inserts
 from crawler.store.runs import Crawl
 from crawler.store.url_cache import UrlCache, hashes_of
@@ -35,7 +35,7 @@ class Previous(NamedTuple):
     menu_id: int | None
     targets: list[int]
     kinds: str
-    same_shape: bool  # extracted as this crawl would
+    is_read_alike: bool  # extracted as this crawl would
 
 
 @dataclass(slots=True)
@@ -71,9 +71,9 @@ SELECT json_group_array(json_array(
     CASE WHEN f.id IS NOT NULL THEN json_array(
         json_array({", ".join(f"v.{name}" for name in Visit._fields)}),
         json_array(f.digest, f.fingerprint, f.text_hash, f.robots, f.canonical, f.refresh, NULL, f.title,
-                   NULL, f.h1, f.words, NULL, iif(instr(f.detail, '"raw":'), f.detail, '{{}}')),
+                   NULL, f.h1, f.words, NULL, iif(f.traits & {Trait.RENDERED}, f.detail, '{{}}'), f.traits),
         f.menu_id, json(coalesce(l.targets, '[]')), coalesce(l.kinds, ''),
-        (SELECT shape FROM crawls WHERE id = v.crawl_id) = :shape) END,
+        (SELECT facts_digest FROM crawls WHERE id = v.crawl_id) = :shape) END,
     v.url_id IS NOT NULL))
 FROM (SELECT * FROM frontier WHERE crawl_id = :crawl AND lane = :lane AND seq > :after ORDER BY seq LIMIT :count) q
 JOIN urls u ON u.id = q.url_id
@@ -154,7 +154,7 @@ class Frontier:
 
     async def take(self, lane: Lane, count: int) -> list[Task]:
         """The next tasks, breadth first. Call it only after `commit`."""
-        values = {"crawl": self._crawl.id, "shape": self._crawl.shape, "after": self._taken[lane]}
+        values = {"crawl": self._crawl.id, "shape": self._crawl.facts_digest, "after": self._taken[lane]}
         rows = from_json(await self._value(self._take, {**values, "lane": int(lane), "count": count}))
         tasks = []
         for row in sorted(rows):

@@ -5,9 +5,9 @@ import sqlite3
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from crawler.core.records import Reason
+from crawler.core.records import CrawlKind, Reason, RunKind
 from crawler.errors import UsageError
 from crawler.store.db import transaction
 
@@ -23,7 +23,7 @@ class Notes:
     warnings: list[str] = field(default_factory=list)
     traps: dict[str, bool] = field(default_factory=dict)  # URL without its query: would its variants be listed?
     robots_status: int = 0
-    sitemaps: str | None = None  # whose sitemaps the site served: "ours" or "theirs"
+    sitemaps: Literal["ours", "theirs"] | None = None  # whose sitemaps the site served
     sitemaps_are_whole: bool = False
     orphans_are_whole: bool = False  # every URL in them was judged
     collapsed_at: float | None = None  # since when a site of many pages has shown one or none
@@ -37,10 +37,10 @@ class Notes:
 @dataclass
 class Crawl:
     id: int
-    kind: str
-    settings: str
-    shape: str
-    method: str
+    kind: CrawlKind
+    resume_digest: str
+    facts_digest: str
+    fingerprint_digest: str
     url: str
     public_url: str | None
     started_at: float
@@ -54,7 +54,7 @@ class Crawl:
 @dataclass
 class Run:
     id: int
-    kind: str
+    kind: RunKind
     crawl_id: int | None
     started_at: float
     outcome: str | None
@@ -95,7 +95,14 @@ def end_run(db: sqlite3.Connection, run_id: int, summary: Mapping[str, object]) 
 def all_runs(db: sqlite3.Connection) -> list[Run]:
     """Newest first."""
     return [
-        Run(**{**row, "given": json.loads(row["given"]), "summary": json.loads(row["summary"] or "{}")})
+        Run(
+            **{
+                **row,
+                "kind": RunKind(row["kind"]),
+                "given": json.loads(row["given"]),
+                "summary": json.loads(row["summary"] or "{}"),
+            }
+        )
         for row in db.execute("SELECT * FROM runs ORDER BY id DESC")
     ]
 
@@ -123,11 +130,11 @@ def find_run(db: sqlite3.Connection, number: int | None = None, kind: str | None
 
 def get_crawl(db: sqlite3.Connection, crawl_id: int | None) -> Crawl | None:
     row = db.execute("SELECT * FROM crawls WHERE id = ?", (crawl_id,)).fetchone()
-    return Crawl(**{**row, "notes": Notes(**json.loads(row["notes"]))}) if row else None
+    return Crawl(**{**row, "kind": CrawlKind(row["kind"]), "notes": Notes(**json.loads(row["notes"]))}) if row else None
 
 
 def resumable_crawl(db: sqlite3.Connection, kind: str, settings: str) -> Crawl | None:
-    sql = "SELECT max(id) FROM crawls WHERE is_open AND kind = ? AND settings = ? AND abs(? - progress_at) < ?"
+    sql = "SELECT max(id) FROM crawls WHERE is_open AND kind = ? AND resume_digest = ? AND abs(? - progress_at) < ?"
     return get_crawl(db, db.execute(sql, (kind, settings, time.time(), RESUME_WITHIN_SECONDS)).fetchone()[0])
 
 
@@ -136,8 +143,9 @@ def begin_crawl(db: sqlite3.Connection, **columns: str | None) -> Crawl:
         db.execute("UPDATE crawls SET is_open = 0 WHERE kind = :kind", columns)
         _empty_closed_frontiers(db)
         cursor = db.execute(
-            """INSERT INTO crawls (kind, settings, shape, method, url, public_url, started_at, progress_at)
-               VALUES (:kind, :settings, :shape, :method, :url, :public_url, :now, :now)""",
+            """INSERT INTO crawls (
+                   kind, resume_digest, facts_digest, fingerprint_digest, url, public_url, started_at, progress_at)
+               VALUES (:kind, :resume_digest, :facts_digest, :fingerprint_digest, :url, :public_url, :now, :now)""",
             {**columns, "now": time.time()},
         )
     crawl = get_crawl(db, cursor.lastrowid)
@@ -206,6 +214,6 @@ def prune(db: sqlite3.Connection, keep_crawls: int) -> None:
                 "DELETE FROM dates WHERE url_id NOT IN (SELECT id FROM urls)",
                 """DELETE FROM findings WHERE until_crawl <= (SELECT min(id) FROM crawls)
                    OR url_id AND url_id NOT IN (SELECT id FROM urls)""",
-                "DELETE FROM turns WHERE url_id NOT IN (SELECT id FROM urls)",
+                "DELETE FROM status_changes WHERE url_id NOT IN (SELECT id FROM urls)",
             ):
                 db.execute(sql)

@@ -1,5 +1,5 @@
 -- The format version is in `PRAGMA user_version`. Times are seconds since 1970.
--- Only the views at the end are a promise to users.
+-- Only views.sql is a promise to users. A change here needs the same change in migrations/.
 
 -- One row for each command that did something.
 CREATE TABLE runs (
@@ -16,9 +16,9 @@ CREATE TABLE runs (
 CREATE TABLE crawls (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
     kind        TEXT NOT NULL,
-    settings    TEXT NOT NULL,  -- digest of the settings under which it may resume
-    shape       TEXT NOT NULL,  -- digest of the code and settings that shape facts
-    method      TEXT NOT NULL,  -- digest of those that shape fingerprints
+    resume_digest      TEXT NOT NULL,  -- of the settings under which it may resume
+    facts_digest       TEXT NOT NULL,  -- of the code and settings that decide what is read from a body
+    fingerprint_digest TEXT NOT NULL,  -- of those that decide its fingerprint
     url         TEXT NOT NULL,  -- after adopting a redirect
     public_url  TEXT,
     started_at  REAL NOT NULL,
@@ -72,7 +72,8 @@ CREATE TABLE visits (
     etag          TEXT,
     link_header   TEXT,
     header_date   REAL,           -- Last-Modified, if it was older than Date
-    unlisted      TEXT,           -- why an indexable page is not in the sitemap
+    left_out      TEXT,           -- the listing's decision: why it is not in the sitemap; NULL if it is
+    needed_status INTEGER,        -- for a failed render: the status of a request that the page needed
     PRIMARY KEY (crawl_id, url_id)
 ) WITHOUT ROWID;
 
@@ -93,7 +94,8 @@ CREATE TABLE facts (
     h1          TEXT,
     words       INTEGER NOT NULL,
     sketch      BLOB,              -- a MinHash of the main text
-    detail      TEXT NOT NULL      -- JSON: records.Detail
+    detail      TEXT NOT NULL,     -- JSON: records.Detail
+    traits      INTEGER NOT NULL DEFAULT 0  -- records.Trait
 );
 
 -- Links in parallel lists. Pages with the same menu share one row for it.
@@ -118,7 +120,7 @@ CREATE TABLE sourced (
 );
 
 -- The last time that each page's answer or reason changed.
-CREATE TABLE turns (
+CREATE TABLE status_changes (
     url_id     INTEGER PRIMARY KEY,
     at         REAL NOT NULL,
     was_status INTEGER,
@@ -164,7 +166,7 @@ CREATE TABLE dates (
     url_id              INTEGER PRIMARY KEY,
     lastmod             TEXT,
     fingerprint         INTEGER,  -- NULL for a date taken over from published files
-    method              TEXT,
+    fingerprint_digest  TEXT,     -- as in crawls
     first_seen          REAL NOT NULL,
     earlier_lastmod     TEXT,     -- the pair before, for a rollback
     earlier_fingerprint INTEGER
@@ -180,29 +182,3 @@ CREATE TABLE outbox (
 
 -- Parts that the index no longer names. The next run deletes them.
 CREATE TABLE retired (name TEXT PRIMARY KEY) WITHOUT ROWID;
-
-CREATE VIEW history AS
-SELECT id AS run, kind, datetime(started_at, 'unixepoch') AS started, outcome,
-       json_extract(summary, '$.urls') AS urls, json_extract(summary, '$.added') AS added,
-       json_extract(summary, '$.removed') AS removed, json_extract(summary, '$.changed') AS changed,
-       json_extract(summary, '$.duration') AS duration
-FROM runs;
-
-CREATE VIEW pages AS
-SELECT u.url, v.role, v.status, v.content_type, v.size, v.millis, v.depth,
-       v.role = 'page' AND coalesce(v.reason, v.unlisted) IS NULL AS listed,
-       coalesce(v.reason, v.unlisted) AS reason, v.note,
-       f.title, f.description, f.h1, f.words, f.canonical, r.url AS redirect,
-       datetime(v.fetched_at, 'unixepoch') AS fetched
-FROM visits v JOIN urls u ON u.id = v.url_id
-LEFT JOIN facts f ON f.id = v.facts_id LEFT JOIN urls r ON r.id = v.redirect_id
-WHERE v.crawl_id = (SELECT max(crawl_id) FROM runs WHERE outcome NOT IN ('failed', 'interrupted'));
-
-CREATE VIEW links AS
-SELECT s.url AS source, t.url AS target, substr(l.kinds, j.key + 1, 1) AS kind,
-       json_extract(l.anchors, '$[' || j.key || ']') AS anchor
-FROM visits v JOIN urls s ON s.id = v.url_id JOIN facts f ON f.id = v.facts_id
-JOIN linksets l ON l.id IN (f.menu_id, f.links_id), json_each(l.targets) j JOIN urls t ON t.id = j.value
-WHERE v.crawl_id = (SELECT max(crawl_id) FROM runs WHERE outcome NOT IN ('failed', 'interrupted'));
-
-CREATE VIEW sitemap AS SELECT loc, lastmod, section, part FROM published;

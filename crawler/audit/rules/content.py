@@ -1,7 +1,7 @@
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import ERROR, NOTICE, WARNING, Found, content_rule, site_rule, url_rule
 from crawler.audit.similar import nearly_same, sharing
-from crawler.core.records import Flag, Reason
+from crawler.core.records import Flag, Reason, Trait
 from crawler.core.text import count
 
 _TOO_SMALL_TO_COMPRESS = 1_400  # it fits in one packet as it is
@@ -116,6 +116,6 @@ def needs_javascript(page: Page, _: float) -> str | None:
     Why: Google renders such pages late, and most other crawlers never do.
     Fix: Render it on the server or at build time. nightmap itself reads it only if crawl.render is on.
     """
-    unrendered = page.words if "shell" in page.detail else None
+    unrendered = page.words if page.traits & Trait.SHELL else None
     words = page.detail["raw"].get("words") if "raw" in page.detail else unrendered
     return None if words is None else f"{count(words, 'word')} before scripts run"

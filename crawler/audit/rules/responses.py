@@ -15,7 +15,7 @@ from crawler.audit.rule import (
     target_rule,
     url_rule,
 )
-from crawler.core.records import Flag, LinkKind, Reason, Role
+from crawler.core.records import Flag, LinkKind, Reason, Role, Trait
 
 FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
 
@@ -108,7 +108,8 @@ def broken_fragment(link: Link, _: float) -> str | None:
     if _NO_ELEMENT_NEEDED.match(fragment) or not (page := link.target):
         return None
     page = page.chain()[-1] if page.redirect_id and page.chain() else page
-    if page.status != 200 or not page.flags & Flag.HTML or page.reason == Reason.TOO_LARGE or "shell" in page.detail:
+    is_read = page.status == 200 and page.flags & Flag.HTML and page.reason != Reason.TOO_LARGE
+    if not is_read or page.traits & Trait.SHELL:
         return None
     name = fragment.partition(":~:")[0]
     ids, wanted = page.detail.get("ids", []), crc32(name.encode())
@@ -139,7 +140,7 @@ def empty_page(page: Page, _: float) -> str | None:
     """
     if page.reason:
         return page.note or "the body is empty"
-    if page.words or not page.is_content or page.detail.keys() & {"images", "shell", "embeds"}:
+    if page.words or not page.is_content or page.traits & Trait.SHELL or page.detail.keys() & {"images", "embeds"}:
         return None
     return "its main content has no text and no image"
 

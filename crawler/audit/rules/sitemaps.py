@@ -41,7 +41,7 @@ def page_not_in_sitemap(page: Page, _: float) -> str | None:
     Why: Search engines learn of it, and of its changes, later.
     Fix: Add it, or mark it noindex if it is not meant to be found.
     """
-    if page.flags & Flag.IN_SITEMAP or page.unlisted or not _is_judged(page.site):
+    if page.flags & Flag.IN_SITEMAP or page.left_out or not _is_judged(page.site):
         return None
     return "" if page.site.crawl.notes.sitemaps_are_whole else None
 
@@ -64,7 +64,7 @@ def lastmod_churn(site: Snapshot, limit: float) -> Found:
     Fix: Find the block that changes by itself, such as related products, and name it in sitemap.ignore_selectors.
     """
     before = previous_complete_crawl(site.db, site.crawl)
-    if before and before.method == site.crawl.method and before.url == site.crawl.url:
+    if before and before.fingerprint_digest == site.crawl.fingerprint_digest and before.url == site.crawl.url:
         pages, changed = site.db.execute(
             """SELECT count(*), total(CASE WHEN o.facts_id != c.facts_id THEN
                    (SELECT fingerprint FROM facts WHERE id = o.facts_id)

@@ -1,6 +1,17 @@
 """The facts of a rendered page, and how they differ from those of its raw HTML."""
 
-from crawler.core.records import Detail, Directive, Facts, LinkKind, RawHtml, digest64, from_json, to_json
+from crawler.core.records import (
+    Detail,
+    Directive,
+    Facts,
+    LinkKind,
+    RawHtml,
+    Trait,
+    Unreadable,
+    digest64,
+    from_json,
+    to_json,
+)
 from crawler.core.text import count
 from crawler.core.urls import is_web, without_credentials
 from crawler.crawl.browser.tab import Observation
@@ -11,7 +22,7 @@ from crawler.sitemap.write import escape
 _SOME_WORDS, _FEW_WORDS, _NEXT_TO_NO_WORDS = 80, 25, 8
 
 
-def facts_of(body: Body, raw: Parsed, visit: Observation, recipe: Recipe, last: Facts | None) -> Parsed | str:
+def facts_of(body: Body, raw: Parsed, visit: Observation, recipe: Recipe, last: Facts | None) -> Parsed | Unreadable:
     """`last` are the page's facts when it was last rendered well."""
     html, went_to = (
         visit.html,
@@ -20,13 +31,13 @@ def facts_of(body: Body, raw: Parsed, visit: Observation, recipe: Recipe, last: 
     if went_to:  # as a link, so that it is followed
         html += f'<a href="{escape(went_to)}">(script redirect)</a>'
     [parsed] = extract_all([body._replace(data=html.encode(), content_type="text/html; charset=utf-8")], recipe)
-    if isinstance(parsed, str):
+    if isinstance(parsed, Unreadable):
         return parsed
     facts, before, differences = parsed.facts, raw.facts, RawHtml()
     detail: Detail = from_json(facts.detail)
-    was_shell = "shell" in from_json(before.detail)
+    was_shell = bool(before.traits & Trait.SHELL)
     if not went_to and (lack := _lack(facts, detail, visit, was_shell, last)):
-        return lack
+        return Unreadable(lack, visit.failed_status if visit.failed and visit.failed in lack else None)
     if was_shell:
         differences["words"] = before.words
     if facts.title != before.title:
@@ -46,7 +57,10 @@ def facts_of(body: Body, raw: Parsed, visit: Observation, recipe: Recipe, last: 
     detail["raw"] = differences
     # Google does not render a page that is noindex as it stands, so a script cannot take that back.
     robots = facts.robots | before.robots & Directive.NOINDEX
-    facts = facts._replace(robots=robots, refresh=facts.refresh or differences.get("redirect"), detail=to_json(detail))
+    traits = facts.traits | Trait.RENDERED | (Trait.SCRIPT_REDIRECT if "redirect" in differences else 0)
+    facts = facts._replace(
+        robots=robots, traits=traits, refresh=facts.refresh or differences.get("redirect"), detail=to_json(detail)
+    )
     return parsed._replace(facts=facts._replace(digest=digest64(f"{facts.digest} {robots} {facts.detail}".encode())))
 
 

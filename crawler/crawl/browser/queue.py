@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 
+from crawler.core.records import Trait, Unreadable
 from crawler.crawl.browser.task import Orders, Rendered, render
 from crawler.crawl.extract.page import Body, Parsed
 from crawler.crawl.fetch import Result
@@ -24,7 +25,7 @@ class Renders:
     def wants(self, result: Result) -> bool:
         if result.form != "html" or not isinstance(result.parsed, Parsed) or result.parsed.facts.refresh:
             return False
-        return self._orders.settings.render == "always" or '"shell":true' in result.parsed.facts.detail
+        return self._orders.settings.render == "always" or bool(result.parsed.facts.traits & Trait.SHELL)
 
     @property
     def can_start(self) -> bool:
@@ -36,14 +37,16 @@ class Renders:
         return bool(self.running and self._orders.delay_seconds)
 
     async def render(self, body: Body, raw: Parsed, previous: Previous | None) -> Rendered:
-        is_comparable = previous and previous.same_shape and '"raw":' in previous.facts.detail and not self._fresh
+        is_comparable = (
+            previous and previous.is_read_alike and previous.facts.traits & Trait.RENDERED and not self._fresh
+        )
         last = previous.facts if previous and is_comparable else None
         for _ in range(_MAX_LOSSES):
             try:
                 return await asyncio.wrap_future(self._workers.submit(render, body, raw, self._orders, last))
             except WorkerLostError as error:
                 if error.is_pages_fault:
-                    return Rendered("after its scripts ran, it was too complex for the HTML parser")
+                    return Rendered(Unreadable("after its scripts ran, it was too complex for the HTML parser"))
         raise NightmapError(
             "The workers keep dying while they render.", "Check their memory; the same command resumes."
         )

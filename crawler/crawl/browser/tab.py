@@ -33,6 +33,7 @@ class Observation:
     errors: list[str] = field(default_factory=list)
     trouble: Answer | None = None  # a temporary failure at the site
     failed: str | None = None  # a script or data that the page asked for in vain
+    failed_status: int | None = None
     denied: str | None = None  # the same, where that is no accident: a rule of the crawl, or a login
     gone: str | None = None  # a script that is not there, which the page may well do without
     doubts: list[str] = field(default_factory=list)  # all that went wrong, harmless or not
@@ -163,8 +164,9 @@ class Tab:
             visit.gone = visit.gone or f"{url} {gave}"
         elif answer.status == 401:
             visit.denied = visit.denied or f"{url}, which it needs, {gave}"
-        else:
-            visit.failed = visit.failed or f"{url}, which it needs, {gave}"
+        elif not visit.failed:
+            visit.failed = f"{url}, which it needs, {gave}"
+            visit.failed_status = answer.status if answer.status >= 400 else None
 
     async def _navigate(self, route: Route) -> None:
         """The page itself was fetched by the crawl. For any other, 204 tells the browser to stay where it is."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crawler.config.model import CrawlSettings
-from crawler.core.records import Facts
+from crawler.core.records import Facts, Unreadable
 from crawler.crawl.extract.page import Body, Parsed, Recipe
 from crawler.errors import UsageError, import_extra
 from crawler.http import Answer
@@ -26,7 +26,7 @@ class Orders:
 
 
 class Rendered(NamedTuple):
-    parsed: Parsed | str  # or why there are no facts
+    parsed: Parsed | Unreadable  # or why there are no facts
     trouble: Answer | None = None  # a temporary failure of something on the site that the page needed
 
 
@@ -55,4 +55,6 @@ def render(body: Body, raw: Parsed, orders: Orders, last: Facts | None) -> Rende
     from crawler.crawl.browser import chromium, compare
 
     visit = chromium.visit(body, orders)
-    return Rendered(visit.failure or compare.facts_of(body, raw, visit, orders.recipe, last), visit.trouble)
+    if visit.failure:
+        return Rendered(Unreadable(visit.failure), visit.trouble)
+    return Rendered(compare.facts_of(body, raw, visit, orders.recipe, last), visit.trouble)

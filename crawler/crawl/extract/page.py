@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from w3lib.encoding import html_to_unicode
 
 from crawler.core.actions import Actions
-from crawler.core.records import Facts, Link, LinkKind, digest64, to_json
+from crawler.core.records import Facts, Link, LinkKind, Trait, Unreadable, digest64, to_json
 from crawler.core.urls import Site
 from crawler.crawl.extract.content import BOX_TAGS, MAIN, Text, detach_surroundings, fingerprint, kind_of_box
 from crawler.crawl.extract.head import Head, clean
@@ -57,15 +57,15 @@ class Parsed(NamedTuple):
     menu: Links | None = None
 
 
-def extract(body: Body, recipe: Recipe) -> Parsed | str:
+def extract(body: Body, recipe: Recipe) -> Parsed | Unreadable:
     """A body's facts, or why it cannot have any."""
     if body.form == "html":
         if _nests_too_deeply(body.data):
-            return f"its elements are nested more than {MAX_NESTING:,} deep"
+            return Unreadable(f"its elements are nested more than {MAX_NESTING:,} deep")
         try:
             return _extract_html(body, recipe)
         except (SelectolaxError, MemoryError):
-            return "it is too complex for the HTML parser"
+            return Unreadable("it is too complex for the HTML parser")
     resolver = Resolver(recipe.site, recipe.actions, body.base_url or body.url)
     head = Head(resolver, body.link_header)
     if body.form == "script":
@@ -141,8 +141,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     h1 = next((_heading(node) for node in outline.headings if node.tag == "h1"), None)
     if outline.ids:
         detail["ids"] = sorted(crc32(name.encode()) for name in outline.ids)
-    if outline.has_password:
-        detail["login"] = True
+    traits = Trait.LOGIN if outline.has_password else 0
 
     whole = page.body or page.root
     assert whole is not None
@@ -182,7 +181,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
             if name and name not in outline.ids
         ]
         if part.offers_log_out:
-            detail["logout"] = True
+            traits |= Trait.LOGOUT
         if part.insecure_forms and body.url.startswith("https:"):
             detail.setdefault("insecure_forms", []).extend(part.insecure_forms[:5])
     if content.images:
@@ -191,7 +190,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     if not words and (content.links or (main or whole).css_first("svg,canvas,object,embed,form")):
         detail["embeds"] = True
     if head.has_scripts and words < 80 and _is_shell(whole, main, content, words):
-        detail["shell"] = True
+        traits |= Trait.SHELL
 
     text_hash = digest64(text.squeezed)
     targets = [link[0] for link in content.links if link[0] != body.url and link[1] != LinkKind.IMAGE]
@@ -202,6 +201,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         h1=h1,
         words=words,
         sketch=text.sketch(),
+        traits=traits,
     )
     menu, not_shared = menu_of(tuple(shared), body.url)
     return _parsed(head, own + not_shared, menu, facts)
@@ -247,6 +247,11 @@ def _parsed(head: Head, own: list[Link], menu: Links | None, facts: Facts) -> Pa
         facts.h1,
         facts.words,
     )
+    traits = facts.traits
+    if any(url and place != "body" for _, url, place in head.detail.get("canonicals", ())):
+        traits |= Trait.CANONICAL
+    if "images" in head.detail or "hreflang" in head.detail:
+        traits |= Trait.SITEMAP_EXTRAS
     detail = to_json(head.detail)
-    digest = digest64(repr((values, links and links.digest, menu and menu.digest)).encode(), detail.encode())
-    return Parsed(Facts(digest, *values, facts.sketch, detail), links, menu)
+    digest = digest64(repr((values, traits, links and links.digest, menu and menu.digest)).encode(), detail.encode())
+    return Parsed(Facts(digest, *values, facts.sketch, detail, traits), links, menu)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Generic, TypeVar
 
+from crawler.core.records import Unreadable
 from crawler.crawl.extract.page import Body, Parsed, Recipe, count_tags
 from crawler.crawl.workers.pool import WorkerLostError, Workers
 from crawler.crawl.workers.process import extract_all
@@ -19,7 +20,7 @@ BATCH_BYTES = 1 << 20
 INLINE_PAGES = 200
 _INLINE_MAX_TAGS = 2_000  # too few for any input to stall the parser
 _MAX_LOSSES_IN_A_ROW = 12
-_TOO_HARD = "the parser ran out of time or memory on it"
+_TOO_HARD = Unreadable("the parser ran out of time or memory on it")
 
 
 class Parsers(Generic[T]):
@@ -28,7 +29,7 @@ class Parsers(Generic[T]):
         executor: Workers,
         recipe: Recipe,
         tasks: asyncio.TaskGroup,
-        deliver: Callable[[T, Parsed | str], None],
+        deliver: Callable[[T, Parsed | Unreadable], None],
     ) -> None:
         self._executor = executor
         self._recipe = recipe
@@ -71,7 +72,7 @@ class Parsers(Generic[T]):
             self.bytes_held -= len(body.data)
             self._deliver(ticket, alone[0] if alone else _TOO_HARD)
 
-    async def _try(self, bodies: list[Body]) -> list[Parsed | str] | None:
+    async def _try(self, bodies: list[Body]) -> list[Parsed | Unreadable] | None:
         try:
             async with self._one_worker if self._inline_left > 0 else nullcontext():
                 results = await asyncio.wrap_future(self._executor.submit(extract_all, bodies, self._recipe))

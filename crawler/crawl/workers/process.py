@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
+from crawler.core.records import Unreadable
 from crawler.crawl.extract.page import Body, Parsed, Recipe, extract
 from crawler.errors import NightmapError
 
@@ -21,7 +22,7 @@ MAX_MEMORY_BYTES = 4 << 30
 _is_own_process = False
 
 
-def extract_all(bodies: list[Body], recipe: Recipe) -> list[Parsed | str]:
+def extract_all(bodies: list[Body], recipe: Recipe) -> list[Parsed | Unreadable]:
     results = []
     with _limited():
         for body in bodies:

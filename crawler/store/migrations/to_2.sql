@@ -1,0 +1,32 @@
+-- From format 1, which version 0.1.0 wrote. Numbers and words are written out, since they are those of that format.
+
+ALTER TABLE crawls RENAME COLUMN settings TO resume_digest;
+ALTER TABLE crawls RENAME COLUMN shape TO facts_digest;
+ALTER TABLE crawls RENAME COLUMN method TO fingerprint_digest;
+ALTER TABLE dates RENAME COLUMN method TO fingerprint_digest;
+ALTER TABLE turns RENAME TO status_changes;
+
+-- Format 1 kept only the reasons that come from settings here, and left each reader to work out the rest.
+ALTER TABLE visits RENAME COLUMN unlisted TO left_out;
+ALTER TABLE visits ADD COLUMN needed_status INTEGER;
+UPDATE visits SET left_out = reason WHERE reason IS NOT NULL AND NOT (
+    role = 'page' AND left_out IS NULL AND (
+        -- A source gave it, and the crawl proved nothing against it.
+        flags & 128 AND reason NOT IN (
+            'redirect', 'client-error', 'empty', 'noindex', 'meta-refresh', 'canonicalised', 'script-redirect',
+            'blocked-by-robots', 'blocked-for-googlebot', 'duplicate-index')
+        -- It was failing, and sitemap.grace_days kept it in the live set.
+        OR reason IN ('server-error', 'no-response', 'bot-challenge', 'not-rendered')
+        AND crawl_id IS (SELECT max(crawl_id) FROM runs WHERE outcome IN ('published', 'unchanged'))
+        AND as_loc((SELECT url FROM urls WHERE id = url_id)) IN (SELECT loc FROM published)));
+
+-- Format 1 had these only in the JSON.
+ALTER TABLE facts ADD COLUMN traits INTEGER NOT NULL DEFAULT 0;
+UPDATE facts SET traits =
+      1 * (json_type(detail, '$.shell') IS NOT NULL)
+    + 2 * (json_type(detail, '$.raw') IS NOT NULL)
+    + 4 * (json_type(detail, '$.raw.redirect') IS NOT NULL)
+    + 8 * EXISTS (SELECT 1 FROM json_each(detail, '$.canonicals')
+                  WHERE json_extract(value, '$[1]') IS NOT NULL AND json_extract(value, '$[2]') != 'body')
+    + 16 * (json_type(detail, '$.images') IS NOT NULL OR json_type(detail, '$.hreflang') IS NOT NULL)
+    + 32 * (json_type(detail, '$.login') IS NOT NULL);
