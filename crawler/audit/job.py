@@ -16,6 +16,7 @@ from crawler.config import Settings
 from crawler.config.load import read_text
 from crawler.core.dates import epoch
 from crawler.errors import UsageError
+from crawler.store import findings as stored
 from crawler.store import runs
 from crawler.store.db import insert, transaction, tuples
 from crawler.store.runs import Crawl
@@ -35,6 +36,11 @@ class Finding(NamedTuple):
     first_seen: float
     linked_from: list[tuple[str, str]]  # URL and anchor text
     linked_from_count: int
+
+
+class RuleCount(NamedTuple):
+    total: int
+    new: int
 
 
 @dataclass
@@ -93,7 +99,7 @@ class Audit:
         self.crashed = evaluation.crashed
         self._fates = Fates(self.site, self.previous)
         sql = f"SELECT f.rule, count(*), count(*) - count(b.rule) FROM found f LEFT JOIN before b ON {_SAME} GROUP BY 1"
-        self.by_rule: dict[str, tuple[int, int]] = {rule: (total, new) for rule, total, new in tuples(db, sql)}
+        self.by_rule = {rule: RuleCount(total, new) for rule, total, new in tuples(db, sql)}
 
     def counts(self, new_only: bool = False) -> dict[str, int]:
         counts: dict[str, int] = dict.fromkeys(SEVERITIES, 0)
@@ -208,3 +214,19 @@ class Audit:
 
 def audit_crawl(db: sqlite3.Connection, crawl: Crawl, settings: Settings, baseline: Baseline | None = None) -> Audit:
     return Audit(db, crawl, settings, baseline)
+
+
+def findings_of_url(db: sqlite3.Connection, crawl: Crawl, settings: Settings, url_id: int) -> list[Finding]:
+    """Gravest first. From the store if today's settings would find the same, since a whole audit takes a while.
+
+    The store does not keep the links to a finding, so those from it have none.
+    """
+    rules = active_rules(settings.audit)
+    if crawl.notes.rules != signatures(rules, settings):
+        audit = audit_crawl(db, crawl, settings)
+        return [finding for rule in audit.rules_found() for finding in audit.findings(rule, url_id=url_id)]
+    found = []
+    for row in stored.of_url(db, crawl.id, url_id):
+        state = "new" if row.is_new else "ongoing"
+        found.append(Finding(row.rule, rules[row.rule].severity, row.url, row.detail, state, row.first_seen, [], 0))
+    return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
