@@ -4,7 +4,7 @@ import urllib.request
 
 import pytest
 
-from crawler.jobs.warm import cache_state
+from crawler.http.warmer import cache_state
 from tests.support.job import nightmap
 from tests.support.programs import nginx
 from tests.support.server import Reply, page, redirect

@@ -171,11 +171,12 @@ def warm(
     """
     from crawler import notify
     from crawler.cli.locate import settings_for
+    from crawler.http.warmer import LogLine
     from crawler.jobs.warm import Warming, warm
 
-    def on_line(line: str) -> None:
-        if not flags.json and (not flags.quiet or "FAILED " in line[:12]):
-            say(line)
+    def on_line(line: LogLine) -> None:
+        if not flags.json and (line.is_failure or not flags.quiet):
+            say(line.text)
 
     chosen = {
         "sleep": sleep,

@@ -5,7 +5,7 @@ import sqlite3
 from crawler.config import Settings
 from crawler.core.summary import Summary
 from crawler.core.urls import Site
-from crawler.jobs.warm import Warming, warm_urls
+from crawler.http.warmer import warm_urls
 from crawler.reader.access import client_settings
 from crawler.store.db import tuples
 
@@ -17,7 +17,7 @@ def warm_changes(db: sqlite3.Connection, settings: Settings, site: Site, summary
     crawl, failed = client_settings(settings, site.root, was_typed=False), []
     sql = f"SELECT loc FROM outbox WHERE to_warm ORDER BY loc LIMIT {_WARM_AT_ONCE}"
     while urls := [loc for (loc,) in tuples(db, sql)]:
-        warm_urls(urls, crawl, settings.warm, site.root, result := Warming())
+        result = warm_urls(urls, crawl, settings.warm, site.root)
         summary.warmed += result.count - len(result.failed)
         failed += result.failed
         db.execute("UPDATE outbox SET to_warm = 0 WHERE to_warm AND loc <= ?", [urls[-1]])
