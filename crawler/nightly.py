@@ -7,6 +7,7 @@ raises LockedError, both before any work is done.
 import logging
 import sqlite3
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from crawler import notify
@@ -14,10 +15,11 @@ from crawler.audit.job import Baseline
 from crawler.config import Settings
 from crawler.core.dates import readable
 from crawler.core.progress import OnProgress, Progress, Stage
+from crawler.core.records import CrawlKind
 from crawler.core.summary import Summary
-from crawler.crawl.job import Crawler
 from crawler.errors import NightmapError, UsageError
 from crawler.jobs import examine as reporting
+from crawler.jobs.gather import GatherOptions, gather
 from crawler.jobs.supervise import as_new_run, guarded, recorded, refusal_recorded
 from crawler.listing.decide import judge_listing
 from crawler.publish import aftercare
@@ -25,7 +27,6 @@ from crawler.publish.gate import Change
 from crawler.publish.job import Publisher
 from crawler.publish.web_root import open_web_root
 from crawler.sources import Source, configured
-from crawler.sources.record import record
 from crawler.store import runs
 from crawler.store.db import check_sqlite
 from crawler.store.runs import Crawl
@@ -59,7 +60,8 @@ def run(
 
         def work(db: sqlite3.Connection, summary: Summary) -> None:
             with reporting.reported(db, settings, summary) as examine:
-                crawl = _crawl(Crawler(settings, db, "run", fresh, on_progress), summary, every_source, on_warning)
+                options = GatherOptions(CrawlKind.RUN, every_source, None, fresh, on_progress, on_warning or log.debug)
+                crawl = _crawl(db, settings, options, summary)
                 on_progress(Progress(Stage.AUDITING))
                 examine(crawl, baseline)
                 on_progress(Progress(Stage.PUBLISHING))
@@ -89,9 +91,8 @@ def audit(
 
     def work(sources: Sequence[Source], db: sqlite3.Connection, summary: Summary) -> None:
         with reporting.reported(db, settings, summary) as examine:
-            crawl = _crawl(
-                Crawler(settings, db, "list" if urls else "audit", fresh, on_progress, urls), summary, sources
-            )
+            kind = CrawlKind.LIST if urls else CrawlKind.AUDIT
+            crawl = _crawl(db, settings, GatherOptions(kind, sources, urls, fresh, on_progress, log.debug), summary)
             sql = """SELECT count(facts_id), total(left_out IS NULL) FROM visits
                      WHERE crawl_id = ? AND role = 'page'"""
             pages, listable = db.execute(sql, [crawl.id]).fetchone()
@@ -163,21 +164,16 @@ def rollback(settings: Settings, *, to: int | None = None) -> Summary:
     return guarded(settings, work, create=False)
 
 
-def _crawl(
-    crawler: Crawler, summary: Summary, sources: Sequence[Source], on_warning: Callable[[str], None] | None = None
-) -> Crawl:
+def _crawl(db: sqlite3.Connection, settings: Settings, options: GatherOptions, summary: Summary) -> Crawl:
     assert summary.run
-    db, settings = crawler.db, crawler.settings
 
-    def read_sources(crawl: Crawl) -> None:
-        crawler.on_progress(Progress(Stage.SOURCES if sources else Stage.SITEMAPS))
-        record(db, crawl, settings.site_of(crawl), sources, on_warning or log.debug)
+    def count(progress: Progress) -> None:
+        """A run that fails in mid-crawl still says how far it came."""
+        if progress.stage is Stage.CRAWLING:
+            summary.fetched, summary.not_modified = progress.fetched, progress.not_modified
+        options.on_progress(progress)
 
-    crawler.read_sources = read_sources
-    try:
-        crawl = crawler.crawl()
-    finally:
-        summary.fetched, summary.not_modified = crawler.progress.fetched, crawler.progress.not_modified
+    crawl = gather(db, settings, replace(options, on_progress=count)).crawl
     runs.attach_crawl(db, summary.run, crawl.id)
     runs.note_clock(db, crawl, summary.run)
     judge_listing(db, crawl, settings.sitemap)
