@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from crawler.audit.graph import Graph
 from crawler.config import Settings
 from crawler.core.records import Detail, Flag, Reason, Role, from_json
-from crawler.http.client import MAX_REDIRECTS
 from crawler.http.guard import is_local
+from crawler.http.redirects import MAX_REDIRECTS
 from crawler.store.db import tuples
 from crawler.store.runs import Crawl
 

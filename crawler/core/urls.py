@@ -45,6 +45,12 @@ def same_site(one: str, other: str) -> bool:
     return origin_of(one).replace("//www.", "//") == origin_of(other).replace("//www.", "//")
 
 
+def may_share_credentials(home: str, url: str) -> bool:
+    """Whether the credentials of the site at `home` may go to a URL: on that site, and never from https to http."""
+    is_downgrade = home.startswith("https") and not url.startswith("https")
+    return same_site(home, url) and not is_downgrade
+
+
 def without_credentials(url: str) -> str:
     return _USERINFO.sub("", url, 1) if "@" in url else url
 

@@ -12,7 +12,7 @@ from crawler.core.records import Directive, Flag, Role, Unreadable
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.page import Body, Parsed
-from crawler.http import Answer, Client, Failure
+from crawler.http import Answer, Client, Failure, Request
 from crawler.store.frontier import Task
 
 REFETCH_AFTER_SECONDS = 7 * DAY_SECONDS
@@ -45,17 +45,17 @@ class Fetcher:
         url = self._site.local(task.url)
         limit = self._limit if task.role == Role.PAGE else self._settings.max_page_bytes
         validators = self._validators(task)
-        answer = await self._client.fetch(url, max_bytes=limit, headers={**_PAGE_HEADERS, **validators})
+        answer = await self._client.fetch(Request(url, limit, headers=_PAGE_HEADERS | validators))
         if answer.status == 304 and validators and task.previous:
             link_header = answer.headers.get("link")
             if link_header and relevant_links(link_header) != task.previous.visit.link_header:
-                return await self._client.fetch(url, max_bytes=limit, headers=_PAGE_HEADERS)
+                return await self._client.fetch(Request(url, limit, headers=_PAGE_HEADERS))
         elif answer.is_redirect and (target := answer.location) and is_web(target):
             # A redirect that only adds a session id, or respells an escape, leads to the same page.
             is_respelling = target.partition("#")[0] != url and origin_of(target) == origin_of(url)
             acts = self._settings.actions(self._site.root).sign(target, is_own=True)
             if is_respelling and self._site.identity(target) == task.url and not acts:
-                return await self._client.fetch(target, max_bytes=limit, headers=_PAGE_HEADERS)
+                return await self._client.fetch(Request(target, limit, headers=_PAGE_HEADERS))
         return answer
 
     def body_of(self, task: Task, answer: Answer) -> Body | None:
@@ -113,16 +113,16 @@ def _form(answer: Answer) -> str | None:
 
 async def check(client: Client, url: str, timeout_seconds: float | None = None) -> Answer:
     """A URL's status without its body. Many servers get HEAD wrong, so only GET may call a URL broken."""
-    answer = await client.fetch(url, method="HEAD", max_bytes=0, timeout_seconds=timeout_seconds)
+    answer = await client.fetch(Request(url, method="HEAD", timeout_seconds=timeout_seconds))
     if (answer.status >= 400 and answer.status != 429) or answer.failure is Failure.CONNECTION:
-        answer = await client.fetch(url, max_bytes=0, timeout_seconds=timeout_seconds)
+        answer = await client.fetch(Request(url, timeout_seconds=timeout_seconds))
     return answer
 
 
 async def fetch_robots(client: Client, site_url: str, settings: CrawlSettings) -> Answer:
     """The last answer. It is temporary if the site could not say what its rules are."""
     for attempt in range(settings.retries + 1):
-        answer = await client.follow(origin_of(site_url) + "/robots.txt", max_bytes=MAX_ROBOTS_BYTES)
+        answer = await client.download(origin_of(site_url) + "/robots.txt", max_bytes=MAX_ROBOTS_BYTES)
         wait_seconds = answer.retry_after_seconds or 0
         hopeless = answer.failure in (Failure.DNS, Failure.TLS) or wait_seconds > settings.max_retry_after
         if not answer.is_temporary or hopeless or attempt == settings.retries:

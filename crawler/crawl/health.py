@@ -5,7 +5,7 @@ import time
 
 from crawler.config.model import CrawlSettings
 from crawler.core.urls import Site, is_web, origin_of, same_site
-from crawler.http import Answer, Client
+from crawler.http import Answer, Client, Request
 from crawler.http.pace import Pace
 
 # After this many temporary failures in a row, or a few over this long, the start URL is asked whether the site is up.
@@ -55,7 +55,7 @@ class Health:
         for attempt in range(self._settings.retries + 1):
             await asyncio.sleep(self._settings.retry_delay * (2**attempt - 1))
             started = await self._pace.turn()
-            answer = await self._client.fetch(self._site.url, max_bytes=0)
+            answer = await self._client.fetch(Request(self._site.url))
             self._pace.finish(answer, started, time.monotonic(), is_retry=True)
             self.is_in_doubt(answer, time.monotonic())
             if not answer.is_temporary:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from crawler.core.records import Flag, Trait
 from crawler.crawl.extract.page import Body, Parsed, Recipe, extract
-from crawler.http import Answer, BlockingClient
+from crawler.http import Answer, BlockingClient, Request
 from crawler.http.pace import Pace
 from crawler.store.runs import Crawl, previous_complete_crawl
 
@@ -44,7 +44,7 @@ class Asker:
 
     async def _fetch(self, url: str) -> Answer:
         started = await self.pace.turn()
-        answer = await self.http.client.fetch(url, max_bytes=self.max_bytes, headers={"Accept": "text/html,*/*"})
+        answer = await self.http.client.fetch(Request(url, self.max_bytes, headers={"Accept": "text/html,*/*"}))
         self.pace.finish(answer, started, time.monotonic())
         return answer
 

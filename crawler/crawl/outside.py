@@ -2,15 +2,15 @@
 
 import asyncio
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from crawler.config.model import CrawlSettings
-from crawler.core.urls import Site, host_of, is_web
+from crawler.core.urls import Site, host_of
 from crawler.crawl.fetch import Result, check
-from crawler.http import Answer, Client, Failure
-from crawler.http.client import MAX_REDIRECTS
+from crawler.http import Answer, Client, Failure, Request
+from crawler.http.redirects import follow
 from crawler.store.frontier import Task
 
 PER_HOST = 2
@@ -44,7 +44,7 @@ class Outside:
         self._actions = settings.actions(site.root)
         self._tasks = tasks
         self._deliver = deliver
-        self._hosts: dict[str, _Host] = {}
+        self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
         self._slots = asyncio.Semaphore(AT_ONCE)
         self._checkers: set[asyncio.Task[None]] = set()
         self._unfinished: dict[int, Task] = {}
@@ -54,10 +54,13 @@ class Outside:
         return len(self._unfinished)
 
     def add(self, task: Task) -> None:
-        host = self._host(task.url)
+        host = self._hosts[host_of(task.url)]
         self._unfinished[task.seq] = task
         # What was not checked last time goes first, so a host with too many links is covered over several nights.
-        host.waiting.insert(len(host.waiting) if task.checked_before else 0, task)
+        if task.checked_before:
+            host.waiting.append(task)
+        else:
+            host.waiting.appendleft(task)
         if self._has_stopped or len(host.waiting) > MAX_WAITING_PER_HOST:
             self._finish(host.waiting.pop(), None)
         elif host.checkers < PER_HOST:
@@ -74,10 +77,6 @@ class Outside:
         for task in list(self._unfinished.values()):
             self._finish(task, None)
 
-    def _host(self, url: str) -> _Host:
-        name = host_of(url)
-        return self._hosts.get(name) or self._hosts.setdefault(name, _Host())
-
     def _finish(self, task: Task, answer: Answer | None) -> None:
         if self._unfinished.pop(task.seq, None):
             self._deliver(Result(task, answer, time.time()))
@@ -86,20 +85,24 @@ class Outside:
         while host.waiting:
             task = host.waiting.popleft()
             task.attempts = 1
-            self._finish(task, await self._follow(task.url) if host.strikes < _STRIKES else None)
+            if host.strikes >= _STRIKES:
+                self._finish(task, None)
+                continue
+            followed = await follow(Request(task.url), self._check, self._may_follow)
+            self._finish(task, followed.answer)
         host.checkers -= 1
 
-    async def _follow(self, url: str) -> Answer:
-        for _ in range(MAX_REDIRECTS + 1):
-            host = self._host(url)
-            async with host.slots, self._slots:
-                answer = await check(self._client, url, min(self._settings.timeout, TIMEOUT_SECONDS))
-            host.strikes = host.strikes + 1 if answer.failure is Failure.TIMEOUT or answer.status == 429 else 0
-            target = answer.location if answer.is_redirect else None
-            # The site's own origin is asked only at the crawl's pace, and under its robots.txt.
-            if not target or not is_web(target) or self._site.on_origin(self._site.public(target)):
-                return answer
-            if self._actions.sign(target, is_own=False):
-                return answer
-            url = target
-        return Answer(url, failure=Failure.REDIRECT_LOOP, detail=f"more than {MAX_REDIRECTS} redirects")
+    async def _check(self, request: Request) -> Answer:
+        host = self._hosts[host_of(request.url)]
+        async with host.slots, self._slots:
+            answer = await check(self._client, request.url, min(self._settings.timeout, TIMEOUT_SECONDS))
+        if answer.failure is Failure.TIMEOUT or answer.status == 429:
+            host.strikes += 1
+        else:
+            host.strikes = 0
+        return answer
+
+    def _may_follow(self, hop: Request) -> bool:
+        # The site's own origin is asked only at the crawl's pace, and under its robots.txt.
+        is_own = self._site.on_origin(self._site.public(hop.url))
+        return not is_own and not self._actions.sign(hop.url, is_own=False)

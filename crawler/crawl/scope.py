@@ -8,7 +8,7 @@ from crawler.core.actions import Sign
 from crawler.core.records import Lane, LinkKind, Reason, Role
 from crawler.core.robots import TOKEN, Robots
 from crawler.core.urls import MAX_URL_LENGTH, Patterns, Site, is_web, rfc3986, target_of
-from crawler.http.client import MAX_REDIRECTS
+from crawler.http.redirects import MAX_REDIRECTS
 
 DEPTH_LIMIT = 1_000  # with no crawl.max_depth set, a path this long is taken for a trap
 _MAX_SEGMENT_REPEATS = 3

@@ -3,5 +3,6 @@
 from crawler.http.answer import Answer, Failure
 from crawler.http.blocking import BlockingClient
 from crawler.http.client import Client
+from crawler.http.request import Request
 
-__all__ = ["Answer", "BlockingClient", "Client", "Failure"]
+__all__ = ["Answer", "BlockingClient", "Client", "Failure", "Request"]

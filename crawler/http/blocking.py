@@ -10,7 +10,8 @@ import uvloop
 
 from crawler.config.model import CrawlSettings
 from crawler.http.answer import Answer
-from crawler.http.client import Client, Sink
+from crawler.http.client import Client
+from crawler.http.request import Sink
 
 T = TypeVar("T")
 
@@ -68,7 +69,7 @@ class BlockingClient(LoopThread):
         self.client.trust_variants()
 
     def get(self, url: str, *, max_bytes: int, sink: Sink | None = None) -> Answer:
-        return self.run(self.client.follow(url, max_bytes=max_bytes, sink=sink))
+        return self.run(self.client.download(url, max_bytes=max_bytes, sink=sink))
 
     def __exit__(self, *_: object) -> None:
         self.run(self.client.__aexit__())

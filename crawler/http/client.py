@@ -1,34 +1,30 @@
-"""The HTTP client: one deadline for each request, bounded bodies, and credentials for one origin only."""
+"""The HTTP client: one deadline for each request, and credentials for one origin only."""
 
 import asyncio
 import base64
-import socket
 import ssl
 import time
-import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from typing import Self, cast
 
-import aiohttp
 import httpx
 from aiohttp.abc import AbstractResolver
-from aiohttp.http import HttpProcessingError
 
 from crawler.config.model import CrawlSettings
 from crawler.core.url_secrets import UrlSecrets
-from crawler.core.urls import is_web, origin_of, resolve, same_site
+from crawler.core.urls import folder_of, may_share_credentials, origin_of, resolve
 from crawler.errors import UsageError
 from crawler.http.answer import Answer, Failure
-from crawler.http.guard import Guard, PrivateAddressError, is_local
+from crawler.http.body import read_body
+from crawler.http.failures import NETWORK_ERRORS, classify
+from crawler.http.guard import Guard, is_local
+from crawler.http.redirects import follow
+from crawler.http.request import Request, Sink
+from crawler.http.session import Session
 from crawler.http.transport import AiohttpTransport
+from crawler.http.with_secrets import send_with_secrets
 
-MAX_REDIRECTS = 10
 _MAX_ORIGINS_CACHED = 4_096
-_INFLATE_STEP_BYTES = 1 << 20
-_NO_BODY = httpx.ByteStream(b"")
-
-ByteLimit = int | Callable[[Answer], int]
-Sink = Callable[[bytes], object]
 
 
 class Client:
@@ -48,23 +44,25 @@ class Client:
     ) -> None:
         self._settings = settings
         self._home = origin_of(site_url) + "/"
-        self._plain = {"User-Agent": settings.user_agent, "Accept": "*/*", "Accept-Encoding": "gzip"}
+        self._plain_headers = {"User-Agent": settings.user_agent, "Accept": "*/*", "Accept-Encoding": "gzip"}
         self._credentials = dict(settings.headers)
         self._url_secrets = settings.url_secrets
+        self._actions = settings.actions(folder_of(site_url))
         if settings.auth:
             self._credentials["Authorization"] = "Basic " + base64.b64encode(settings.auth.encode()).decode()
         public_url = public_url or site_url
         proxies = [resolve(settings.proxy, "/") or ""] if settings.proxy else []
         allow_private = settings.allow_private or is_local(public_url)
         self._guard = Guard([site_url, public_url, *named, *proxies], allow_private, resolver)
-        self._transport = AiohttpTransport(self._guard, tls_context(settings), settings.proxy)
-        self._origins: dict[str, httpx.URL] = {}
+        self._transport = AiohttpTransport(self._guard, _tls_context(settings), settings.proxy)
+        self._session = Session(self._transport)
+        self._admitted_origins: set[str] = set()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._transport.aclose()
+        await self._session.aclose()
 
     def trust_variants(self) -> None:
         """Let the site's name lead anywhere under either scheme and with or without `www.`, as the site may move."""
@@ -78,8 +76,9 @@ class Client:
 
     def move_home(self, url: str) -> None:
         """The site is at another origin. Credentials go with it, but never from https down to http."""
-        if not same_site(self._home, url) or (self._home.startswith("https") and not url.startswith("https")):
-            self._credentials, self._url_secrets = {}, UrlSecrets()
+        if not may_share_credentials(self._home, url):
+            self._credentials = {}
+            self._url_secrets = UrlSecrets()
         self._home = origin_of(url) + "/"
 
     @property
@@ -90,100 +89,67 @@ class Client:
     def credentials_for(self, url: str) -> dict[str, str]:
         return self._credentials if url.startswith(self._home) else {}
 
-    async def fetch(
-        self,
-        url: str,
-        *,
-        max_bytes: ByteLimit,
-        method: str = "GET",
-        headers: Mapping[str, str] | None = None,
-        body: bytes | None = None,
-        sink: Sink | None = None,
-        inflate: bool = True,
-        timeout_seconds: float | None = None,
-    ) -> Answer:
-        """One request. `max_bytes` may depend on the status and headers. With a `sink`, the body is not kept."""
-        secrets = self._url_secrets
-        if not secrets or not url.startswith(self._home):
-            return await self._send(url, max_bytes, method, headers, body, sink, inflate, timeout_seconds)
-        url = url.partition("#")[0]
-        refusals = []
-        for address in secrets.addresses(url):
-            answer = await self._send(address, max_bytes, method, headers, body, None, inflate, timeout_seconds)
-            answer.url, answer.body = url, secrets.removed_from(answer.body)
-            answer.headers = {name: secrets.removed_from_text(value) for name, value in answer.headers.items()}
-            if not _refuses_address(answer):
-                break
-            refusals.append(answer)
-        else:
-            answer = refusals[0]
-        if sink:
-            sink(answer.body)
-            answer.body = b""
-        return answer
+    async def fetch(self, request: Request) -> Answer:
+        """One request. A redirect is an answer like any other."""
+        if self._url_secrets and request.url.startswith(self._home):
+            return await send_with_secrets(request, self._url_secrets, self._send)
+        return await self._send(request)
 
-    async def _send(
-        self,
-        url: str,
-        max_bytes: ByteLimit,
-        method: str,
-        headers: Mapping[str, str] | None,
-        body: bytes | None,
-        sink: Sink | None,
-        inflate: bool,
-        timeout_seconds: float | None,
-    ) -> Answer:
-        answer = Answer(url)
-        timeout_seconds = timeout_seconds or self._settings.timeout
+    async def download(self, url: str, *, max_bytes: int, sink: Sink | None = None, any_origin: bool = True) -> Answer:
+        """GET a file such as a sitemap through its redirects, but into no link that acts. Only a 200's body is read."""
+
+        def may_follow(hop: Request) -> bool:
+            if not any_origin and origin_of(hop.url) != origin_of(url):
+                return False
+            return not self._actions.sign(hop.url, is_own=hop.url.startswith(self._home), is_loaded=True)
+
+        request = Request(url, max_bytes=lambda head: max_bytes if head.status == 200 else 0, sink=sink)
+        followed = await follow(request, self.fetch, may_follow)
+        return followed.answer
+
+    async def _send(self, request: Request) -> Answer:
+        answer = Answer(request.url)
+        timeout_seconds = request.timeout_seconds or self._settings.timeout
         started = time.monotonic()
         try:
             async with asyncio.timeout(timeout_seconds):
-                request = httpx.Request(
-                    method,
-                    self._origins.get(origin_of(url)) or await self._admit(url),
-                    headers={**self._plain, **self.credentials_for(url), **(headers or {})},
-                    stream=_NO_BODY,
-                    extensions={"exact_url": url.partition("#")[0], "body": body},
-                )
-                response = await self._transport.handle_async_request(request)
-                stream = cast(httpx.AsyncByteStream, response.stream)
+                await self._admit(request.url)
+                response = await self._session.open(self._as_httpx(request))
+                stream = cast(httpx.AsyncByteStream, response.stream)  # the bytes as they were sent
                 try:
-                    answer.status, answer.headers = response.status_code, _header_lines(response)
-                    limit = max_bytes if isinstance(max_bytes, int) else max_bytes(answer)
-                    if limit and method != "HEAD":
-                        await _read(answer, stream, limit, sink, inflate)
+                    answer.status = response.status_code
+                    answer.headers = _header_lines(response)
+                    await read_body(request, answer, stream)
                 finally:
                     await stream.aclose()
         except TimeoutError:
-            answer.failure, answer.detail = Failure.TIMEOUT, f"no complete answer in {timeout_seconds:g} s"
-        except _NETWORK_ERRORS as error:
-            answer.failure, answer.detail = _classify(error)
+            answer.failure = Failure.TIMEOUT
+            answer.detail = f"no complete answer in {timeout_seconds:g} s"
+        except NETWORK_ERRORS as error:
+            answer.failure, answer.detail = classify(error)
         answer.seconds = time.monotonic() - started
         return answer
 
-    async def follow(self, url: str, *, max_bytes: int, sink: Sink | None = None, any_origin: bool = True) -> Answer:
-        """GET through redirects. Only a 200's body is read."""
-        for _ in range(MAX_REDIRECTS + 1):
-            answer = await self.fetch(url, max_bytes=lambda head: max_bytes * (head.status == 200), sink=sink)
-            target = answer.location if answer.is_redirect else None
-            if not target or not is_web(target) or not (any_origin or origin_of(url) == origin_of(target)):
-                return answer
-            url = target
-        return Answer(url, failure=Failure.REDIRECT_LOOP, detail=f"more than {MAX_REDIRECTS} redirects")
+    def _as_httpx(self, request: Request) -> httpx.Request:
+        return httpx.Request(
+            request.method,
+            request.url.partition("#")[0],
+            headers={**self._plain_headers, **self.credentials_for(request.url), **request.headers},
+            # With `content`, httpx would decode the host name for a Host header, and it refuses some that are in use.
+            stream=httpx.ByteStream(request.body or b""),
+        )
 
-    async def _admit(self, url: str) -> httpx.URL:
+    async def _admit(self, url: str) -> None:
+        origin = origin_of(url)
+        if origin in self._admitted_origins:
+            return
         await self._guard.check(url, look_up=bool(self._settings.proxy))
-        if len(self._origins) >= _MAX_ORIGINS_CACHED:
-            self._origins.clear()
-        return self._origins.setdefault(origin_of(url), httpx.URL(origin_of(url)))
+        if len(self._admitted_origins) >= _MAX_ORIGINS_CACHED:
+            self._admitted_origins.clear()
+        self._admitted_origins.add(origin)
 
 
-def _refuses_address(answer: Answer) -> bool:
-    """Whether the site may answer otherwise with a secret more, or one less. It may redirect only to drop one."""
-    return answer.status in (400, 401, 403, 404) or (answer.is_redirect and answer.location == answer.url)
-
-
-def tls_context(settings: CrawlSettings) -> ssl.SSLContext | bool:
+def _tls_context(settings: CrawlSettings) -> ssl.SSLContext | bool:
     if not settings.ca_file:
         return True
     context = ssl.create_default_context()
@@ -197,86 +163,7 @@ def tls_context(settings: CrawlSettings) -> ssl.SSLContext | bool:
 def _header_lines(response: httpx.Response) -> dict[str, str]:
     lines: dict[str, str] = {}
     for raw_name, raw_value in response.headers.raw:
-        name, value = raw_name.decode("latin-1").lower(), raw_value.decode("latin-1")
+        name = raw_name.decode("latin-1").lower()
+        value = raw_value.decode("latin-1")
         lines[name] = f"{lines[name]}\n{value}" if name in lines else value
     return lines
-
-
-class _BadBodyError(Exception):
-    pass
-
-
-async def _read(answer: Answer, stream: httpx.AsyncByteStream, limit: int, sink: Sink | None, inflate: bool) -> None:
-    """Read at most `limit` bytes, counted after inflating, so that a compression bomb stops where a large page does."""
-    coding = answer.headers.get("content-encoding", "").strip().lower() if inflate else ""
-    if coding in ("br", "zstd", "compress") and answer.status == 200:
-        raise _BadBodyError(f"the body is in {coding}, which was not asked for")
-    packed = coding in ("gzip", "x-gzip", "deflate")
-    inflater = None
-    pieces: list[bytes] = []
-    write = sink or pieces.append
-    async for data in stream:
-        more = bool(data)
-        while more and not answer.truncated:
-            piece, more = data, False
-            if packed:
-                if inflater and inflater.eof and not data.startswith(b"\x1f"):
-                    break  # padding after the last gzip member
-                if not inflater or inflater.eof:
-                    inflater = zlib.decompressobj(-15 if coding == "deflate" and data[0] & 0x0F != 8 else 47)
-                piece = inflater.decompress(data, _INFLATE_STEP_BYTES)
-                data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-                more = bool(data) or (len(piece) == _INFLATE_STEP_BYTES and not inflater.eof)
-            if answer.size + len(piece) > limit:
-                piece, answer.truncated = piece[: limit - answer.size], True
-            answer.size += len(piece)
-            write(piece)
-        if answer.truncated:
-            break
-    if inflater and not inflater.eof and not answer.truncated:
-        raise _BadBodyError("the compressed body was cut short")
-    answer.body = b"".join(pieces)
-
-
-_NETWORK_ERRORS = (
-    aiohttp.ClientError,
-    HttpProcessingError,
-    httpx.InvalidURL,
-    ConnectionError,
-    ssl.SSLError,
-    UnicodeError,  # a host name that IDNA refuses
-    zlib.error,
-    _BadBodyError,
-    PrivateAddressError,
-)
-
-
-def _classify(error: Exception) -> tuple[Failure, str]:
-    """Our own words for a library's error, whose text could repeat a proxy's password."""
-    match error:
-        case PrivateAddressError():
-            return Failure.PRIVATE_ADDRESS, str(error)
-        case _BadBodyError():
-            return Failure.BAD_BODY, str(error)
-        case zlib.error():
-            return Failure.BAD_BODY, "the compressed body is damaged"
-        case aiohttp.ClientPayloadError():
-            return Failure.BAD_BODY, "the body was cut short"
-        case aiohttp.ClientConnectorCertificateError():
-            why = getattr(error.certificate_error, "verify_message", "not trusted")
-            return Failure.TLS, f"the TLS certificate was refused ({why}); for a private CA, set crawl.ca_file"
-        case aiohttp.ClientSSLError() | ssl.SSLError():
-            return Failure.TLS, "the TLS handshake failed; if the server speaks plain HTTP, write http:// in the URL"
-        case aiohttp.ClientProxyConnectionError():
-            return Failure.CONNECTION, "the proxy could not be reached"
-        case aiohttp.ClientHttpProxyError():
-            return Failure.CONNECTION, f"the proxy answered HTTP {error.status}"
-        case aiohttp.ClientConnectorDNSError() if getattr(error.os_error, "errno", 0) == socket.EAI_AGAIN:
-            return Failure.CONNECTION, "the name server gave no answer"
-        case aiohttp.ClientConnectorDNSError() | aiohttp.InvalidURL() | httpx.InvalidURL() | UnicodeError():
-            return Failure.DNS, "the host name was not found"
-        case aiohttp.ClientConnectorError():
-            return Failure.CONNECTION, "the connection was refused, or the host cannot be reached"
-        case aiohttp.ClientResponseError() | HttpProcessingError():
-            return Failure.CONNECTION, "the answer was not valid HTTP"
-    return Failure.CONNECTION, "the connection was closed before the answer was complete"

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from aiohttp import ThreadedResolver
 from aiohttp.abc import AbstractResolver, ResolveResult
 
-from crawler.core.urls import host_of
+from crawler.core.urls import host_of, origin_of
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -42,8 +42,9 @@ def is_local(url: str) -> bool:
 
 def is_this_machine(url: str) -> bool:
     host = host_of(url).rstrip(".")
-    address = _address(host)
-    return address.is_loopback or address.is_unspecified if address else f".{host}".endswith(".localhost")
+    if address := _address(host):
+        return address.is_loopback or address.is_unspecified
+    return host == "localhost" or host.endswith(".localhost")
 
 
 class Guard(AbstractResolver):
@@ -63,7 +64,8 @@ class Guard(AbstractResolver):
 
     async def check(self, url: str, look_up: bool) -> None:
         """Literal addresses never reach a resolver, and nor do names behind a proxy, so they are checked here."""
-        host, port = host_of(url), _port(url)
+        host = host_of(url)
+        port = _port(url)
         if _address(host):
             self._admit(host, port, host)
         elif look_up:
@@ -87,12 +89,16 @@ class Guard(AbstractResolver):
 
     def _admit(self, host: str, port: int, text: str) -> None:
         address = _address(text)
-        if (host, port) in self._named or (address and address.is_global and not address.is_multicast):
+        is_public = address is not None and address.is_global and not address.is_multicast
+        if is_public or (host, port) in self._named:
             return
-        if not address or not self._allow_private or address.is_link_local or address in _CLOUD_METADATA:
+        is_never_allowed = address is None or address.is_link_local or address in _CLOUD_METADATA
+        if is_never_allowed or not self._allow_private:
             raise PrivateAddressError(f"{host} is a private address, so it was not called")
 
 
 def _port(url: str) -> int:
-    _, colon, port = url[: url.find("/", 8)].rpartition(":")
-    return int(port) if colon and port.isdigit() else 443 if url.startswith("https") else 80
+    _, colon, port = origin_of(url).rpartition(":")
+    if colon and port.isdigit():
+        return int(port)
+    return 443 if url.startswith("https") else 80

@@ -27,6 +27,13 @@ class _Body(httpx.AsyncByteStream):
         self._response.release()  # closes the connection if the body was left unread
 
 
+class _Response(httpx.Response):
+    @property
+    def has_redirect_location(self) -> bool:
+        """httpx prepares the next request even when it is not to follow, and raises on `Location: mailto:…`."""
+        return False
+
+
 class _Connector(aiohttp.TCPConnector):
     """aiohttp forgets a TLS connection once it has said goodbye, and no loop can close while that awaits a reply."""
 
@@ -36,8 +43,10 @@ class _Connector(aiohttp.TCPConnector):
 
     async def connect(self, *args: Any, **kwargs: Any) -> Connection:
         connection = await super().connect(*args, **kwargs)
-        transport, protocol = connection.transport, connection.protocol
-        if transport and transport not in self._unfinished and protocol is not None and (closed := protocol.closed):
+        transport = connection.transport
+        if not transport or transport in self._unfinished or connection.protocol is None:
+            return connection
+        if closed := connection.protocol.closed:
             self._unfinished.add(transport)
             closed.add_done_callback(partial(self._forget, transport))
         return connection
@@ -70,16 +79,16 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
         )
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        # httpx would quote the URL again; the extension carries it as the site wrote it.
+        url = str(request.url)
         response = await self._session.request(
             request.method,
-            URL(url := request.extensions["exact_url"], encoded=True),
+            URL(url, encoded=True),  # or else yarl would respell its escapes
             headers=[(name.decode(), value.decode()) for name, value in request.headers.raw],
-            data=request.extensions["body"],
+            data=await request.aread() or None,
             allow_redirects=False,
             proxy=None if self.direct and url.startswith(self.direct) else self._proxy,
         )
-        return httpx.Response(response.status, headers=response.raw_headers, stream=_Body(response))
+        return _Response(response.status, headers=response.raw_headers, stream=_Body(response))
 
     async def aclose(self) -> None:
         self._connector.abort()

@@ -11,11 +11,13 @@ from typing import NamedTuple, TypedDict
 from crawler.config.model import CrawlSettings, WarmSettings, hold_credentials
 from crawler.core.actions import Actions
 from crawler.core.url_secrets import UrlSecrets
-from crawler.core.urls import folder_of, is_web, same_site, target_of
-from crawler.http.answer import Answer, Failure
+from crawler.core.urls import folder_of, may_share_credentials, same_site, target_of
+from crawler.http.answer import Answer
 from crawler.http.blocking import BlockingClient
-from crawler.http.client import MAX_REDIRECTS, Client
+from crawler.http.client import Client
 from crawler.http.pace import Pace
+from crawler.http.redirects import follow
+from crawler.http.request import Request
 
 MAX_BODY_BYTES = 1 << 30
 
@@ -183,27 +185,28 @@ class _Warmer:
             outcome.failed.append(FailedUrl(url=url, status=failure.status, error=failure.describe()))
 
     async def _get(self, url: str, variant: dict[str, str]) -> Answer:
-        refusals = 0
-        for _ in range(MAX_REDIRECTS + self._retries + 1):
-            answer = await self._ask(url, variant)
-            if answer.status == 429 and refusals < self._retries:
-                refusals += 1
-                continue  # the pace has slowed, and waits
-            target = answer.location if answer.is_redirect else None
-            if not target or not is_web(target) or not self._may_follow(target):
-                return answer
-            url = target
-        return Answer(url, failure=Failure.REDIRECT_LOOP, detail=f"more than {MAX_REDIRECTS} redirects")
+        retries_left = self._retries  # for the whole chain of redirects
 
-    def _may_follow(self, url: str) -> bool:
-        return (self._settings.any_host or same_site(url, self._home)) and not self.acts(url)
+        async def send(request: Request) -> Answer:
+            nonlocal retries_left
+            answer = await self._ask(request.url, variant)
+            while answer.status == 429 and retries_left:
+                retries_left -= 1
+                answer = await self._ask(request.url, variant)  # the pace has slowed, and waits
+            return answer
+
+        followed = await follow(Request(url), send, self._may_follow)
+        return followed.answer
+
+    def _may_follow(self, hop: Request) -> bool:
+        return (self._settings.any_host or same_site(hop.url, self._home)) and not self.acts(hop.url)
 
     async def _ask(self, url: str, variant: dict[str, str]) -> Answer:
-        is_ours = same_site(url, self._home) and (url.startswith("https") or not self._home.startswith("https"))
-        if not is_ours:
+        if not may_share_credentials(self._home, url):
             variant = {name: value for name, value in variant.items() if name.lower().startswith(_HARMLESS_HEADERS)}
-        started = await self._pace.turn()
         headers = _BROWSER_HEADERS | {name.title(): value for name, value in variant.items()}
-        answer = await self._client.fetch(url, max_bytes=MAX_BODY_BYTES, headers=headers, sink=len, inflate=False)
+        request = Request(url, MAX_BODY_BYTES, headers=headers, sink=lambda _: None, inflate=False)
+        started = await self._pace.turn()
+        answer = await self._client.fetch(request)
         self._pace.finish(answer, started, time.monotonic())
         return answer

@@ -105,7 +105,7 @@ class Opener:
 
     def _download(self, url: str, home: str, file: IO[bytes], any_origin: bool = True) -> str:
         http = self.client(home)
-        answer = http.run(http.client.follow(url, max_bytes=MAX_READ_BYTES, sink=file.write, any_origin=any_origin))
+        answer = http.run(http.client.download(url, max_bytes=MAX_READ_BYTES, sink=file.write, any_origin=any_origin))
         if not answer.ok:
             raise UnreachableError(answer.describe(), answer.status if not answer.is_temporary else 0)
         if answer.truncated:

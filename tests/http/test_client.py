@@ -58,7 +58,7 @@ def test_a_public_site_cannot_lead_to_loopback(site, new_site):
 
     async def follow_all():
         async with Client(CrawlSettings(), home + "/", resolver=FakeResolver("127.0.0.1")) as client:
-            return [(await client.follow(home + path, max_bytes=9_999)).failure for path in site.pages]
+            return [(await client.download(home + path, max_bytes=9_999)).failure for path in site.pages]
 
     assert asyncio.run(follow_all()) == [None] + [Failure.PRIVATE_ADDRESS] * 3
     assert not inner.requests

@@ -8,11 +8,11 @@ from contextlib import nullcontext
 
 from crawler.core.records import LinkKind, Reason
 from crawler.core.robots import Robots
-from crawler.core.urls import host_of, is_web, origin_of, resolve
+from crawler.core.urls import host_of, is_web, resolve
 from crawler.crawl.browser.task import Orders
 from crawler.crawl.scope import Scope
-from crawler.http import Answer, Client
-from crawler.http.client import MAX_REDIRECTS
+from crawler.http import Answer, Client, Request
+from crawler.http.redirects import follow
 
 NEEDED = ("script", "stylesheet", "xhr", "fetch")  # and so no image, font, media, frame or beacon
 _CACHE_BYTES = 64 << 20
@@ -56,17 +56,17 @@ class Network:
         if cached := self._cache.get(url) if method == "GET" else None:
             return cached
         asked, passed = url, {name.title(): value for name, value in headers.items() if name not in _NOT_PASSED_ON}
-        for _ in range(MAX_REDIRECTS + 1):
-            if refusal := self._refusal(url, kind, method, headers, body):
-                return refusal
-            answer = await self._ask(url, method, passed, body)
-            if not answer.is_redirect or not (target := answer.location):
-                break
-            if origin_of(target) != origin_of(url):
-                passed = {name: value for name, value in passed.items() if name not in ("Authorization", "Cookie")}
-            if answer.status < 307 and method == "POST":
-                method, body = "GET", None
-            url = target
+
+        def refusal_of(request: Request) -> str | None:
+            return self._refusal(request.url, kind, request.method, headers, request.body)
+
+        first = Request(url, self.orders.settings.max_page_bytes, method, passed, body)
+        if refusal := refusal_of(first):
+            return refusal
+        answer, last, refused = await follow(first, self._ask, lambda hop: not refusal_of(hop))
+        if refused and (refusal := refusal_of(refused)):
+            return refusal
+        url, method = last.url, last.method
         if url != asked and kind == "script":  # the browser takes it to come from the URL that it asked for
             answer.body = _RELATIVE_IMPORT.sub(lambda found: found[1] + _absolute(url, found[2]), answer.body)
         if answer.ok and method == "GET" and kind in ("script", "stylesheet") and not answer.truncated:
@@ -90,10 +90,12 @@ class Network:
             return None
         return f"{decision.reason.text}{f' ({decision.note})' if decision.note else ''}"
 
-    async def _ask(self, url: str, method: str, headers: dict[str, str], body: bytes | None) -> Answer:
-        is_own, url = self.is_own(url), self._site.local(self._site.public(url))
+    async def _ask(self, request: Request) -> Answer:
+        is_own, url = self.is_own(request.url), self._site.local(self._site.public(request.url))
         credentials = {name.title() for name in self.client.credentials_for(url)}
-        headers = {name: value for name, value in headers.items() if name not in credentials and value.isascii()}
+        headers = {
+            name: value for name, value in request.headers.items() if name not in credentials and value.isascii()
+        }
         async with self._site_turn if is_own else nullcontext(), nullcontext() if is_own else self._outside_turn:
             if is_own and self._slow_down:
                 return self._slow_down
@@ -102,8 +104,7 @@ class Network:
                 self.waited_seconds += wait
                 await asyncio.sleep(wait)
                 self._last_request = time.monotonic()
-            limit = self.orders.settings.max_page_bytes
-            answer = await self.client.fetch(url, method=method, headers=headers, body=body, max_bytes=limit)
+            answer = await self.client.fetch(request._replace(url=url, headers=headers))
             if is_own and (answer.status == 429 or (answer.status == 503 and answer.retry_after_seconds)):
                 self._slow_down = answer
             return answer

@@ -6,7 +6,7 @@ import sqlite3
 from crawler.core.records import FAILING_SQL
 from crawler.core.summary import Summary
 from crawler.core.urls import host_of, origin_of
-from crawler.http import Answer, BlockingClient
+from crawler.http import Answer, BlockingClient, Request
 from crawler.publish.job import Publisher
 from crawler.publish.staging import IF_GONE, SUBMIT
 from crawler.store.db import transaction, tuples
@@ -77,5 +77,5 @@ def _confirm_removals(db: sqlite3.Connection, crawl: Crawl) -> None:
 def _post(http: BlockingClient, endpoint: str, batch: object) -> Answer:
     headers = {"Content-Type": "application/json; charset=utf-8"}
     return http.run(
-        http.client.fetch(endpoint, method="POST", headers=headers, body=json.dumps(batch).encode(), max_bytes=0)
+        http.client.fetch(Request(endpoint, method="POST", headers=headers, body=json.dumps(batch).encode()))
     )
