@@ -1,1 +1,1 @@
-"""Fetch a site politely and record what it says. `crawler.crawl.job.Crawler` is the way in."""
+"""Fetch a site politely and record what it says. `crawler.jobs.gather` puts the stages in order."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from crawler import __version__
 from crawler.config import Settings
@@ -22,31 +23,37 @@ _SCOPE_KEYS = {
 }
 
 
-def digests(settings: Settings, site: Site, only: Sequence[str] | None) -> dict[str, str]:
-    """Of what shapes fingerprints ("method"), what shapes facts ("shape"), and what a resumed crawl must share."""
+class Digests(NamedTuple):
+    fingerprint_digest: str  # two fingerprints can be compared only under the same one
+    facts_digest: str  # a 304 can reuse stored facts only under the same one
+    resume_digest: str  # a crawl is resumed only under the same one
+
+
+def digests(settings: Settings, site: Site, only: Sequence[str] | None) -> Digests:
+    """They are taken of a `repr`, and stored: to reorder or retype an input is to change them for every user."""
     crawl = settings.crawl
-    method = (
+    fingerprint_inputs = (
         FINGERPRINT_VERSION,
         crawl.render,
         settings.sitemap.ignore_selectors,
         crawl.drop_params,
         crawl.keep_params,
     )
-    reading = (crawl.user_agent, crawl.max_page_bytes, crawl.actions(site.root), bool(site.public_url))
-    shape = (method, EXTRACTOR_VERSION, __version__, reading)
-    scope = (
-        shape,
+    reading_inputs = (crawl.user_agent, crawl.max_page_bytes, crawl.actions(site.root), bool(site.public_url))
+    facts_inputs = (fingerprint_inputs, EXTRACTOR_VERSION, __version__, reading_inputs)
+    resume_inputs = (
+        facts_inputs,
         settings.site.url,
         site.public_url,
         settings.site.start_urls,
         only,
         crawl.model_dump(include=_SCOPE_KEYS),
     )
-    return {
-        "fingerprint_digest": _digest(method),
-        "facts_digest": _digest((shape, site.root)),
-        "resume_digest": _digest(scope),
-    }
+    return Digests(
+        fingerprint_digest=_digest(fingerprint_inputs),
+        facts_digest=_digest((facts_inputs, site.root)),
+        resume_digest=_digest(resume_inputs),
+    )
 
 
 def _digest(value: object) -> str:

@@ -1,123 +1,152 @@
-"""Read the site's existing sitemaps, to find pages that are listed there and that no link leads to."""
+"""Set a crawl against the site's existing sitemaps and its sources, to find pages that no link leads to."""
 
-import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
 
-from crawler.config import Settings
-from crawler.core.records import Flag, LinkKind, Reason, Role
-from crawler.core.robots import Robots
+from crawler.core.records import CrawlKind, LinkKind, Reason, Role
+from crawler.core.robots import TOKEN
 from crawler.core.urls import PLAIN_PATH, Site, is_web, resolve, target_of
+from crawler.crawl.follow import Followed
+from crawler.crawl.job import Crawler
+from crawler.crawl.plan import CrawlPlan
 from crawler.crawl.recorder import Seed
-from crawler.crawl.scope import Decision, Scope
+from crawler.crawl.scope import Decision
 from crawler.errors import NightmapError
-from crawler.http import BlockingClient
 from crawler.reader import Kind, Reader
 from crawler.reader.access import CrawlOpener
 from crawler.sitemap.write import mark
-from crawler.store.db import insert, transaction
-from crawler.store.runs import Crawl
+from crawler.store import visits
+from crawler.store.db import Store
+from crawler.store.named_urls import NamedUrls, open_named_urls
 
 MAX_URLS = 10_000_000
 
-
-def read_sitemaps(
-    db: sqlite3.Connection, crawl: Crawl, settings: Settings, http: BlockingClient, robots: Robots, delay_seconds: float
-) -> None:
-    """Fill the temporary table `mapped` with their URLs that are in scope, and note whose they are."""
-    site, notes = settings.site_of(crawl), crawl.notes
-    reader = Reader(site.root, settings)
-    reader.access = CrawlOpener(settings, http, site, delay_seconds)
-    usual = dict.fromkeys(target_of(site.root) + name for name in (settings.sitemap.index, "sitemap.xml"))
-    paths = tuple(path for path in usual if robots.allows(site.local(site.origin + path)))
-    owners, secrets = set(), settings.crawl.url_secrets
-
-    def urls() -> Iterator[tuple[str]]:
-        left = MAX_URLS
-        for sitemap in reader.of_site(site.root, robots.sitemaps, paths):
-            owner = "ours" if mark(site.root) in sitemap.stream.comments else "theirs"
-            for entry in sitemap.entries() if sitemap.kind is not Kind.INDEX else ():
-                if (left := left - 1) < 0:
-                    raise NightmapError(f"they hold more than {MAX_URLS:,} URLs")
-                # A packed sitemap may repeat a secret where the client cannot see it.
-                if url := _in_scope(site, secrets.removed_from_text(entry.loc) if secrets else entry.loc):
-                    owners.add(owner)
-                    yield (url,)
-
-    with transaction(db):
-        db.execute("DROP TABLE IF EXISTS temp.mapped")
-        db.execute("CREATE TEMP TABLE mapped (url TEXT)")
-        try:
-            insert(db, "INSERT INTO mapped", urls())
-            problems = [str(problem) for problem in reader.problems]
-        except NightmapError as error:
-            problems = [str(error)]
-        _respell_as_linked(db, crawl)
-    notes.sitemaps = "theirs" if "theirs" in owners else "ours" if owners else None
-    notes.sitemaps_are_whole = not problems
-    if problems and (owners or crawl.kind != "run"):  # a run is about to write the one that robots.txt names
-        notes.warnings.append(f"The site's sitemaps could not all be read: {problems[0].rstrip('.')}.")
+Owner = Literal["ours", "theirs"]
 
 
-def _respell_as_linked(db: sqlite3.Connection, crawl: Crawl) -> None:
-    """A sitemap has to escape characters, such as `[`, that a link may leave as they are. It is the same page."""
-    if db.execute("SELECT 1 FROM mapped WHERE instr(url, '%')").fetchone():
-        # A table with a key, so that no version of SQLite compares every link with every entry.
-        db.execute("CREATE TEMP TABLE linked (loc TEXT PRIMARY KEY, url TEXT) WITHOUT ROWID")
-        db.execute(
-            """INSERT OR IGNORE INTO linked SELECT as_loc(u.url), u.url FROM visits JOIN urls u ON id = url_id
-               WHERE crawl_id = ?1 AND role = 'page' AND u.url != as_loc(u.url) AND NOT EXISTS (
-                   SELECT 1 FROM urls e JOIN visits ON crawl_id = ?1 AND url_id = e.id WHERE e.url = as_loc(u.url))""",
-            [crawl.id],
-        )
-        db.execute(
-            """UPDATE mapped SET url = (SELECT url FROM linked WHERE loc = mapped.url)
-               WHERE url IN (SELECT loc FROM linked)"""
-        )
-        db.execute("DROP TABLE linked")
+@dataclass(frozen=True)
+class OrphanCheck:
+    """The fields are those of Notes. Their defaults say that no search was made."""
+
+    traps: dict[str, bool]
+    sitemaps: Owner | None = None
+    sitemaps_are_whole: bool = False
+    orphans_are_whole: bool = False
+    warnings: list[str] = field(default_factory=list)
 
 
-def _in_scope(site: Site, loc: str) -> str | None:
-    url = loc if loc.startswith(site.root) and PLAIN_PATH.fullmatch(loc, len(site.origin)) else resolve(loc, "")
-    return url if url and is_web(url) and site.contains(url := site.identity(url)) else None
+def check_orphans(db: Store, crawler: Crawler, followed: Followed, sources_are_whole: bool) -> OrphanCheck:
+    """Also flag each visit whose URL a sitemap lists, or a source gave."""
+    # Where links or sources were left unread, any page might look like an orphan.
+    can_tell = sources_are_whole and not followed.incomplete and not crawler.request.only
+    with open_named_urls(db, followed.plan.crawl.id) as named:
+        check = _search(db, crawler, followed, named) if can_tell else OrphanCheck(followed.traps)
+        named.flag_visits()
+    return check
 
 
-def unlinked(db: sqlite3.Connection, crawl: Crawl, most: int) -> list[Seed]:
-    """The first few URLs in the sitemaps that the crawl did not come to."""
-    rows = db.execute(
-        """SELECT DISTINCT m.url FROM mapped m WHERE NOT EXISTS (
-               SELECT 1 FROM urls u JOIN visits ON crawl_id = ? AND url_id = u.id
-               WHERE u.url = m.url AND reason IS NOT ?)
-           AND as_loc(m.url) NOT IN temp.given ORDER BY 1 LIMIT ?""",
-        (crawl.id, Reason.NOFOLLOW, most + 1),
-    ).fetchall()
-    if len(rows) > most > 0:
-        crawl.notes.warnings.append(
-            f"Only {most:,} of the unlinked URLs in the sitemaps were checked (crawl.max_orphans)."
-        )
-    return [Seed(url, None) for (url,) in rows[:most]]
+def _search(db: Store, crawler: Crawler, followed: Followed, named: NamedUrls) -> OrphanCheck:
+    plan = followed.plan
+    traps = followed.traps
+    warnings = []
+    if blocked := _blocked_by_robots(named.from_sources(), plan):
+        traps = crawler.fetch(plan, blocked, traps).traps  # they are recorded, and never requested
+
+    sitemaps = _SiteSitemaps(crawler, plan)
+    named.add_from_sitemaps(sitemaps.urls())
+    # A run is about to write the sitemap that robots.txt names, so it is no news that there is none yet.
+    if sitemaps.problem and (sitemaps.owner or plan.crawl.kind is not CrawlKind.RUN):
+        warnings.append(f"The site's sitemaps could not all be read: {sitemaps.problem.rstrip('.')}.")
+
+    most = crawler.settings.crawl.max_orphans
+    # Where crawl.max_depth left pages out, there is no telling which have no link.
+    if most and not visits.has_reason(db, plan.crawl.id, Reason.TOO_DEEP):
+        unlinked = named.unlinked(up_to=most + 1)
+        if len(unlinked) > most:
+            warnings.append(f"Only {most:,} of the unlinked URLs in the sitemaps were checked (crawl.max_orphans).")
+        if unlinked:
+            plan.pace.count_request(time.monotonic())  # the one for the last sitemap
+            traps = crawler.fetch(plan, [Seed(url, depth=None) for url in unlinked[:most]], traps).traps
+
+    sitemaps_are_whole = sitemaps.problem is None
+    return OrphanCheck(
+        traps=traps,
+        sitemaps=sitemaps.owner,
+        sitemaps_are_whole=sitemaps_are_whole,
+        orphans_are_whole=sitemaps_are_whole and named.are_all_judged(),
+        warnings=warnings,
+    )
 
 
-def blocked_sources(db: sqlite3.Connection, scope: Scope) -> list[Seed]:
-    """The sources' URLs that robots.txt forbids, which takes no link and no request to see."""
+def _blocked_by_robots(urls: Iterable[str], plan: CrawlPlan) -> list[Seed]:
+    """The URLs that robots.txt forbids, which takes no link and no request to see."""
+    if not plan.robots.rules(TOKEN) and not plan.robots.rules("googlebot"):
+        return []
+    scope = plan.scope
     seeds = []
-    for (url,) in db.execute("SELECT loc FROM temp.given"):
-        if (decision := scope.decide(url, LinkKind.LINK, True, None, 0)).reason is Reason.ROBOTS:
-            seeds.append(Seed(url, None, decision=decision))
+    for url in urls:
+        decision = scope.decide(url, LinkKind.LINK, is_followed=True, depth=None, hops=0)
+        if decision.reason is Reason.ROBOTS:
+            seeds.append(Seed(url, depth=None, decision=decision))
         elif decision.role is Role.PAGE and (rule := scope.googlebot_rule(url)):
-            seeds.append(Seed(url, None, decision=Decision(Role.PAGE, reason=Reason.GOOGLEBOT, note=rule)))
+            seeds.append(Seed(url, depth=None, decision=Decision(Role.PAGE, reason=Reason.GOOGLEBOT, note=rule)))
     return seeds
 
 
-def mark_mapped(db: sqlite3.Connection, crawl: Crawl) -> None:
-    sql = """SELECT 1 FROM mapped m WHERE as_loc(m.url) NOT IN temp.given AND NOT EXISTS (
-                 SELECT 1 FROM urls u JOIN visits ON crawl_id = ? AND url_id = u.id
-                 WHERE u.url = m.url AND reason IS NOT ?)"""
-    crawl.notes.orphans_are_whole = (
-        crawl.notes.sitemaps_are_whole and not db.execute(sql, (crawl.id, Reason.LIMIT)).fetchone()
-    )
-    db.execute(
-        """UPDATE visits SET flags = flags | ? WHERE crawl_id = ?
-           AND url_id IN (SELECT id FROM mapped CROSS JOIN urls USING (url))""",
-        (Flag.IN_SITEMAP, crawl.id),
-    )
-    db.execute("DROP TABLE temp.mapped")
+class _SiteSitemaps:
+    """One reading of the sitemaps that the site serves. `owner` and `problem` are known once `urls` has ended."""
+
+    def __init__(self, crawler: Crawler, plan: CrawlPlan) -> None:
+        self._settings = crawler.settings
+        self._site = plan.site
+        self._robots = plan.robots
+        self._reader = Reader(plan.site.root, crawler.settings)
+        self._reader.access = CrawlOpener(crawler.settings, crawler.http, plan.site, plan.pace.delay_seconds)
+        self.owner: Owner | None = None  # "ours" only if nightmap wrote every one that lists a page of the site
+        self.problem: str | None = None  # the first
+
+    def urls(self) -> Iterator[str]:
+        """Those that are in scope."""
+        try:
+            yield from self._read()
+        except NightmapError as error:
+            self.problem = str(error)
+            return
+        if self._reader.problems:
+            self.problem = str(self._reader.problems[0])
+
+    def _read(self) -> Iterator[str]:
+        site = self._site
+        secrets = self._settings.crawl.url_secrets
+        count = 0
+        for sitemap in self._reader.of_site(site.root, self._robots.sitemaps, self._usual_paths()):
+            if sitemap.kind is Kind.INDEX:
+                continue
+            owner: Owner = "ours" if mark(site.root) in sitemap.stream.comments else "theirs"
+            for entry in sitemap.entries():
+                count += 1
+                if count > MAX_URLS:
+                    raise NightmapError(f"they hold more than {MAX_URLS:,} URLs")
+                # A packed sitemap may repeat a secret where the client cannot see it.
+                loc = secrets.removed_from_text(entry.loc) if secrets else entry.loc
+                if url := _in_scope(site, loc):
+                    if self.owner != "theirs":
+                        self.owner = owner
+                    yield url
+
+    def _usual_paths(self) -> tuple[str, ...]:
+        site = self._site
+        names = dict.fromkeys([self._settings.sitemap.index, "sitemap.xml"])
+        paths = [target_of(site.root) + name for name in names]
+        return tuple(path for path in paths if self._robots.allows(site.local(site.origin + path)))
+
+
+def _in_scope(site: Site, loc: str) -> str | None:
+    is_plain = loc.startswith(site.root) and PLAIN_PATH.fullmatch(loc, len(site.origin))
+    url = loc if is_plain else resolve(loc, "")
+    if not url or not is_web(url):
+        return None
+    url = site.identity(url)
+    return url if site.contains(url) else None

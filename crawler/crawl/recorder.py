@@ -13,7 +13,6 @@ from crawler.crawl.scope import Decision, Scope
 from crawler.crawl.traps import Traps
 from crawler.crawl.verdict import Judge
 from crawler.store.frontier import CHECKED, NOTED, PROVISIONAL, SETTLED, UNFOLLOWED, Frontier, Task
-from crawler.store.runs import Notes
 
 
 class Seed(NamedTuple):
@@ -35,11 +34,11 @@ class _Page(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, frontier: Frontier, scope: Scope, settings: Settings, notes: Notes) -> None:
+    def __init__(self, frontier: Frontier, scope: Scope, settings: Settings, traps: Traps) -> None:
         self._frontier = frontier
         self._scope = scope
         self._judge = Judge(scope, settings)
-        self._traps = Traps(notes.traps)
+        self._traps = traps
         self._max_pages = settings.crawl.max_pages
         self._orphans_left = settings.crawl.max_orphans
         self._admitted_menus: set[tuple[int | None, int]] = set()

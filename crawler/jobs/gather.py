@@ -1,16 +1,24 @@
 """The first stage of a job: crawl the site and read its sources into the store."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crawler.config import Settings
 from crawler.core.progress import OnProgress, Progress, Stage
 from crawler.core.records import CrawlKind
-from crawler.crawl.job import Crawler
+from crawler.core.urls import Site
+from crawler.crawl import few_pages
+from crawler.crawl.few_pages import Obstacle
+from crawler.crawl.follow import Followed, follow_links
+from crawler.crawl.job import open_crawler
+from crawler.crawl.orphans import OrphanCheck, check_orphans
+from crawler.crawl.plan import CrawlRequest, begin_crawl
 from crawler.sources import Source
-from crawler.sources.record import record
+from crawler.sources.record import SourcesRead, record
 from crawler.store.db import Store
-from crawler.store.runs import Crawl
+from crawler.store.runs import Crawl, Notes, save_crawl
+from crawler.survey.job import survey
+from crawler.survey.status_changes import note_status_changes
 
 
 @dataclass(frozen=True)
@@ -31,10 +39,58 @@ class Gathered:
 
 
 def gather(db: Store, settings: Settings, options: GatherOptions) -> Gathered:
-    def read_sources(crawl: Crawl) -> None:
-        options.on_progress(Progress(Stage.SOURCES if options.sources else Stage.SITEMAPS))
-        record(db, crawl, settings.site_of(crawl), options.sources, options.on_warning)
+    request = CrawlRequest(options.kind, options.only, options.fresh)
+    if options.kind is CrawlKind.RUN and not settings.crawl.enabled:
+        return _sources_alone(db, settings, request, options)
 
-    crawler = Crawler(settings, db, options.kind, options.fresh, options.on_progress, options.only, read_sources)
-    crawl = crawler.crawl()
+    with open_crawler(settings, request, options.on_progress) as crawler:
+        followed = follow_links(db, crawler)
+        sources = _read_sources(db, followed.plan.crawl, followed.plan.site, options)
+        orphans = check_orphans(db, crawler, followed, sources_are_whole=not sources.failures)
+    survey(db, followed.plan.crawl)
+    crawl = _conclude(db, request, followed, sources, orphans)
+    note_status_changes(db, crawl)
+    save_crawl(db, crawl)  # last, so that a kill leaves no crawl that only looks complete
     return Gathered(crawl, crawler.progress.fetched, crawler.progress.not_modified)
+
+
+def _sources_alone(db: Store, settings: Settings, request: CrawlRequest, options: GatherOptions) -> Gathered:
+    """Such a crawl is never complete: it says nothing of the pages, for a later one to be compared with."""
+    site = settings.as_site()
+    crawl = begin_crawl(db, settings, request, site)
+    sources = _read_sources(db, crawl, site, options)
+    crawl = replace(crawl, is_open=False, notes=Notes(incomplete=sources.failures, warnings=sources.warnings))
+    save_crawl(db, crawl)
+    return Gathered(crawl, fetched=0, not_modified=0)
+
+
+def _read_sources(db: Store, crawl: Crawl, site: Site, options: GatherOptions) -> SourcesRead:
+    options.on_progress(Progress(Stage.SOURCES if options.sources else Stage.SITEMAPS))
+    return record(db, crawl.id, site, options.sources, options.on_warning)
+
+
+def _conclude(
+    db: Store, request: CrawlRequest, followed: Followed, sources: SourcesRead, orphans: OrphanCheck
+) -> Crawl:
+    """The crawl as it is to be stored, with what each stage had to say."""
+    plan = followed.plan
+    incomplete = followed.incomplete + sources.failures
+    dead_end = None if request.only else few_pages.read_dead_end(db, plan.crawl.id, plan.site)
+    diagnosis = few_pages.diagnose(dead_end, plan.site) if dead_end else None
+    if diagnosis and diagnosis.obstacle is Obstacle.LOGIN:
+        incomplete.append(diagnosis.text)  # the site is not small, only out of sight
+        diagnosis = None
+    is_complete = not incomplete and not request.only
+    notes = replace(
+        plan.crawl.notes,
+        incomplete=incomplete,
+        warnings=followed.warnings + sources.warnings + orphans.warnings + plan.scope_warnings,
+        was_logged_in=followed.was_logged_in,
+        traps=orphans.traps,
+        sitemaps=orphans.sitemaps,
+        sitemaps_are_whole=orphans.sitemaps_are_whole,
+        orphans_are_whole=orphans.orphans_are_whole,
+        few_pages=diagnosis.text if diagnosis else None,
+        collapsed_at=few_pages.collapsed_at(db, plan.crawl) if diagnosis and is_complete else None,
+    )
+    return replace(plan.crawl, is_open=followed.can_resume, is_complete=is_complete, notes=notes)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.config import Settings
+from crawler.core.records import CrawlKind, Reason
 from crawler.core.urls import folder_of, is_web, origin_of, resolve, same_site
 from crawler.reader import Kind, NoSitemapError, Problem, Reader, Sitemap
 from crawler.reader.access import client_settings
@@ -16,6 +17,7 @@ from crawler.sitemap.seen import Seen
 from crawler.sitemap.stream import EncodingError, SitemapError
 
 MAX_ALIKE = 100  # faults of one kind that are kept for one file; the rest are only counted
+_MAY_BE_LISTED = (Reason.EXTERNAL, Reason.NOT_HTML, Reason.DUPLICATE_INDEX)
 
 
 class Fault(NamedTuple):
@@ -33,13 +35,16 @@ class Validation:
     errors: int = 0
     warnings: int = 0
     faults: list[Fault] = field(default_factory=list)
-    _alike: Counter[tuple[str, str]] = field(default_factory=Counter, repr=False)
+    _alike: Counter[tuple[str, str, str]] = field(default_factory=Counter, repr=False)
 
     def add(self, fault: Fault) -> None:
-        self.errors += fault.severity == "error"
-        self.warnings += fault.severity != "error"
-        self._alike[fault.file, fault.rule + fault.severity] += 1
-        if self._alike[fault.file, fault.rule + fault.severity] <= MAX_ALIKE:
+        if fault.severity == "error":
+            self.errors += 1
+        else:
+            self.warnings += 1
+        kind = (fault.file, fault.rule, fault.severity)
+        self._alike[kind] += 1
+        if self._alike[kind] <= MAX_ALIKE:
             self.faults.append(fault)
 
 
@@ -50,8 +55,9 @@ def validate(
         from crawler.store.db import check_sqlite
 
         check_sqlite()
-    result, is_new = Validation(), Seen().add
-    places: dict[str, tuple[str, int]] = {}
+    result = Validation()
+    is_new = Seen().add
+    places: dict[str, tuple[str, int]] = {}  # the file and line of each URL
 
     def unreadable(problem: Problem) -> None:
         result.add(Fault(problem.location, problem.line, "unreadable", problem.message))
@@ -81,7 +87,8 @@ def _checked(
     def report(fault: strict.LineFault) -> None:
         result.add(Fault(sitemap.location, *fault))
 
-    is_index, scope = sitemap.kind is Kind.INDEX, None
+    is_index = sitemap.kind is Kind.INDEX
+    scope = None
     sitemap.add_child(None)
     if is_index and sitemap.parents:
         report(strict.LineFault(None, "nested-index", f"{sitemap.parents[-1]} is an index, and may not name another"))
@@ -94,39 +101,43 @@ def _checked(
             scope = scope or _Scope(sitemap, reader, url)
             if not url.startswith(scope.folder) and (fault := scope.fault(line, url)):
                 report(fault)
-            if not is_new(f"{sitemap.location} {url}" if is_index else f"{url} " if _is_extra(sitemap) else url):
+            if not is_new(_duplicate_key(sitemap, url)):
                 report(strict.LineFault(line, "duplicate", f"{url} is listed more than once"))
             elif not is_index:
                 yield line, url
     except SitemapError as error:
-        report(strict.LineFault(error.line, "encoding" if isinstance(error, EncodingError) else "xml", str(error)))
+        rule = "encoding" if isinstance(error, EncodingError) else "xml"
+        report(strict.LineFault(error.line, rule, str(error)))
 
 
-def _is_extra(sitemap: Sitemap) -> bool:
-    """A feed or a news sitemap repeats pages that the main sitemaps list too, and rightly."""
-    return sitemap.kind in (Kind.RSS, Kind.ATOM) or sitemap.stream.has_news
+def _duplicate_key(sitemap: Sitemap, url: str) -> str:
+    """Two entries with one key are duplicates."""
+    if sitemap.kind is Kind.INDEX:
+        return f"{sitemap.location} {url}"  # two indexes may name the same file
+    if sitemap.kind in (Kind.RSS, Kind.ATOM) or sitemap.stream.has_news:
+        return f"extra {url}"  # these repeat pages that the main sitemaps list too, and rightly
+    return url
 
 
 class _Scope:
     """sitemaps.org: a file covers its own origin and folder, or else the one site whose robots.txt names it."""
 
     def __init__(self, sitemap: Sitemap, reader: Reader, first_url: str) -> None:
-        self._sitemap, self._reader = sitemap, reader
+        self._sitemap = sitemap
+        self._reader = reader
         first = resolve(first_url, "/") or first_url
         public = reader.settings.site.public_url
         self._where = "this sitemap"
         if sitemap.home:
             self.folder = resolve(sitemap.location, ".") or first
-            if (
-                sitemap.kind is not Kind.INDEX
-                and origin_of(first) != origin_of(self.folder)
-                and self._is_named_by(first)
-            ):
+            lists_another_site = sitemap.kind is not Kind.INDEX and origin_of(first) != origin_of(self.folder)
+            if lists_another_site and self._is_named_by(first):
                 self.folder = first
         elif public:
             self.folder = folder_of(public.removesuffix(".gz"))
         else:
-            self.folder, self._where = first, "the file's first URL"
+            self.folder = first
+            self._where = "the file's first URL"
         self._is_announced: bool | None = None
 
     def _is_named_by(self, site_url: str) -> bool:
@@ -148,26 +159,37 @@ class _Scope:
 
 def _unfit(urls: list[str], reader: Reader) -> Iterator[tuple[str, str, str]]:
     """Each URL that a sitemap should not list, by a crawl of just these URLs into a store that is thrown away."""
-    from crawler.core.records import Reason
-    from crawler.crawl.job import Crawler
-    from crawler.store import db as store
+    # A plain validation starts sooner without the crawler.
+    from crawler.jobs.gather import GatherOptions, gather
+    from crawler.store import visits
+    from crawler.store.db import opened
 
-    home = resolve(urls[0], "/") or urls[0]
-    if reader.url and not same_site(home, reader.url):
-        with reader:  # only a site that names a sitemap kept elsewhere is called, and that goes through the guard
-            is_named = reader.url in reader.named_by_robots(home + "robots.txt")
-        home = home if is_named else origin_of(reader.url) + "/"
-    crawl_settings = client_settings(reader.settings, home, origin_of(home) == origin_of(reader.url or ""))
-    with tempfile.TemporaryDirectory(prefix="nightmap-") as folder, store.opened(Path(folder), create=True) as db:
-        as_listed = {"check_external": False, "exclude": [], "drop_params": [], "keep_params": None, "max_depth": None}
-        settings = Settings(crawl=crawl_settings.model_copy(update=as_listed))
-        settings.site.url, settings.site.state_dir = home, Path(folder)
+    with tempfile.TemporaryDirectory(prefix="nightmap-") as folder, opened(Path(folder), create=True) as db:
+        settings = _check_settings(reader, _home(urls[0], reader), Path(folder))
         site = settings.as_site()
-        named = {site.identity(resolve(url, "") or url): url for url in urls}
-        Crawler(settings, db, "check", only=list(named)).crawl()
-        for url, reason, note in db.execute(
-            """SELECT u.url, reason, coalesce(r.url, note) FROM visits JOIN urls u ON u.id = url_id
-               LEFT JOIN urls r ON r.id = redirect_id WHERE reason IS NOT NULL ORDER BY u.id"""
-        ).fetchall():
-            if url in named and reason not in (Reason.EXTERNAL, Reason.NOT_HTML, Reason.DUPLICATE_INDEX):
-                yield named[url], reason, Reason(reason).text + (f" ({note})" if note else "")
+        as_written = {site.identity(resolve(url, "") or url): url for url in urls}
+        crawl = gather(db, settings, GatherOptions(CrawlKind.CHECK, only=list(as_written))).crawl
+        for url, reason, evidence in visits.unindexable(db, crawl.id):
+            if url in as_written and reason not in _MAY_BE_LISTED:
+                message = f"{reason.text} ({evidence})" if evidence else reason.text
+                yield as_written[url], reason.value, message
+
+
+def _home(first_url: str, reader: Reader) -> str:
+    """The site to crawl. Another site than the sitemap's own is called only if its robots.txt names the sitemap."""
+    home = resolve(first_url, "/") or first_url
+    if not reader.url or same_site(home, reader.url):
+        return home
+    with reader:  # so that the request goes through the guard
+        is_named = reader.url in reader.named_by_robots(home + "robots.txt")
+    return home if is_named else origin_of(reader.url) + "/"
+
+
+def _check_settings(reader: Reader, home: str, state_dir: Path) -> Settings:
+    """Settings under which each URL is fetched as it is listed."""
+    crawl = client_settings(reader.settings, home, origin_of(home) == origin_of(reader.url or ""))
+    as_listed = {"check_external": False, "exclude": [], "drop_params": [], "keep_params": None, "max_depth": None}
+    settings = Settings(crawl=crawl.model_copy(update=as_listed))
+    settings.site.url = home
+    settings.site.state_dir = state_dir
+    return settings

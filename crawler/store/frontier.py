@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 import aiosqlite
 import numpy as np
 
-from crawler.core.records import FAILING_SQL, Facts, Lane, Reason, Role, Trait, Visit, from_json, to_json
+from crawler.core.records import Facts, Lane, Reason, Role, Trait, Visit, from_json, to_json
 from crawler.store.db import FILE_NAME, PRAGMAS, inserts
 from crawler.store.runs import Crawl
 from crawler.store.url_cache import UrlCache, hashes_of
@@ -93,18 +93,6 @@ async def open_frontier(state_dir: Path, crawl: Crawl) -> AsyncIterator["Frontie
         await frontier.load()
         yield frontier
         frontier.drop_caches()
-
-
-def requeue_failures(crawl_id: int) -> str:
-    """SQL that gives a resumed crawl's temporary failures another chance: they may be why it stopped."""
-    failed = f"FROM visits WHERE crawl_id = {crawl_id} AND role = 'page' AND reason IN {FAILING_SQL}"
-    return f"""
-        BEGIN;
-        INSERT INTO frontier SELECT crawl_id, {Lane.BODY},
-            url_id + (SELECT coalesce(max(seq), 0) FROM frontier WHERE crawl_id = {crawl_id}),
-            url_id, role, depth, 0, via_id {failed}
-            AND url_id NOT IN (SELECT url_id FROM frontier WHERE crawl_id = {crawl_id});
-        COMMIT;"""
 
 
 class Frontier:

@@ -5,8 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 
-from crawler.core.records import Flag, SourceItem, from_json, to_json
-from crawler.store.db import transaction
+from crawler.core.records import SourceItem, from_json, to_json
 
 BLOCK_ITEMS = 5_000
 
@@ -43,23 +42,3 @@ def source_of(db: sqlite3.Connection, crawl_id: int, loc: str) -> str | None:
     needle = to_json([loc])[:-1].encode()
     rows = db.execute("SELECT source, items FROM sourced WHERE crawl_id = ? ORDER BY has_news DESC, id", [crawl_id])
     return next((source for source, items in rows if needle in zlib.decompress(items)), None)
-
-
-def match_visits(db: sqlite3.Connection, crawl_id: int) -> None:
-    """Fill the temporary table `given` with the sources' URLs, for `mark_visits` and the search for orphans."""
-    with transaction(db):
-        db.execute("DROP TABLE IF EXISTS temp.given")
-        db.execute("CREATE TEMP TABLE given (loc TEXT PRIMARY KEY) WITHOUT ROWID")
-        for _, _, items in blocks(db, crawl_id):
-            db.execute(
-                "INSERT OR IGNORE INTO given SELECT value FROM json_each(?)", [to_json([item[0] for item in items])]
-            )
-
-
-def mark_visits(db: sqlite3.Connection, crawl_id: int) -> None:
-    if db.execute("SELECT 1 FROM given").fetchone():
-        db.execute(
-            """UPDATE visits SET flags = flags | ? WHERE crawl_id = ? AND role = 'page'
-               AND as_loc((SELECT url FROM urls WHERE id = url_id)) IN given""",
-            (Flag.FROM_SOURCE, crawl_id),
-        )

@@ -1,0 +1,90 @@
+"""The first stage of a crawl: follow the links from the start URLs, wherever the site has moved to."""
+
+from dataclasses import dataclass
+
+from crawler.core.urls import origin_of, target_of
+from crawler.crawl import diagnosis, login
+from crawler.crawl.engine import Stop
+from crawler.crawl.health import SiteMovedError, StartFailedError
+from crawler.crawl.job import Crawler, FetchRound
+from crawler.crawl.plan import CrawlPlan, find_unfinished, make_plan
+from crawler.crawl.recorder import Seed
+from crawler.errors import NightmapError
+from crawler.store import runs, visits
+from crawler.store.db import Store
+from crawler.survey.depths import settle_depths
+
+_MAX_MOVES = 3
+
+
+@dataclass(frozen=True)
+class Followed:
+    plan: CrawlPlan
+    can_resume: bool
+    incomplete: list[str]  # why, if it is
+    warnings: list[str]
+    traps: dict[str, bool]
+    was_logged_in: bool
+
+
+def follow_links(db: Store, crawler: Crawler) -> Followed:
+    plan, (stop, traps) = _fetch_site(db, crawler)
+    shortfalls = diagnosis.read_shortfalls(db, plan.crawl.id, stop, traps)
+    incomplete = diagnosis.why_incomplete(shortfalls, crawler.settings.crawl)
+    can_resume = stop is not None
+    was_logged_in = False
+    if crawler.settings.crawl.has_credentials and stop is not Stop.OUTAGE:
+        was_logged_in, loss = login.check_login(db, crawler, plan)
+        if loss:
+            incomplete = [loss]
+            can_resume = False  # what was fetched without the login is of no use
+    return Followed(
+        plan=plan,
+        can_resume=can_resume,
+        incomplete=incomplete,
+        warnings=plan.history_warnings + diagnosis.trap_warnings(traps),
+        traps=traps,
+        was_logged_in=was_logged_in,
+    )
+
+
+def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
+    """Each time that the start URL leads to another origin of the same site, the crawl begins again there."""
+    settings = crawler.settings
+    unfinished = find_unfinished(db, settings, crawler.request)
+    if unfinished:
+        visits.requeue_failures(db, unfinished.id)
+    site = settings.as_site(unfinished.url if unfinished else None)
+    for _ in range(_MAX_MOVES + 1):
+        crawler.http.client.move_home(site.url)
+        plan = make_plan(db, settings, crawler.request, crawler.http, site, unfinished)
+        try:
+            return plan, _fetch_from_starts(db, crawler, plan)
+        except SiteMovedError as moved:
+            _abandon(db, plan)
+            unfinished = None
+            site = settings.as_site(origin_of(moved.url) + target_of(site.url))
+        except StartFailedError as failed:
+            _abandon(db, plan)
+            raise NightmapError(
+                f"The start URL {failed.answer.url} cannot be fetched: {failed.answer.describe()}.",
+                "Check the address and the site.",
+            ) from None
+    raise NightmapError(f"{settings.site.url} redirects between its origins without end.", "Mend the redirects.")
+
+
+def _fetch_from_starts(db: Store, crawler: Crawler, plan: CrawlPlan) -> FetchRound:
+    """A page that was passed over as too deep may turn out to have a shorter way to it, and then gets another round."""
+    seeds = [Seed(url) for url in plan.starts]
+    last_round = FetchRound(stop=None, traps=plan.crawl.notes.traps)
+    while seeds and not last_round.stop:
+        last_round = crawler.fetch(plan, seeds, last_round.traps, needs_start=not crawler.request.only)
+        settle_depths(db, plan.crawl, plan.starts, crawler.settings.crawl.follow_nofollow)
+        shallow = visits.wrongly_too_deep(db, plan.crawl.id, plan.scope.max_depth)
+        seeds = [Seed(page.url, page.depth, page.via_id) for page in shallow]
+    return last_round
+
+
+def _abandon(db: Store, plan: CrawlPlan) -> None:
+    if not plan.is_resumed:  # a resumed one holds work that a later night may still use
+        runs.drop_crawl(db, plan.crawl.id)

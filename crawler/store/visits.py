@@ -1,0 +1,133 @@
+"""What a crawl made of its URLs, asked between and after its rounds of fetching."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from crawler.core.records import FAILING_SQL, Lane, Reason
+from crawler.store.db import Store, transaction
+from crawler.store.runs import Crawl
+
+
+class VisitedUrl(NamedTuple):
+    url: str
+    status: int | None = None
+    reason: Reason | None = None
+    note: str | None = None
+    redirect: str | None = None
+    traits: int = 0
+    robots: int = 0  # the directives of its headers and of its meta tags
+
+
+class PassedOver(NamedTuple):
+    url: str
+    depth: int
+    via_id: int | None
+
+
+class ReasonCount(NamedTuple):
+    reason: Reason
+    urls: int
+    example: str
+
+
+class UnindexableUrl(NamedTuple):
+    url: str
+    reason: Reason
+    evidence: str | None  # where it redirects to, or else the visit's note
+
+
+def visit_of(db: Store, crawl_id: int, url: str) -> VisitedUrl | None:
+    row = db.execute(
+        """SELECT u.url, v.status, v.reason, v.note, r.url AS redirect,
+                  coalesce(f.traits, 0) AS traits, v.robots | coalesce(f.robots, 0) AS robots
+           FROM urls u JOIN visits v ON v.url_id = u.id AND crawl_id = ?
+           LEFT JOIN facts f ON f.id = facts_id LEFT JOIN urls r ON r.id = redirect_id WHERE u.url = ?""",
+        (crawl_id, url),
+    ).fetchone()
+    if not row:
+        return None
+    reason = Reason(row["reason"]) if row["reason"] else None
+    return VisitedUrl(**{**row, "reason": reason})
+
+
+def count_indexable(db: Store, crawl_id: int, up_to: int) -> int:
+    """Of the pages that a link leads to."""
+    sql = """SELECT count(*) FROM (
+                 SELECT 1 FROM visits WHERE crawl_id = ? AND role = 'page' AND reason IS NULL AND depth IS NOT NULL
+                 LIMIT ?)"""
+    return int(db.execute(sql, (crawl_id, up_to)).fetchone()[0])
+
+
+def has_reason(db: Store, crawl_id: int, reason: Reason) -> bool:
+    return bool(db.execute("SELECT 1 FROM visits WHERE crawl_id = ? AND reason = ?", (crawl_id, reason)).fetchone())
+
+
+def linked_pages_with(db: Store, crawl_id: int, reason: Reason, up_to: int) -> list[str]:
+    sql = """SELECT url FROM visits JOIN urls ON id = url_id
+             WHERE crawl_id = ? AND reason = ? AND role = 'page' AND depth IS NOT NULL LIMIT ?"""
+    return [url for (url,) in db.execute(sql, (crawl_id, reason, up_to))]
+
+
+def waiting_pages(db: Store, crawl_id: int, up_to: int) -> list[str]:
+    """Those that were queued, and have no visit yet."""
+    sql = "SELECT url FROM frontier JOIN urls ON id = url_id WHERE crawl_id = ? AND role = 'page' LIMIT ?"
+    return [url for (url,) in db.execute(sql, (crawl_id, up_to))]
+
+
+def wrongly_too_deep(db: Store, crawl_id: int, max_depth: int) -> list[PassedOver]:
+    """Pages that were passed over as too deep, and have turned out to have a shorter way to them."""
+    sql = """SELECT url, depth, via_id FROM visits JOIN urls ON id = url_id
+             WHERE crawl_id = ? AND reason = ? AND depth <= ?"""
+    return [PassedOver(**row) for row in db.execute(sql, (crawl_id, Reason.TOO_DEEP, max_depth))]
+
+
+def commonest_reason(db: Store, crawl_id: int) -> ReasonCount | None:
+    """Among the site's pages or, if they have none, among the URLs outside it."""
+    row = db.execute(
+        """SELECT reason, count(*) AS urls, min(url) AS example FROM visits JOIN urls ON id = url_id
+           WHERE crawl_id = ? AND role != 'resource' AND reason IS NOT NULL
+           GROUP BY reason ORDER BY role = 'page' DESC, 2 DESC""",
+        [crawl_id],
+    ).fetchone()
+    return ReasonCount(Reason(row["reason"]), row["urls"], row["example"]) if row else None
+
+
+def unindexable(db: Store, crawl_id: int) -> list[UnindexableUrl]:
+    """In the order in which the store first met them."""
+    rows = db.execute(
+        """SELECT u.url, reason, coalesce(r.url, note) FROM visits JOIN urls u ON u.id = url_id
+           LEFT JOIN urls r ON r.id = redirect_id WHERE crawl_id = ? AND reason IS NOT NULL ORDER BY u.id""",
+        [crawl_id],
+    )
+    return [UnindexableUrl(url, Reason(reason), evidence) for url, reason, evidence in rows]
+
+
+def set_reason(db: Store, crawl_id: int, reason: Reason, notes: Mapping[int, str]) -> None:
+    """Give this reason to each URL id in `notes`, with its note."""
+    with transaction(db):
+        db.executemany(
+            "UPDATE visits SET reason = ?, note = ? WHERE crawl_id = ? AND url_id = ?",
+            [(reason, note, crawl_id, url_id) for url_id, note in notes.items()],
+        )
+
+
+def requeue_failures(db: Store, crawl_id: int) -> None:
+    """Give a resumed crawl's temporary failures another chance: they may be why it stopped."""
+    db.execute(
+        f"""INSERT INTO frontier (crawl_id, lane, seq, url_id, role, depth, hops, via_id)
+            SELECT crawl_id, {Lane.BODY}, url_id + (SELECT coalesce(max(seq), 0) FROM frontier WHERE crawl_id = :crawl),
+                   url_id, role, depth, 0, via_id
+            FROM visits WHERE crawl_id = :crawl AND role = 'page' AND reason IN {FAILING_SQL}
+            AND url_id NOT IN (SELECT url_id FROM frontier WHERE crawl_id = :crawl)""",
+        {"crawl": crawl_id},
+    )
+
+
+def record_status_changes(db: Store, crawl: Crawl, before: Crawl) -> None:
+    db.execute(
+        """INSERT OR REPLACE INTO status_changes
+           SELECT v.url_id, coalesce(v.fetched_at, ?), o.status, o.reason
+           FROM visits v LEFT JOIN visits o ON o.crawl_id = ? AND o.url_id = v.url_id
+           WHERE v.crawl_id = ? AND v.role = 'page' AND (v.status IS NOT o.status OR v.reason IS NOT o.reason)""",
+        (crawl.started_at, before.id, crawl.id),
+    )

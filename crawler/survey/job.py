@@ -1,0 +1,10 @@
+"""The survey that follows a crawl's last fetch."""
+
+from crawler.store.db import Store
+from crawler.store.runs import Crawl
+from crawler.survey import twins
+
+
+def survey(db: Store, crawl: Crawl) -> None:
+    """Revise the reasons of the crawl's pages, in the light of the whole site."""
+    twins.mark_twin_index_pages(db, crawl)
