@@ -25,7 +25,8 @@ from crawler.crawl.workers.parsers import Parsers
 from crawler.crawl.workers.pool import Workers
 from crawler.http import Answer, Client, Failure
 from crawler.http.pace import Pace
-from crawler.store.frontier import SETTLED, Frontier, Task
+from crawler.store.frontier import SETTLED, Frontier
+from crawler.store.tasks import Task
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.page import Body, Parsed
 from crawler.http import Answer, Client, Failure, Request
-from crawler.store.frontier import Task
+from crawler.store.tasks import Task
 
 REFETCH_AFTER_SECONDS = 7 * DAY_SECONDS
 HTML_TYPES = ("text/html", "application/xhtml+xml")

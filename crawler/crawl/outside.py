@@ -11,7 +11,7 @@ from crawler.core.urls import Site, host_of
 from crawler.crawl.fetch import Result, check
 from crawler.http import Answer, Client, Failure, Request
 from crawler.http.redirects import follow
-from crawler.store.frontier import Task
+from crawler.store.tasks import Task
 
 PER_HOST = 2
 AT_ONCE = 32

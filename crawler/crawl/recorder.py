@@ -1,7 +1,7 @@
 """Turn a batch of results into rows, and the links in them into new work."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from crawler.config import Settings
@@ -12,7 +12,14 @@ from crawler.crawl.fetch import Result
 from crawler.crawl.scope import Decision, Scope
 from crawler.crawl.traps import Traps
 from crawler.crawl.verdict import Judge
-from crawler.store.frontier import CHECKED, NOTED, PROVISIONAL, SETTLED, UNFOLLOWED, Frontier, Task
+from crawler.store.frontier import CHECKED, NOTED, SETTLED, Frontier, level_of
+from crawler.store.link_graph import LinkTargets
+from crawler.store.tasks import Task
+
+_SEEDS_AT_ONCE = 5_000
+_MAX_ADMITTED_MENUS = 50_000
+
+_Link = tuple[int, str]  # the target's id, and the kind
 
 
 class Seed(NamedTuple):
@@ -27,10 +34,25 @@ class _Page(NamedTuple):
 
     task: Task
     visit: Visit
-    text_hash: int | None
-    menu_id: int | None
-    targets: Sequence[int]
-    kinds: str
+    targets: Sequence[int] = ()
+    kinds: str = ""
+    menu_id: int | None = None
+    text_hash: int | None = None  # None if it cannot be listed
+
+
+class _LinkPolicy(NamedTuple):
+    """For the links of an ordinary page, or for those of a nofollow one."""
+
+    followed_kinds: str
+    levels: dict[str, int]  # how far each kind of link takes its target
+
+
+def _link_policy(page_is_nofollow: bool, follow_nofollow: bool) -> _LinkPolicy:
+    followed_kinds = LinkKind.followed(page_is_nofollow, follow_nofollow)
+    levels = dict.fromkeys(KIND_NAMES, NOTED)
+    levels.update(dict.fromkeys(LinkKind.RESOURCES, CHECKED))
+    levels.update(dict.fromkeys(followed_kinds, SETTLED))
+    return _LinkPolicy(followed_kinds, levels)
 
 
 class Recorder:
@@ -42,141 +64,198 @@ class Recorder:
         self._max_pages = settings.crawl.max_pages
         self._orphans_left = settings.crawl.max_orphans
         self._admitted_menus: set[tuple[int | None, int]] = set()
-        # For an ordinary page and a nofollow one: the kinds followed, and how far each kind takes its target.
-        self._followed = [LinkKind.followed(nofollow, settings.crawl.follow_nofollow) for nofollow in (False, True)]
-        self._levels = [
-            {k: SETTLED if k in followed else CHECKED if k in LinkKind.RESOURCES else NOTED for k in KIND_NAMES}
-            for followed in self._followed
-        ]
+        self._ordinary_policy = _link_policy(False, settings.crawl.follow_nofollow)
+        self._nofollow_policy = _link_policy(True, settings.crawl.follow_nofollow)
 
     async def seed(self, seeds: Sequence[Seed]) -> None:
-        for start in range(0, len(seeds), 5_000):
-            some = seeds[start : start + 5_000]
+        for start in range(0, len(seeds), _SEEDS_AT_ONCE):
+            some = seeds[start : start + _SEEDS_AT_ONCE]
             ids = await self._frontier.ids_of([seed.url for seed in some])
-            for url_id, (url, depth, via_id, decided) in zip(ids, some, strict=True):
+            for url_id, seed in zip(ids, some, strict=True):
                 if self._frontier.seen[url_id] < SETTLED:
-                    decision = decided or self._scope.decide(url, LinkKind.LINK, True, depth, 0)
-                    self._admit(url_id, decision, depth, 0, via_id)
+                    decision = seed.decision or self._scope.decide(
+                        seed.url, LinkKind.LINK, is_followed=True, depth=seed.depth, hops=0
+                    )
+                    self._admit(url_id, decision, seed.depth, hops=0, via_id=seed.via_id)
             await self._frontier.commit()
 
     async def record(self, results: list[Result]) -> list[Visit]:
         """Store the results and their new links in one transaction."""
-        frontier = self._frontier
-        fresh = [result.parsed for result in results if isinstance(result.parsed, Parsed) and _has_changed(result)]
-        menus = {parsed.menu.digest: parsed.menu for parsed in fresh if parsed.menu}
-        menu_ids = await frontier.menu_ids(menus)
-        new_menus = [menu for digest, menu in menus.items() if digest not in menu_ids]
-        redirects = [self._judge.redirect_target(result) for result in results]
-        # One look-up serves the whole batch, and its ids are then taken in the order in which they were asked for.
-        linked = [url for url in redirects if url]
-        for unstored in filter(None, chain(new_menus, (parsed.links for parsed in fresh))):
-            linked += unstored.urls
-        ids = iter(await frontier.ids_of(linked))
-        redirect_ids = [next(ids) if url else None for url in redirects]
-        menu_links = {}
-        for menu in new_menus:
-            menu_id, targets = self._add_links(menu, ids, menu.digest)
-            menu_links[menu_id] = (targets, menu.kinds)
-
-        pages = [self._page(result, ids, menu_ids, to) for result, to in zip(results, redirect_ids, strict=True)]
-        unadmitted = {p.menu_id for p in pages if p.menu_id and _menu_key(p) not in self._admitted_menus}
-        menu_links |= await frontier.linksets(unadmitted - menu_links.keys())
-        news = [self._new_links(page, menu_links) for page in pages]
-        urls = await frontier.urls_of({target for links in news for target, _ in links})
-        for page, links in zip(pages, news, strict=True):
+        pages, menus = await self._store(results)
+        unadmitted = {page.menu_id for page in pages if page.menu_id and _menu_key(page) not in self._admitted_menus}
+        menus |= await self._frontier.linksets(unadmitted - menus.keys())
+        new_links = [self._new_links(page, menus) for page in pages]
+        urls = await self._frontier.urls_of({target for links in new_links for target, _ in links})
+        for page, links in zip(pages, new_links, strict=True):
             self._admit_links(page, links, urls)
-        await frontier.commit()
+        await self._frontier.commit()
         return [page.visit for page in pages]
 
-    def _add_links(self, links: Links, ids: Iterator[int], digest: int | None = None) -> tuple[int, list[int]]:
-        targets = list(islice(ids, len(links.urls)))
-        return self._frontier.add_linkset(digest, targets, links.kinds, links.anchors, links.extras), targets
+    async def _store(self, results: list[Result]) -> tuple[list[_Page], dict[int, LinkTargets]]:
+        """Add the results to the batch. Also return the menus that are new, by id."""
+        changed = [parsed for parsed in map(_changed_body, results) if parsed]
+        menus = {parsed.menu.digest: parsed.menu for parsed in changed if parsed.menu}
+        menu_ids = await self._frontier.menu_ids(menus)
+        new_menus = [menu for digest, menu in menus.items() if digest not in menu_ids]
+        redirects = [self._judge.redirect_target(result) for result in results]
 
-    def _page(self, result: Result, ids: Iterator[int], menu_ids: dict[int, int], redirect_id: int | None) -> _Page:
-        task, before = result.task, result.task.previous
+        # One look-up serves the whole batch, and its ids are then taken in the order in which they were asked for.
+        linked = [url for url in redirects if url]
+        for menu in new_menus:
+            linked += menu.urls
+        for parsed in changed:
+            if parsed.links:
+                linked += parsed.links.urls
+        ids = iter(await self._frontier.ids_of(linked))
+
+        redirect_ids = [next(ids) if url else None for url in redirects]
+        stored_menus = {}
+        for menu in new_menus:
+            menu_id, targets = self._add_links(menu, ids, menu.digest)
+            stored_menus[menu_id] = LinkTargets(targets, menu.kinds)
+        pages = [
+            self._add_result(result, ids, menu_ids, redirect_id)
+            for result, redirect_id in zip(results, redirect_ids, strict=True)
+        ]
+        return pages, stored_menus
+
+    def _add_links(self, links: Links, ids: Iterator[int], digest: int | None = None) -> tuple[int, list[int]]:
+        """The link set's id, and its targets."""
+        targets = list(islice(ids, len(links.urls)))
+        set_id = self._frontier.add_linkset(digest, targets, links.kinds, links.anchors, links.extras)
+        return set_id, targets
+
+    def _add_result(
+        self, result: Result, ids: Iterator[int], menu_ids: dict[int, int], redirect_id: int | None
+    ) -> _Page:
+        task = result.task
+        before = task.previous
+        facts_id = menu_id = links_id = None
+        targets: Sequence[int] = ()
+        kinds = ""
+        if changed := _changed_body(result):
+            if changed.menu:
+                menu_id = menu_ids[changed.menu.digest]
+            if changed.links:
+                links_id, targets = self._add_links(changed.links, ids)
+                kinds = changed.links.kinds
+            facts_id = self._frontier.add_facts(changed.facts, menu_id, links_id)
+        elif before:
+            facts_id = before.visit.facts_id
+            menu_id, targets, kinds = before.menu_id, before.targets, before.kinds
+
         facts = result.parsed.facts if isinstance(result.parsed, Parsed) else None
-        facts_id, menu_id, targets, kinds = None, None, list[int](), ""
-        if before:
-            facts_id, menu_id, targets, kinds = before.visit.facts_id, before.menu_id, before.targets, before.kinds
-        if isinstance(result.parsed, Parsed) and _has_changed(result):
-            facts, links, menu = result.parsed
-            menu_id, kinds = menu_ids[menu.digest] if menu else None, links.kinds if links else ""
-            links_id, targets = self._add_links(links, ids) if links else (None, [])
-            facts_id = self._frontier.add_facts(facts, menu_id, links_id)
         visit = self._judge.visit(result, facts, facts_id, redirect_id)
         # A resource that a link has since made a page is recorded as that.
-        if task.lane is not Lane.CHECK or task.role != Role.RESOURCE or result.answer:
+        is_superseded = not result.answer and task.lane is Lane.CHECK and task.role == Role.RESOURCE
+        if not is_superseded:
             self._frontier.add_visit(visit)
         self._frontier.finish(task)
+
         if visit.redirect_id:
-            kind = LinkKind.LINK if task.role != Role.RESOURCE else LinkKind.IMAGE
-            return _Page(task, visit, None, None, [visit.redirect_id], kind)
+            kind = LinkKind.IMAGE if task.role == Role.RESOURCE else LinkKind.LINK
+            return _Page(task, visit, [visit.redirect_id], kind)
         if visit.facts_id is None:
-            return _Page(task, visit, None, None, [], "")
-        known = facts or (before.facts if before else None)
-        text_hash = hash((known.title, known.text_hash)) if known and not visit.reason else None
-        return _Page(task, visit, text_hash, menu_id, targets, kinds)
+            return _Page(task, visit)
+        if not facts and before:
+            facts = before.facts
+        text_hash = hash((facts.title, facts.text_hash)) if facts and not visit.reason else None
+        return _Page(task, visit, targets, kinds, menu_id, text_hash)
 
-    def _new_links(self, page: _Page, menu_links: dict[int, tuple[list[int], str]]) -> list[tuple[int, str]]:
-        links: Iterable[tuple[int, str]] = zip(page.targets, page.kinds, strict=True)
+    def _policy(self, page: _Page) -> _LinkPolicy:
+        return self._nofollow_policy if page.visit.flags & Flag.NOFOLLOW else self._ordinary_policy
+
+    def _new_links(self, page: _Page, menus: dict[int, LinkTargets]) -> list[_Link]:
+        """The links that would take their targets further than they have come. A menu's count only once."""
+        seen = self._frontier.seen
+        targets, kinds = page.targets, page.kinds
         if page.menu_id and _menu_key(page) not in self._admitted_menus:
-            links = chain(zip(*menu_links[page.menu_id], strict=True), links)
             self._admitted_menus.add(_menu_key(page))
-        seen, levels = self._frontier.seen, self._levels[bool(page.visit.flags & Flag.NOFOLLOW)]
-        if isinstance(links, zip) and min(map(seen.__getitem__, page.targets), default=SETTLED) == SETTLED:
+            menu = menus[page.menu_id]
+            targets, kinds = [*menu.targets, *targets], menu.kinds + kinds
+        # Most pages link nothing new, and this sees that without a loop in Python.
+        if min(map(seen.__getitem__, targets), default=SETTLED) == SETTLED:
             return []
-        return [link for link in links if seen[link[0]] < levels[link[1]]]
+        levels = self._policy(page).levels
+        return [(target, kind) for target, kind in zip(targets, kinds, strict=True) if seen[target] < levels[kind]]
 
-    def _admit_links(self, page: _Page, links: list[tuple[int, str]], urls: dict[int, str]) -> None:
-        task, seen = page.task, self._frontier.seen
-        if not links and "?" not in task.url:
+    def _admit_links(self, page: _Page, links: list[_Link], urls: dict[int, str]) -> None:
+        task = page.task
+        has_query = "?" in task.url
+        if not links and not has_query:
             return
-        is_nofollow = bool(page.visit.flags & Flag.NOFOLLOW)
+        seen = self._frontier.seen
+        followed_kinds, levels = self._policy(page)
         hops = task.hops + 1 if page.visit.redirect_id else 0
-        # Neither a redirect nor a script is a click of its own.
-        depth = task.depth if task.depth is None or hops or task.role != Role.PAGE else task.depth + 1
+        depth = task.depth
+        is_click = task.role == Role.PAGE and not page.visit.redirect_id  # a redirect is none, and nor is a script
+        if is_click and depth is not None:
+            depth += 1
         decided = [
-            (target, kind, self._scope.decide(urls[target], kind, kind in self._followed[is_nofollow], depth, hops))
+            (target, kind, self._scope.decide(urls[target], kind, kind in followed_kinds, depth, hops))
             for target, kind in links
-            if seen[target] < self._levels[is_nofollow][kind]
+            if seen[target] < levels[kind]  # an earlier page of the batch may have admitted it
         ]
-        new_pages = (
-            urls[target] for target, _, decision in decided if decision.role is Role.PAGE and decision.lane is not None
-        )
-        found_new_path = "?" in task.url and any(map(self._traps.is_new_path, new_pages))
-        was_fruitful = task.role != Role.PAGE or self._traps.observe(task.url, page.text_hash, found_new_path)
+
+        was_fruitful = True
+        if has_query and task.role == Role.PAGE:
+            new_pages = (urls[target] for target, _, decision in decided if _fetches_page(decision))
+            found_new_path = any(map(self._traps.is_new_path, new_pages))
+            was_fruitful = self._traps.observe(task.url, page.text_hash, found_new_path)
+
         for target, kind, decision in decided:
-            if seen[target] >= self._levels[is_nofollow][kind]:
+            if seen[target] >= levels[kind]:
                 continue  # the page links it twice
-            if decision.role is Role.PAGE and decision.reason in (None, Reason.URL_TOO_LONG) and "?" in urls[target]:
-                is_echo = self._traps.is_echo(task.url, urls[target], page.text_hash is not None)
-                if is_echo or (not was_fruitful and self._traps.refuses(urls[target])):
-                    decision = Decision(Role.PAGE, reason=Reason.TRAP)
-                    self._admitted_menus.discard(_menu_key(page))  # a better page may yet vouch for its menu
+            if "?" in urls[target] and self._is_trap(page, urls[target], decision, was_fruitful):
+                decision = Decision(Role.PAGE, reason=Reason.TRAP)
+                self._admitted_menus.discard(_menu_key(page))  # a better page may yet vouch for its menu
             self._admit(target, decision, depth, hops, task.url_id)
-        if len(self._admitted_menus) > 50_000:
+        if len(self._admitted_menus) > _MAX_ADMITTED_MENUS:
             self._admitted_menus.clear()
 
+    def _is_trap(self, page: _Page, url: str, decision: Decision, page_was_fruitful: bool) -> bool:
+        if decision.role is not Role.PAGE or decision.reason not in (None, Reason.URL_TOO_LONG):
+            return False
+        if self._traps.is_echo(page.task.url, url, page_is_listed=page.text_hash is not None):
+            return True
+        return not page_was_fruitful and self._traps.refuses(url)
+
     def _admit(self, url_id: int, decision: Decision, depth: int | None, hops: int, via_id: int | None) -> None:
+        """Queue a URL, or record why it is passed over."""
         frontier = self._frontier
+        if _fetches_page(decision) and not self._spend_budget(is_orphan=depth is None):
+            decision = Decision(Role.PAGE, reason=Reason.LIMIT)
         role, lane, reason, note = decision
-        if role is Role.PAGE and lane is not None:
-            self._orphans_left -= depth is None
-            if frontier.pages >= self._max_pages or (depth is None and self._orphans_left < 0):
-                lane, reason = None, Reason.LIMIT
         if lane is not None:
             frontier.queue(lane, url_id, role.value, depth, hops, via_id)
-            frontier.seen[url_id] = CHECKED if lane is Lane.CHECK and role is Role.RESOURCE else SETTLED
+            may_become_a_page = lane is Lane.CHECK and role is Role.RESOURCE
+            frontier.seen[url_id] = CHECKED if may_become_a_page else SETTLED
             return
-        level = NOTED if reason in UNFOLLOWED else CHECKED if reason in PROVISIONAL else SETTLED
+        level = level_of(reason)
         if level > frontier.seen[url_id]:
             frontier.seen[url_id] = level
-            frontier.add_visit(Visit(url_id, role.value, depth, via_id, reason, note))
+            frontier.add_visit(Visit(url_id, role.value, depth, via_id, reason=reason, note=note))
+
+    def _spend_budget(self, is_orphan: bool) -> bool:
+        """Whether crawl.max_pages and crawl.max_orphans leave room for one more page."""
+        if is_orphan:
+            if not self._orphans_left:
+                return False
+            self._orphans_left -= 1
+        return self._frontier.pages < self._max_pages
 
 
-def _has_changed(result: Result) -> bool:
+def _fetches_page(decision: Decision) -> bool:
+    return decision.role is Role.PAGE and decision.lane is not None
+
+
+def _changed_body(result: Result) -> Parsed | None:
+    """What was read from the result's body, unless the store has the same from the page's last visit."""
+    parsed = result.parsed
+    if not isinstance(parsed, Parsed):
+        return None
     before = result.task.previous
-    return not (before and isinstance(result.parsed, Parsed) and before.facts.digest == result.parsed.facts.digest)
+    return None if before and before.facts.digest == parsed.facts.digest else parsed
 
 
 def _menu_key(page: _Page) -> tuple[int | None, int]:

@@ -29,7 +29,8 @@ class Scope:
         self, site: Site, settings: CrawlSettings, robots: Robots, follows: bool = True, checks: bool = True
     ) -> None:
         """Without `follows` no page is fetched for a link to it, and without `checks` no resource is."""
-        self._follows, self._checks = follows, checks
+        self._follows = follows
+        self._checks = checks
         self.site = site
         self._settings = settings
         self._robots = robots
@@ -45,8 +46,11 @@ class Scope:
         on_origin = self.site.serves(url)
         if on_origin and is_resource:
             role = Role.RESOURCE
+        elif on_origin and self.site.contains(url):
+            role = Role.PAGE
         else:
-            role = Role.PAGE if on_origin and self.site.contains(url) else Role.EXTERNAL
+            role = Role.EXTERNAL
+        # Escaping at most triples a URL's length, so most need not be escaped to tell.
         if len(url) > MAX_URL_LENGTH // 3 and len(rfc3986(url)) > MAX_URL_LENGTH:
             return Decision(role, reason=Reason.URL_TOO_LONG)
         if refusal := self._action(url, kind, role, on_origin):
@@ -57,13 +61,15 @@ class Scope:
             return Decision(role, reason=Reason.EXTERNAL)
         if not is_followed and not is_resource:
             return Decision(role, reason=Reason.NOFOLLOW)
-        is_named = not depth and depth is not None  # a start URL, or where one redirects to
-        if not is_named and not (self._follows if role is Role.PAGE else self._checks):
+        is_start = depth == 0  # or where a start URL redirects to
+        is_wanted = self._follows if role is Role.PAGE else self._checks
+        if not is_start and not is_wanted:
             return Decision(role, reason=Reason.NOT_CHECKED)
         if hops > MAX_REDIRECTS:
             return Decision(role, reason=Reason.TOO_MANY_REDIRECTS)
         if role is Role.PAGE:
-            return Decision(role, reason=Reason.TOO_DEEP) if (depth or 0) > self.max_depth else _FETCH_PAGE
+            is_too_deep = depth is not None and depth > self.max_depth
+            return Decision(role, reason=Reason.TOO_DEEP) if is_too_deep else _FETCH_PAGE
         if not on_origin:
             return Decision(role, Lane.OUTSIDE)
         return Decision(role, Lane.BODY if kind == LinkKind.SCRIPT else Lane.CHECK)
@@ -73,10 +79,14 @@ class Scope:
         return self._blocking_rule(url, "googlebot") if self._googlebot_differs else None
 
     def _blocking_rule(self, url: str, token: str) -> str | None:
-        local = url if self._settings.robots_file else self.site.local(url)
-        for name in (url,) if local is url else (url, local):
-            if not self._robots.allows(name, token):
-                return self._robots.blocking_rule(name, token)
+        """The site's own robots.txt may name a page by its public path, or by its path on the staging site."""
+        if not self._robots.allows(url, token):
+            return self._robots.blocking_rule(url, token)
+        if self._settings.robots_file:
+            return None
+        local = self.site.local(url)
+        if local != url and not self._robots.allows(local, token):
+            return self._robots.blocking_rule(local, token)
         return None
 
     def _action(self, url: str, kind: str, role: Role, on_origin: bool) -> Decision | None:

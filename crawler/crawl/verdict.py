@@ -5,7 +5,7 @@ from typing import NamedTuple
 from crawler.config import Settings
 from crawler.core.dates import DAY_SECONDS, FIRST_WEB_YEAR, epoch
 from crawler.core.records import TEMPORARY, Directive, Facts, Flag, Lane, Reason, Role, Trait, Unreadable, Visit
-from crawler.core.urls import is_web
+from crawler.core.urls import MAX_URL_LENGTH, is_web
 from crawler.crawl.extract.directives import directives
 from crawler.crawl.fetch import HTML_TYPES, Result, relevant_links
 from crawler.crawl.scope import Scope
@@ -13,12 +13,14 @@ from crawler.http import Answer, Failure
 
 REMEMBER_FAILING_DAYS = 7
 _FIRST_WEB_SECOND = (FIRST_WEB_YEAR - 1970) * 365 * DAY_SECONDS
+_REFUSES_ROBOTS = (401, 403, 405, 406, 407, 408, 429, 451, 503)
+_FLAGS_THAT_A_304_KEEPS = Flag.COMPRESSED | Flag.HSTS | Flag.HTML
 
-Verdict = tuple[Reason | None, str | None]
+Verdict = tuple[Reason | None, str | None]  # why a URL is not indexable, and the evidence
 
 
 class _Kept(NamedTuple):
-    """The last fields of a Visit: what a later crawl builds on."""
+    """The fields of a Visit that a later crawl builds on."""
 
     facts_id: int | None = None
     good_at: float | None = None
@@ -28,75 +30,149 @@ class _Kept(NamedTuple):
     header_date: float | None = None
 
 
+_NOTHING_KEPT = _Kept()
+
+
 class Judge:
     def __init__(self, scope: Scope, settings: Settings) -> None:
         self._scope = scope
         self._remember_seconds = max(REMEMBER_FAILING_DAYS, settings.sitemap.grace_days) * DAY_SECONDS
 
     def redirect_target(self, result: Result) -> str | None:
-        if not (result.answer and result.answer.is_redirect) or result.task.lane is Lane.OUTSIDE:
+        answer = result.answer
+        if not answer or not answer.is_redirect or result.task.lane is Lane.OUTSIDE:
             return None
-        target = result.answer.location
-        return self._scope.site.identity(target)[:2048] if target and is_web(target) else None
+        target = answer.location
+        if not target or not is_web(target):
+            return None
+        return self._scope.site.identity(target)[: MAX_URL_LENGTH + 1]  # still too long, if it was
 
     def visit(self, result: Result, facts: Facts | None, facts_id: int | None, redirect_id: int | None) -> Visit:
         """`facts` are those of the body just read."""
-        task, answer, now = result.task, result.answer, result.fetched_at
+        task, answer = result.task, result.answer
         if answer is None:
-            return Visit(task.url_id, task.role, task.depth, task.via_id, Reason.NOT_CHECKED)
-        headers, before = answer.headers, task.previous
-        robots = directives(headers["x-robots-tag"]) if "x-robots-tag" in headers else 0
-        status, content_type = answer.status, answer.media_type or None
-        size = answer.size if answer.body and not answer.truncated else answer.declared_size or answer.size or None
-        flags = Flag.HSTS * ("strict-transport-security" in headers) | Flag.COMPRESSED * ("content-encoding" in headers)
-        flags |= Flag.HTML * (result.form == "html" or content_type in HTML_TYPES)
-        flags |= Flag.RENDERED * result.is_rendered
-        millis: int | None = round(answer.seconds * 1000)
-        kept, second = _Kept(), int(now)  # a whole number takes half the room in the store
+            return Visit(task.url_id, task.role, task.depth, task.via_id, reason=Reason.NOT_CHECKED)
+        before = task.previous
+        robots = directives(answer.headers["x-robots-tag"]) if "x-robots-tag" in answer.headers else 0
 
-        if status == 304 and before and not answer.failure:
-            old, facts = before.visit, before.facts
-            status, content_type, size, millis = 200, old.content_type, old.size, old.millis  # as a visitor gets it
-            flags = old.flags & (Flag.COMPRESSED | Flag.HSTS | Flag.HTML) | Flag.NOT_MODIFIED
-            etag = headers.get("etag", old.etag)
-            kept = _Kept(old.facts_id, second, old.full_at, etag, old.link_header, old.header_date)
-        elif facts:
-            modified, sent = epoch(headers.get("last-modified")), epoch(headers.get("date")) or now - 1
-            # A Last-Modified as new as the response is a clock, or may miss an edit made in the same second.
-            modified = modified if modified and _FIRST_WEB_SECOND < modified < sent else None
-            kept = _Kept(facts_id, second, second, headers.get("etag"), relevant_links(headers.get("link")), modified)
+        millis: int | None
+        if answer.status == 304 and before and not answer.failure:
+            # It is recorded as a visitor would get it.
+            facts = before.facts
+            status = 200
+            content_type, size, millis = before.visit.content_type, before.visit.size, before.visit.millis
+            flags = (before.visit.flags & _FLAGS_THAT_A_304_KEEPS) | Flag.NOT_MODIFIED
+            kept = _kept_after_304(before.visit, answer, result.fetched_at)
+        else:
+            status = answer.status
+            content_type = answer.media_type or None
+            size = _size_bytes(answer)
+            millis = round(answer.seconds * 1000)
+            flags = _flags(result, answer)
+            kept = _kept_of_body(facts_id, answer, result.fetched_at) if facts else _NOTHING_KEPT
 
         if facts:
             reason, note = self._of_page(task.url, task.role, robots, facts)
-            flags |= Flag.NOFOLLOW if (robots | facts.robots) & Directive.NOFOLLOW else 0
+            if (robots | facts.robots) & Directive.NOFOLLOW:
+                flags |= Flag.NOFOLLOW
         else:
-            reason, note = _of_answer(result, answer, redirect_id is not None)
-            flags |= Flag.INCONCLUSIVE * (task.lane is not Lane.BODY and _is_inconclusive(answer))
-            if reason in TEMPORARY and before and now - (before.visit.good_at or 0) < self._remember_seconds:
+            reason, note = _of_answer(result, answer, leads_somewhere=redirect_id is not None)
+            if task.lane is not Lane.BODY and _is_inconclusive(answer):
+                flags |= Flag.INCONCLUSIVE
+            if reason in TEMPORARY and before and self._was_good_lately(before.visit, result.fetched_at):
                 # One bad hub must not drop its section, so the links that it last had are still followed.
                 flags |= before.visit.flags & Flag.NOFOLLOW
-                kept = _Kept(before.visit.facts_id, before.visit.good_at)
+                kept = _Kept(facts_id=before.visit.facts_id, good_at=before.visit.good_at)
+
         return Visit(
-            task.url_id, task.role, task.depth, task.via_id, reason, note, status, now, millis,
-            task.attempts, content_type, size, flags, robots, redirect_id, *kept,
+            url_id=task.url_id,
+            role=task.role,
+            depth=task.depth,
+            via_id=task.via_id,
+            reason=reason,
+            note=note,
+            status=status,
+            fetched_at=result.fetched_at,
+            millis=millis,
+            attempts=task.attempts,
+            content_type=content_type,
+            size=size,
+            flags=flags,
+            robots=robots,
+            redirect_id=redirect_id,
+            facts_id=kept.facts_id,
+            good_at=kept.good_at,
+            full_at=kept.full_at,
+            etag=kept.etag,
+            link_header=kept.link_header,
+            header_date=kept.header_date,
             needed_status=result.parsed.needed_status if isinstance(result.parsed, Unreadable) else None,
-        )  # fmt: skip
+        )
+
+    def _was_good_lately(self, visit: Visit, now: float) -> bool:
+        return now - (visit.good_at or 0) < self._remember_seconds
 
     def _of_page(self, url: str, role: str, header_robots: int, facts: Facts) -> Verdict:
         if role != Role.PAGE:
             return Reason.RESOURCE, None
-        if (header_robots | facts.robots) & Directive.NOINDEX:
-            return Reason.NOINDEX, "X-Robots-Tag header" if header_robots & Directive.NOINDEX else "robots meta tag"
+        if header_robots & Directive.NOINDEX:
+            return Reason.NOINDEX, "X-Robots-Tag header"
+        if facts.robots & Directive.NOINDEX:
+            return Reason.NOINDEX, "robots meta tag"
         if facts.refresh:
-            return (
-                Reason.SCRIPT_REDIRECT if facts.traits & Trait.SCRIPT_REDIRECT else Reason.META_REFRESH,
-                facts.refresh,
-            )
+            reason = Reason.SCRIPT_REDIRECT if facts.traits & Trait.SCRIPT_REDIRECT else Reason.META_REFRESH
+            return reason, facts.refresh
         if facts.canonical:
             return Reason.CANONICALISED, facts.canonical
         if rule := self._scope.googlebot_rule(url):
             return Reason.GOOGLEBOT, rule
         return None, None
+
+
+def _size_bytes(answer: Answer) -> int | None:
+    if answer.body and not answer.truncated:
+        return answer.size
+    return answer.declared_size or answer.size or None
+
+
+def _flags(result: Result, answer: Answer) -> int:
+    flags = 0
+    if "strict-transport-security" in answer.headers:
+        flags |= Flag.HSTS
+    if "content-encoding" in answer.headers:
+        flags |= Flag.COMPRESSED
+    if result.form == "html" or answer.media_type in HTML_TYPES:
+        flags |= Flag.HTML
+    if result.is_rendered:
+        flags |= Flag.RENDERED
+    return flags
+
+
+def _kept_of_body(facts_id: int | None, answer: Answer, now: float) -> _Kept:
+    headers = answer.headers
+    modified = epoch(headers.get("last-modified"))
+    sent = epoch(headers.get("date")) or now - 1
+    # A Last-Modified as new as the response is a clock, or may miss an edit made in the same second.
+    is_credible = modified is not None and _FIRST_WEB_SECOND < modified < sent
+    return _Kept(
+        facts_id=facts_id,
+        good_at=int(now),  # a whole number takes half the room in the store
+        full_at=int(now),
+        etag=headers.get("etag"),
+        link_header=relevant_links(headers.get("link")),
+        header_date=modified if is_credible else None,
+    )
+
+
+def _kept_after_304(before: Visit, answer: Answer, now: float) -> _Kept:
+    return _Kept(
+        facts_id=before.facts_id,
+        good_at=int(now),
+        full_at=before.full_at,
+        etag=answer.headers.get("etag", before.etag),
+        link_header=before.link_header,
+        header_date=before.header_date,
+    )
 
 
 def _of_answer(result: Result, answer: Answer, leads_somewhere: bool) -> Verdict:
@@ -108,23 +184,30 @@ def _of_answer(result: Result, answer: Answer, leads_somewhere: bool) -> Verdict
     if answer.failure and answer.status in (0, 200):
         return Reason.NO_RESPONSE, answer.detail
     if answer.is_redirect and task.lane is not Lane.OUTSIDE:
-        return Reason.REDIRECT, None if leads_somewhere else "to no web address"
+        note = None if leads_somewhere else "to no web address"
+        return Reason.REDIRECT, note
     if answer.status >= 400 or (task.role == Role.PAGE and answer.status > 206):
         is_temporary = answer.status in (408, 429) or 500 <= answer.status <= 599
-        return Reason.SERVER_ERROR if is_temporary else Reason.CLIENT_ERROR, f"HTTP {answer.status}"
-    if task.role != Role.PAGE:
-        return Reason.RESOURCE if task.role == Role.RESOURCE else Reason.EXTERNAL, None
+        reason = Reason.SERVER_ERROR if is_temporary else Reason.CLIENT_ERROR
+        return reason, f"HTTP {answer.status}"
+    if task.role == Role.RESOURCE:
+        return Reason.RESOURCE, None
+    if task.role == Role.EXTERNAL:
+        return Reason.EXTERNAL, None
     if isinstance(result.parsed, Unreadable):
-        return Reason.NOT_RENDERED if result.is_rendered else Reason.UNPARSABLE, result.parsed.why
+        reason = Reason.NOT_RENDERED if result.is_rendered else Reason.UNPARSABLE
+        return reason, result.parsed.why
     if answer.status != 200:
         return Reason.EMPTY, f"HTTP {answer.status}"
     if answer.media_type not in (*HTML_TYPES, "application/pdf") and (answer.media_type or answer.size):
         return Reason.NOT_HTML, answer.media_type or None
-    return (Reason.TOO_LARGE, f"over {answer.size:,} bytes") if answer.truncated else (Reason.EMPTY, None)
+    if answer.truncated:
+        return Reason.TOO_LARGE, f"over {answer.size:,} bytes"
+    return Reason.EMPTY, None
 
 
 def _is_inconclusive(answer: Answer) -> bool:
     """Many hosts turn robots away, or are down for a minute. Neither makes a link broken."""
     if answer.failure:
         return answer.failure in (Failure.TIMEOUT, Failure.PRIVATE_ADDRESS, Failure.REDIRECT_LOOP)
-    return answer.is_challenge or answer.status in (401, 403, 405, 406, 407, 408, 429, 451, 503) or answer.status > 599
+    return answer.is_challenge or answer.status in _REFUSES_ROBOTS or answer.status > 599

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+_FIRST_SLOTS = 1 << 16
 MAX_SLOTS = 1 << 22  # 12 bytes each; a dict of the URLs themselves would take fifteen times that
 
 Hashes = NDArray[np.int64]
@@ -19,7 +20,8 @@ class UrlCache:
     """Each hash has two slots that it may use. Whatever is pushed out is looked up in the store again."""
 
     def __init__(self) -> None:
-        self._hashes, self._ids = np.zeros(1 << 16, np.int64), np.zeros(1 << 16, np.uint32)
+        self._hashes = np.zeros(_FIRST_SLOTS, np.int64)
+        self._ids = np.zeros(_FIRST_SLOTS, np.uint32)
         self._added = 0
 
     def get(self, hashes: Hashes) -> NDArray[np.uint32]:
@@ -30,17 +32,24 @@ class UrlCache:
 
     def put(self, hashes: Hashes, ids: NDArray[np.uint32]) -> None:
         self._added += len(hashes)
-        if 4 * self._added > len(self._ids) < MAX_SLOTS:
-            used = np.flatnonzero(self._ids)
-            old, size = (self._hashes[used], self._ids[used]), 4 * len(self._ids)
-            self._hashes, self._ids = np.zeros(size, np.int64), np.zeros(size, np.uint32)
-            self._place(*old)
+        slots = len(self._ids)
+        if self._added > slots // 4 and slots < MAX_SLOTS:
+            self._grow(4 * slots)
+        self._place(hashes, ids)
+
+    def _grow(self, slots: int) -> None:
+        used = np.flatnonzero(self._ids)
+        hashes, ids = self._hashes[used], self._ids[used]
+        self._hashes = np.zeros(slots, np.int64)
+        self._ids = np.zeros(slots, np.uint32)
         self._place(hashes, ids)
 
     def _place(self, hashes: Hashes, ids: NDArray[np.uint32]) -> None:
         first, second = self._slots(hashes)
-        slots, chosen = np.unique(np.where(self._ids[first] == 0, first, second), return_index=True)
-        self._hashes[slots], self._ids[slots] = hashes[chosen], ids[chosen]
+        wanted = np.where(self._ids[first] == 0, first, second)
+        slots, winners = np.unique(wanted, return_index=True)  # of several that want one slot, the first gets it
+        self._hashes[slots] = hashes[winners]
+        self._ids[slots] = ids[winners]
 
     def _slots(self, hashes: Hashes) -> tuple[Hashes, Hashes]:
         mask = len(self._ids) - 1

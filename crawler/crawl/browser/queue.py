@@ -9,7 +9,7 @@ from crawler.crawl.extract.page import Body, Parsed
 from crawler.crawl.fetch import Result
 from crawler.crawl.workers.pool import WorkerLostError, Workers
 from crawler.errors import NightmapError
-from crawler.store.frontier import Previous
+from crawler.store.tasks import Previous
 
 MAX_WAITING = 32
 _MAX_LOSSES = 6

@@ -1,0 +1,70 @@
+"""A URL that waits to be fetched, with what an earlier crawl knew of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from crawler.core.records import Facts, Lane, Trait, Visit
+
+
+class Previous(NamedTuple):
+    """A page's last visit, where that left facts behind."""
+
+    visit: Visit
+    facts: Facts  # only the fields that decide whether it is listed, and whether a render failed
+    menu_id: int | None
+    targets: list[int]
+    kinds: str
+    is_read_alike: bool  # extracted as this crawl would
+
+
+@dataclass(slots=True)
+class Task:
+    lane: Lane
+    seq: int
+    url_id: int
+    role: str
+    depth: int | None
+    hops: int
+    via_id: int | None
+    url: str
+    via_url: str | None  # for a script: a page that loads it
+    previous: Previous | None
+    checked_before: bool
+    attempts: int = 0
+
+
+_PREVIOUS = f"""json_array(
+    json_array({", ".join(f"v.{name}" for name in Visit._fields)}),
+    json_array(f.digest, f.fingerprint, f.text_hash, f.robots, f.canonical, f.refresh, NULL, f.title,
+               NULL, f.h1, f.words, NULL, iif(f.traits & {Trait.RENDERED}, f.detail, '{{}}'), f.traits),
+    f.menu_id, json(coalesce(l.targets, '[]')), coalesce(l.kinds, ''),
+    (SELECT facts_digest FROM crawls WHERE id = v.crawl_id) = :facts_digest)"""
+
+
+def take_sql(earlier_crawl_ids: Sequence[int]) -> str:
+    """The query for a lane's next tasks. It gives one JSON array, each of whose items is for `task_of`."""
+    return f"""
+        SELECT json_group_array(json_array(
+            q.seq, q.url_id, q.role, q.depth, q.hops, q.via_id, u.url,
+            CASE WHEN q.role != 'page' THEN (SELECT url FROM urls WHERE id = q.via_id) END,
+            CASE WHEN f.id IS NOT NULL THEN {_PREVIOUS} END,
+            v.url_id IS NOT NULL))
+        FROM (SELECT * FROM frontier WHERE crawl_id = :crawl AND lane = :lane AND seq > :after
+              ORDER BY seq LIMIT :count) q
+        JOIN urls u ON u.id = q.url_id
+        LEFT JOIN visits v ON v.url_id = q.url_id AND v.crawl_id = (
+            SELECT crawl_id FROM visits
+            WHERE crawl_id IN ({",".join(map(str, earlier_crawl_ids))}) AND url_id = q.url_id AND status IS NOT NULL
+            ORDER BY crawl_id DESC LIMIT 1)
+        LEFT JOIN facts f ON f.id = v.facts_id
+        LEFT JOIN linksets l ON l.id = f.links_id"""
+
+
+def task_of(lane: Lane, row: Sequence[Any]) -> Task:
+    seq, url_id, role, depth, hops, via_id, url, via_url, before, checked_before = row
+    previous = None
+    if before:
+        visit, facts, menu_id, targets, kinds, is_read_alike = before
+        previous = Previous(Visit(*visit), Facts(*facts), menu_id, targets, kinds, is_read_alike)
+    return Task(lane, seq, url_id, role, depth, hops, via_id, url, via_url, previous, checked_before)
