@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from crawler.config.model import CrawlSettings
 from crawler.core.dates import DAY_SECONDS
-from crawler.core.records import Directive, Flag, Role, Unreadable
+from crawler.core.records import Directive, Flag, Lane, Role, Unreadable
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.page import Body, Parsed
@@ -43,6 +43,8 @@ class Fetcher:
 
     async def fetch(self, task: Task) -> Answer:
         url = self._site.local(task.url)
+        if task.lane is not Lane.BODY:
+            return await check(self._client, url)
         limit = self._limit if task.role == Role.PAGE else self._settings.max_page_bytes
         validators = self._validators(task)
         answer = await self._client.fetch(Request(url, limit, headers=_PAGE_HEADERS | validators))
@@ -50,13 +52,21 @@ class Fetcher:
             link_header = answer.headers.get("link")
             if link_header and relevant_links(link_header) != task.previous.visit.link_header:
                 return await self._client.fetch(Request(url, limit, headers=_PAGE_HEADERS))
-        elif answer.is_redirect and (target := answer.location) and is_web(target):
-            # A redirect that only adds a session id, or respells an escape, leads to the same page.
-            is_respelling = target.partition("#")[0] != url and origin_of(target) == origin_of(url)
-            acts = self._settings.actions(self._site.root).sign(target, is_own=True)
-            if is_respelling and self._site.identity(target) == task.url and not acts:
-                return await self._client.fetch(Request(target, limit, headers=_PAGE_HEADERS))
+        target = answer.location if answer.is_redirect else None
+        if target and self._is_respelling(target, task):
+            return await self._client.fetch(Request(target, limit, headers=_PAGE_HEADERS))
         return answer
+
+    def _is_respelling(self, target: str, task: Task) -> bool:
+        """A redirect that only adds a session id, or respells an escape, leads to the same page.
+
+        Any other is recorded, and its target is a task of its own.
+        """
+        asked = self._site.local(task.url)
+        if not is_web(target) or origin_of(target) != origin_of(asked) or target.partition("#")[0] == asked:
+            return False
+        acts = self._settings.actions(self._site.root).sign(target, is_own=True)
+        return self._site.identity(target) == task.url and not acts
 
     def body_of(self, task: Task, answer: Answer) -> Body | None:
         """What there is to read in an answer."""
@@ -65,7 +75,9 @@ class Fetcher:
         form = _form(answer) if task.role == Role.PAGE else "script"
         if not form or (answer.truncated and form == "html"):
             return None
-        data = answer.body + str(answer.declared_size).encode() if answer.truncated else answer.body
+        data = answer.body
+        if answer.truncated:  # the size then stands for the unread part, so that a change there is seen
+            data += str(answer.declared_size).encode()
         content_type = answer.headers.get("content-type", "").rpartition("\n")[2]
         links = relevant_links(answer.headers.get("link")) or ""
         return Body(task.url, form, data, content_type, links, task.via_url)
@@ -76,7 +88,8 @@ class Fetcher:
             if not is_download:
                 return self._settings.max_page_bytes
         # An error page may be damaged or endless without harm: its status is all that is wanted.
-        return _DRAIN_BYTES if (head.declared_size or _DRAIN_BYTES) < _DRAIN_BYTES else 0
+        is_small = 0 < (head.declared_size or 0) < _DRAIN_BYTES
+        return _DRAIN_BYTES if is_small else 0
 
     def _validators(self, task: Task) -> dict[str, str]:
         if not (self._conditional and task.previous and task.previous.is_read_alike):
@@ -85,7 +98,10 @@ class Fetcher:
         if visit.flags & Flag.RENDERED:  # an unchanged shell says nothing of its content
             return {}
         # A 304 need not repeat X-Robots-Tag, so only a full answer shows that it has gone.
-        if visit.robots & Directive.PRESENT or not 0 <= time.time() - (visit.full_at or 0) < REFETCH_AFTER_SECONDS:
+        if visit.robots & Directive.PRESENT:
+            return {}
+        seconds_since_full = time.time() - (visit.full_at or 0)
+        if not 0 <= seconds_since_full < REFETCH_AFTER_SECONDS:
             return {}
         pairs = (("If-None-Match", visit.etag), ("If-Modified-Since", _http_date(visit.header_date)))
         return {name: value for name, value in pairs if value and value.isascii() and value.isprintable()}
@@ -108,7 +124,8 @@ def _form(answer: Answer) -> str | None:
         return "html"
     if media_type == "application/pdf" or (media_type in _UNTYPED and answer.body.startswith(b"%PDF-")):
         return "pdf"
-    return "html" if not media_type and answer.body[:512].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") else None
+    starts_with_tag = answer.body[:512].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+    return "html" if starts_with_tag and not media_type else None
 
 
 async def check(client: Client, url: str, timeout_seconds: float | None = None) -> Answer:

@@ -14,9 +14,7 @@ from crawler.core.progress import OnProgress, Progress
 from crawler.core.urls import target_of
 from crawler.crawl.browser.queue import Renders
 from crawler.crawl.browser.task import Orders, start_browser
-from crawler.crawl.engine import Engine, Stop
-from crawler.crawl.fetch import Fetcher
-from crawler.crawl.health import Health
+from crawler.crawl.engine import EngineResult, EngineSetup, Stop, run_engine
 from crawler.crawl.plan import CrawlPlan, CrawlRequest
 from crawler.crawl.recorder import Recorder, Seed
 from crawler.crawl.traps import Traps
@@ -32,7 +30,7 @@ class FetchRound(NamedTuple):
     traps: dict[str, bool]  # as in Notes; those known before are among them
 
 
-@dataclass(frozen=True)
+@dataclass
 class Crawler:
     settings: Settings  # for a build folder, with the address at which it is being served
     request: CrawlRequest
@@ -47,30 +45,28 @@ class Crawler:
     ) -> FetchRound:
         """Fetch the seeds and all that they lead to. With `needs_start`, a start URL that fails or moves raises."""
         traps = Traps(known_traps)
-        stop = self.http.run(self._run_engine(plan, seeds, traps, needs_start))
-        return FetchRound(stop, traps.found)
+        result = self.http.run(self._run_engine(plan, seeds, traps, needs_start))
+        self.progress = result.progress
+        return FetchRound(result.stop, traps.found)
 
-    async def _run_engine(self, plan: CrawlPlan, seeds: Sequence[Seed], traps: Traps, needs_start: bool) -> Stop | None:
-        settings = self.settings.crawl
-        client = self.http.client
+    async def _run_engine(
+        self, plan: CrawlPlan, seeds: Sequence[Seed], traps: Traps, needs_start: bool
+    ) -> EngineResult:
+        setup = EngineSetup(
+            settings=self.settings.crawl,
+            recipe=plan.recipe,
+            client=self.http.client,
+            pace=plan.pace,
+            workers=self.workers,
+            renders=self._renders(plan),
+            fresh=self.request.fresh,
+            deadline=self.deadline,
+            on_progress=self.on_progress,
+        )
         async with open_frontier(self.settings.state_dir, plan.crawl) as frontier:
             recorder = Recorder(frontier, plan.scope, self.settings, traps)
             await recorder.seed(seeds)
-            return await Engine(
-                settings=settings,
-                recipe=plan.recipe,
-                renders=self._renders(plan),
-                client=client,
-                fetcher=Fetcher(client, plan.site, settings, conditional=not self.request.fresh),
-                frontier=frontier,
-                recorder=recorder,
-                pace=plan.pace,
-                executor=self.workers,
-                deadline=self.deadline,
-                progress=self.progress,
-                on_progress=self.on_progress,
-                health=Health(plan.site, settings, client, plan.pace) if needs_start else None,
-            ).run()
+            return await run_engine(setup, frontier, recorder, self.progress, needs_start=needs_start)
 
     def _renders(self, plan: CrawlPlan) -> Renders | None:
         settings = self.settings.crawl

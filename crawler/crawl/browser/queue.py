@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 
-from crawler.core.records import Trait, Unreadable
+from crawler.core.records import Facts, Trait, Unreadable
 from crawler.crawl.browser.task import Orders, Rendered, render
 from crawler.crawl.extract.page import Body, Parsed
 from crawler.crawl.fetch import Result
@@ -18,9 +18,11 @@ _MAX_LOSSES = 6
 class Renders:
     def __init__(self, workers: Workers, orders: Orders, fresh: bool) -> None:
         """A `fresh` crawl does not judge a render by the last one."""
-        self._workers, self._orders, self._fresh = workers, orders, fresh
+        self._workers = workers
+        self._orders = orders
+        self._fresh = fresh
         self.waiting: deque[tuple[Result, Body]] = deque()
-        self.running = 0
+        self._running = 0
 
     def wants(self, result: Result) -> bool:
         if result.form != "html" or not isinstance(result.parsed, Parsed) or result.parsed.facts.refresh:
@@ -30,17 +32,30 @@ class Renders:
     @property
     def can_start(self) -> bool:
         """Under a delay, a render has the site to itself, and spaces its own requests."""
-        return bool(self.waiting) and self.running < (1 if self._orders.delay_seconds else self._workers.size)
+        most_at_once = 1 if self._orders.delay_seconds else self._workers.size
+        return bool(self.waiting) and self._running < most_at_once
 
     @property
     def has_site_to_itself(self) -> bool:
-        return bool(self.running and self._orders.delay_seconds)
+        return bool(self._running and self._orders.delay_seconds)
+
+    def begin(self) -> tuple[Result, Body]:
+        """The next page. It counts as running until `render` has returned."""
+        self._running += 1
+        return self.waiting.popleft()
 
     async def render(self, body: Body, raw: Parsed, previous: Previous | None) -> Rendered:
-        is_comparable = (
-            previous and previous.is_read_alike and previous.facts.traits & Trait.RENDERED and not self._fresh
-        )
-        last = previous.facts if previous and is_comparable else None
+        try:
+            return await self._on_a_worker(body, raw, self._last_render(previous))
+        finally:
+            self._running -= 1
+
+    def _last_render(self, previous: Previous | None) -> Facts | None:
+        if self._fresh or not previous or not previous.is_read_alike:
+            return None
+        return previous.facts if previous.facts.traits & Trait.RENDERED else None
+
+    async def _on_a_worker(self, body: Body, raw: Parsed, last: Facts | None) -> Rendered:
         for _ in range(_MAX_LOSSES):
             try:
                 return await asyncio.wrap_future(self._workers.submit(render, body, raw, self._orders, last))
