@@ -1,47 +1,57 @@
 """What changed in the pages themselves between two crawls."""
 
-import sqlite3
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import NamedTuple
 
-from crawler.store.db import tuples
+from crawler.store import report_rows
+from crawler.store.db import Store
+from crawler.store.report_rows import PageVersions
 from crawler.store.runs import Crawl
 
-KINDS = ("added", "removed", "status", "indexability", "canonical", "title")
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    STATUS = "status"
+    INDEXABILITY = "indexability"
+    CANONICAL = "canonical"
+    TITLE = "title"
 
 
 class PageChange(NamedTuple):
     url: str
-    change: str  # one of KINDS
+    change: ChangeKind
     before: str | int | None = None
     after: str | int | None = None
 
 
-def changes(db: sqlite3.Connection, earlier: Crawl, crawl: Crawl) -> Iterator[PageChange]:
+def changes(db: Store, earlier: Crawl, crawl: Crawl) -> Iterator[PageChange]:
     """A page is one that was fetched. An incomplete crawl cannot show that one was removed."""
-    rows = tuples(
-        db,
-        """SELECT url, o.status, v.status, o.reason, v.reason, p.canonical, f.canonical, p.title, f.title
-           FROM visits v CROSS JOIN urls u ON u.id = v.url_id
-           LEFT JOIN visits o ON o.crawl_id = ? AND o.url_id = v.url_id AND o.role = 'page'
-           LEFT JOIN facts f ON f.id = v.facts_id LEFT JOIN facts p ON p.id = o.facts_id
-           WHERE v.crawl_id = ? AND v.role = 'page' AND (v.status IS NOT NULL OR o.status IS NOT NULL)
-           AND (v.status IS NOT o.status OR v.reason IS NOT o.reason OR v.facts_id IS NOT o.facts_id) ORDER BY url""",
-        (earlier.id, crawl.id),
-    )
-    for url, old_status, status, old_reason, reason, old_canonical, canonical, old_title, title in rows:
-        if old_status is None and old_reason is None:
-            yield PageChange(url, "added", None, status)
-        elif old_status != status and None not in (old_status, status):
-            yield PageChange(url, "status", old_status, status)
-        elif old_reason != reason and (status is not None or crawl.is_complete):
-            yield PageChange(url, "indexability", old_reason or "indexable", reason or "indexable")
-        if old_status == status == 200 and old_canonical != canonical:
-            yield PageChange(url, "canonical", old_canonical or "itself", canonical or "itself")
-        if old_status == status == 200 and old_title != title:
-            yield PageChange(url, "title", old_title, title)
+    for versions in report_rows.differing_pages(db, earlier.id, crawl.id):
+        yield from changes_of(versions, crawl.is_complete)
     if crawl.is_complete:
-        sql = """SELECT url, status FROM visits o CROSS JOIN urls u ON u.id = o.url_id
-                 WHERE crawl_id = ? AND role = 'page' AND status IS NOT NULL
-                 AND NOT EXISTS (SELECT 1 FROM visits WHERE crawl_id = ? AND url_id = o.url_id) ORDER BY url"""
-        yield from (PageChange(url, "removed", status) for url, status in tuples(db, sql, (earlier.id, crawl.id)))
+        for page in report_rows.removed_pages(db, earlier.id, crawl.id):
+            yield PageChange(page.url, ChangeKind.REMOVED, page.status)
+
+
+def changes_of(versions: PageVersions, is_crawl_complete: bool) -> Iterator[PageChange]:
+    url, before, after = versions
+    were_both_fetched = before.status is not None and after.status is not None
+    if before.status is None and before.reason is None:
+        yield PageChange(url, ChangeKind.ADDED, None, after.status)
+    elif were_both_fetched and before.status != after.status:
+        yield PageChange(url, ChangeKind.STATUS, before.status, after.status)
+    elif before.reason != after.reason and (after.status is not None or is_crawl_complete):
+        yield PageChange(url, ChangeKind.INDEXABILITY, before.reason or "indexable", after.reason or "indexable")
+    if before.status == after.status == 200:
+        if before.canonical != after.canonical:
+            yield PageChange(url, ChangeKind.CANONICAL, _told(before.canonical, url), _told(after.canonical, url))
+        if before.title != after.title:
+            yield PageChange(url, ChangeKind.TITLE, before.title, after.title)
+
+
+def _told(canonical: str | None, url: str) -> str:
+    if canonical is None:
+        return "none"
+    return "itself" if canonical == url else canonical

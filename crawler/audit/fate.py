@@ -1,94 +1,96 @@
 """What became of a finding that is no longer found. It is fixed only if this crawl could have seen it."""
 
-from functools import cached_property
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 
-from crawler.audit.facts import Page, Snapshot
-from crawler.audit.rule import Rule
-from crawler.core.records import FAILING_SQL, TEMPORARY, Flag, Reason, from_json
-from crawler.store.db import tuples
-from crawler.store.runs import Crawl
-
-FIXED, VANISHED, NOT_REACHED = "fixed", "vanished", "not-reached"
-
-_UNFETCHED = (Reason.NOT_CHECKED, Reason.ACTION, Reason.LIMIT, Reason.CRAWL_EXCLUDED, Reason.NOFOLLOW, Reason.TOO_DEEP)
+from crawler.audit.rule import Rule, RuleScope
 
 
-class Fates:
-    def __init__(self, site: Snapshot, previous: Crawl | None) -> None:
-        self._site, self._previous = site, previous
-        self._is_partial = not site.crawl.is_complete or site.crawl.notes.collapsed_at is not None
-
-    def of(self, rule: Rule, url_id: int, url: str) -> str:
-        page = self._site.page(url_id or url)
-        if self._is_partial and (not page or rule.is_about_links or rule.scope == "site"):
-            return NOT_REACHED
-        if (
-            rule.topic == "sitemaps"
-            and not self._site.crawl.notes.orphans_are_whole
-            and (not page or self._is_partial or not self._site.crawl.notes.sitemaps_are_whole)
-        ):
-            return NOT_REACHED
-        if rule.names_text:
-            return FIXED
-        if (
-            page
-            and _is_unknown(page)
-            and (rule.when is not None or not rule.is_about_links or rule.id == "broken-fragment")
-        ):
-            return NOT_REACHED
-        judges_indexable = rule.scope in ("content", "site") or rule.when == (None,)
-        if rule.is_about_links or (not page and rule.via and not judges_indexable):
-            is_unsure = not page and not self._site.crawl.notes.orphans_are_whole and self._was_orphan(url_id)
-            return NOT_REACHED if is_unsure else self._behind_lost_pages.get(url_id, FIXED)
-        if not page or (page.reason is not None if judges_indexable else page.reason == Reason.CLIENT_ERROR):
-            return VANISHED
-        if rule.scope == "site" and page.id in self._like_failing_pages:
-            return NOT_REACHED
-        return NOT_REACHED if any(map(_is_unknown, self._partners(rule, page))) else FIXED
-
-    def _was_orphan(self, url_id: int) -> bool:
-        sql = "SELECT 1 FROM visits WHERE crawl_id = ? AND url_id = ? AND depth IS NULL"
-        return bool(self._previous and self._site.db.execute(sql, (self._previous.id, url_id)).fetchone())
-
-    def _partners(self, rule: Rule, page: Page) -> list[Page]:
-        """The other pages that a rule looks at to judge this one."""
-        if rule.topic == "redirects":
-            return page.chain()
-        urls = [url for _, url in page.detail.get("hreflang", ())] if rule.topic == "languages" else []
-        urls += [page.canonical] if rule.topic == "canonicals" and page.canonical else []
-        return [other for url in urls if (other := self._site.page(url)) and other.is_internal]
-
-    @cached_property
-    def _behind_lost_pages(self) -> dict[int, str]:
-        """What the pages that are gone, or were not read tonight, used to link to."""
-        fates: dict[int, str] = {}
-        sets = tuples(
-            self._site.db,
-            f"""SELECT targets, is_unread FROM (
-                    SELECT f.links_id AS id,
-                           coalesce(v.reason IN {FAILING_SQL} OR v.url_id AND v.status IS NULL, 0) AS is_unread
-                    FROM visits o LEFT JOIN visits v ON v.crawl_id = ? AND v.url_id = o.url_id
-                    CROSS JOIN facts f ON f.id = o.facts_id WHERE o.crawl_id = ?
-                    AND (v.status IS NOT 200 OR v.reason IN {FAILING_SQL}))
-                JOIN linksets USING (id) ORDER BY is_unread""",
-            (self._site.crawl.id, self._previous.id if self._previous else 0),
-        )
-        for targets, is_unread in sets:
-            fates |= dict.fromkeys(from_json(targets), NOT_REACHED if is_unread else VANISHED)
-        return fates
-
-    @cached_property
-    def _like_failing_pages(self) -> set[int]:
-        """Pages whose twin in title, description, heading or text fails tonight."""
-        failing = f"FROM visits JOIN facts ON id = facts_id WHERE crawl_id = ?1 AND reason IN {FAILING_SQL}"
-        alike = " OR ".join(
-            f"{name} IN (SELECT {name} {failing})" for name in ("title", "description", "h1", "text_hash")
-        )
-        sql = f"SELECT url_id FROM temp.content JOIN facts ON id = facts_id WHERE {alike}"
-        return {url_id for (url_id,) in tuples(self._site.db, sql, [self._site.crawl.id])}
+class Fate(StrEnum):
+    FIXED = "fixed"
+    VANISHED = "vanished"
+    NOT_REACHED = "not-reached"
 
 
-def _is_unknown(page: Page) -> bool:
-    if page.status is None:
-        return page.reason in _UNFETCHED or page.reason == Reason.EXTERNAL
-    return page.reason in TEMPORARY or bool(page.flags & Flag.INCONCLUSIVE)
+class Sighting(Enum):
+    """What this crawl made of the finding's URL."""
+
+    ABSENT = auto()  # it did not meet it
+    UNREAD = auto()  # it was not fetched, fails for now, or turned a check away
+    CLIENT_ERROR = auto()
+    NOT_INDEXABLE = auto()  # for any other reason
+    INDEXABLE = auto()
+
+
+class Linkers(Enum):
+    """What this crawl made of the pages that used to link to the URL."""
+
+    READ = auto()  # all of them
+    GONE = auto()  # one is gone, and the rest were read
+    UNREAD = auto()  # one was not read
+
+
+class Coverage(NamedTuple):
+    """How much of the site this crawl saw."""
+
+    is_partial: bool = False  # it was cut short, or the site has shrunk to a page
+    sitemaps_are_whole: bool = True  # the site's sitemaps were all read
+    orphans_are_whole: bool = True  # and every URL in them was judged
+
+
+class FateEvidence(NamedTuple):
+    sighting: Sighting
+    coverage: Coverage = Coverage()
+    # These two are read only where `rests_on_links`, and the last only where not.
+    linkers: Linkers = Linkers.READ
+    was_orphan: bool = False  # in the earlier crawl
+    has_unread_partner: bool = False  # a page that this one is judged by, or was a duplicate of, was not read
+
+
+def judge_fate(rule: Rule, evidence: FateEvidence) -> Fate:
+    sighting = evidence.sighting
+    if is_beyond_coverage(rule, sighting, evidence.coverage):
+        return Fate.NOT_REACHED
+    if rule.names_text:  # it is about the site, so no one page's state bears on it
+        return Fate.FIXED
+    if sighting is Sighting.UNREAD and rule.needs_answer:
+        return Fate.NOT_REACHED
+    if rests_on_links(rule, sighting):
+        return _fate_of_links(evidence)
+    if _has_left_the_rule(rule, sighting):
+        return Fate.VANISHED
+    return Fate.NOT_REACHED if evidence.has_unread_partner else Fate.FIXED
+
+
+def is_beyond_coverage(rule: Rule, sighting: Sighting, coverage: Coverage) -> bool:
+    """Whether the fault may lie in what the crawl did not see."""
+    is_absent = sighting is Sighting.ABSENT
+    needs_whole_site = rule.is_about_links or rule.scope is RuleScope.SITE
+    if coverage.is_partial and (is_absent or needs_whole_site):
+        return True
+    if rule.needs_sitemaps and not coverage.orphans_are_whole:
+        return is_absent or coverage.is_partial or not coverage.sitemaps_are_whole
+    return False
+
+
+def rests_on_links(rule: Rule, sighting: Sighting) -> bool:
+    """Whether the finding ended with the links to its URL. Unlinking a redirect or an error mends it too."""
+    if rule.is_about_links:
+        return True
+    return sighting is Sighting.ABSENT and bool(rule.via) and not rule.judges_indexable_only
+
+
+def _fate_of_links(evidence: FateEvidence) -> Fate:
+    # No link led to an orphan, so its absence tells only that the sitemap which names it was not followed.
+    if evidence.sighting is Sighting.ABSENT and evidence.was_orphan and not evidence.coverage.orphans_are_whole:
+        return Fate.NOT_REACHED
+    if evidence.linkers is Linkers.UNREAD:
+        return Fate.NOT_REACHED
+    return Fate.VANISHED if evidence.linkers is Linkers.GONE else Fate.FIXED
+
+
+def _has_left_the_rule(rule: Rule, sighting: Sighting) -> bool:
+    """Whether the URL is gone, or no longer of the kind that the rule judges."""
+    if rule.judges_indexable_only:
+        return sighting is not Sighting.INDEXABLE
+    return sighting in (Sighting.ABSENT, Sighting.CLIENT_ERROR)

@@ -1,30 +1,35 @@
 """One crawl's findings, each set against an earlier crawl or a saved report: new, ongoing, fixed or gone."""
 
 import json
-import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from crawler.audit.evaluate import COLUMNS, KEY, Evaluation
+from crawler.audit.evaluate import evaluate
 from crawler.audit.facts import Snapshot
-from crawler.audit.fate import NOT_REACHED, Fates
+from crawler.audit.fate import Fate, judge_fate
+from crawler.audit.fate_evidence import FateWitness
 from crawler.audit.rule import SEVERITIES, Rule, Severity
 from crawler.audit.rules import RULES, active_rules
 from crawler.config import Settings
 from crawler.config.load import read_text
 from crawler.core.dates import epoch
+from crawler.core.records import CrawlKind
 from crawler.errors import UsageError
+from crawler.store import audited, found, runs
 from crawler.store import findings as stored
-from crawler.store import runs
-from crawler.store.db import insert, transaction, tuples
+from crawler.store.db import Store
+from crawler.store.found import EarlierFinding, FindingKey, RuleCount, RulesOfUrl
 from crawler.store.runs import Crawl
 
 MAX_BASELINE_BYTES = 1 << 30
 
-_SAME = "f.url_id = b.url_id AND f.rule = b.rule AND f.part = b.part"
-_URL = "coalesce((SELECT url FROM urls WHERE id = {0}.url_id), '') || {0}.part"
+
+class FindingState(StrEnum):
+    NEW = "new"
+    ONGOING = "ongoing"
 
 
 class Finding(NamedTuple):
@@ -32,15 +37,17 @@ class Finding(NamedTuple):
     severity: Severity
     url: str
     detail: str
-    state: str  # new or ongoing; or else fixed, vanished or not-reached
+    state: FindingState | Fate  # a fate, if it is no longer found
     first_seen: float
     linked_from: list[tuple[str, str]]  # URL and anchor text
     linked_from_count: int
 
 
-class RuleCount(NamedTuple):
-    total: int
-    new: int
+class SavedFinding(NamedTuple):
+    rule: str
+    url: str
+    detail: str
+    first_seen: float | None
 
 
 @dataclass
@@ -49,174 +56,113 @@ class Baseline:
 
     name: str
     site: str
-    findings: list[tuple[str, str, str, float | None]]
+    findings: list[SavedFinding]
 
     @classmethod
     def read(cls, path: Path) -> "Baseline":
         try:
             report = json.loads(read_text(path, MAX_BASELINE_BYTES))
-            rows = [
-                (str(f["rule"]), str(f["url"]), str(f.get("detail", "")), epoch(f.get("first_seen")))
-                for f in report["findings"]
-            ]
-            return cls(path.name, str(report.get("site", "")), rows)
+            findings = []
+            for row in report["findings"]:
+                detail = str(row.get("detail", ""))
+                findings.append(SavedFinding(str(row["rule"]), str(row["url"]), detail, epoch(row.get("first_seen"))))
+            return cls(path.name, str(report.get("site", "")), findings)
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise UsageError(
                 f"{path} is not a nightmap report.", "Make one with `nightmap report --format json -o FILE`."
             ) from None
 
 
-def signatures(rules: dict[str, Rule], settings: Settings) -> dict[str, str]:
-    """For each rule, the settings that decide what it finds."""
-    return {name: f"{r.limit:g} {settings.audit.ignore_noindex:d} {' '.join(r.ignore)}" for name, r in rules.items()}
-
-
+@dataclass(frozen=True)
 class Audit:
-    """It works in temporary tables, and writes to the store only in `remember`."""
+    """What `audit_crawl` found. It writes to the store only in `remember`.
 
-    def __init__(
-        self, db: sqlite3.Connection, crawl: Crawl, settings: Settings, baseline: Baseline | None = None
-    ) -> None:
-        self.db, self.crawl, self._settings, self.baseline = db, crawl, settings, baseline
-        self.rules = active_rules(settings.audit)
-        self.site = Snapshot(db, crawl, settings)
-        has_pages = db.execute("SELECT 1 FROM visits WHERE crawl_id = ?", [crawl.id]).fetchone()
-        self.previous = runs.previous_complete_crawl(db, crawl) if has_pages else None
-        db.execute("SAVEPOINT audit")
-        try:
-            db.execute("DROP TABLE IF EXISTS temp.before")
-            db.execute(f"CREATE TEMP TABLE before ({COLUMNS}, first_seen REAL, {KEY}) WITHOUT ROWID")
-            if baseline:
-                self._recall_report(baseline)
-            elif self.previous:
-                self._recall_crawl(self.previous)
-            evaluation = Evaluation(self.site, list(self.rules.values()), "found")
-            evaluation.run()
-            db.execute("CREATE INDEX temp.found_by_rule ON found (rule)")
-        finally:
-            if db.in_transaction:
-                db.execute("RELEASE audit")
-        self.crashed = evaluation.crashed
-        self._fates = Fates(self.site, self.previous)
-        sql = f"SELECT f.rule, count(*), count(*) - count(b.rule) FROM found f LEFT JOIN before b ON {_SAME} GROUP BY 1"
-        self.by_rule = {rule: RuleCount(total, new) for rule, total, new in tuples(db, sql)}
+    The findings may be millions, so they stay in temporary tables. They can be read until the connection is closed or
+    makes another audit.
+    """
+
+    db: Store
+    crawl: Crawl
+    site: Snapshot
+    rules: dict[str, Rule]  # those that are on
+    previous: Crawl | None
+    baseline: Baseline | None
+    by_rule: dict[str, RuleCount]  # only the rules that found something
+    crashed: dict[str, str]  # for each rule that raised, how
+    _witness: FateWitness
 
     def counts(self, new_only: bool = False) -> dict[str, int]:
         counts: dict[str, int] = dict.fromkeys(SEVERITIES, 0)
-        for name, numbers in self.by_rule.items():
-            counts[self.rules[name].severity] += numbers[new_only]
+        for name, count in self.by_rule.items():
+            counts[self.rules[name].severity] += count.new if new_only else count.total
         return counts
 
     def rules_found(self) -> list[Rule]:
         """The gravest first, and then the most widespread."""
-        found = (self.rules[name] for name in self.by_rule)
-        return sorted(found, key=lambda rule: (SEVERITIES.index(rule.severity), -self.by_rule[rule.id][0], rule.id))
+        rules = (self.rules[name] for name in self.by_rule)
+        return sorted(rules, key=lambda rule: (_gravest_first(rule), -self.by_rule[rule.id].total, rule.id))
+
+    def rules_by_url(self) -> Iterator[RulesOfUrl]:
+        """For each URL that has findings, in order of id, the rules that it breaks."""
+        return found.rules_by_url(self.db)
 
     def findings(self, rule: Rule, limit: int | None = None, url_id: int | None = None) -> Iterator[Finding]:
         """New ones first, then those with the most links. With a limit, a rule about pages gives the shallowest."""
-        order = "url" if limit is None else "f.url_id"
-        rows = tuples(
-            self.db,
-            f"""SELECT f.url_id, {_URL.format("f")} AS url, f.detail, b.rule IS NULL, b.first_seen, f.sources, f.count
-                FROM found f LEFT JOIN before b ON {_SAME} WHERE f.rule = ?1 AND (?2 IS NULL OR f.url_id = ?2)
-                ORDER BY 4 DESC, f.count DESC, {order} LIMIT ?3""",
-            (rule.id, url_id, limit or -1),
-        )
-        for target, url, detail, is_new, first_seen, sources, count in rows:
-            linked_from = sorted((self._url(page), anchor) for page, anchor in json.loads(sources)) if sources else []
-            count = count or (int(self.site.graph.inlinks[target]) if target else 0)
-            state, first_seen = "new" if is_new else "ongoing", first_seen or self.crawl.started_at
-            yield Finding(rule.id, rule.severity, url, detail, state, first_seen, linked_from, count)
+        inlinks = self.site.graph.inlinks.data
+        for row in found.of_rule(self.db, rule.id, limit, url_id):
+            state = FindingState.NEW if row.is_new else FindingState.ONGOING
+            first_seen = row.first_seen or self.crawl.started_at
+            count = row.linked_from_count or inlinks[row.url_id]
+            yield Finding(rule.id, rule.severity, row.url, row.detail, state, first_seen, row.linked_from, count)
 
     def ended(self) -> Iterator[Finding]:
-        """What was found before and is not now."""
-        sql = f"""SELECT url_id, rule, {_URL.format("b")}, detail, first_seen FROM before b
-                  WHERE NOT EXISTS (SELECT 1 FROM found f WHERE {_SAME}) ORDER BY instr(?, ' ' || rule || ' '), 3"""
-        gravest_first = sorted(self.rules.values(), key=lambda rule: SEVERITIES.index(rule.severity))
-        order = "".join(f" {rule.id} " for rule in gravest_first)
-        for url_id, name, url, detail, first_seen in tuples(self.db, sql, [order]):
-            if (rule := self.rules.get(name)) and name not in self.crashed:
-                fate = self._fates.of(rule, url_id, url)
-                if fate != NOT_REACHED or self.crawl.kind != "list":
-                    yield Finding(name, rule.severity, url, detail, fate, first_seen, [], 0)
+        """What was found before and is not now, the gravest first."""
+        order = [rule.id for rule in sorted(self.rules.values(), key=_gravest_first)]
+        for row in found.ended(self.db, order):
+            rule = self.rules.get(row.rule)
+            if rule is None or rule.id in self.crashed:
+                continue
+            fate = self._fate(rule, row.url_id, row.url)
+            if fate is Fate.NOT_REACHED and self.crawl.kind == CrawlKind.LIST:
+                continue  # an audit of a list was never meant to reach the rest
+            yield Finding(rule.id, rule.severity, row.url, row.detail, fate, row.first_seen, [], 0)
 
     def remember(self) -> None:
         """Store the findings, for the next night to be compared with. Only a complete crawl is fit for that."""
-        db, crawl = self.db, self.crawl
-        if not crawl.is_complete:
+        if not self.crawl.is_complete:
             return
-        with transaction(db):
-            sql = f"""SELECT url_id, rule, part FROM findings b WHERE until_crawl IS NULL
-                      AND NOT EXISTS (SELECT 1 FROM found f WHERE {_SAME})"""
-            db.execute("CREATE TEMP TABLE closed (url_id, rule, part)")
-            insert(db, "INSERT INTO closed", (row for row in tuples(db, sql) if self._is_over(*row)))
-            db.execute(
-                """UPDATE findings SET until_crawl = ? WHERE until_crawl IS NULL
-                   AND (url_id, rule, part) IN (SELECT * FROM closed)""",
-                [crawl.id],
-            )
-            db.execute("DROP TABLE closed")
-            db.execute(
-                f"""UPDATE findings AS b SET detail = f.detail FROM found f
-                    WHERE {_SAME} AND until_crawl IS NULL AND b.detail != f.detail"""
-            )
-            db.execute(
-                f"""INSERT INTO findings (url_id, rule, part, detail, since_crawl, first_seen)
-                    SELECT url_id, rule, part, detail, ?, ? FROM found f
-                    WHERE NOT EXISTS (SELECT 1 FROM findings b WHERE {_SAME} AND until_crawl IS NULL)""",
-                (crawl.id, int(crawl.started_at)),
-            )
-        judged = signatures(self.rules, self._settings)
-        crawl.notes.rules = {name: signature for name, signature in judged.items() if name not in self.crashed}
-        runs.save_crawl(db, crawl)
+        stored.keep_found(self.db, self.crawl, self._is_over)
+        sound = {name: rule for name, rule in self.rules.items() if name not in self.crashed}
+        self.crawl.notes.rules = signatures(sound, self.site.settings)
+        runs.save_crawl(self.db, self.crawl)
 
     def _is_over(self, url_id: int, name: str, part: str) -> bool:
         """A finding whose page was not reached stays open, so that it does not come back as new."""
         rule = self.rules.get(name)
-        return not rule or (name not in self.crashed and self._fates.of(rule, url_id, part) != NOT_REACHED)
+        if rule is None:
+            return True
+        return name not in self.crashed and self._fate(rule, url_id, part) is not Fate.NOT_REACHED
 
-    def _url(self, url_id: int) -> str:
-        return str(self.db.execute("SELECT url FROM urls WHERE id = ?", [url_id]).fetchone()[0])
-
-    def _recall_crawl(self, previous: Crawl) -> None:
-        self.db.execute(
-            """INSERT OR IGNORE INTO before SELECT url_id, rule, part, detail, first_seen FROM findings
-               WHERE since_crawl <= :id AND (until_crawl IS NULL OR until_crawl > :id)""",
-            {"id": previous.id},
-        )
-        # A new threshold is applied to the earlier crawl too, so that only the site's own changes show.
-        now = signatures(self.rules, self._settings)
-        if changed := [rule for name, rule in self.rules.items() if previous.notes.rules.get(name) != now[name]]:
-            Evaluation(Snapshot(self.db, previous, self._settings), changed, "found").run()
-            self.db.execute(
-                f"""DELETE FROM before AS b WHERE rule IN (SELECT value FROM json_each(?))
-                    AND NOT EXISTS (SELECT 1 FROM found f WHERE {_SAME})""",
-                [json.dumps([rule.id for rule in changed])],
-            )
-            sql = "INSERT OR IGNORE INTO before SELECT url_id, rule, part, detail, ? FROM found"
-            self.db.execute(sql, [previous.started_at])
-
-    def _recall_report(self, baseline: Baseline) -> None:
-        root = self.site.urls.root
-
-        def rows() -> Iterator[tuple[Any, ...]]:
-            for name, url, detail, first_seen in baseline.findings:
-                if baseline.site and url.startswith(baseline.site):  # a preview deploy has a new address each time
-                    url = root + url[len(baseline.site) :]
-                page, mark, fragment = url.partition("#") if name == "broken-fragment" else (url, "", "")
-                known = self.db.execute("SELECT id FROM urls WHERE url = ?", [page]).fetchone()
-                is_text = not known or (name in RULES and RULES[name].names_text)
-                key = (0, name, url) if is_text else (known[0], name, mark + fragment)
-                yield *key, detail, first_seen or self.crawl.started_at
-
-        insert(self.db, "INSERT OR IGNORE INTO before", rows())
+    def _fate(self, rule: Rule, url_id: int, url: str) -> Fate:
+        return judge_fate(rule, self._witness.evidence(rule, url_id, url))
 
 
-def audit_crawl(db: sqlite3.Connection, crawl: Crawl, settings: Settings, baseline: Baseline | None = None) -> Audit:
-    return Audit(db, crawl, settings, baseline)
+def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline | None = None) -> Audit:
+    """Run the rules, and compare what they find with the baseline, or else with the previous complete crawl."""
+    rules = active_rules(settings.audit)
+    with found.one_view(db):
+        site = Snapshot(db, crawl, settings)
+        found.begin_before(db)
+        if baseline:
+            found.add_before(db, _saved_findings(baseline, site))
+        elif site.previous:
+            _recall_crawl(db, site.previous, rules, settings)
+        crashed = evaluate(site, list(rules.values()))
+        found.finish(db)
+    return Audit(db, crawl, site, rules, site.previous, baseline, found.counts(db), crashed, FateWitness(site))
 
 
-def findings_of_url(db: sqlite3.Connection, crawl: Crawl, settings: Settings, url_id: int) -> list[Finding]:
+def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) -> list[Finding]:
     """Gravest first. From the store if today's settings would find the same, since a whole audit takes a while.
 
     The store does not keep the links to a finding, so those from it have none.
@@ -225,8 +171,48 @@ def findings_of_url(db: sqlite3.Connection, crawl: Crawl, settings: Settings, ur
     if crawl.notes.rules != signatures(rules, settings):
         audit = audit_crawl(db, crawl, settings)
         return [finding for rule in audit.rules_found() for finding in audit.findings(rule, url_id=url_id)]
-    found = []
+    findings = []
     for row in stored.of_url(db, crawl.id, url_id):
-        state = "new" if row.is_new else "ongoing"
-        found.append(Finding(row.rule, rules[row.rule].severity, row.url, row.detail, state, row.first_seen, [], 0))
-    return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
+        state = FindingState.NEW if row.is_new else FindingState.ONGOING
+        findings.append(Finding(row.rule, rules[row.rule].severity, row.url, row.detail, state, row.first_seen, [], 0))
+    return sorted(findings, key=_gravest_first)
+
+
+def signatures(rules: dict[str, Rule], settings: Settings) -> dict[str, str]:
+    """For each rule, the settings that decide what it finds."""
+    ignore_noindex = settings.audit.ignore_noindex
+    return {name: f"{rule.limit:g} {ignore_noindex:d} {' '.join(rule.ignore)}" for name, rule in rules.items()}
+
+
+def _gravest_first(item: Rule | Finding) -> int:
+    return SEVERITIES.index(item.severity)
+
+
+def _recall_crawl(db: Store, previous: Crawl, rules: dict[str, Rule], settings: Settings) -> None:
+    found.add_stored_to_before(db, previous.id)
+    # A new threshold is applied to the earlier crawl too, so that only the site's own changes show.
+    now = signatures(rules, settings)
+    changed = [rule for name, rule in rules.items() if previous.notes.rules.get(name) != now[name]]
+    if changed:
+        evaluate(Snapshot(db, previous, settings), changed)
+        found.replace_before(db, [rule.id for rule in changed], previous.started_at)
+
+
+def _saved_findings(baseline: Baseline, site: Snapshot) -> Iterator[EarlierFinding]:
+    for finding in baseline.findings:
+        url = finding.url
+        if baseline.site and url.startswith(baseline.site):  # a preview deploy has a new address each time
+            url = site.urls.root + url.removeprefix(baseline.site)
+        yield *_key_of(site.db, finding.rule, url), finding.detail, finding.first_seen or site.crawl.started_at
+
+
+def _key_of(db: Store, name: str, url: str) -> FindingKey:
+    """The key that a saved finding would have if it were found now."""
+    rule = RULES.get(name)  # None for one that another version of nightmap had
+    if rule and rule.names_text:
+        return 0, name, url
+    page_url = url.partition("#")[0] if rule and rule.names_fragment else url
+    url_id = audited.id_of(db, page_url)
+    if url_id is None:
+        return 0, name, url
+    return url_id, name, url.removeprefix(page_url)

@@ -17,7 +17,8 @@ This page is generated from the rules' declarations, by `python -m crawler.audit
 def manual() -> str:
     lines = [_INTRODUCTION]
     for topic, heading in TOPICS.items():
-        lines += [f"## {heading}", "", "| Rule | Severity | Limit | Finds | Why it matters | Fix |", "|---" * 6 + "|"]
+        lines += [f"## {heading}", ""]
+        lines += ["| Rule | Severity | Limit | Finds | Why it matters | Fix |", "|---|---|---|---|---|---|"]
         for rule in RULES.values():
             if rule.topic == topic:
                 limit = f"{rule.limit:,g} {rule.unit}" if rule.unit else ""
@@ -25,7 +26,8 @@ def manual() -> str:
                 lines.append("| " + " | ".join(cell.replace("<", "&lt;") for cell in cells) + " |")
         lines.append("")
     lines += ["## Reasons for not being listed", "", "| Reason | The URL |", "|---|---|"]
-    return "\n".join([*lines, *(f"| `{reason}` | {reason.text} |" for reason in Reason), ""])
+    lines += [f"| `{reason}` | {reason.text} |" for reason in Reason]
+    return "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":

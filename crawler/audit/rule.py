@@ -1,96 +1,156 @@
 """How a rule is declared.
 
 A rule is one function. Its name is the id, and its docstring holds the title, why it matters and how to fix it. It
-returns the evidence, which may be empty, or None where all is well.
+returns the evidence, which may be empty, or None where all is well. All else that the audit needs to know of a rule is
+in its decorator.
 """
 
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from enum import Enum, auto
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from crawler.audit.facts import Link, Page, Snapshot
 from crawler.core.records import KIND_NAMES, LinkKind, Reason
+
+MAX_DETAIL_LENGTH = 500  # evidence is cut to this many characters
 
 Severity = Literal["error", "warning", "notice"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "notice")
 ERROR, WARNING, NOTICE = SEVERITIES
 
-CLICKS = LinkKind.LINK + LinkKind.NOFOLLOW
-ANY_LINK = "".join(KIND_NAMES)
-INDEXABLE = (None,)
+LinkKinds = frozenset[str]
+NO_LINK: LinkKinds = frozenset()
+ANY_LINK = frozenset(KIND_NAMES)
+CLICKS = frozenset({LinkKind.LINK, LinkKind.NOFOLLOW})
+IMAGES = frozenset({LinkKind.IMAGE})
+RESOURCES = frozenset(LinkKind.RESOURCES)
+EMBEDDED = RESOURCES | {LinkKind.FRAME}
+
+Reasons = tuple[Reason | None, ...]
+INDEXABLE: Reasons = (None,)
 
 Found = Iterable[tuple[int | str, str]]  # a URL's id, or any URL as text, and the evidence
 PageCheck = Callable[[Page, float], str | None]
 LinkCheck = Callable[[Link, float], str | None]
 SiteCheck = Callable[[Snapshot, float], Found]
+Partners = Callable[[Page], Iterable[Page]]
 C = TypeVar("C", bound=Callable[..., Any])
+
+
+class RuleScope(Enum):
+    """What a rule's function is given."""
+
+    CONTENT = auto()  # each indexable HTML page
+    URL = auto()  # each URL
+    LINK = auto()  # each link
+    SITE = auto()  # the snapshot, once
 
 
 @dataclass(frozen=True)
 class Rule:
     id: str
-    topic: str
+    topic: str  # where the manual lists it
     title: str
     why: str
     fix: str
     severity: Severity
-    scope: Literal["content", "url", "link", "site"]
+    scope: RuleScope
     check: Callable[..., Any]
     limit: float = 0
     unit: str = ""  # of the limit; empty if the rule has none
-    when: tuple[Reason | None, ...] | None = None
-    via: str = ""
-    needs_link: bool = False
+    when: Reasons | None = None  # it judges only URLs with one of these reasons
+    via: LinkKinds = NO_LINK  # the links that are shown with a finding
+    needs_link: bool = False  # without such a link there is no fault
+    judges_start_urls: bool = False  # though a start URL that answered needs none, since the owner named it
     names_text: bool = False  # its findings give a URL as text, not by id
+    names_fragment: bool = False  # it looks a link's fragment up in the target, and each fragment is its own finding
+    needs_sitemaps: bool = False  # a finding may end only because the site's sitemaps were not all followed
+    partners: Partners | None = None  # the other pages that must have been read for a page's finding to be fixed
     ignore: tuple[str, ...] = ()
 
     @property
     def is_about_links(self) -> bool:
         """Whether taking the links away mends it."""
-        return self.needs_link or self.scope == "link"
+        return self.needs_link or self.scope is RuleScope.LINK
+
+    @property
+    def judges_indexable_only(self) -> bool:
+        return self.scope in (RuleScope.CONTENT, RuleScope.SITE) or self.when == INDEXABLE
+
+    @property
+    def needs_answer(self) -> bool:
+        """Whether the URL must have answered for it to be judged. A rule about how links are written needs none."""
+        return not self.is_about_links or self.when is not None or self.names_fragment
+
+
+class _Properties(TypedDict, total=False):
+    """What any decorator takes by name. `Rule` describes each."""
+
+    judges_start_urls: bool
+    names_text: bool
+    names_fragment: bool
+    needs_sitemaps: bool
+    partners: Partners
 
 
 DECLARED: dict[str, Rule] = {}
 
 
-def _declare(severity: Severity, **fields: Any) -> Callable[[C], C]:
+def _declare(severity: Severity, scope: RuleScope, **fields: Any) -> Callable[[C], C]:
     def register(check: C) -> C:
-        title, _, rest = " ".join(inspect.cleandoc(check.__doc__ or "").split()).partition(". Why: ")
+        text = " ".join(inspect.cleandoc(check.__doc__ or "").split())
+        title, _, rest = text.partition(". Why: ")
         why, _, fix = rest.partition(" Fix: ")
-        name, topic = check.__name__.replace("_", "-"), check.__module__.rpartition(".")[2]
-        DECLARED[name] = Rule(name, topic, title, why, fix, severity, check=check, **fields)
+        name = check.__name__.replace("_", "-")
+        topic = check.__module__.rpartition(".")[2]
+        DECLARED[name] = Rule(name, topic, title, why, fix, severity, scope, check, **fields)
         return check
 
     return register
 
 
-def content_rule(severity: Severity, limit: float = 0, unit: str = "") -> Callable[[PageCheck], PageCheck]:
+def content_rule(
+    severity: Severity, limit: float = 0, unit: str = "", **properties: Unpack[_Properties]
+) -> Callable[[PageCheck], PageCheck]:
     """Judges each indexable HTML page."""
-    return _declare(severity, scope="content", limit=limit, unit=unit)
+    return _declare(severity, RuleScope.CONTENT, limit=limit, unit=unit, **properties)
 
 
 def url_rule(
-    severity: Severity, when: tuple[Reason | None, ...], limit: float = 0, unit: str = "", via: str = ""
+    severity: Severity,
+    when: Reasons,
+    limit: float = 0,
+    unit: str = "",
+    via: LinkKinds = NO_LINK,
+    **properties: Unpack[_Properties],
 ) -> Callable[[PageCheck], PageCheck]:
     """Judges each URL that has one of the reasons `when`. Links of the kinds `via` are shown with a finding."""
-    return _declare(severity, scope="url", when=when, limit=limit, unit=unit, via=via)
+    return _declare(severity, RuleScope.URL, when=when, limit=limit, unit=unit, via=via, **properties)
 
 
 def target_rule(
-    severity: Severity, via: str, when: tuple[Reason | None, ...] | None = None, limit: float = 0, unit: str = ""
+    severity: Severity,
+    via: LinkKinds,
+    when: Reasons | None = None,
+    limit: float = 0,
+    unit: str = "",
+    **properties: Unpack[_Properties],
 ) -> Callable[[PageCheck], PageCheck]:
     """Like `url_rule`, but there is a fault only if a link of the kinds `via` points to the URL."""
-    return _declare(severity, scope="url", when=when, limit=limit, unit=unit, via=via, needs_link=True)
+    return _declare(severity, RuleScope.URL, when=when, limit=limit, unit=unit, via=via, needs_link=True, **properties)
 
 
-def link_rule(severity: Severity, via: str, limit: float = 0, unit: str = "") -> Callable[[LinkCheck], LinkCheck]:
+def link_rule(
+    severity: Severity, via: LinkKinds, limit: float = 0, unit: str = "", **properties: Unpack[_Properties]
+) -> Callable[[LinkCheck], LinkCheck]:
     """Judges each link of the kinds `via` on an indexable page, except a plain one that has text and no extra."""
-    return _declare(severity, scope="link", via=via, limit=limit, unit=unit)
+    return _declare(severity, RuleScope.LINK, via=via, limit=limit, unit=unit, **properties)
 
 
 def site_rule(
-    severity: Severity, limit: float = 0, unit: str = "", names_text: bool = False
+    severity: Severity, limit: float = 0, unit: str = "", **properties: Unpack[_Properties]
 ) -> Callable[[SiteCheck], SiteCheck]:
     """Judges the whole crawl, once the other rules have run."""
-    return _declare(severity, scope="site", limit=limit, unit=unit, names_text=names_text)
+    return _declare(severity, RuleScope.SITE, limit=limit, unit=unit, **properties)

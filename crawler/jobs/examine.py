@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from crawler import report as formats
-from crawler.audit.job import Audit, Baseline
+from crawler.audit.job import Audit, Baseline, audit_crawl
 from crawler.audit.rules import active_rules
 from crawler.config import Settings
 from crawler.core.files import replacing
@@ -62,7 +62,7 @@ def reported(
 
     def examine(crawl: Crawl, baseline: Baseline | None) -> None:
         with loudly(summary, "The audit failed"):
-            audits.append(Audit(db, crawl, settings, baseline))
+            audits.append(audit_crawl(db, crawl, settings, baseline))
             describe(audits[0], summary)
             if not crawl.notes.rules:
                 audits[0].remember()
@@ -72,7 +72,7 @@ def reported(
     except NightmapError as error:
         summary.outcome, summary.reasons = "failed", [str(error)]
         with suppress(NightmapError, OSError, sqlite3.Error):  # there may be no earlier crawl to show, or no room
-            write_html(audits[0] if audits else Audit(db, runs.find_run(db)[1], settings), summary, settings)
+            write_html(audits[0] if audits else audit_crawl(db, runs.find_run(db)[1], settings), summary, settings)
         raise
     if audits:
         with loudly(summary, "The report could not be written"):
@@ -98,7 +98,7 @@ def _report(db: sqlite3.Connection, settings: Settings, number: int | None, base
     approvals = (one for one in runs.all_runs(db) if one.summary.get("run") == run.id and one.summary.get("release"))
     stored = next(approvals, run).summary
     summary = Summary(**{field.name: stored[field.name] for field in fields(Summary) if field.name in stored})
-    audit = Audit(db, crawl, settings, baseline)
+    audit = audit_crawl(db, crawl, settings, baseline)
     summary.problems = []
     describe(audit, summary)
     if number is None and (last := runs.all_runs(db)[0]).outcome == "failed" and last.kind == run.kind:

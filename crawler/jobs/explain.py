@@ -4,7 +4,7 @@ import json
 import sqlite3
 from dataclasses import dataclass, field
 
-from crawler.audit.job import Audit, signatures
+from crawler.audit.job import audit_crawl, signatures
 from crawler.audit.rule import SEVERITIES
 from crawler.audit.rules import active_rules
 from crawler.config import Settings
@@ -133,7 +133,7 @@ def _tell_findings(
                  AND (until_crawl IS NULL OR until_crawl > :crawl)"""
         rows = [tuple(row) for row in db.execute(sql, {"url": url_id, "crawl": crawl.id})]
     else:
-        audit = Audit(db, crawl, settings)
+        audit = audit_crawl(db, crawl, settings)
         rows = [(r.id, f.detail, f.first_seen) for r in audit.rules_found() for f in audit.findings(r, url_id=url_id)]
     told.findings = [
         {"rule": name, "severity": rules[name].severity, "detail": detail, "first_seen": w3c(first_seen)[:10]}

@@ -9,10 +9,9 @@ from crawler.audit.changes import PageChange, changes
 from crawler.audit.job import Audit, Finding
 from crawler.config import Settings
 from crawler.core.dates import w3c
-from crawler.core.records import KIND_NAMES
 from crawler.core.summary import Summary
-from crawler.store.db import tuples
-from crawler.store.links import links_of
+from crawler.store import report_rows
+from crawler.store.links import LinkRow, links_of
 
 Table = tuple[tuple[str, ...], Iterator[tuple[object, ...]]]  # column names, and rows
 
@@ -45,7 +44,13 @@ class Report:
 
     @property
     def title(self) -> str:
-        return self.settings.report.title or f"Site audit: {self.audit.site.urls.root.partition('//')[2].rstrip('/')}"
+        address = self.audit.site.urls.root.partition("//")[2].rstrip("/")
+        return self.settings.report.title or f"Site audit: {address}"
+
+    @property
+    def troubles(self) -> list[str]:
+        """Why the run was held or failed, and what else broke."""
+        return [*self.summary.reasons, *self.summary.problems]
 
     @property
     def outcome(self) -> str:
@@ -64,22 +69,30 @@ class Report:
 
     def changes(self) -> Iterator[PageChange]:
         audit = self.audit
-        return changes(audit.db, audit.previous, audit.crawl) if audit.previous else iter(())
+        if audit.previous:
+            yield from changes(audit.db, audit.previous, audit.crawl)
 
     def pages(self) -> Iterator[PageRow]:
         graph = self.audit.site.graph
-        rows = tuples(
-            self.audit.db,
-            """SELECT u.id, u.url, v.status, v.size, f.title, f.h1, v.depth, v.left_out,
-                      v.content_type, v.millis, f.description, f.words, f.canonical, r.url
-               FROM urls u CROSS JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id
-               LEFT JOIN facts f ON f.id = v.facts_id AND v.status = 200 LEFT JOIN urls r ON r.id = v.redirect_id
-               WHERE v.role = 'page' ORDER BY u.url""",
-            [self.audit.crawl.id],
-        )
-        for url_id, *row in rows:
-            yield PageRow._make(
-                [*row[:6], row[6] is None, *row[6:], int(graph.inlinks[url_id]), int(graph.rank[url_id])]
+        inlinks, ranks = graph.inlinks.data, graph.rank.data
+        for page in report_rows.full_pages(self.audit.db, self.audit.crawl.id):
+            yield PageRow(
+                url=page.url,
+                status=page.status,
+                size=page.size,
+                title=page.title,
+                h1=page.h1,
+                depth=page.depth,
+                listed=page.left_out is None,
+                reason=page.left_out,
+                content_type=page.content_type,
+                millis=page.millis,
+                description=page.description,
+                words=page.words,
+                canonical=page.canonical,
+                redirect=page.redirect,
+                inlinks=inlinks[page.url_id],
+                rank=ranks[page.url_id],
             )
 
     def rows(self, table: str) -> Table:
@@ -89,14 +102,23 @@ class Report:
         if table == "changes":
             return PageChange._fields, self.changes()
         if table == "links":
-            links = links_of(self.audit.db, self.audit.crawl.id)
-            return ("source", "target", "kind", "anchor", "status"), (
-                (source, target, KIND_NAMES[kind], anchor, status) for source, target, kind, anchor, status in links
-            )
-        return Finding._fields, (
-            (*finding[:5], day(finding.first_seen), "\n".join(url for url, _ in finding.linked_from), finding[7])
-            for finding in (self.audit.ended() if table == "fixed" else self.findings())
-        )
+            return LinkRow._fields, links_of(self.audit.db, self.audit.crawl.id)
+        findings = self.audit.ended() if table == "fixed" else self.findings()
+        return Finding._fields, map(_flat, findings)
+
+
+def _flat(finding: Finding) -> tuple[object, ...]:
+    sources = "\n".join(url for url, _ in finding.linked_from)
+    return (
+        finding.rule,
+        finding.severity,
+        finding.url,
+        finding.detail,
+        finding.state,
+        day(finding.first_seen),
+        sources,
+        finding.linked_from_count,
+    )
 
 
 def day(seconds: float) -> str:

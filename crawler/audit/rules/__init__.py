@@ -31,7 +31,7 @@ RULES = DECLARED
 
 
 def nearest_rule(name: str) -> str:
-    return difflib.get_close_matches(name.lower(), RULES, 1, 0)[0]
+    return difflib.get_close_matches(name.lower(), RULES, n=1, cutoff=0)[0]
 
 
 def active_rules(settings: AuditSettings) -> dict[str, Rule]:
@@ -47,7 +47,6 @@ def active_rules(settings: AuditSettings) -> dict[str, Rule]:
             del active[name]
         else:
             limit = rule.limit if chosen.limit is None else chosen.limit
-            active[name] = replace(
-                rule, severity=chosen.severity or rule.severity, limit=limit, ignore=(*chosen.ignore,)
-            )
+            severity = chosen.severity or rule.severity
+            active[name] = replace(rule, severity=severity, limit=limit, ignore=tuple(chosen.ignore))
     return active

@@ -4,9 +4,11 @@ from crawler.audit.facts import Link, Page, Snapshot
 from crawler.audit.rule import CLICKS, INDEXABLE, NOTICE, WARNING, Found, link_rule, site_rule, url_rule
 from crawler.audit.similar import sharing
 from crawler.core.urls import target_of
+from crawler.store.audited import Likeness
 
 _TRACKING = re.compile(r"utm_\w+|(gcl|fbcl|msclk|dcl|ycl)id|mc_[ce]id|_ga|_gl", re.IGNORECASE)
 _ESCAPE = re.compile(r"%[0-9A-F]{2}")
+_CONTINUATION_BYTE = re.compile(r"%[89AB][0-9A-F]")  # of a character in UTF-8
 
 
 @url_rule(NOTICE, INDEXABLE, 115, "characters")
@@ -18,7 +20,8 @@ def url_long(page: Page, limit: float) -> str | None:
     """
     if len(page.url) <= limit:
         return None
-    length = len(_ESCAPE.sub(lambda escape: "" if escape[0][1] in "89AB" else "_", page.url))  # as a reader sees it
+    # As a reader sees it, an escaped character is one character.
+    length = len(_ESCAPE.sub("_", _CONTINUATION_BYTE.sub("", page.url)))
     return f"{length} characters" if length > limit else None
 
 
@@ -39,7 +42,10 @@ def url_uppercase(page: Page, _: float) -> str | None:
     Why: People and tools retype it in lower case, which is another URL.
     Fix: Use lower case for new pages.
     """
-    return None if page.url.islower() or _ESCAPE.sub("", page.url.partition("?")[0]).islower() else ""
+    if page.url.islower():
+        return None
+    without_query = page.url.partition("?")[0]
+    return None if _ESCAPE.sub("", without_query).islower() else ""
 
 
 @url_rule(NOTICE, INDEXABLE, via=CLICKS)
@@ -61,7 +67,8 @@ def url_tracking_parameter(link: Link, _: float) -> str | None:
     """
     if not link.extra.startswith("?"):
         return None
-    return ", ".join(filter(_TRACKING.fullmatch, link.extra[1:].partition("#")[0].split(","))) or None
+    dropped = link.extra.removeprefix("?").partition("#")[0].split(",")
+    return ", ".join(name for name in dropped if _TRACKING.fullmatch(name)) or None
 
 
 @site_rule(WARNING)
@@ -71,5 +78,5 @@ def url_variants(site: Snapshot, _: float) -> Found:
     Why: Links and rankings are split between URLs that differ only in letter case or a trailing slash.
     Fix: Redirect the variants to one form.
     """
-    for url_id, others in sharing(site, "text_hash, lower(rtrim(replace(url, '/?', '?'), '/'))", "1", by_url=True):
+    for url_id, others in sharing(site, Likeness.SPELLING):
         yield url_id, f"also at {others}"

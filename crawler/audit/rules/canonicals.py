@@ -12,7 +12,12 @@ def is_unfit(target: Page | None) -> bool:
     return target is not None and target.reason in _UNFIT and not target.flags & Flag.INCONCLUSIVE
 
 
-@content_rule(NOTICE)
+def _internal_canonical(page: Page) -> list[Page]:
+    target = page.site.page(page.canonical) if page.canonical else None
+    return [target] if target and target.is_internal else []
+
+
+@content_rule(NOTICE, partners=_internal_canonical)
 def canonical_missing(page: Page, _: float) -> str | None:
     """No canonical link.
 
@@ -22,7 +27,7 @@ def canonical_missing(page: Page, _: float) -> str | None:
     return None if "canonicals" in page.detail else ""
 
 
-@url_rule(NOTICE, _CANONICALISED, via=CLICKS)
+@url_rule(NOTICE, _CANONICALISED, via=CLICKS, partners=_internal_canonical)
 def canonicalised(page: Page, _: float) -> str | None:
     """Page that names another as its canonical.
 
@@ -32,20 +37,21 @@ def canonicalised(page: Page, _: float) -> str | None:
     return page.canonical
 
 
-@url_rule(ERROR, _EITHER)
+@url_rule(ERROR, _EITHER, partners=_internal_canonical)
 def canonical_conflict(page: Page, _: float) -> str | None:
     """Canonicals that disagree.
 
     Why: Search engines ignore them all.
     Fix: Keep one, counting the Link header too.
     """
-    if len(canonicals := page.detail.get("canonicals", ())) < 2:
+    canonicals = page.detail.get("canonicals", ())
+    if len(canonicals) < 2:
         return None
     urls = sorted({url for _, url, place in canonicals if url and place != "body"})
     return " and ".join(urls) if len(urls) > 1 else None
 
 
-@url_rule(WARNING, _EITHER)
+@url_rule(WARNING, _EITHER, partners=_internal_canonical)
 def canonical_invalid(page: Page, _: float) -> str | None:
     """Canonical that is not a web address.
 
@@ -58,7 +64,7 @@ def canonical_invalid(page: Page, _: float) -> str | None:
     return None
 
 
-@content_rule(NOTICE)
+@content_rule(NOTICE, partners=_internal_canonical)
 def canonical_relative(page: Page, _: float) -> str | None:
     """Relative canonical.
 
@@ -71,7 +77,7 @@ def canonical_relative(page: Page, _: float) -> str | None:
     return None
 
 
-@url_rule(ERROR, _CANONICALISED)
+@url_rule(ERROR, _CANONICALISED, partners=_internal_canonical)
 def canonical_target_not_indexable(page: Page, _: float) -> str | None:
     """Canonical that cannot be indexed.
 
@@ -82,7 +88,7 @@ def canonical_target_not_indexable(page: Page, _: float) -> str | None:
     return f"{target.url} {target.state}" if target and is_unfit(target) else None
 
 
-@url_rule(WARNING, _CANONICALISED)
+@url_rule(WARNING, _CANONICALISED, partners=_internal_canonical)
 def canonical_chain(page: Page, _: float) -> str | None:
     """Chain of canonicals.
 
@@ -93,7 +99,7 @@ def canonical_chain(page: Page, _: float) -> str | None:
     return f"{target.url} → {target.canonical}" if target and target.reason == Reason.CANONICALISED else None
 
 
-@url_rule(WARNING, _EITHER)
+@url_rule(WARNING, _EITHER, partners=_internal_canonical)
 def canonical_outside_head(page: Page, _: float) -> str | None:
     """Canonical outside the head.
 
@@ -106,7 +112,7 @@ def canonical_outside_head(page: Page, _: float) -> str | None:
     return None
 
 
-@url_rule(WARNING, _CANONICALISED)
+@url_rule(WARNING, _CANONICALISED, partners=_internal_canonical)
 def canonical_other_origin(page: Page, _: float) -> str | None:
     """Canonical on another origin.
 

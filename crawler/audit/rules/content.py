@@ -3,6 +3,7 @@ from crawler.audit.rule import ERROR, NOTICE, WARNING, Found, content_rule, site
 from crawler.audit.similar import nearly_same, sharing
 from crawler.core.records import Flag, Reason, Trait
 from crawler.core.text import count
+from crawler.store.audited import Likeness
 
 _TOO_SMALL_TO_COMPRESS = 1_400  # it fits in one packet as it is
 
@@ -14,7 +15,7 @@ def duplicate_content(site: Snapshot, _: float) -> Found:
     Why: Search engines show one of them, and not always the one you would choose.
     Fix: Redirect the copies, or give them a canonical.
     """
-    return ((url_id, f"the same text as {others}") for url_id, others in sharing(site, "text_hash", "words > 0"))
+    return ((url_id, f"the same text as {others}") for url_id, others in sharing(site, Likeness.TEXT))
 
 
 @site_rule(NOTICE, 90, "percent alike")
@@ -24,7 +25,8 @@ def near_duplicate_content(site: Snapshot, limit: float) -> Found:
     Why: Pages that differ in a few words compete with each other, and may be taken for copies.
     Fix: Merge them, or make each say more of its own.
     """
-    return ((url_id, f"about {share:.0%} like {other}") for url_id, other, share in nearly_same(site, limit / 100))
+    for copy in nearly_same(site, limit / 100):
+        yield copy.url_id, f"about {copy.share:.0%} like {copy.other_url}"
 
 
 @content_rule(NOTICE, 200, "words")
@@ -54,7 +56,9 @@ def page_over_google_limit(page: Page, limit: float) -> str | None:
     Why: Googlebot stops after the first 2 MB, so later text and links do not exist for it.
     Fix: Move inline scripts, styles and data into files, or split the page.
     """
-    return f"{page.size / 1e6:,.1f} MB" if page.size and page.size > limit * 1e6 and page.flags & Flag.HTML else None
+    if page.size and page.size > limit * 1e6 and page.flags & Flag.HTML:
+        return f"{page.size / 1e6:,.1f} MB"
+    return None
 
 
 @content_rule(NOTICE)
@@ -64,9 +68,9 @@ def not_compressed(page: Page, _: float) -> str | None:
     Why: HTML shrinks to about a fifth when it is compressed.
     Fix: Turn on gzip in the web server or the CDN.
     """
-    if page.flags & Flag.COMPRESSED or (page.size or 0) <= _TOO_SMALL_TO_COMPRESS or page.site.crawl.notes.is_folder:
+    if page.flags & Flag.COMPRESSED or page.site.crawl.notes.is_folder:
         return None
-    return ""
+    return "" if page.size and page.size > _TOO_SMALL_TO_COMPRESS else None
 
 
 @content_rule(WARNING)
@@ -116,6 +120,10 @@ def needs_javascript(page: Page, _: float) -> str | None:
     Why: Google renders such pages late, and most other crawlers never do.
     Fix: Render it on the server or at build time. nightmap itself reads it only if crawl.render is on.
     """
-    unrendered = page.words if page.traits & Trait.SHELL else None
-    words = page.detail["raw"].get("words") if "raw" in page.detail else unrendered
+    if "raw" in page.detail:
+        words = page.detail["raw"].get("words")
+    elif page.traits & Trait.SHELL:
+        words = page.words
+    else:
+        return None
     return None if words is None else f"{count(words, 'word')} before scripts run"

@@ -4,6 +4,7 @@ from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import NOTICE, WARNING, Found, content_rule, site_rule
 from crawler.audit.rules.titles import measured
 from crawler.audit.similar import sharing
+from crawler.store.audited import Likeness
 
 _SKIPPED_LEVEL = re.compile("1[3-6]|2[4-6]|3[56]|46")
 
@@ -15,7 +16,9 @@ def h1_missing(page: Page, _: float) -> str | None:
     Why: The h1 tells readers, screen readers and search engines what the page is about.
     Fix: Mark the page's visible title as <h1>.
     """
-    return None if page.h1 else "" if page.h1 is None else "the h1 is empty"
+    if page.h1 is None:
+        return ""
+    return None if page.h1 else "the h1 is empty"
 
 
 @content_rule(NOTICE)
@@ -25,7 +28,8 @@ def h1_multiple(page: Page, _: float) -> str | None:
     Why: It is less clear which one names the page.
     Fix: Keep one <h1>, and make the others <h2>.
     """
-    return f"{count} h1 headings" if (count := page.detail.get("levels", "").count("1")) > 1 else None
+    count = page.detail.get("levels", "").count("1")
+    return f"{count} h1 headings" if count > 1 else None
 
 
 @site_rule(NOTICE)
@@ -35,7 +39,7 @@ def h1_duplicate(site: Snapshot, _: float) -> Found:
     Why: The pages seem to be about the same thing. Often the site's name is marked as the h1.
     Fix: Let the h1 name the page.
     """
-    return ((url_id, f"the same as {others}") for url_id, others in sharing(site, "h1", "h1 != ''"))
+    return ((url_id, f"the same as {others}") for url_id, others in sharing(site, Likeness.H1))
 
 
 @content_rule(NOTICE, 70, "characters")
@@ -76,4 +80,7 @@ def heading_order(page: Page, _: float) -> str | None:
     Fix: Go down one level at a time, and set the size with CSS.
     """
     skip = _SKIPPED_LEVEL.search(page.detail.get("levels", ""))
-    return f"h{skip[0][0]} is followed by h{skip[0][1]}" if skip else None
+    if not skip:
+        return None
+    levels = skip.group()
+    return f"h{levels[0]} is followed by h{levels[1]}"

@@ -1,9 +1,9 @@
 from crawler.audit.facts import Link, Page
-from crawler.audit.rule import NOTICE, WARNING, link_rule, target_rule
-from crawler.core.records import ImageLacks, LinkKind, Reason
+from crawler.audit.rule import IMAGES, NOTICE, WARNING, link_rule, target_rule
+from crawler.core.records import ImageLacks, Reason
 
 
-@link_rule(WARNING, LinkKind.IMAGE)
+@link_rule(WARNING, IMAGES)
 def image_alt_missing(link: Link, _: float) -> str | None:
     """Image without alt text.
 
@@ -13,7 +13,7 @@ def image_alt_missing(link: Link, _: float) -> str | None:
     return "" if ImageLacks.ALT in link.extra else None
 
 
-@link_rule(NOTICE, LinkKind.IMAGE, 100, "characters")
+@link_rule(NOTICE, IMAGES, 100, "characters")
 def image_alt_long(link: Link, limit: float) -> str | None:
     """Long alt text.
 
@@ -23,7 +23,7 @@ def image_alt_long(link: Link, limit: float) -> str | None:
     return link.anchor if len(link.anchor) > limit else None
 
 
-@link_rule(NOTICE, LinkKind.IMAGE)
+@link_rule(NOTICE, IMAGES)
 def image_title_missing(link: Link, _: float) -> str | None:
     """Image without a title.
 
@@ -33,7 +33,7 @@ def image_title_missing(link: Link, _: float) -> str | None:
     return "" if ImageLacks.TITLE in link.extra else None
 
 
-@target_rule(NOTICE, LinkKind.IMAGE, (Reason.RESOURCE, Reason.EXTERNAL, Reason.NOT_HTML), 200, "KB")
+@target_rule(NOTICE, IMAGES, (Reason.RESOURCE, Reason.EXTERNAL, Reason.NOT_HTML), 200, "KB")
 def image_large(page: Page, limit: float) -> str | None:
     """Large image.
 
@@ -43,7 +43,7 @@ def image_large(page: Page, limit: float) -> str | None:
     return f"{page.size / 1000:,.0f} KB" if page.size and page.size > limit * 1000 else None
 
 
-@link_rule(NOTICE, LinkKind.IMAGE)
+@link_rule(NOTICE, IMAGES)
 def image_size_missing(link: Link, _: float) -> str | None:
     """Image without width and height.
 

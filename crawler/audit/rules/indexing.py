@@ -1,8 +1,20 @@
 import re
+from collections.abc import Iterator
 
 from crawler.audit.facts import Page, Snapshot
-from crawler.audit.rule import CLICKS, ERROR, NOTICE, WARNING, Found, site_rule, target_rule, url_rule
-from crawler.core.records import Directive, LinkKind, Reason, Role
+from crawler.audit.rule import (
+    CLICKS,
+    ERROR,
+    INDEXABLE,
+    NOTICE,
+    RESOURCES,
+    WARNING,
+    Found,
+    site_rule,
+    target_rule,
+    url_rule,
+)
+from crawler.core.records import Directive, Reason, Role
 from crawler.core.robots import MAX_BYTES, Robots
 from crawler.core.urls import is_web
 
@@ -28,11 +40,15 @@ def site_mostly_noindex(site: Snapshot, limit: float) -> Found:
     Why: This is usually a staging setting that went live, and it takes the site out of search results.
     Fix: Remove the site-wide robots tag or header. To audit a staging site, set audit.ignore_noindex.
     """
-    sql = """SELECT count(*), total(reason = 'noindex') FROM visits
-             WHERE crawl_id = ? AND role = 'page' AND status = 200 AND facts_id IS NOT NULL"""
-    pages, marked = site.db.execute(sql, [site.crawl.id]).fetchone()
-    if marked * 100 > pages * limit and not site.settings.audit.ignore_noindex:
-        yield site.urls.root, f"{marked:,.0f} of {pages:,} pages"
+    if site.settings.audit.ignore_noindex:
+        return
+    [row] = site.query(
+        """SELECT count(*) AS pages, count(*) FILTER (WHERE reason = ?) AS marked
+           FROM audited_urls WHERE role = 'page' AND status = 200 AND has_facts""",
+        Reason.NOINDEX,
+    )
+    if row["marked"] * 100 > row["pages"] * limit:
+        yield site.urls.root, f"{row['marked']:,} of {row['pages']:,} pages"
 
 
 @url_rule(NOTICE, (Reason.ROBOTS,), via=CLICKS)
@@ -45,7 +61,7 @@ def blocked_by_robots(page: Page, _: float) -> str | None:
     return page.note if page.role != Role.RESOURCE else None
 
 
-@target_rule(WARNING, LinkKind.RESOURCES, (Reason.ROBOTS,))
+@target_rule(WARNING, RESOURCES, (Reason.ROBOTS,))
 def resource_blocked_by_robots(page: Page, _: float) -> str | None:
     """Image, script or style blocked by robots.txt.
 
@@ -74,10 +90,12 @@ def conflicting_directives(page: Page, _: float) -> str | None:
     """
     if page.robots & Directive.INDEX and page.robots & Directive.NOINDEX:
         return None if page.reason is None else "both index and noindex"
-    return "both follow and nofollow" if page.robots & Directive.FOLLOW and page.robots & Directive.NOFOLLOW else None
+    if page.robots & Directive.FOLLOW and page.robots & Directive.NOFOLLOW:
+        return "both follow and nofollow"
+    return None
 
 
-@url_rule(NOTICE, (None,))
+@url_rule(NOTICE, INDEXABLE)
 def nofollow_page(page: Page, _: float) -> str | None:
     """Page marked nofollow.
 
@@ -94,26 +112,34 @@ def robots_txt_problem(site: Snapshot, _: float) -> Found:
     Why: Crawlers read this file strictly, and a slip can hide a whole site or open up what was meant to be closed.
     Fix: Correct what is named.
     """
-    text, status = site.crawl.robots_txt, site.crawl.notes.robots_status
-    robots, problems = Robots(text), []
+    problems = "; ".join(_robots_problems(site.crawl.robots_txt, site.crawl.notes.robots_status, site.urls.start))
+    if problems:
+        yield f"{site.urls.origin}/robots.txt", problems
+
+
+def _robots_problems(text: str, status: int, start_url: str) -> Iterator[str]:
+    robots = Robots(text)
     if status in (401, 403):
-        problems.append(f"it answers HTTP {status}, which crawlers take to allow everything")
+        yield f"it answers HTTP {status}, which crawlers take to allow everything"
     elif text.lstrip().startswith("<"):
-        problems.append("it is an HTML page")
+        yield "it is an HTML page"
     else:
         unread = [(number, line) for number, line in robots.unread_lines if not _HARMLESS_LINE.match(line)]
-        problems += [f'line {number} has no effect: "{line[:60]}"' for number, line in unread[:3]]
+        for number, line in unread[:3]:
+            yield f'line {number} has no effect: "{line[:60]}"'
     if len(text.encode()) > MAX_BYTES - 2_048:
-        problems.append("Google reads only its first 500 KiB")
-    if not robots.allows(site.urls.start, "googlebot"):
-        problems.append(f"it blocks the start page ({robots.blocking_rule(site.urls.start, 'googlebot')})")
+        yield "Google reads only its first 500 KiB"
+    if not robots.allows(start_url, "googlebot"):
+        yield f"it blocks the start page ({robots.blocking_rule(start_url, 'googlebot')})"
     for group in robots.groups:
         if group.rules and 0 < len(group.delays) < len(set(group.agents)):
-            problems.append(f"Crawl-delay does not end a group, so {' and '.join(group.agents[:4])} share their rules")
-        problems += [f'"{path[:60]}" does not start with /' for _, path in group.rules if path[:1] not in "/*"][:2]
-    problems += [f'the sitemap "{url[:60]}" is not a full URL' for url in robots.sitemaps if not is_web(url.lower())]
-    if problems:
-        yield f"{site.urls.origin}/robots.txt", "; ".join(problems)
+            yield f"Crawl-delay does not end a group, so {' and '.join(group.agents[:4])} share their rules"
+        relative = [path for _, path in group.rules if path and not path.startswith(("/", "*"))]
+        for path in relative[:2]:
+            yield f'"{path[:60]}" does not start with /'
+    for url in robots.sitemaps:
+        if not is_web(url.lower()):
+            yield f'the sitemap "{url[:60]}" is not a full URL'
 
 
 @site_rule(WARNING, names_text=True)
@@ -125,7 +151,13 @@ def crawl_trap(site: Snapshot, _: float) -> Found:
     """
     for path in site.crawl.notes.traps:
         yield f"{path}?", "its query variants have no end"
-    ends = [Reason.REPEATED_SEGMENT] + [Reason.TOO_DEEP] * (site.settings.crawl.max_depth is None)
-    for reason in ends:
-        if urls := [page.url for page in site.pages("v.role = 'page' AND v.reason = ?", reason)]:
-            yield min(urls), f"it {reason.text}" + f", as do {len(urls) - 1:,} more" * (len(urls) > 1)
+    signs = [Reason.REPEATED_SEGMENT]
+    if site.settings.crawl.max_depth is None:  # a depth that the owner chose says nothing of the site
+        signs.append(Reason.TOO_DEEP)
+    sql = "SELECT min(url) AS first_url, count(*) AS urls FROM audited_urls WHERE role = 'page' AND reason = ?"
+    for reason in signs:
+        [row] = site.query(sql, reason)
+        if row["urls"] == 1:
+            yield row["first_url"], f"it {reason.text}"
+        elif row["urls"] > 1:
+            yield row["first_url"], f"it {reason.text}, as do {row['urls'] - 1:,} more"

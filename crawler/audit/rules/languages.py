@@ -8,11 +8,22 @@ from crawler.sitemap.hreflang import is_valid_hreflang
 
 
 def _alternates(page: Page) -> Iterator[Page]:
-    urls = dict.fromkeys(url for _, url in page.detail["hreflang"] if url != page.url)
-    return filter(None, map(page.site.page, urls))
+    """The other versions that it names, where the crawl met them."""
+    for url in dict.fromkeys(url for _, url in page.detail.get("hreflang", ())):
+        other = page.site.page(url) if url != page.url else None
+        if other:
+            yield other
 
 
-@content_rule(ERROR)
+def _internal_alternates(page: Page) -> Iterator[Page]:
+    return (other for other in _alternates(page) if other.is_internal)
+
+
+def _names(page: Page, url: str) -> bool:
+    return any(named == url for _, named in page.detail.get("hreflang", ()))
+
+
+@content_rule(ERROR, partners=_internal_alternates)
 def hreflang_invalid_code(page: Page, _: float) -> str | None:
     """Invalid hreflang code.
 
@@ -24,7 +35,7 @@ def hreflang_invalid_code(page: Page, _: float) -> str | None:
     return ", ".join(code for code, _ in page.detail["hreflang"] if not is_valid_hreflang(code)) or None
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, partners=_internal_alternates)
 def hreflang_no_return(page: Page, _: float) -> str | None:
     """Language version that does not link back.
 
@@ -33,25 +44,21 @@ def hreflang_no_return(page: Page, _: float) -> str | None:
     """
     if "hreflang" not in page.detail:
         return None
-    silent = (
-        other.url
-        for other in _alternates(page)
-        if other.is_content and all(url != page.url for _, url in other.detail.get("hreflang", ()))
-    )
+    silent = (other.url for other in _alternates(page) if other.is_content and not _names(other, page.url))
     return ", ".join(silent) or None
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, partners=_internal_alternates)
 def hreflang_no_self(page: Page, _: float) -> str | None:
     """Page missing from its own hreflang set.
 
     Why: Google expects each version to list itself as well as the others.
     Fix: Add a link with the page's own language and URL.
     """
-    return "" if "hreflang" in page.detail and all(url != page.url for _, url in page.detail["hreflang"]) else None
+    return "" if "hreflang" in page.detail and not _names(page, page.url) else None
 
 
-@content_rule(ERROR)
+@content_rule(ERROR, partners=_internal_alternates)
 def hreflang_target_not_indexable(page: Page, _: float) -> str | None:
     """Language version that cannot be indexed.
 
@@ -64,7 +71,7 @@ def hreflang_target_not_indexable(page: Page, _: float) -> str | None:
     return "; ".join(f"{other.url} {other.state}" for other in unfit) or None
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, partners=_internal_alternates)
 def hreflang_conflict(page: Page, _: float) -> str | None:
     """One language, two URLs.
 
@@ -73,14 +80,15 @@ def hreflang_conflict(page: Page, _: float) -> str | None:
     """
     if "hreflang" not in page.detail:
         return None
-    first: dict[str, str] = {}
+    first_urls: dict[str, str] = {}
     for code, url in page.detail["hreflang"]:
-        if first.setdefault(code.lower(), url) != url:
-            return f"{code} is both {first[code.lower()]} and {url}"
+        first_url = first_urls.setdefault(code.lower(), url)
+        if first_url != url:
+            return f"{code} is both {first_url} and {url}"
     return None
 
 
-@content_rule(NOTICE)
+@content_rule(NOTICE, partners=_internal_alternates)
 def hreflang_no_default(page: Page, _: float) -> str | None:
     """No x-default version.
 

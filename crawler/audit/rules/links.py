@@ -16,7 +16,7 @@ from crawler.core.urls import is_web
 from crawler.http.guard import is_this_machine
 
 
-@target_rule(ERROR, LinkKind.MALFORMED, (Reason.MALFORMED,))
+@target_rule(ERROR, frozenset({LinkKind.MALFORMED}), (Reason.MALFORMED,))
 def malformed_url(page: Page, _: float) -> str | None:
     """Link that is not a valid URL.
 
@@ -53,12 +53,16 @@ def single_inlink(site: Snapshot, _: float) -> Found:
     Why: It gets little weight, and is lost if that one link goes.
     Fix: Link to it from related pages.
     """
-    if site.crawl.is_complete:
-        starts = {page.id for page in site.pages("v.depth = 0")}
-        yield from ((one, "") for one in site.content_ids() if site.graph.inlinks[one] == 1 and one not in starts)
+    if not site.crawl.is_complete:
+        return
+    start_ids = {row["id"] for row in site.query("SELECT id FROM audited_urls WHERE depth = 0")}
+    inlinks = site.graph.inlinks.data
+    for url_id in site.content_ids():
+        if inlinks[url_id] == 1 and url_id not in start_ids:
+            yield url_id, ""
 
 
-@link_rule(NOTICE, LinkKind.NOFOLLOW)
+@link_rule(NOTICE, frozenset({LinkKind.NOFOLLOW}))
 def internal_nofollow(link: Link, _: float) -> str | None:
     """Internal link marked nofollow.
 

@@ -21,30 +21,33 @@ def link_to_redirect(page: Page, _: float) -> str | None:
     Why: Each redirect costs the visitor a round trip.
     Fix: Link to the final address.
     """
-    return _told(page, hops[-1:]) if (hops := page.chain()) and not _loops(hops) else None
+    hops = page.chain()
+    return _told(page, hops[-1:]) if hops and not _loops(hops) else None
 
 
-@url_rule(WARNING, _REDIRECTS, 1, "redirects in a row", ANY_LINK)
+@url_rule(WARNING, _REDIRECTS, 1, "redirects in a row", ANY_LINK, partners=Page.chain)
 def redirect_chain(page: Page, limit: float) -> str | None:
     """Chain of redirects.
 
     Why: Every hop adds delay, and search engines give up on long chains.
     Fix: Redirect straight to the final address.
     """
-    return _told(page, hops) if len(hops := page.chain()) > limit and not _loops(hops) else None
+    hops = page.chain()
+    return _told(page, hops) if len(hops) > limit and not _loops(hops) else None
 
 
-@url_rule(ERROR, _REDIRECTS, via=ANY_LINK)
+@url_rule(ERROR, _REDIRECTS, via=ANY_LINK, partners=Page.chain)
 def redirect_loop(page: Page, _: float) -> str | None:
     """Redirect loop.
 
     Why: The page can never be reached.
     Fix: Find the rules that undo each other, often one for the trailing slash, https or a cookie.
     """
-    return _told(page, hops) if _loops(hops := page.chain()) else None
+    hops = page.chain()
+    return _told(page, hops) if _loops(hops) else None
 
 
-@url_rule(ERROR, _REDIRECTS, via=ANY_LINK)
+@url_rule(ERROR, _REDIRECTS, via=ANY_LINK, partners=Page.chain)
 def redirect_to_error(page: Page, _: float) -> str | None:
     """Redirect to an error.
 
@@ -59,7 +62,7 @@ def redirect_to_error(page: Page, _: float) -> str | None:
     return f"{_told(page, hops)}: {end.note}" if is_broken else None
 
 
-@url_rule(NOTICE, _REDIRECTS, via=CLICKS)
+@url_rule(NOTICE, _REDIRECTS, via=CLICKS, partners=Page.chain)
 def temporary_redirect(page: Page, _: float) -> str | None:
     """Temporary redirect.
 
@@ -69,7 +72,7 @@ def temporary_redirect(page: Page, _: float) -> str | None:
     return _told(page, page.chain()[:1]) if page.status in (302, 303, 307) and page.redirect_id else None
 
 
-@url_rule(WARNING, (None, Reason.META_REFRESH), via=CLICKS)
+@url_rule(WARNING, (None, Reason.META_REFRESH), via=CLICKS, partners=Page.chain)
 def meta_refresh(page: Page, _: float) -> str | None:
     """Redirect by meta refresh.
 

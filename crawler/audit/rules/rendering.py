@@ -35,7 +35,9 @@ def rendered_noindex_differs(page: Page, _: float) -> str | None:
     Fix: Decide it on the server.
     """
     was_noindex = page.detail.get("raw", _SAME).get("noindex")
-    return None if was_noindex is None else f"a script {'removes' if was_noindex else 'adds'} it"
+    if was_noindex is None:
+        return None
+    return "a script removes it" if was_noindex else "a script adds it"
 
 
 @content_rule(NOTICE)
@@ -46,7 +48,10 @@ def links_only_after_rendering(page: Page, _: float) -> str | None:
     Fix: Render at least the navigation on the server.
     """
     links = page.detail.get("raw", _SAME).get("links")
-    return f"{links[0]:,}, such as {links[1]}" if links else None
+    if not links:
+        return None
+    count, example = links
+    return f"{count:,}, such as {example}"
 
 
 @url_rule(WARNING, (Reason.SCRIPT_REDIRECT,), via=CLICKS)

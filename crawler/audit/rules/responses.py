@@ -6,6 +6,7 @@ from crawler.audit.facts import Link, Page
 from crawler.audit.rule import (
     ANY_LINK,
     CLICKS,
+    EMBEDDED,
     ERROR,
     INDEXABLE,
     NOTICE,
@@ -19,7 +20,7 @@ from crawler.core.records import Flag, LinkKind, Reason, Role, Trait
 
 FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
 
-_NAVIGATING = CLICKS + LinkKind.REFRESH + LinkKind.PAGINATION + LinkKind.IN_SCRIPT
+_NAVIGATING = CLICKS | {LinkKind.REFRESH, LinkKind.PAGINATION, LinkKind.IN_SCRIPT}
 _CANNOT = r"(not|cannot|can.t|could ?n.t|can not|does ?n.t)"
 _THING = r"(th[aie]s?t? )?(page|file|product|article)"
 _NOT_FOUND = re.compile(
@@ -29,11 +30,13 @@ _NOT_FOUND = re.compile(
     """.replace("\n    ", ""),
     re.IGNORECASE,
 )
+_TITLE_SEPARATOR = re.compile(r" [|\-–—·] |: ")
+_TOO_MANY_WORDS_FOR_AN_ERROR = 300
 # Fragments that a browser or a script handles without an element of that name.
 _NO_ELEMENT_NEEDED = re.compile(r"top$|$|[!/?]|:~:|.*=", re.IGNORECASE)
 
 
-@target_rule(ERROR, _NAVIGATING, (Reason.CLIENT_ERROR,))
+@target_rule(ERROR, _NAVIGATING, (Reason.CLIENT_ERROR,), judges_start_urls=True)
 def broken_link(page: Page, _: float) -> str | None:
     """Broken internal link.
 
@@ -52,9 +55,8 @@ def server_error(page: Page, _: float) -> str | None:
     """
     if not page.is_internal or page.role == Role.RESOURCE:
         return None
-    return f"{page.note} on the last of {page.attempts} tries" + "; a rate limit, so raise crawl.delay" * (
-        page.status == 429
-    )
+    evidence = f"{page.note} on the last of {page.attempts} tries"
+    return f"{evidence}; a rate limit, so raise crawl.delay" if page.status == 429 else evidence
 
 
 @url_rule(ERROR, (Reason.NO_RESPONSE, Reason.UNPARSABLE, Reason.NOT_RENDERED), via=ANY_LINK)
@@ -67,7 +69,7 @@ def no_response(page: Page, _: float) -> str | None:
     return page.note if page.is_internal and page.role != Role.RESOURCE else None
 
 
-@target_rule(ERROR, LinkKind.RESOURCES + LinkKind.FRAME, FAILED)
+@target_rule(ERROR, EMBEDDED, FAILED)
 def broken_resource(page: Page, _: float) -> str | None:
     """Broken image, script, style, frame or media file.
 
@@ -84,7 +86,9 @@ def broken_external_link(page: Page, _: float) -> str | None:
     Why: Dead links make a page look abandoned.
     Fix: Link to the new address or an archived copy, or remove the link.
     """
-    return None if page.is_internal or page.flags & Flag.INCONCLUSIVE else page.note or page.state
+    if page.is_internal or page.flags & Flag.INCONCLUSIVE:
+        return None
+    return page.note or page.state
 
 
 @target_rule(NOTICE, CLICKS, (*FAILED, Reason.CHALLENGE, Reason.PRIVATE_ADDRESS))
@@ -97,7 +101,7 @@ def unverified_external_link(page: Page, _: float) -> str | None:
     return page.note if not page.is_internal and page.flags & Flag.INCONCLUSIVE else None
 
 
-@link_rule(WARNING, CLICKS)
+@link_rule(WARNING, CLICKS, names_fragment=True)
 def broken_fragment(link: Link, _: float) -> str | None:
     """Link to a missing place on a page.
 
@@ -105,14 +109,18 @@ def broken_fragment(link: Link, _: float) -> str | None:
     Fix: Give that part the id, or correct the text after the #.
     """
     fragment = link.extra.partition("#")[2]
-    if _NO_ELEMENT_NEEDED.match(fragment) or not (page := link.target):
+    if _NO_ELEMENT_NEEDED.match(fragment):
         return None
-    page = page.chain()[-1] if page.redirect_id and page.chain() else page
+    target = link.target
+    if target is None:
+        return None
+    page = target.after_redirects()
     is_read = page.status == 200 and page.flags & Flag.HTML and page.reason != Reason.TOO_LARGE
     if not is_read or page.traits & Trait.SHELL:
         return None
     name = fragment.partition(":~:")[0]
-    ids, wanted = page.detail.get("ids", []), crc32(name.encode())
+    ids = page.detail.get("ids", [])
+    wanted = crc32(name.encode())
     place = bisect_left(ids, wanted)
     return None if wanted in ids[place : place + 1] else f'the page has no id "{name}"'
 
@@ -124,10 +132,12 @@ def soft_404(page: Page, _: float) -> str | None:
     Why: Search engines waste visits on it, and it is listed in the sitemap as if it were content.
     Fix: Answer 404 or 410 for pages that do not exist.
     """
-    if page.words < 300:
-        for text in (page.h1 or "", *re.split(r" [|\-–—·] |: ", page.title or "")[:2]):
-            if text and _NOT_FOUND.fullmatch(text):
-                return f'it answers 200 but says "{text}"'
+    if page.words >= _TOO_MANY_WORDS_FOR_AN_ERROR:
+        return None
+    title_parts = _TITLE_SEPARATOR.split(page.title or "")
+    for text in (page.h1, *title_parts[:2]):
+        if text and _NOT_FOUND.fullmatch(text):
+            return f'it answers 200 but says "{text}"'
     return None
 
 
@@ -140,7 +150,9 @@ def empty_page(page: Page, _: float) -> str | None:
     """
     if page.reason:
         return page.note or "the body is empty"
-    if page.words or not page.is_content or page.traits & Trait.SHELL or page.detail.keys() & {"images", "embeds"}:
+    if page.words or not page.is_content or page.traits & Trait.SHELL:
+        return None
+    if "images" in page.detail or "embeds" in page.detail:
         return None
     return "its main content has no text and no image"
 
@@ -152,7 +164,9 @@ def slow_response(page: Page, limit: float) -> str | None:
     Why: Visitors give up on slow pages, and search engines crawl a slow site less.
     Fix: Cache the page, or find what the server waits for.
     """
-    return f"{page.millis / 1000:.1f} s" if page.millis and page.millis > limit * 1000 and page.is_content else None
+    if page.millis and page.millis > limit * 1000 and page.is_content:
+        return f"{page.millis / 1000:.1f} s"
+    return None
 
 
 @url_rule(NOTICE, (None, Reason.REDIRECT))

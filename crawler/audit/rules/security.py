@@ -1,6 +1,6 @@
 from crawler.audit.facts import Page, Snapshot
-from crawler.audit.rule import CLICKS, ERROR, NOTICE, WARNING, Found, content_rule, site_rule, target_rule
-from crawler.core.records import Flag, LinkKind, Reason
+from crawler.audit.rule import CLICKS, EMBEDDED, ERROR, NOTICE, WARNING, Found, content_rule, site_rule, target_rule
+from crawler.core.records import Flag, Reason
 from crawler.core.urls import same_site
 
 
@@ -18,7 +18,7 @@ def http_page(page: Page, _: float) -> str | None:
     return "" if page.site.is_public and not page.site.is_https else None
 
 
-@target_rule(ERROR, LinkKind.RESOURCES + LinkKind.FRAME)
+@target_rule(ERROR, EMBEDDED)
 def mixed_content(page: Page, _: float) -> str | None:
     """Resource loaded over plain HTTP.
 
@@ -55,7 +55,8 @@ def hsts_missing(site: Snapshot, _: float) -> Found:
     Why: Without it, a visitor who types the bare address makes a first request that can be intercepted.
     Fix: Send the header once the whole site works over https.
     """
+    if not site.is_https or site.crawl.public_url:  # a staging copy's headers say nothing of the public site's
+        return
     start = site.start_page()
-    # A staging copy's headers say nothing of the public site's.
-    if start and start.status == 200 and site.is_https and not site.crawl.public_url and not start.flags & Flag.HSTS:
+    if start and start.status == 200 and not start.flags & Flag.HSTS:
         yield site.urls.root, ""

@@ -1,6 +1,7 @@
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import ERROR, NOTICE, WARNING, Found, content_rule, site_rule
 from crawler.audit.similar import sharing
+from crawler.store.audited import Likeness
 
 
 def measured(text: str) -> str:
@@ -14,7 +15,9 @@ def title_missing(page: Page, _: float) -> str | None:
     Why: The title is the headline of a search result, and one of the strongest hints of what a page is about.
     Fix: Add a <title> that says what this page, and no other, offers.
     """
-    return None if page.title else "" if page.title is None else "the title is empty"
+    if page.title is None:
+        return ""
+    return None if page.title else "the title is empty"
 
 
 @content_rule(WARNING)
@@ -54,7 +57,7 @@ def title_duplicate(site: Snapshot, _: float) -> Found:
     Why: Searchers and search engines cannot tell the pages apart.
     Fix: Give each page its own title or, if they are one page, a canonical.
     """
-    return ((url_id, f"the same as {others}") for url_id, others in sharing(site, "title", "title != ''"))
+    return ((url_id, f"the same as {others}") for url_id, others in sharing(site, Likeness.TITLE))
 
 
 @content_rule(WARNING)
@@ -64,7 +67,9 @@ def description_missing(page: Page, _: float) -> str | None:
     Why: The text under the search result is then picked from the page, often badly.
     Fix: Add <meta name="description"> with a sentence or two.
     """
-    return None if page.description else "" if page.description is None else "the description is empty"
+    if page.description is None:
+        return ""
+    return None if page.description else "the description is empty"
 
 
 @content_rule(WARNING)
@@ -104,4 +109,4 @@ def description_duplicate(site: Snapshot, _: float) -> Found:
     Why: A stock description says nothing about this page, and is likely to be replaced.
     Fix: Write one for each page, or leave it out.
     """
-    return ((url_id, f"the same as {others}") for url_id, others in sharing(site, "description", "description != ''"))
+    return ((url_id, f"the same as {others}") for url_id, others in sharing(site, Likeness.DESCRIPTION))

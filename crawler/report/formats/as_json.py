@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import BinaryIO
 
+from crawler.audit.fate import Fate
 from crawler.audit.job import Finding
 from crawler.core.dates import w3c
 from crawler.report.data import Report, day
@@ -27,14 +28,17 @@ def write(report: Report, file: BinaryIO) -> None:
     }
     lists: dict[str, Iterable[object]] = {
         "findings": map(finding_as_dict, report.findings()),
-        "fixed": (finding_as_dict(finding) for finding in audit.ended() if finding.state == "fixed"),
-        "gone": (finding_as_dict(finding) for finding in audit.ended() if finding.state != "fixed"),
+        "fixed": (finding_as_dict(finding) for finding in audit.ended() if finding.state is Fate.FIXED),
+        "gone": (finding_as_dict(finding) for finding in audit.ended() if finding.state is not Fate.FIXED),
         "changes": (change._asdict() for change in report.changes()),
         "pages": (page._asdict() for page in report.pages()),
     }
-    file.write(json.dumps(head)[:-1].encode())
+    file.write(json.dumps(head).removesuffix("}").encode())
     for name, rows in lists.items():
         file.write(f',\n"{name}": ['.encode())
-        file.writelines(f"{',' * bool(place)}\n{json.dumps(row)}".encode() for place, row in enumerate(rows))
+        separator = "\n"
+        for row in rows:
+            file.write(f"{separator}{json.dumps(row)}".encode())
+            separator = ",\n"
         file.write(b"\n]")
     file.write(b"}\n")

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from crawler.audit.job import Audit
+from crawler.audit.rule import NOTICE, Rule
 from crawler.core.text import plain
 from crawler.report.data import Report
 from crawler.sitemap.write import escape
@@ -13,21 +15,39 @@ def write(report: Report, file: BinaryIO) -> None:
 
 
 def _lines(report: Report) -> Iterator[str]:
-    audit = report.audit
-    yield f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="{escape(report.title)}">'
-    for rule in audit.rules.values():
-        total, crash = audit.by_rule.get(rule.id, (0, 0))[0], audit.crashed.get(rule.id)
-        tag = "skipped" if rule.severity == "notice" else "failure"
-        failures, skipped = (total, 0) if tag == "failure" else (0, total)
-        numbers = f'tests="{total or 1}" failures="{failures}" skipped="{skipped}" errors="{int(bool(crash))}"'
-        yield f'<testsuite name="{rule.id}" {numbers}>'
-        if not total:
-            error = f'<error message="{escape(crash)}"/>' if crash else ""
-            yield f'<testcase classname="{rule.id}" name="{escape(rule.title)}">{error}</testcase>'
-        for finding in audit.findings(rule):
-            message = escape(f"{rule.title}: {finding.detail}".removesuffix(": "))
-            body = escape("\n".join([rule.fix, *(f"Linked from {url}" for url, _ in finding.linked_from)]))
-            yield f'<testcase classname="{rule.id}" name="{escape(finding.url)}">'
-            yield f'<{tag} message="{message}" type="{rule.severity}">{body}</{tag}></testcase>'
-        yield "</testsuite>"
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield f'<testsuites name="{escape(report.title)}">'
+    for rule in report.audit.rules.values():
+        if rule.id in report.audit.by_rule:
+            yield from _suite_of_findings(report.audit, rule)
+        else:
+            yield from _suite_without_findings(rule, report.audit.crashed.get(rule.id))
     yield "</testsuites>"
+
+
+def _suite_of_findings(audit: Audit, rule: Rule) -> Iterator[str]:
+    total = audit.by_rule[rule.id].total
+    if rule.severity == NOTICE:
+        tag = "skipped"
+        yield _opening(rule, tests=total, skipped=total)
+    else:
+        tag = "failure"
+        yield _opening(rule, tests=total, failures=total)
+    for finding in audit.findings(rule):
+        message = escape(f"{rule.title}: {finding.detail}".removesuffix(": "))
+        sources = [f"Linked from {url}" for url, _ in finding.linked_from]
+        body = escape("\n".join([rule.fix, *sources]))
+        yield f'<testcase classname="{rule.id}" name="{escape(finding.url)}">'
+        yield f'<{tag} message="{message}" type="{rule.severity}">{body}</{tag}></testcase>'
+    yield "</testsuite>"
+
+
+def _suite_without_findings(rule: Rule, crash: str | None) -> Iterator[str]:
+    yield _opening(rule, tests=1, errors=1 if crash else 0)
+    error = f'<error message="{escape(crash)}"/>' if crash else ""
+    yield f'<testcase classname="{rule.id}" name="{escape(rule.title)}">{error}</testcase>'
+    yield "</testsuite>"
+
+
+def _opening(rule: Rule, tests: int, failures: int = 0, skipped: int = 0, errors: int = 0) -> str:
+    return f'<testsuite name="{rule.id}" tests="{tests}" failures="{failures}" skipped="{skipped}" errors="{errors}">'

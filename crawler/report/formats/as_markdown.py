@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from crawler.audit.changes import PageChange
+from crawler.audit.job import Finding, FindingState
 from crawler.core.dates import readable
 from crawler.core.text import plain
 from crawler.report.data import Report
@@ -13,11 +15,15 @@ def write(report: Report, file: BinaryIO) -> None:
     file.writelines(f"{line}\n".encode() for line in _lines(report))
 
 
-def _code(text: object) -> str:
+def _code(value: object) -> str:
     """A code span, in which nothing is markup, a link or a mention."""
-    text = " ".join(plain(str(text)).split())
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`" if text else ""
+    text = " ".join(plain(str(value)).split())
+    if not text:
+        return ""
+    if "`" not in text:
+        return f"`{text}`"
+    fence = max(re.findall("`+", text), key=len) + "`"
+    return f"{fence} {text} {fence}"
 
 
 def _escaped(text: str) -> str:
@@ -26,20 +32,47 @@ def _escaped(text: str) -> str:
 
 def _lines(report: Report) -> Iterator[str]:
     audit = report.audit
-    yield f"# {_escaped(report.title)}\n\nCrawled {readable(audit.crawl.started_at)}. {report.outcome}\n"
-    yield from (f"- {_code(reason)}\n" for reason in (*report.summary.reasons, *report.summary.problems))
-    yield "| Rule | Severity | Findings | New |\n|---|---|--:|--:|"
+    yield f"# {_escaped(report.title)}\n"
+    yield f"Crawled {readable(audit.crawl.started_at)}. {report.outcome}\n"
+    for text in report.troubles:
+        yield f"- {_code(text)}\n"
+    yield "| Rule | Severity | Findings | New |"
+    yield "|---|---|--:|--:|"
     for rule in audit.rules_found():
-        yield "| `{}` | {} | {:,} | {:,} |".format(rule.id, rule.severity, *audit.by_rule[rule.id])
+        count = audit.by_rule[rule.id]
+        yield f"| `{rule.id}` | {rule.severity} | {count.total:,} | {count.new:,} |"
     for rule in audit.rules_found():
-        yield f"\n## {rule.title} (`{rule.id}`, {rule.severity})\n\n{_escaped(rule.why)} {_escaped(rule.fix)}\n"
+        yield f"\n## {rule.title} (`{rule.id}`, {rule.severity})\n"
+        yield f"{_escaped(rule.why)} {_escaped(rule.fix)}\n"
         for finding in audit.findings(rule):
-            yield f"- {'**New** ' * (finding.state == 'new')}{_code(finding.url)} {_code(finding.detail)}".rstrip()
-            yield from (f"  - from {_code(url)} {_code(anchor)}".rstrip() for url, anchor in finding.linked_from)
-            if finding.linked_from and (more := finding.linked_from_count - len(finding.linked_from)) > 0:
-                yield f"  - and {more:,} more"
-    for place, finding in enumerate(audit.ended()):
-        yield "\n## No longer found\n\n" * (not place) + f"- {finding.state}: `{finding.rule}` {_code(finding.url)}"
-    for place, change in enumerate(report.changes()):
-        values = " → ".join(_code(value) for value in change[2:] if value is not None)
-        yield "\n## Changes to pages\n\n" * (not place) + f"- {change.change}: {_code(change.url)} {values}"
+            yield from _finding_lines(finding)
+    yield from _section("No longer found", map(_ended_line, audit.ended()))
+    yield from _section("Changes to pages", map(_change_line, report.changes()))
+
+
+def _section(heading: str, lines: Iterator[str]) -> Iterator[str]:
+    """Nothing, if it would be empty."""
+    first = next(lines, None)
+    if first is not None:
+        yield f"\n## {heading}\n"
+        yield first
+        yield from lines
+
+
+def _finding_lines(finding: Finding) -> Iterator[str]:
+    mark = "**New** " if finding.state is FindingState.NEW else ""
+    yield f"- {mark}{_code(finding.url)} {_code(finding.detail)}".rstrip()
+    for url, anchor in finding.linked_from:
+        yield f"  - from {_code(url)} {_code(anchor)}".rstrip()
+    unnamed = finding.linked_from_count - len(finding.linked_from)
+    if finding.linked_from and unnamed > 0:
+        yield f"  - and {unnamed:,} more"
+
+
+def _ended_line(finding: Finding) -> str:
+    return f"- {finding.state}: `{finding.rule}` {_code(finding.url)}"
+
+
+def _change_line(change: PageChange) -> str:
+    values = " → ".join(_code(value) for value in (change.before, change.after) if value is not None)
+    return f"- {change.change}: {_code(change.url)} {values}"

@@ -11,62 +11,62 @@ from crawler.report.data import Report
 
 MAX_SHEET_ROWS = 1_048_575  # Excel's limit, less the heading; a longer table goes on in another sheet
 
-_WIDE = {
-    "url",
-    "detail",
-    "title",
-    "h1",
-    "description",
-    "linked_from",
-    "canonical",
-    "redirect",
-    "before",
-    "after",
-    "fix",
-}
+_WIDE = ("url", "detail", "title", "h1", "description", "linked_from", "canonical", "redirect", "before", "after")
+_WIDTHS = dict.fromkeys(_WIDE, 60) | {"rule": 28}  # in characters
+_USUAL_WIDTH = 14
 
 
 def write(report: Report, file: BinaryIO) -> None:
-    audit = report.audit
-    with import_extra("xlsxwriter", "xlsx").Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+    xlsxwriter = import_extra("xlsxwriter", "xlsx")
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         bold = book.add_format({"bold": True, "bottom": 1})
-        summary = book.add_worksheet("Summary")
-        for first, last, width in ((0, 0, 30), (1, 3, 10), (4, 5, 70)):
-            summary.set_column(first, last, width)
-        lines: list[Sequence[object]] = [
-            [report.title],
-            [f"Crawled {readable(audit.crawl.started_at)}"],
-            [report.outcome],
-        ]
-        lines += [[reason] for reason in (*report.summary.reasons, *report.summary.problems)]
-        lines += [[], heading := ["rule", "severity", "findings", "new", "title", "fix"]]
-        lines += [[r.id, r.severity, *audit.by_rule[r.id], r.title, r.fix] for r in audit.rules_found()]
-        for number, line in enumerate(lines):
-            _write_row(summary, number, line, bold if line is heading or not number else None)
+        _write_summary(book.add_worksheet("Summary"), report, bold)
         for table in ("findings", "pages", "fixed", "changes"):
-            _write_table(book, table.capitalize(), *report.rows(table), bold)
+            columns, rows = report.rows(table)
+            _write_table(book, table.capitalize(), columns, rows, bold)
+
+
+def _write_summary(sheet: Any, report: Report, bold: Any) -> None:
+    audit = report.audit
+    sheet.set_column("A:A", 30)
+    sheet.set_column("B:D", 10)
+    sheet.set_column("E:F", 70)
+    _write_row(sheet, 0, [report.title], bold)
+    lines = [f"Crawled {readable(audit.crawl.started_at)}", report.outcome, *report.troubles]
+    for number, line in enumerate(lines, start=1):
+        _write_row(sheet, number, [line])
+    heading_number = len(lines) + 2  # after the title, those lines and an empty one
+    _write_row(sheet, heading_number, ["rule", "severity", "findings", "new", "title", "fix"], bold)
+    for number, rule in enumerate(audit.rules_found(), start=heading_number + 1):
+        found = audit.by_rule[rule.id]
+        _write_row(sheet, number, [rule.id, rule.severity, found.total, found.new, rule.title, rule.fix])
 
 
 def _write_table(book: Any, name: str, columns: Sequence[str], rows: Iterable[Sequence[object]], bold: Any) -> None:
-    left = iter(rows)
-    for number in count(1):
-        sheet = book.add_worksheet(name if number == 1 else f"{name} {number}")
+    remaining = iter(rows)
+    for sheet_number in count(1):
+        sheet = book.add_worksheet(name if sheet_number == 1 else f"{name} {sheet_number}")
         for place, column in enumerate(columns):
-            sheet.set_column(place, place, 60 if column in _WIDE else 28 if column == "rule" else 14)
-        last = 0
-        for last, row in enumerate(chain([columns], islice(left, MAX_SHEET_ROWS))):
-            _write_row(sheet, last, row, None if last else bold)
+            sheet.set_column(place, place, _WIDTHS.get(column, _USUAL_WIDTH))
+        _write_row(sheet, 0, columns, bold)
+        written = 0
+        for row in islice(remaining, MAX_SHEET_ROWS):
+            written += 1
+            _write_row(sheet, written, row)
         sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, last, len(columns) - 1)
-        if (following := next(left, None)) is None:
+        sheet.autofilter(0, 0, written, len(columns) - 1)
+        following = next(remaining, None)
+        if following is None:
             return
-        left = chain([following], left)
+        remaining = chain([following], remaining)
 
 
-def _write_row(sheet: Any, number: int, row: Sequence[object], style: Any) -> None:
+def _write_row(sheet: Any, number: int, row: Sequence[object], style: Any = None) -> None:
     for place, value in enumerate(row):
         if isinstance(value, str):
-            # xlsxwriter takes a string in <r> tags for its own markup, and writes it unescaped.
-            sheet.write_string(number, place, plain(value) + " " * value.endswith("</r>"), style)
+            text = plain(value)
+            if text.endswith("</r>"):  # xlsxwriter takes a string in <r> tags for its own markup, and writes it raw
+                text += " "
+            sheet.write_string(number, place, text, style)
         elif value is not None:
             sheet.write(number, place, value, style)

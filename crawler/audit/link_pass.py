@@ -1,0 +1,111 @@
+"""The pass over a crawl's links: it fills the site's graph, and counts the pages that link to each fault.
+
+A menu is judged once, however many pages have it.
+"""
+
+from dataclasses import dataclass, field
+
+from crawler.audit.crashes import Crashes
+from crawler.audit.facts import Snapshot
+from crawler.audit.graph import Graph
+from crawler.audit.link_sets import Hits, JudgedLinks, LinkSetJudge
+from crawler.audit.page_pass import JudgedPages
+from crawler.audit.rule import MAX_DETAIL_LENGTH, Rule
+from crawler.core.records import Flag
+from crawler.store import found, links
+from crawler.store.db import Store
+from crawler.store.found import MAX_SOURCES, FindingKey, LinkSource
+from crawler.store.links import StoredPageLinks
+
+_MAX_TALLIES_HELD = 100_000
+
+
+def judge_links(site: Snapshot, rules: list[Rule], pages: JudgedPages, crashes: Crashes) -> None:
+    judge = LinkSetJudge(site, rules, pages, crashes)
+    tallies = _Tallies(site.db)
+    for group in links.by_menu(site.db, site.crawl.id):
+        menu = judge.judge(group.menu)
+        menu_in_graph = _MenuInGraph(site.graph, menu)
+        content_ids: list[int] = []
+        other_ids: list[int] = []
+        for page in group.pages:
+            if page.url_id in pages.second_names:
+                continue
+            own = judge.judge(page)
+            menu_in_graph.add_page(page, own)
+            if pages.is_content[page.url_id]:
+                content_ids.append(page.url_id)
+                hits, menu_hits = own.all_hits, menu.all_hits
+            else:
+                other_ids.append(page.url_id)
+                hits, menu_hits = own.target_hits, menu.target_hits
+            if hits:  # those that the menu has too are counted with the menu
+                tallies.add({key: hit for key, hit in hits.items() if key not in menu_hits}, [page.url_id])
+        site.graph.count_only(menu.unfollowed, len(content_ids) + len(other_ids))
+        tallies.add(menu.all_hits, content_ids)
+        tallies.add(menu.target_hits, other_ids)
+    tallies.flush()
+
+
+class _MenuInGraph:
+    """Adds a menu to the graph, and then each page that has it."""
+
+    def __init__(self, graph: Graph, menu: JudgedLinks) -> None:
+        self._graph = graph
+        self._menu = menu
+        self._node = graph.add_menu(menu.followed)
+        self._targets = menu.followed | menu.unfollowed
+
+    def add_page(self, page: StoredPageLinks, own: JudgedLinks) -> None:
+        graph = self._graph
+        page_id = page.url_id
+        followed = own.followed - self._targets
+        followed.discard(page_id)
+        if page.flags & Flag.NOFOLLOW:
+            graph.count_only((followed | self._menu.followed) - {page_id})
+        else:
+            graph.add_page(page_id, followed, self._node, self._menu.followed)
+
+        outlinks = len(followed) + len(self._targets)
+        if page_id in self._targets:
+            outlinks -= 1
+        if own.unfollowed:
+            unfollowed = own.unfollowed - self._targets - {page_id}
+            graph.count_only(unfollowed)
+            outlinks += len(unfollowed)
+        graph.outlinks[page_id] = outlinks
+        graph.link_counts[page_id] = own.count + self._menu.count
+
+
+@dataclass(slots=True)
+class _Tally:
+    detail: str
+    count: int = 0
+    sources: list[LinkSource] = field(default_factory=list)
+
+
+class _Tallies:
+    """For each finding, how many pages link to it and a few of them. They go to the store when there are many."""
+
+    def __init__(self, db: Store) -> None:
+        self._db = db
+        self._held: dict[FindingKey, _Tally] = {}
+
+    def add(self, hits: Hits, page_ids: list[int]) -> None:
+        if not page_ids:
+            return
+        for key, (detail, anchor) in hits.items():
+            tally = self._held.get(key)
+            if tally is None:
+                tally = self._held[key] = _Tally(detail[:MAX_DETAIL_LENGTH])
+            tally.count += len(page_ids)
+            room = MAX_SOURCES - len(tally.sources)
+            if room:
+                tally.sources += [(page_id, anchor) for page_id in page_ids[:room]]
+        if len(self._held) > _MAX_TALLIES_HELD:
+            self.flush()
+
+    def flush(self) -> None:
+        tallied = ((key, tally.detail, tally.count, tally.sources) for key, tally in self._held.items())
+        found.add_linked(self._db, tallied)
+        self._held.clear()

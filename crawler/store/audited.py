@@ -1,0 +1,156 @@
+"""A crawl's URLs as the audit reads them.
+
+The temporary table `content` holds the indexable HTML pages of the crawl that is being audited. The functions that
+speak of content read it, so `set_content` comes first.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from itertools import islice, starmap
+from typing import NamedTuple, TypeVar
+
+from crawler.core.records import FAILING_SQL, from_json, to_json
+from crawler.store.db import Store, tuples
+
+_IDS_AT_ONCE = 50_000
+_CONTENT = "temp.content c CROSS JOIN facts f ON f.id = c.facts_id"
+
+_URLS = """
+SELECT u.id, u.url, v.role, v.reason, v.note, v.status, v.depth, v.millis, v.attempts, v.content_type, v.size, v.flags,
+       v.robots | coalesce(f.robots, 0), v.redirect_id, v.left_out, f.title, f.description, f.h1, coalesce(f.words, 0),
+       f.canonical, f.refresh, iif(v.status = 200, coalesce(f.traits, 0), 0), iif(v.status = 200, f.detail, NULL)
+FROM visits v CROSS JOIN urls u ON u.id = v.url_id LEFT JOIN facts f ON f.id = v.facts_id WHERE v.crawl_id = ?
+"""
+_BY_ID = f"{_URLS} AND v.url_id = ?"
+_BY_URL = f"{_URLS} AND v.url_id = (SELECT id FROM urls WHERE url = ?)"
+
+
+@dataclass(slots=True)
+class AuditedUrl:
+    """A visit and its facts. schema.sql describes the fields."""
+
+    id: int
+    url: str
+    role: str
+    reason: str | None
+    note: str | None
+    status: int | None
+    depth: int | None
+    millis: int | None
+    attempts: int | None
+    content_type: str | None
+    size: int | None
+    flags: int
+    robots: int  # from the headers and the tags together
+    redirect_id: int | None
+    left_out: str | None
+    title: str | None
+    description: str | None
+    h1: str | None
+    words: int
+    canonical: str | None
+    refresh: str | None
+    traits: int  # 0 unless it answered 200
+    detail_json: str | None  # None unless it answered 200
+
+
+Record = TypeVar("Record", bound=AuditedUrl)
+
+
+class Likeness(Enum):
+    """What pages can have in common: the SQL that groups them, and that says which pages take part."""
+
+    TITLE = "title", "title != ''"
+    DESCRIPTION = "description", "description != ''"
+    H1 = "h1", "h1 != ''"
+    TEXT = "text_hash", "words > 0"
+    # The same text at the same URL, but for letter case and a trailing slash.
+    SPELLING = "text_hash, (SELECT lower(rtrim(replace(url, '/?', '?'), '/')) FROM urls WHERE id = c.url_id)", "1"
+
+
+class AlikeGroup(NamedTuple):
+    ids: list[int]
+    first_id: int  # first and second in the order of their URLs
+    first_url: str
+    second_url: str
+
+
+class Sketched(NamedTuple):
+    text_hash: int
+    url_id: int
+    sketch: bytes
+
+
+def id_limit(db: Store) -> int:
+    """A number above every URL's id."""
+    return int(db.execute("SELECT coalesce(max(id), 0) + 1 FROM urls").fetchone()[0])
+
+
+def id_of(db: Store, url: str) -> int | None:
+    row = db.execute("SELECT id FROM urls WHERE url = ?", [url]).fetchone()
+    return row["id"] if row else None
+
+
+def has_urls(db: Store, crawl_id: int) -> bool:
+    return db.execute("SELECT 1 FROM visits WHERE crawl_id = ?", [crawl_id]).fetchone() is not None
+
+
+def all_urls(db: Store, crawl_id: int, record: type[Record]) -> Iterator[Record]:
+    """In order of id. The caller names the class, so that one with more to it is not built twice for each URL."""
+    return starmap(record, tuples(db, _URLS, [crawl_id]))
+
+
+def one_url(db: Store, crawl_id: int, key: int | str, record: type[Record]) -> Record | None:
+    """By id or by URL."""
+    sql = _BY_ID if isinstance(key, int) else _BY_URL
+    row = tuples(db, sql, (crawl_id, key)).fetchone()
+    return record(*row) if row else None
+
+
+def is_orphan(db: Store, crawl_id: int, url_id: int) -> bool:
+    """Whether the crawl met the URL, though no chain of links from a start URL led to it."""
+    sql = "SELECT 1 FROM visits WHERE crawl_id = ? AND url_id = ? AND depth IS NULL"
+    return db.execute(sql, (crawl_id, url_id)).fetchone() is not None
+
+
+def set_content(db: Store, crawl_id: int, url_ids: Iterable[int]) -> None:
+    db.execute("DROP TABLE IF EXISTS temp.content")
+    db.execute("CREATE TEMP TABLE content (url_id INTEGER PRIMARY KEY, facts_id INTEGER)")
+    remaining = iter(url_ids)
+    while batch := list(islice(remaining, _IDS_AT_ONCE)):
+        db.execute(
+            """INSERT INTO temp.content SELECT url_id, facts_id
+               FROM json_each(?) CROSS JOIN visits ON crawl_id = ? AND url_id = value""",
+            (to_json(batch), crawl_id),
+        )
+
+
+def content_ids(db: Store) -> Iterator[int]:
+    return (url_id for (url_id,) in tuples(db, "SELECT url_id FROM temp.content"))
+
+
+def content_alike(db: Store, likeness: Likeness) -> Iterator[AlikeGroup]:
+    """Each group of two or more pages."""
+    value, condition = likeness.value
+    groups = f"SELECT json_group_array(c.url_id) FROM {_CONTENT} WHERE {condition} GROUP BY {value} HAVING count(*) > 1"
+    first_two = "SELECT id, url FROM urls WHERE id IN (SELECT value FROM json_each(?)) ORDER BY url LIMIT 2"
+    for (members,) in tuples(db, groups):
+        (first_id, first_url), (_, second_url) = tuples(db, first_two, [members])
+        yield AlikeGroup(from_json(members), first_id, first_url, second_url)
+
+
+def content_sketches(db: Store, min_words: int) -> Iterator[Sketched]:
+    """In order of the text's hash, so that exact copies come together."""
+    sql = f"""SELECT text_hash, url_id, sketch FROM {_CONTENT}
+              WHERE sketch IS NOT NULL AND words >= ? ORDER BY text_hash, url_id"""
+    return map(Sketched._make, tuples(db, sql, [min_words]))
+
+
+def content_like_failing(db: Store, crawl_id: int) -> set[int]:
+    """The pages with the title, description, heading or text that a page which fails for now last had."""
+    failing = f"FROM visits JOIN facts ON id = facts_id WHERE crawl_id = :crawl AND reason IN {FAILING_SQL}"
+    columns = ("title", "description", "h1", "text_hash")
+    alike = " OR ".join(f"{column} IN (SELECT {column} {failing})" for column in columns)
+    sql = f"SELECT url_id FROM {_CONTENT} WHERE {alike}"
+    return {url_id for (url_id,) in tuples(db, sql, {"crawl": crawl_id})}

@@ -1,0 +1,180 @@
+"""An audit's working tables: `found` holds what it finds, and `before` what that is compared with.
+
+Both are temporary, so an audit needs no lock and little memory. A connection has one pair: a new audit replaces the
+last. In both, a finding's URL is that of `url_id` followed by `part`: a fragment or, where `url_id` is 0, a whole URL.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import NamedTuple
+
+from crawler.core.records import from_json, to_json
+from crawler.store.db import Store, insert, tuples
+
+MAX_SOURCES = 10  # of the pages that link to one finding, this many are kept
+SAME_FINDING = "f.url_id = b.url_id AND f.rule = b.rule AND f.part = b.part"
+
+_COLUMNS = "url_id INTEGER, rule TEXT, part TEXT, detail TEXT"
+_KEY = "PRIMARY KEY (url_id, rule, part)"
+_URL = "coalesce((SELECT url FROM urls WHERE id = {0}.url_id), '') || {0}.part"
+
+# What is written comes in plain tuples, since there are several for each page.
+FindingKey = tuple[int, str, str]  # url_id, rule and part
+NewFinding = tuple[int, str, str, str]  # the key, and the evidence
+EarlierFinding = tuple[int, str, str, str, float]  # the key, the evidence, and when it was first seen
+LinkSource = tuple[int, str]  # the id of a page, and the anchor text of its link
+LinkedFinding = tuple[FindingKey, str, int, list[LinkSource]]  # the evidence, how many pages link to it, and a few
+
+
+class RuleCount(NamedTuple):
+    total: int
+    new: int
+
+
+class FoundRow(NamedTuple):
+    url_id: int
+    url: str
+    detail: str
+    is_new: bool
+    first_seen: float | None  # None if it is new
+    linked_from: list[tuple[str, str]]  # URL and anchor text
+    linked_from_count: int | None  # None unless links are part of the finding
+
+
+class EndedRow(NamedTuple):
+    url_id: int
+    rule: str
+    url: str
+    detail: str
+    first_seen: float
+
+
+class RulesOfUrl(NamedTuple):
+    url_id: int
+    rules: frozenset[str]
+
+
+@contextmanager
+def one_view(db: Store) -> Iterator[None]:
+    """Read one state of the store throughout, whether or not a transaction is open already."""
+    db.execute("SAVEPOINT audit")
+    try:
+        yield
+    finally:
+        if db.in_transaction:  # a full disk ends the transaction by itself
+            db.execute("RELEASE audit")
+
+
+def begin(db: Store) -> None:
+    db.execute("DROP TABLE IF EXISTS temp.found")
+    db.execute(f"CREATE TEMP TABLE found ({_COLUMNS}, count INTEGER, sources TEXT, {_KEY}) WITHOUT ROWID")
+
+
+def add(db: Store, findings: Iterable[NewFinding]) -> None:
+    insert(db, "INSERT OR IGNORE INTO temp.found (url_id, rule, part, detail)", findings)
+
+
+def add_linked(db: Store, findings: Iterable[LinkedFinding]) -> None:
+    """Where a finding is there already, the counts are added up and the longer list of sources is kept."""
+    db.executemany(
+        f"""INSERT INTO temp.found VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (url_id, rule, part) DO UPDATE SET
+            sources = iif(coalesce(count, 0) < min(excluded.count, {MAX_SOURCES}), excluded.sources, sources),
+            count = coalesce(count, 0) + excluded.count""",
+        ((*key, detail, count, to_json(sources)) for key, detail, count, sources in findings),
+    )
+
+
+def drop_rule(db: Store, rule: str) -> None:
+    db.execute("DELETE FROM temp.found WHERE rule = ?", [rule])
+
+
+def drop_matching(db: Store, rule: str, match: Callable[[str], str | None]) -> None:
+    """Drop a rule's findings on the URLs for which `match` gives a pattern."""
+    db.create_function("ignored_by", 1, match)
+    url = "coalesce((SELECT url FROM urls WHERE id = url_id), part)"
+    db.execute(f"DELETE FROM temp.found WHERE rule = ? AND ignored_by({url}) IS NOT NULL", [rule])
+
+
+def finish(db: Store) -> None:
+    """Make it ready for reading. The index comes last, since keeping it up costs more than building it."""
+    db.execute("CREATE INDEX temp.found_by_rule ON found (rule)")
+
+
+def begin_before(db: Store) -> None:
+    db.execute("DROP TABLE IF EXISTS temp.before")
+    db.execute(f"CREATE TEMP TABLE before ({_COLUMNS}, first_seen REAL, {_KEY}) WITHOUT ROWID")
+
+
+def add_before(db: Store, findings: Iterable[EarlierFinding]) -> None:
+    insert(db, "INSERT OR IGNORE INTO temp.before", findings)
+
+
+def add_stored_to_before(db: Store, crawl_id: int) -> None:
+    db.execute(
+        """INSERT OR IGNORE INTO temp.before SELECT url_id, rule, part, detail, first_seen FROM findings
+           WHERE since_crawl <= :id AND (until_crawl IS NULL OR until_crawl > :id)""",
+        {"id": crawl_id},
+    )
+
+
+def replace_before(db: Store, rules: Sequence[str], first_seen: float) -> None:
+    """For these rules, let what was just found be the earlier findings. One that was there keeps its date."""
+    db.execute(
+        f"""DELETE FROM temp.before AS b WHERE rule IN (SELECT value FROM json_each(?))
+            AND NOT EXISTS (SELECT 1 FROM temp.found f WHERE {SAME_FINDING})""",
+        [to_json(rules)],
+    )
+    db.execute("INSERT OR IGNORE INTO temp.before SELECT url_id, rule, part, detail, ? FROM temp.found", [first_seen])
+
+
+def counts(db: Store) -> dict[str, RuleCount]:
+    sql = f"""SELECT f.rule, count(*), count(*) - count(b.rule)
+              FROM temp.found f LEFT JOIN temp.before b ON {SAME_FINDING} GROUP BY f.rule"""
+    return {rule: RuleCount(total, new) for rule, total, new in tuples(db, sql)}
+
+
+def of_rule(db: Store, rule: str, limit: int | None, url_id: int | None) -> Iterator[FoundRow]:
+    """New ones first, then those with the most links, then by URL or, with a limit, in the order they were met."""
+    order = "url" if limit is None else "f.url_id"
+    rows = tuples(
+        db,
+        f"""SELECT f.url_id, {_URL.format("f")} AS url, f.detail, b.rule IS NULL AS is_new, b.first_seen,
+                   f.sources, f.count
+            FROM temp.found f LEFT JOIN temp.before b ON {SAME_FINDING}
+            WHERE f.rule = :rule AND (:url IS NULL OR f.url_id = :url)
+            ORDER BY is_new DESC, f.count DESC, {order} LIMIT :limit""",
+        {"rule": rule, "url": url_id, "limit": limit or -1},
+    )
+    for target, url, detail, is_new, first_seen, sources, count in rows:
+        linked_from = _linked_from(db, sources) if sources else []
+        yield FoundRow(target, url, detail, is_new, first_seen, linked_from, count)
+
+
+def _linked_from(db: Store, sources_json: str) -> list[tuple[str, str]]:
+    links = []
+    for page_id, anchor in from_json(sources_json):
+        (url,) = db.execute("SELECT url FROM urls WHERE id = ?", [page_id]).fetchone()
+        links.append((url, anchor))
+    return sorted(links)
+
+
+def ended(db: Store, rule_order: Sequence[str]) -> Iterator[EndedRow]:
+    """What was found before and is not now, by rule and then by URL."""
+    sql = f"""SELECT url_id, rule, {_URL.format("b")} AS url, detail, first_seen FROM temp.before b
+              WHERE NOT EXISTS (SELECT 1 FROM temp.found f WHERE {SAME_FINDING})
+              ORDER BY instr(?, ' ' || rule || ' '), url"""
+    order = "".join(f" {rule} " for rule in rule_order)
+    return map(EndedRow._make, tuples(db, sql, [order]))
+
+
+def rules_by_url(db: Store) -> Iterator[RulesOfUrl]:
+    """Each URL that has findings, in order of id."""
+
+    @lru_cache(maxsize=1_000)  # most pages of a site break the same few rules
+    def unpacked(names: str) -> frozenset[str]:
+        return frozenset(names.split(","))
+
+    sql = "SELECT url_id, group_concat(rule) FROM temp.found WHERE url_id > 0 GROUP BY url_id ORDER BY url_id"
+    for url_id, names in tuples(db, sql):
+        yield RulesOfUrl(url_id, unpacked(names))
