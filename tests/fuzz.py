@@ -15,7 +15,8 @@ with atheris.instrument_imports(include=["crawler"]):
     from crawler.core.robots import Robots
     from crawler.core.urls import Site
     from crawler.crawl.extract.directives import directives, header_links
-    from crawler.crawl.extract.page import Body, Recipe, extract
+    from crawler.crawl.extract.page import extract
+    from crawler.crawl.extract.records import Body, BodyForm, Recipe
     from crawler.sitemap import parse, strict
     from crawler.sitemap.stream import SitemapError, Stream
 
@@ -41,7 +42,7 @@ def robots(data):
 
 
 def extractor(data):
-    parsed = extract(Body(ROOT + "a/b?c", "html", data), Recipe(Site(ROOT, drop_params=("utm_*",)), (".x",)))
+    parsed = extract(Body(ROOT + "a/b?c", BodyForm.HTML, data), Recipe(Site(ROOT, drop_params=("utm_*",)), (".x",)))
     for links in filter(None, () if isinstance(parsed, Unreadable) else (parsed.links, parsed.menu)):
         assert len(links.urls) == len(links.kinds) == len(json.loads(links.anchors.encode()))
         assert "\0" not in (urls := "".join(links.urls)) and urls.encode()

@@ -171,6 +171,14 @@ Link = tuple[str, str, str, str]
 SourceItem = tuple[str, str | None, str | None, float | None, str, float | None]
 
 
+class CanonicalPlace(StrEnum):
+    """Where a page names a canonical. Read back from JSON it is a plain string, so compare it with `==`."""
+
+    HEADER = "header"
+    HEAD = "head"
+    BODY = "body"  # where search engines disregard it
+
+
 class RawHtml(TypedDict, total=False):
     """How a rendered page's HTML differed before its scripts ran, and what they did."""
 
@@ -191,9 +199,7 @@ class Detail(TypedDict, total=False):
     descriptions: int
     levels: str  # the levels of every h1 and of the main content's other headings: "1223"
     headings: list[str]  # the text of the first few below h1
-    canonicals: list[
-        tuple[str, str | None, str]
-    ]  # as written, unless in full; resolved, if valid; head, body or header
+    canonicals: list[tuple[str, str | None, CanonicalPlace]]  # as written, unless in full; resolved, if valid; where
     hreflang: list[tuple[str, str]]
     images: list[str]  # in the main content
     ids: list[int]  # CRC-32 of each fragment that the page answers to, sorted

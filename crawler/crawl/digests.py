@@ -7,8 +7,8 @@ from typing import NamedTuple
 from crawler import __version__
 from crawler.config import Settings
 from crawler.core.urls import Site
-from crawler.crawl.extract.content import FINGERPRINT_VERSION
 from crawler.crawl.extract.page import EXTRACTOR_VERSION
+from crawler.crawl.extract.text import FINGERPRINT_VERSION
 
 # The crawl settings that decide which URLs are fetched. The others may change between a kill and its resume.
 _SCOPE_KEYS = {

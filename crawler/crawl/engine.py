@@ -11,7 +11,7 @@ from crawler.config.model import CrawlSettings
 from crawler.core.progress import OnProgress, Progress
 from crawler.core.records import TEMPORARY, Lane, Reason, Role, Visit
 from crawler.crawl.browser.queue import Renders
-from crawler.crawl.extract.page import Recipe
+from crawler.crawl.extract.records import Recipe
 from crawler.crawl.fetch import Fetcher, Result
 from crawler.crawl.health import Health
 from crawler.crawl.host_queue import HostQueue

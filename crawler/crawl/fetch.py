@@ -11,7 +11,7 @@ from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import Directive, Flag, Lane, Role, Unreadable
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.urls import Site, is_web, origin_of
-from crawler.crawl.extract.page import Body, Parsed
+from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.http import Answer, Client, Failure, Request
 from crawler.store.tasks import Task
 
@@ -28,7 +28,7 @@ class Result:
     task: Task
     answer: Answer | None  # None: never asked
     fetched_at: float = 0.0
-    form: str | None = None  # of a body that is read
+    form: BodyForm | None = None  # of a body that is read
     body: Body | None = None  # kept while it may yet be rendered
     is_rendered: bool = False
     parsed: Parsed | Unreadable | None = None  # its facts, or why there are none
@@ -72,8 +72,8 @@ class Fetcher:
         """What there is to read in an answer."""
         if not answer.ok or not answer.body or answer.body.isspace():
             return None
-        form = _form(answer) if task.role == Role.PAGE else "script"
-        if not form or (answer.truncated and form == "html"):
+        form = _form(answer) if task.role == Role.PAGE else BodyForm.SCRIPT
+        if not form or (answer.truncated and form is BodyForm.HTML):
             return None
         data = answer.body
         if answer.truncated:  # the size then stands for the unread part, so that a change there is seen
@@ -118,14 +118,14 @@ def relevant_links(header: str | None) -> str | None:
     return header if any(word in lowered for word in ("canonical", "hreflang", "next", "prev")) else None
 
 
-def _form(answer: Answer) -> str | None:
+def _form(answer: Answer) -> BodyForm | None:
     media_type = answer.media_type
     if media_type in HTML_TYPES:
-        return "html"
+        return BodyForm.HTML
     if media_type == "application/pdf" or (media_type in _UNTYPED and answer.body.startswith(b"%PDF-")):
-        return "pdf"
+        return BodyForm.PDF
     starts_with_tag = answer.body[:512].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
-    return "html" if starts_with_tag and not media_type else None
+    return BodyForm.HTML if starts_with_tag and not media_type else None
 
 
 async def check(client: Client, url: str, timeout_seconds: float | None = None) -> Answer:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from crawler.config.model import CrawlSettings
 from crawler.core.records import Lane, Role
 from crawler.crawl.browser.queue import Renders
-from crawler.crawl.extract.page import Body, Parsed
+from crawler.crawl.extract.records import Body, Parsed
 from crawler.crawl.fetch import Fetcher, Result
 from crawler.crawl.health import Health, SiteState
 from crawler.crawl.intake import Intake

@@ -6,7 +6,7 @@ import time
 from crawler.core.records import Unreadable
 from crawler.crawl.browser.queue import MAX_WAITING as MAX_WAITING_RENDERS
 from crawler.crawl.browser.queue import Renders
-from crawler.crawl.extract.page import Body, Parsed, Recipe
+from crawler.crawl.extract.records import Body, Parsed, Recipe
 from crawler.crawl.fetch import Result
 from crawler.crawl.workers.parsers import Parsers
 from crawler.crawl.workers.pool import Workers

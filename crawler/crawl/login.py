@@ -4,7 +4,8 @@ import time
 from typing import NamedTuple
 
 from crawler.core.records import Trait
-from crawler.crawl.extract.page import Body, Parsed, Recipe, extract
+from crawler.crawl.extract.page import extract
+from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
 from crawler.http import Answer, Request
@@ -96,5 +97,5 @@ async def _ask_again(crawler: Crawler, plan: CrawlPlan, url: str) -> Answer:
 def _traits_of(url: str, answer: Answer, recipe: Recipe) -> int | None:
     if not answer.ok or answer.truncated:
         return None
-    parsed = extract(Body(url, "html", answer.body, answer.headers.get("content-type", "")), recipe)
+    parsed = extract(Body(url, BodyForm.HTML, answer.body, answer.headers.get("content-type", "")), recipe)
     return parsed.facts.traits if isinstance(parsed, Parsed) else None

@@ -12,7 +12,7 @@ from crawler.core.records import CrawlKind
 from crawler.core.robots import MAX_CRAWL_DELAY_SECONDS, Robots
 from crawler.core.urls import Site, origin_of, resolve, target_of
 from crawler.crawl.digests import digests
-from crawler.crawl.extract.page import Recipe
+from crawler.crawl.extract.records import Recipe
 from crawler.crawl.fetch import fetch_robots, robots_text
 from crawler.crawl.scope import Scope
 from crawler.errors import NightmapError

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawler.config import Settings
 from crawler.core.records import KIND_NAMES, Flag, Lane, LinkKind, Reason, Role, Visit
 from crawler.crawl.extract.linksets import Links
-from crawler.crawl.extract.page import Parsed
+from crawler.crawl.extract.records import Parsed
 from crawler.crawl.fetch import Result
 from crawler.crawl.scope import Decision, Scope
 from crawler.crawl.traps import Traps

@@ -7,6 +7,7 @@ from crawler.core.dates import DAY_SECONDS, FIRST_WEB_YEAR, epoch
 from crawler.core.records import TEMPORARY, Directive, Facts, Flag, Lane, Reason, Role, Trait, Unreadable, Visit
 from crawler.core.urls import MAX_URL_LENGTH, is_web
 from crawler.crawl.extract.directives import directives
+from crawler.crawl.extract.records import BodyForm
 from crawler.crawl.fetch import HTML_TYPES, Result, relevant_links
 from crawler.crawl.scope import Scope
 from crawler.http import Answer, Failure
@@ -141,7 +142,7 @@ def _flags(result: Result, answer: Answer) -> int:
         flags |= Flag.HSTS
     if "content-encoding" in answer.headers:
         flags |= Flag.COMPRESSED
-    if result.form == "html" or answer.media_type in HTML_TYPES:
+    if result.form is BodyForm.HTML or answer.media_type in HTML_TYPES:
         flags |= Flag.HTML
     if result.is_rendered:
         flags |= Flag.RENDERED

@@ -5,14 +5,17 @@ import pytest
 from crawler.core.records import Directive
 from crawler.core.urls import Site
 from crawler.crawl.extract.directives import directives
-from crawler.crawl.extract.page import Body, Recipe, extract
+from crawler.crawl.extract.page import extract
+from crawler.crawl.extract.records import Body, BodyForm, Recipe
 
 ORIGIN = "https://e.test"
 
 
 def parse(html, path="/a/b", content_type="text/html", link_header="", ignore=()):
     data = html.encode() if isinstance(html, str) else html
-    return extract(Body(ORIGIN + path, "html", data, content_type, link_header), Recipe(Site(ORIGIN + "/"), ignore))
+    return extract(
+        Body(ORIGIN + path, BodyForm.HTML, data, content_type, link_header), Recipe(Site(ORIGIN + "/"), ignore)
+    )
 
 
 def links(parsed):

@@ -13,7 +13,7 @@ from crawler.config.model import CrawlSettings
 from crawler.crawl.browser.network import Network
 from crawler.crawl.browser.tab import ANSWER_SECONDS, Observation, Tab
 from crawler.crawl.browser.task import Orders, find_browser
-from crawler.crawl.extract.page import Body
+from crawler.crawl.extract.records import Body
 from crawler.errors import UsageError
 from crawler.http.blocking import LoopThread
 

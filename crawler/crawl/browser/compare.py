@@ -15,7 +15,7 @@ from crawler.core.records import (
 from crawler.core.text import count
 from crawler.core.urls import is_web, without_credentials
 from crawler.crawl.browser.tab import Observation
-from crawler.crawl.extract.page import Body, Parsed, Recipe
+from crawler.crawl.extract.records import Body, Parsed, Recipe
 from crawler.crawl.workers.process import extract_all
 from crawler.sitemap.write import escape
 

@@ -5,7 +5,7 @@ from collections import deque
 
 from crawler.core.records import Facts, Trait, Unreadable
 from crawler.crawl.browser.task import Orders, Rendered, render
-from crawler.crawl.extract.page import Body, Parsed
+from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.crawl.fetch import Result
 from crawler.crawl.workers.pool import WorkerLostError, Workers
 from crawler.errors import NightmapError
@@ -25,7 +25,7 @@ class Renders:
         self._running = 0
 
     def wants(self, result: Result) -> bool:
-        if result.form != "html" or not isinstance(result.parsed, Parsed) or result.parsed.facts.refresh:
+        if result.form is not BodyForm.HTML or not isinstance(result.parsed, Parsed) or result.parsed.facts.refresh:
             return False
         return self._orders.settings.render == "always" or bool(result.parsed.facts.traits & Trait.SHELL)
 

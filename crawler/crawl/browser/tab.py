@@ -13,7 +13,7 @@ from playwright.async_api import BrowserContext, ConsoleMessage, Page, Request, 
 from playwright.async_api import Error as BrowserError
 
 from crawler.crawl.browser.network import NEEDED, Network, is_counter
-from crawler.crawl.extract.page import Body
+from crawler.crawl.extract.records import Body
 from crawler.http import Answer
 
 MAX_REQUESTS = 300  # of one page

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crawler.config.model import CrawlSettings
 from crawler.core.records import Facts, Unreadable
-from crawler.crawl.extract.page import Body, Parsed, Recipe
+from crawler.crawl.extract.records import Body, Parsed, Recipe
 from crawler.errors import UsageError, import_extra
 from crawler.http import Answer
 

@@ -32,7 +32,8 @@ def directives(lines: str) -> int:
         for place, piece in enumerate(pieces):
             named = _NAMED.match(piece)
             if named and named[1] not in _RULES_WITH_VALUES:
-                applies, piece = named[1] in AGENTS, named[2]
+                applies = named[1] in AGENTS
+                piece = named[2]
                 named = _NAMED.match(piece)
             if not applies:
                 continue
@@ -40,10 +41,17 @@ def directives(lines: str) -> int:
                 for word in piece.split():
                     found |= _MEANINGS.get(word, 0)
             elif named[1] == "unavailable_after":
-                # An HTTP date has a comma of its own, after the day of the week.
-                until = epoch(named[2]) or epoch(",".join([named[2], *pieces[place + 1 : place + 2]]))
-                found |= Directive.NOINDEX if until and until < time.time() else 0
+                if _has_passed(named[2], next_piece=pieces[place + 1 : place + 2]):
+                    found |= Directive.NOINDEX
     return found
+
+
+def _has_passed(date: str, next_piece: list[str]) -> bool:
+    """An HTTP date has a comma of its own, after the day of the week, and so may go on in the next piece."""
+    until = epoch(date) or epoch(",".join([date, *next_piece]))
+    if not until:
+        return False
+    return until < time.time()
 
 
 def header_links(lines: str) -> Iterator[tuple[str, dict[str, str | None]]]:

@@ -1,58 +1,103 @@
-"""What a page says about itself: title, directives, canonical, languages and dates."""
+"""What a page says about itself, in its Link header and its title, meta, link and script elements."""
 
-import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from crawler.core.dates import FIRST_WEB_YEAR, parse_date, w3c
-from crawler.core.records import Detail, Link, LinkKind
+from crawler.core.records import CanonicalPlace, Detail, Link, LinkKind
 from crawler.core.urls import rfc3986
 from crawler.crawl.extract.directives import AGENTS, directives, header_links
+from crawler.crawl.extract.document import Document
+from crawler.crawl.extract.json_ld import read_json_ld
 from crawler.crawl.extract.links import Resolver, links_in_script
+from crawler.crawl.extract.modified import DATE_META_NAMES, dates_in_json_ld, own_date
+from crawler.crawl.extract.text import clean
 
-MAX_TEXT_LENGTH = 2_000
 _MAX_DECLARATIONS = 1_000
-_MODIFIED_NAMES = ("article:modified_time", "og:updated_time", "dcterms.modified", "last-modified", "datemodified")
+_MAX_LANGUAGE_LENGTH = 35  # RFC 5646, section 4.4.1
 _NOT_WITH_CANONICAL = ("hreflang", "lang", "media", "type")  # Google disregards a canonical that has one
-_NOT_THE_PAGE = re.compile("WebSite|Organization|Person|Comment|Review|ImageObject")
 _REFRESH = re.compile(r"\s*([0-9.]{1,12})(?:\s*[;,\s]\s*(?:url\s*=\s*)?(.*))?", re.IGNORECASE | re.DOTALL)
 
-
-def clean(text: str | None) -> str:
-    return " ".join(text.split())[:MAX_TEXT_LENGTH] if text else ""
+_Attributes = Mapping[str, str | None]
 
 
-class Head:
-    def __init__(self, resolver: Resolver, link_header: str = "") -> None:
+class Head(NamedTuple):
+    title: str | None
+    description: str | None
+    robots: int
+    other_canonical: str | None  # a URL other than the page's own that it names as its canonical
+    instant_refresh: str | None
+    modified: str | None
+    has_scripts: bool
+    links: list[Link]
+    detail: Detail
+
+
+def read_head(document: Document, nodes: Iterable[LexborNode], link_header: str, resolver: Resolver) -> Head:
+    """`nodes` are the page's title, meta, link and script elements."""
+    reader = _HeadReader(resolver)
+    reader.read_link_header(link_header)
+    reader.read_elements(document, nodes)
+    return reader.head(own_date(reader.date_claims, document))
+
+
+def head_of_file(link_header: str, resolver: Resolver) -> Head:
+    """What is not HTML can speak only through its Link header."""
+    reader = _HeadReader(resolver)
+    reader.read_link_header(link_header)
+    return reader.head(modified=None)
+
+
+def valid_canonicals(detail: Detail) -> list[str]:
+    """The canonicals that a search engine heeds."""
+    return [url for _, url, place in detail.get("canonicals", ()) if url and place != CanonicalPlace.BODY]
+
+
+class _HeadReader:
+    def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self.title: str | None = None
-        self.description: str | None = None
-        self.robots = 0
-        self.modified: str | None = None
-        self.has_scripts = False
-        self.links: list[Link] = []
-        self.detail: Detail = {}
-        for href, parameters in header_links(link_header) if link_header else ():
-            self._read_link({**parameters, "href": href}, "header")
+        self._title: str | None = None
+        self._description: str | None = None
+        self._robots = 0
+        self._has_scripts = False
+        self._links: list[Link] = []
+        self._detail: Detail = {}
+        self.date_claims: list[str] = []
 
-    @property
-    def other_canonical(self) -> str | None:
-        """A URL other than the page's own that it names as its canonical."""
-        for _, url, place in self.detail.get("canonicals", ()):
-            if url and place != "body" and rfc3986(url) != rfc3986(self._resolver.page_url):
+    def head(self, modified: str | None) -> Head:
+        return Head(
+            self._title,
+            self._description,
+            self._robots,
+            self._other_canonical(),
+            self._instant_refresh(),
+            modified,
+            self._has_scripts,
+            self._links,
+            self._detail,
+        )
+
+    def _other_canonical(self) -> str | None:
+        for url in valid_canonicals(self._detail):
+            if rfc3986(url) != rfc3986(self._resolver.page_url):
                 return url
         return None
 
-    @property
-    def instant_refresh(self) -> str | None:
-        delay, url = self.detail.get("refresh", (0, None))
-        return url if delay < 1 and url != self._resolver.page_url else None
+    def _instant_refresh(self) -> str | None:
+        delay_seconds, url = self._detail.get("refresh", (0, None))
+        return url if delay_seconds < 1 and url != self._resolver.page_url else None
 
-    def read(self, page: LexborHTMLParser, nodes: list[LexborNode], html: str) -> None:
-        """`nodes` are the page's title, meta, link and script elements."""
+    def read_link_header(self, lines: str) -> None:
+        if not lines:
+            return
+        for href, parameters in header_links(lines):
+            self._read_link({**parameters, "href": href}, CanonicalPlace.HEADER)
+
+    def read_elements(self, document: Document, nodes: Iterable[LexborNode]) -> None:
         late_links = []
+        in_head = CanonicalPlace.HEAD
         for node in nodes:
             tag = node.tag
             if tag == "meta":
@@ -62,33 +107,23 @@ class Head:
             elif tag == "title":
                 self._read_title(node)
             elif node.parent and node.parent.tag in ("head", "noscript"):
-                self._read_link(node.attributes, "head")
+                self._read_link(node.attributes, in_head)
             else:
                 late_links.append(node.attributes)
         if late_links:
-            # A tracking pixel in <noscript> ends the head for a parser without scripts, but not for Google's.
-            in_head = []
-            if page.css_first("noscript"):
-                in_head = [
-                    node.attributes for node in LexborHTMLParser(html, options=1, scripting=True).css("head link")
-                ]
+            googles_head = _links_in_googles_head(document)
             for attributes in late_links:
-                self._read_link(attributes, "head" if attributes in in_head[:_MAX_DECLARATIONS] else "body")
-        if not self.modified and "dateModified" in html and (marked := page.css_first("[itemprop=dateModified]")):
-            self._read_date(marked.attributes.get("datetime") or marked.attributes.get("content"))
-        if page.root and (lang := clean(page.root.attributes.get("lang") or page.root.attributes.get("xml:lang"))):
-            self.detail["lang"] = lang[:35]
+                self._read_link(attributes, in_head if attributes in googles_head else CanonicalPlace.BODY)
+        if language := _language(document):
+            self._detail["lang"] = language
 
     def _read_title(self, node: LexborNode) -> None:
-        parent = node.parent
-        while parent and parent.tag not in ("head", "svg"):
-            parent = parent.parent
-        if parent and parent.tag == "svg":
+        if _is_in_svg(node):
             return
-        if self.title is None:
-            self.title = clean(node.text())
+        if self._title is None:
+            self._title = clean(node.text())
         else:
-            self.detail["titles"] = self.detail.get("titles", 1) + 1
+            self._detail["titles"] = self._detail.get("titles", 1) + 1
 
     def _read_meta(self, node: LexborNode) -> None:
         attributes = node.attributes
@@ -96,46 +131,63 @@ class Head:
         name = (name or attributes.get("itemprop") or "").strip().lower()
         content = attributes.get("content") or ""
         if name == "description":
-            if self.description is not None:
-                self.detail["descriptions"] = self.detail.get("descriptions", 1) + 1
-            self.description = self.description or clean(content)
+            if self._description is not None:
+                self._detail["descriptions"] = self._detail.get("descriptions", 1) + 1
+            self._description = self._description or clean(content)
         elif name == "viewport":
-            self.detail["viewport"] = True
+            self._detail["viewport"] = True
         elif name in AGENTS:
-            self.robots |= directives(clean(content))
-        elif name in _MODIFIED_NAMES:
-            self._read_date(content)
-        elif name == "refresh" and attributes.get("http-equiv") and "refresh" not in self.detail:
-            is_fallback = node.parent and node.parent.tag == "noscript"  # search engines run scripts
-            if not is_fallback and (match := _REFRESH.fullmatch(content)):
-                href = (match[2] or "").strip().strip("\"'")
-                self.detail["refresh"] = (int(match[1].partition(".")[0] or 0), self._resolver.url(href))
-                self.links += self._resolver.link(href, LinkKind.REFRESH)
+            self._robots |= directives(clean(content))
+        elif name in DATE_META_NAMES:
+            self.date_claims.append(content)
+        elif name == "refresh" and attributes.get("http-equiv"):
+            self._read_refresh(node, content)
         if (attributes.get("property") or name).startswith("og:"):
-            self.detail["open_graph"] = True
+            self._detail["open_graph"] = True
 
-    def _read_link(self, attributes: Mapping[str, str | None], place: str) -> None:
-        rel, href = (attributes.get("rel") or "").lower().split(), attributes.get("href")
+    def _read_refresh(self, node: LexborNode, content: str) -> None:
+        is_fallback = node.parent and node.parent.tag == "noscript"  # search engines run scripts
+        match = _REFRESH.fullmatch(content)
+        if is_fallback or not match or "refresh" in self._detail:
+            return
+        whole_seconds = int(match[1].partition(".")[0] or 0)
+        href = (match[2] or "").strip().strip("\"'")
+        self._detail["refresh"] = (whole_seconds, self._resolver.url(href))
+        self._links += self._resolver.link(href, LinkKind.REFRESH)
+
+    def _read_link(self, attributes: _Attributes, place: CanonicalPlace) -> None:
+        rel = (attributes.get("rel") or "").lower().split()
+        href = attributes.get("href")
         if "canonical" in rel and not any(name in attributes for name in _NOT_WITH_CANONICAL):
-            if len(canonicals := self.detail.setdefault("canonicals", [])) < _MAX_DECLARATIONS:
-                url = self._resolver.url(href)
-                written = (href or "").strip()[:300]
-                canonicals.append(
-                    ("" if url and written.lower().startswith(("http:", "https:")) else written, url, place)
-                )
-                if url and place != "body" and url != self._resolver.page_url:
-                    self.links.append((url, LinkKind.CANONICAL, "", ""))
-        elif "alternate" in rel and (code := clean(attributes.get("hreflang"))[:35]):
-            url = self._resolver.url(href)
-            if url and place != "body" and len(self.detail.setdefault("hreflang", [])) < _MAX_DECLARATIONS:
-                self.detail["hreflang"].append((code, url))
-                self.links.append((url, LinkKind.HREFLANG, code, ""))
+            self._read_canonical(href, place)
+        elif "alternate" in rel and (language := clean(attributes.get("hreflang"))):
+            self._read_hreflang(href, language[:_MAX_LANGUAGE_LENGTH], place)
         elif "stylesheet" in rel:
-            self.links += self._resolver.link(href, LinkKind.STYLE)
+            self._links += self._resolver.link(href, LinkKind.STYLE)
         elif "icon" in rel:
-            self.links += self._resolver.link(href, LinkKind.IMAGE)
+            self._links += self._resolver.link(href, LinkKind.IMAGE)
         elif "next" in rel or "prev" in rel or "previous" in rel:
-            self.links += self._resolver.link(href, LinkKind.PAGINATION)
+            self._links += self._resolver.link(href, LinkKind.PAGINATION)
+
+    def _read_canonical(self, href: str | None, place: CanonicalPlace) -> None:
+        canonicals = self._detail.setdefault("canonicals", [])
+        if len(canonicals) >= _MAX_DECLARATIONS:
+            return
+        url = self._resolver.url(href)
+        written = (href or "").strip()[:300]
+        is_in_full = url and written.lower().startswith(("http:", "https:"))
+        canonicals.append(("" if is_in_full else written, url, place))
+        if url and place is not CanonicalPlace.BODY and url != self._resolver.page_url:
+            self._links.append((url, LinkKind.CANONICAL, "", ""))
+
+    def _read_hreflang(self, href: str | None, language: str, place: CanonicalPlace) -> None:
+        url = self._resolver.url(href)
+        if not url or place is CanonicalPlace.BODY:
+            return
+        alternates = self._detail.setdefault("hreflang", [])
+        if len(alternates) < _MAX_DECLARATIONS:
+            alternates.append((language, url))
+            self._links.append((url, LinkKind.HREFLANG, language, ""))
 
     def _read_script(self, node: LexborNode) -> None:
         attributes = node.attributes
@@ -143,28 +195,38 @@ class Head:
         if kind == "application/ld+json":
             self._read_json_ld(node.text())
             return
-        self.has_scripts |= kind in ("", "module") or kind.endswith("script")
+        if kind in ("", "module") or kind.endswith("script"):
+            self._has_scripts = True
         if source := attributes.get("src"):
-            self.links += self._resolver.link(source, LinkKind.SCRIPT)
-        elif "href=" in (script := node.text()):
-            self.links += links_in_script(script, self._resolver)
-
-    def _read_json_ld(self, text: str) -> None:
-        text = re.sub(r"^(//|/\*)?\s*<!\[CDATA\[(\s*\*/)?", "", text.strip())
-        if text.endswith(("]]>", "*/")):
-            text = text.rpartition("]]>")[0].rstrip("/* \t\r\n")
-        try:
-            data = json.loads(text, strict=False, parse_constant=int)  # NaN is not JSON
-        except (ValueError, RecursionError) as error:
-            self.detail.setdefault("bad_json_ld", str(error)[:200])
+            self._links += self._resolver.link(source, LinkKind.SCRIPT)
             return
-        # Only top-level things speak for the page; a nested date may be a comment's or a related article's.
-        things = data.get("@graph", [data]) if isinstance(data, dict) else data
-        for thing in things if isinstance(things, list) else ():
-            if isinstance(thing, dict) and isinstance(thing.get("dateModified"), str):
-                if not _NOT_THE_PAGE.search(str(thing.get("@type"))):
-                    self._read_date(thing["dateModified"])
+        script = node.text()
+        if "href=" in script:
+            self._links += links_in_script(script, self._resolver)
 
-    def _read_date(self, text: str | None) -> None:
-        if not self.modified and text and (moment := parse_date(text[:100])) and FIRST_WEB_YEAR <= moment.year < 9000:
-            self.modified = w3c(moment)
+    def _read_json_ld(self, script: str) -> None:
+        data = read_json_ld(script)
+        if data.error is not None:
+            self._detail.setdefault("bad_json_ld", data.error)
+        self.date_claims += dates_in_json_ld(data)
+
+
+def _links_in_googles_head(document: Document) -> list[_Attributes]:
+    """A tracking pixel in <noscript> ends the head for a parser without scripts, but not for Google's."""
+    if not document.tree.css_first("noscript"):
+        return []
+    tree = LexborHTMLParser(document.html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+    return [node.attributes for node in tree.css("head link")[:_MAX_DECLARATIONS]]
+
+
+def _is_in_svg(title: LexborNode) -> bool:
+    parent = title.parent
+    while parent and parent.tag not in ("head", "svg"):
+        parent = parent.parent
+    return parent is not None and parent.tag == "svg"
+
+
+def _language(document: Document) -> str:
+    root = document.tree.root
+    attributes = root.attributes if root else {}
+    return clean(attributes.get("lang") or attributes.get("xml:lang"))[:_MAX_LANGUAGE_LENGTH]

@@ -17,6 +17,7 @@ LINKING_ELEMENTS = "a,img,area,iframe,frame,form,source,video,audio"
 MAX_ANCHOR_LENGTH = 200
 
 # How much of the page's address a reference needs, which says how widely its result may be reused.
+# These are plain numbers because they are used for every link, where an enum costs ten times more.
 ORIGIN, FOLDER, PAGE = range(3)
 
 _URL_SPACE = "".join(map(chr, range(33)))  # a no-break space is part of a URL
@@ -45,33 +46,38 @@ class Resolver:
         self.site = site
         self.actions = actions
         self.page_url = page_url
-        self.base = site.local(page_url)
-        if base_href and is_web(based := resolve(self.base, base_href) or ""):
-            self.base = based.partition("#")[0]
-        self.is_own_base = self.base == site.local(page_url)
+        local_url = site.local(page_url)
+        self.base = _base_of(local_url, base_href)
+        self.is_own_base = self.base == local_url
         self.encoding = "utf-8" if encoding.replace("_", "-").startswith("utf-") else encoding
         self.origin = origin_of(self.base)
-        self.folder = self.base[: self.base.partition("?")[0].rfind("/") + 1]
+        last_slash = self.base.partition("?")[0].rfind("/")
+        self.folder = self.base[: last_slash + 1]
         self.needs = ORIGIN
         # What a plain path is simply added to, where links need no closer look.
         self.plain_origin = None if site.public_url or actions.has_credentials else self.origin
-        self._contexts = _context(site.key, self.origin, self.encoding), _context(site.key, self.folder, self.encoding)
+        self._known_at_origin = _known_targets(site.key, self.origin, self.encoding)
+        self._known_in_folder = _known_targets(site.key, self.folder, self.encoding)
 
     def target(self, href: str) -> Target | None:
         """None for what is not on the web, such as `mailto:`."""
         if href.startswith(_ABSOLUTE):
-            cache = self._contexts[ORIGIN]
-        elif href[:1] > " " and href[0] not in "?#" and ":" not in href:
-            cache, self.needs = self._contexts[FOLDER], self.needs or FOLDER
+            cache = self._known_at_origin
+        elif href[:1] > " " and href[0] not in "?#" and ":" not in href:  # a relative path
+            cache = self._known_in_folder
+            if self.needs == ORIGIN:
+                self.needs = FOLDER
         elif _OTHER_SCHEME.match(href):
             return None
         else:
             self.needs = PAGE
             return self._resolve(href)
-        if (target := cache.get(href)) is None:
+        target = cache.get(href)
+        if target is None:
             if len(cache) > 20_000:
                 cache.clear()
-            target = cache[href] = self._resolve(href)
+            target = self._resolve(href)
+            cache[href] = target
         return target
 
     def url(self, href: str | None) -> str | None:
@@ -100,9 +106,10 @@ class Resolver:
         identity = self.site.identity(url)
         extra = ""
         if "=" in url and len(identity) != len(url):
-            dropped = set(_PARAMETER_NAME.findall(url)) - set(_PARAMETER_NAME.findall(identity))
-            extra = "?" + ",".join(sorted(dropped))[:200] if dropped else ""
-        return Target(identity[: MAX_URL_LENGTH + 1], f"{extra}#{unquote(fragment[:500])}" if fragment else extra)
+            extra = _dropped_parameters(url, identity)
+        if fragment:
+            extra += "#" + unquote(fragment[:500])
+        return Target(identity[: MAX_URL_LENGTH + 1], extra)
 
     def _encode_query(self, href: str) -> str:
         """WHATWG URL, "query state": a query is in the page's encoding, though the path is always UTF-8."""
@@ -113,8 +120,19 @@ class Resolver:
         return path + mark + query + hash_mark + fragment
 
 
+def _base_of(page_url: str, base_href: str | None) -> str:
+    base = resolve(page_url, base_href) if base_href else None
+    return base.partition("#")[0] if base and is_web(base) else page_url
+
+
+def _dropped_parameters(url: str, identity: str) -> str:
+    dropped = set(_PARAMETER_NAME.findall(url)) - set(_PARAMETER_NAME.findall(identity))
+    return "?" + ",".join(sorted(dropped))[:200] if dropped else ""
+
+
 @lru_cache(maxsize=32)
-def _context(site_key: str, base: str, encoding: str) -> dict[str, Target | None]:
+def _known_targets(site_key: str, base: str, encoding: str) -> dict[str, Target | None]:
+    """One dictionary for all the pages on which a reference means the same."""
     return {}
 
 
@@ -131,12 +149,15 @@ class Found:
         self.offers_log_out = False
         plain_origin = resolver.plain_origin
         for node in nodes:
-            tag, attributes = node.tag, node.attributes
+            tag = node.tag
+            attributes = node.attributes
             if tag == "a" or tag == "area":
-                if not (href := attributes.get("href")):
+                href = attributes.get("href")
+                if not href:
                     continue
                 anchor = node.text()
-                if not (anchor.isprintable() and 0 < len(anchor) < MAX_ANCHOR_LENGTH) or "  " in f" {anchor} ":
+                is_tidy = anchor.isprintable() and 0 < len(anchor) < MAX_ANCHOR_LENGTH and "  " not in f" {anchor} "
+                if not is_tidy:
                     anchor = " ".join(anchor.split())[:MAX_ANCHOR_LENGTH] or _label(node, attributes)
                 if plain_origin and _has_no_marks(attributes) and len(href) < 1_000 and _is_plain(href):
                     self.links.append((plain_origin + href, "a", anchor, ""))  # most links, so it is spelt out
@@ -156,16 +177,21 @@ class Found:
     def _add_link(self, attributes: dict[str, str | None], href: str, anchor: str, resolver: Resolver) -> None:
         if href[0] == "#" and resolver.is_own_base:
             self.fragments.append((unquote(href[1:500]).strip(), anchor))
-        elif target := resolver.target(href):
-            kind: str = LinkKind.LINK
-            if target[2]:
-                kind = LinkKind.MALFORMED
-            elif _may_be_marked(attributes, resolver) and resolver.actions.is_marked(target.url, attributes, anchor):
-                kind = LinkKind.ACTION
-            elif (rel := attributes.get("rel")) and "nofollow" in rel.lower():
-                kind = LinkKind.NOFOLLOW
-            self.links.append((target[0], kind, anchor, target[1]))
-            self._note_log_out(target.url, anchor, resolver)
+            return
+        target = resolver.target(href)
+        if target is None:
+            return
+        url = target.url
+        rel = attributes.get("rel")
+        kind: str = LinkKind.LINK
+        if target.is_malformed:
+            kind = LinkKind.MALFORMED
+        elif _may_be_marked(attributes, resolver) and resolver.actions.is_marked(url, attributes, anchor):
+            kind = LinkKind.ACTION
+        elif rel and "nofollow" in rel.lower():
+            kind = LinkKind.NOFOLLOW
+        self.links.append((url, kind, anchor, target.extra))
+        self._note_log_out(url, anchor, resolver)
 
     def _note_log_out(self, url: str, text: str, resolver: Resolver) -> None:
         if resolver.actions.has_credentials and not self.offers_log_out and resolver.site.on_origin(url):
@@ -177,35 +203,49 @@ class Found:
         source = attributes.get("data-src") or attributes.get("data-lazy-src") or attributes.get("src")
         alt = " ".join((attributes.get("alt") or "").split())[:MAX_ANCHOR_LENGTH]
         is_pixel = attributes.get("width") in ("0", "1") and attributes.get("height") in ("0", "1")
-        is_hidden = attributes.get("aria-hidden") == "true" or attributes.get("role") in ("presentation", "none")
-        lacks = ""
-        if "alt" not in attributes and not (is_pixel or is_hidden or attributes.get("aria-label")):
-            lacks += ImageLacks.ALT
-        if not attributes.get("title") and (alt or lacks):
-            lacks += ImageLacks.TITLE
-        if not (attributes.get("width") and attributes.get("height")):
-            style = attributes.get("style") or ""
-            lacks += "" if "aspect-ratio" in style or ("width" in style and "height" in style) else ImageLacks.SIZE
         if is_pixel and not resolver.site.on_origin(resolver.url(source) or ""):
             return  # a tracking pixel: to check it would count as a visit
-        links = resolver.link(source, LinkKind.IMAGE, alt, lacks)
+        links = resolver.link(source, LinkKind.IMAGE, alt, _image_lacks(attributes, alt, is_pixel))
         self.links += links
-        if links and links[0][1] == LinkKind.IMAGE and not is_pixel:
-            self.images.append(links[0][0])
+        for url, kind, _, _ in links:
+            if kind == LinkKind.IMAGE and not is_pixel:
+                self.images.append(url)
         self._add_srcset(attributes, resolver)
 
     def _add_srcset(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
-        for source in _SRCSET_URL.findall((attributes.get("srcset") or "")[:20_000].strip(" \t\r\n,")):
+        srcset = attributes.get("srcset")
+        if not srcset:
+            return
+        for source in _SRCSET_URL.findall(srcset[:20_000].strip(" \t\r\n,")):
             self.links += resolver.link(source, LinkKind.IMAGE)
 
     def _add_form(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
-        if action := resolver.url(attributes.get("action")):
-            self._note_log_out(action, "", resolver)
-            if action.startswith("http:"):
-                self.insecure_forms.append(action)
-            if (attributes.get("method") or "get").strip().lower() == "get" and resolver.site.contains(action):
-                is_marked = resolver.actions.is_marked(action, attributes, "")
-                self.links.append((action, LinkKind.ACTION if is_marked else LinkKind.FORM, "", ""))
+        action = resolver.url(attributes.get("action"))
+        if not action:
+            return
+        self._note_log_out(action, "", resolver)
+        if action.startswith("http:"):
+            self.insecure_forms.append(action)
+        method = (attributes.get("method") or "get").strip().lower()
+        if method == "get" and resolver.site.contains(action):
+            is_marked = resolver.actions.is_marked(action, attributes, "")
+            self.links.append((action, LinkKind.ACTION if is_marked else LinkKind.FORM, "", ""))
+
+
+def _image_lacks(attributes: dict[str, str | None], alt: str, is_pixel: bool) -> str:
+    """Its ImageLacks letters."""
+    is_hidden = attributes.get("aria-hidden") == "true" or attributes.get("role") in ("presentation", "none")
+    lacks_alt = "alt" not in attributes and not (is_pixel or is_hidden or attributes.get("aria-label"))
+    style = attributes.get("style") or ""
+    is_sized_by_style = "aspect-ratio" in style or ("width" in style and "height" in style)
+    lacks = ""
+    if lacks_alt:
+        lacks += ImageLacks.ALT
+    if not attributes.get("title") and (alt or lacks_alt):  # with an empty alt it is an ornament, and needs no title
+        lacks += ImageLacks.TITLE
+    if not (attributes.get("width") and attributes.get("height")) and not is_sized_by_style:
+        lacks += ImageLacks.SIZE
+    return lacks
 
 
 def _may_be_marked(attributes: dict[str, str | None], resolver: Resolver) -> bool:
@@ -217,15 +257,22 @@ def _label(node: LexborNode, attributes: dict[str, str | None]) -> str:
     label = attributes.get("aria-label") or attributes.get("title") or attributes.get("alt")
     if not label and ("aria-labelledby" in attributes or attributes.get("aria-hidden") == "true"):
         return "(named elsewhere)"
-    if not label:
-        inner = (child.attributes for child in node.css("[alt],[aria-label]"))
-        label = next(filter(None, (names.get("alt") or names.get("aria-label") for names in inner)), "")
+    label = label or _label_inside(node)
     return " ".join(label.split())[:MAX_ANCHOR_LENGTH]
+
+
+def _label_inside(node: LexborNode) -> str:
+    for child in node.css("[alt],[aria-label]"):
+        attributes = child.attributes
+        if label := attributes.get("alt") or attributes.get("aria-label"):
+            return label
+    return ""
 
 
 def links_in_script(script: str, resolver: Resolver) -> Iterator[Link]:
     for _, href in _LINK_IN_SCRIPT.findall(script):
         # Only references that end in a semicolon are decoded: `&copy=1` is a parameter.
-        url = resolver.url(re.sub(r"&#?\w+;", lambda match: unescape(match[0]), href.replace("\\/", "/")))
+        decoded = re.sub(r"&#?\w+;", lambda match: unescape(match[0]), href.replace("\\/", "/"))
+        url = resolver.url(decoded)
         if url and href[0] != "#" and resolver.site.contains(url):
             yield url, LinkKind.IN_SCRIPT, "", ""

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from selectolax.lexbor import LexborNode
 
 from crawler.core.records import Link, digest64, to_json
-from crawler.crawl.extract.links import LINKING_ELEMENTS, PAGE, Found, Resolver
+from crawler.crawl.extract.links import LINKING_ELEMENTS, ORIGIN, PAGE, Found, Resolver
 
 
 class Links(NamedTuple):
@@ -17,21 +17,29 @@ class Links(NamedTuple):
     digest: int
 
 
+class _Menu(NamedTuple):
+    packed: Links | None
+    url_lines: str  # in one string, which is quick to search for an ending
+
+
+_MAX_REMEMBERED = 64
+_MAX_REMEMBERED_LENGTH = 200_000
 _blocks: dict[tuple[object, ...], Found] = {}
-_menus: dict[tuple[Found, ...], tuple[Links | None, str]] = {}  # each with its URLs, a line each
+_menus: dict[tuple[Found, ...], _Menu] = {}
 
 
 def block_links(box: LexborNode, resolver: Resolver) -> Found:
     """The links of a menu or footer. Most pages repeat it to the byte, so it is resolved once."""
-    key = (html := box.html or "", resolver.site.key, resolver.actions, resolver.encoding, resolver.is_own_base)
+    html = box.html or ""
+    key = (html, resolver.site.key, resolver.actions, resolver.encoding, resolver.is_own_base)
     places = (resolver.origin, resolver.folder)
     for place in places:
         if found := _blocks.get((place, *key)):
             return found
-    resolver.needs = 0
+    resolver.needs = ORIGIN
     found = Found(box.css(LINKING_ELEMENTS), resolver)
-    if resolver.needs != PAGE and len(html) < 200_000:
-        if len(_blocks) > 64:
+    if resolver.needs != PAGE and len(html) < _MAX_REMEMBERED_LENGTH:
+        if len(_blocks) > _MAX_REMEMBERED:
             _blocks.clear()
         _blocks[(places[resolver.needs], *key)] = found
     return found
@@ -43,17 +51,20 @@ def menu_of(blocks: tuple[Found, ...], page_url: str) -> tuple[Links | None, lis
     A language switcher or a login link repeats the page's address, and would give every page a menu of its own.
     """
     endings = _endings(page_url)
-    if blocks in _menus and not any(ending in _menus[blocks][1] for ending in endings):
-        return _menus[blocks][0], []
+    menu = _menus.get(blocks)
+    if menu and not any(ending in menu.url_lines for ending in endings):
+        return menu.packed, []
     links = [link for block in blocks for link in block.links]
     own = [link for link in links if f"{link[0]}\n".endswith(endings)]
-    if any(link[0] != page_url for link in own) and 2 * len(own) < len(links):
+    repeats_address = any(link[0] != page_url for link in own)
+    if repeats_address and 2 * len(own) < len(links):
         return pack([link for link in links if not f"{link[0]}\n".endswith(endings)]), own
-    if blocks not in _menus:
-        if len(_menus) > 64:
+    if menu is None:
+        if len(_menus) > _MAX_REMEMBERED:
             _menus.clear()
-        _menus[blocks] = pack(links), "".join(f"{link[0]}\n" for link in links)
-    return _menus[blocks][0], []
+        menu = _Menu(pack(links), "".join(f"{link[0]}\n" for link in links))
+        _menus[blocks] = menu
+    return menu.packed, []
 
 
 def _endings(url: str) -> tuple[str, ...]:
@@ -66,5 +77,10 @@ def pack(links: list[Link]) -> Links | None:
     if not links:
         return None
     urls, kinds, anchors, extras = zip(*dict.fromkeys(links), strict=True)
-    packed = "".join(kinds), to_json(anchors), to_json(extras) if any(extras) else None
-    return Links(list(urls), *packed, digest64("\n".join([*urls, *filter(None, packed)]).encode()))
+    letters = "".join(kinds)
+    anchors_json = to_json(anchors)
+    extras_json = to_json(extras) if any(extras) else None
+    lines = [*urls, letters, anchors_json]
+    if extras_json:
+        lines.append(extras_json)
+    return Links(list(urls), letters, anchors_json, extras_json, digest64("\n".join(lines).encode()))

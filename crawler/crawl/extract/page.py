@@ -1,257 +1,158 @@
 """One body in, its facts and links out."""
 
-import re
-from dataclasses import dataclass, field
+from collections.abc import Set
 from typing import NamedTuple
 from zlib import crc32
 
-import numpy as np
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
-from w3lib.encoding import html_to_unicode
+from selectolax.lexbor import SelectolaxError
 
-from crawler.core.actions import Actions
-from crawler.core.records import Facts, Link, LinkKind, Trait, Unreadable, digest64, to_json
-from crawler.core.urls import Site
-from crawler.crawl.extract.content import BOX_TAGS, MAIN, Text, detach_surroundings, fingerprint, kind_of_box
-from crawler.crawl.extract.head import Head, clean
-from crawler.crawl.extract.links import LINKING_ELEMENTS, Found, Resolver, links_in_script
-from crawler.crawl.extract.linksets import Links, block_links, menu_of, pack
+from crawler.core.records import Detail, Facts, Link, LinkKind, Trait, Unreadable, digest64, to_json
+from crawler.crawl.extract.content import MainContent, take_content
+from crawler.crawl.extract.document import MAX_NESTING, nests_too_deeply, parse_html
+from crawler.crawl.extract.head import Head, head_of_file, read_head, valid_canonicals
+from crawler.crawl.extract.links import Found, Resolver, links_in_script
+from crawler.crawl.extract.linksets import Links, menu_of, pack
+from crawler.crawl.extract.outline import Outline
+from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
+from crawler.crawl.extract.shell import is_shell, shell_signs
+from crawler.crawl.extract.text import fingerprint
 
-# Raise it when a change here would give the same body other facts. Every page is then fetched in full once.
+# Raise it when a change to the extractor would give the same body other facts. Every page is then fetched in full once.
 EXTRACTOR_VERSION = 2
-MAX_NESTING = 2_000
 
-_HEADINGS_KEPT = 10
 _MENU_MIN_LINKS = 8  # smaller blocks, such as breadcrumbs, differ from page to page and would spoil the sharing
-# The selector engine tries each tag in turn, so it is quicker to name the common ones that do not matter.
-_PLAIN_TAGS = "a,span,li,p,div,code,td,tr,em,strong,b,i,img,br,ul,dt,dd,th,pre,svg,path,option"
-_LANDMARKS = f":is(:not({_PLAIN_TAGS}),[id],[role],[name],[class]:is(div,p,td,ul))"
-_HEAD_TAGS = frozenset({"title", "meta", "link", "script"})
-_HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe|a)(\s[^<>]*)?/>", re.IGNORECASE)
-_NESTING_TAG = re.compile(rb"<(/?)(?:div|ul|ol|dl|table|section|article|blockquote|center|fieldset|pre)[\s>]", re.I)
+_MAX_IMAGES = 1_000
+_MAX_INSECURE_FORMS = 5  # of each part of a page
+_EMBEDS = "svg,canvas,object,embed,form"
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """The settings that shape extraction."""
+class _ContentFacts(NamedTuple):
+    """The facts that do not come from the head."""
 
-    site: Site
-    ignore_selectors: tuple[str, ...] = ()
-    actions: Actions = field(default_factory=Actions)
-
-
-class Body(NamedTuple):
-    url: str
-    form: str  # "html", "pdf" or "script"
-    data: bytes
-    content_type: str = "text/html"
-    link_header: str = ""
-    base_url: str | None = None  # for a script: a page that loads it
-    cookies: str = ""  # for a render: the Set-Cookie lines
-
-
-class Parsed(NamedTuple):
-    facts: Facts
-    links: Links | None = None
-    menu: Links | None = None
+    fingerprint: int
+    text_hash: int
+    detail: Detail
+    h1: str | None = None
+    words: int = 0
+    sketch: bytes | None = None
+    traits: int = 0
 
 
 def extract(body: Body, recipe: Recipe) -> Parsed | Unreadable:
     """A body's facts, or why it cannot have any."""
-    if body.form == "html":
-        if _nests_too_deeply(body.data):
-            return Unreadable(f"its elements are nested more than {MAX_NESTING:,} deep")
-        try:
-            return _extract_html(body, recipe)
-        except (SelectolaxError, MemoryError):
-            return Unreadable("it is too complex for the HTML parser")
+    if body.form is not BodyForm.HTML:
+        return _extract_file(body, recipe)
+    if nests_too_deeply(body.data):
+        return Unreadable(f"its elements are nested more than {MAX_NESTING:,} deep")
+    try:
+        return _extract_html(body, recipe)
+    except (SelectolaxError, MemoryError):
+        return Unreadable("it is too complex for the HTML parser")
+
+
+def _extract_file(body: Body, recipe: Recipe) -> Parsed:
     resolver = Resolver(recipe.site, recipe.actions, body.base_url or body.url)
-    head = Head(resolver, body.link_header)
-    if body.form == "script":
-        head.links += links_in_script(body.data.decode(errors="replace"), resolver)
-    content = digest64(body.data)
-    return _parsed(head, head.links, None, Facts(0, content, content))
-
-
-def count_tags(data: bytes) -> int:
-    """At most this many. numpy counts several times faster than `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("<")))
-
-
-def _nests_too_deeply(data: bytes) -> bool:
-    """The parser takes quadratic time on deep nesting. What this count misses, the worker's deadline catches."""
-    if len(data) < 5 * MAX_NESTING or count_tags(data) <= MAX_NESTING:
-        return False
-    depth = 0
-    for is_end in _NESTING_TAG.findall(data):
-        depth = max(0, depth - 1) if is_end else depth + 1
-        if depth > MAX_NESTING:
-            return True
-    return False
-
-
-class _Outline:
-    """The elements that matter, sorted in one pass over the page."""
-
-    def __init__(self, page: LexborHTMLParser) -> None:
-        self.head_nodes: list[LexborNode] = []
-        self.code: list[LexborNode] = []
-        self.headings: list[LexborNode] = []
-        self.boxes: list[tuple[LexborNode, str]] = []
-        self.ids: set[str] = set()
-        self.base: str | None = None
-        self.has_password = False
-        for node in page.css(_LANDMARKS):
-            tag, attributes = node.tag or "", node.attributes
-            if name := attributes.get("id"):
-                self.ids.add(name)
-            if tag == "a":
-                if name := attributes.get("name"):
-                    self.ids.add(name)
-            elif tag in _HEADING_TAGS:
-                self.headings.append(node)
-            elif tag in _HEAD_TAGS:
-                self.head_nodes.append(node)
-                if tag == "script":
-                    self.code.append(node)
-            elif tag == "style":
-                self.code.append(node)
-            elif tag == "base":
-                self.base = self.base or attributes.get("href")
-            elif tag == "input":
-                self.has_password |= attributes.get("type") == "password"
-            elif (tag in BOX_TAGS or "role" in attributes) and (kind := kind_of_box(tag, attributes)):
-                self.boxes.append((node, kind))
+    head = head_of_file(body.link_header, resolver)
+    links = list(head.links)
+    if body.form is BodyForm.SCRIPT:
+        links += links_in_script(body.data.decode(errors="replace"), resolver)
+    digest = digest64(body.data)
+    return _assemble(head, _ContentFacts(fingerprint=digest, text_hash=digest, detail={}), pack(links), menu=None)
 
 
 def _extract_html(body: Body, recipe: Recipe) -> Parsed:
-    data = body.data + b" " if body.data[-5:].lower() == b"<meta" else body.data  # w3lib 2.6 panics on that ending
-    encoding, html = html_to_unicode(body.content_type, data)
-    if "xhtml" in body.content_type:  # to an HTML parser, <script/> never ends
-        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    page = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-    outline = _Outline(page)
-    resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, encoding)
-    head = Head(resolver, body.link_header)
-    head.read(page, outline.head_nodes, html)
-    for node in outline.code:
+    document = parse_html(body.data, body.content_type)
+    outline = Outline(document.tree)
+    resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, document.encoding)
+    head = read_head(document, outline.head_nodes, body.link_header, resolver)
+    for node in outline.code:  # or it would count as text
         node.decompose(recursive=False)
-    detail = head.detail
-    h1 = next((_heading(node) for node in outline.headings if node.tag == "h1"), None)
-    if outline.ids:
-        detail["ids"] = sorted(crc32(name.encode()) for name in outline.ids)
-    traits = Trait.LOGIN if outline.has_password else 0
+    h1 = outline.first_h1()
+    content = take_content(document.tree, outline, resolver, recipe.ignore_selectors)
 
-    whole = page.body or page.root
-    assert whole is not None
-    mains = [box for box, kind in outline.boxes if kind == MAIN]
-    main = mains[0] if mains and all(_holds(mains[0], other) for other in mains[1:]) else None
-    boxes = list(detach_surroundings(outline.boxes, main))
-    around = [block_links(box, resolver) for box in boxes]
-    if headings := [node for node in outline.headings if node.tag == "h1" or _holds(main or whole, node)]:
-        detail["levels"] = "".join([(node.tag or "")[1] for node in headings])
-        detail["headings"] = [_heading(node)[:60] for node in headings[:_HEADINGS_KEPT] if node.tag != "h1"]
-    for selector in recipe.ignore_selectors:
-        for node in whole.css(selector):
-            if node.mem_id != whole.mem_id:
-                around.append(block_links(node, resolver))
-                for child in list(node.iter(include_text=True)):
-                    child.decompose(recursive=False)
-                node.decompose(recursive=False)
-    content = Found((main or whole).css(LINKING_ELEMENTS), resolver)
-    text = Text((main or whole).text(separator=" "))
-    rest = []
-    if main and main.mem_id != whole.mem_id:
-        main.decompose(recursive=False)
-        rest = [Found(whole.css(LINKING_ELEMENTS), resolver)]
-        if not text.squeezed:
-            text = Text(whole.text(separator=" "))
-    if not text.squeezed and not content.links and boxes and boxes[-1].css_first("p") and boxes[-1].tag != "footer":
-        text = Text(boxes[-1].text(separator=" "))  # a header or a menu that was never closed holds the whole page
-
-    own = head.links + content.links
-    shared = [block for block in around if len(block.links) >= _MENU_MIN_LINKS]
-    for part in (content, *rest, *around):
-        if part is not content and part not in shared:
-            own += part.links
-        own += [
-            (body.url, LinkKind.LINK, anchor, f"#{name}")
-            for name, anchor in part.fragments
-            if name and name not in outline.ids
-        ]
-        if part.offers_log_out:
-            traits |= Trait.LOGOUT
-        if part.insecure_forms and body.url.startswith("https:"):
-            detail.setdefault("insecure_forms", []).extend(part.insecure_forms[:5])
-    if content.images:
-        detail["images"] = list(dict.fromkeys(content.images))[:1000]
-    words = text.words()
-    if not words and (content.links or (main or whole).css_first("svg,canvas,object,embed,form")):
-        detail["embeds"] = True
-    if head.has_scripts and words < 80 and _is_shell(whole, main, content, words):
-        traits |= Trait.SHELL
-
-    text_hash = digest64(text.squeezed)
-    targets = [link[0] for link in content.links if link[0] != body.url and link[1] != LinkKind.IMAGE]
-    facts = Facts(
-        0,
-        fingerprint(head.title, text_hash, targets, content.images),
-        text_hash,
+    words = content.text.words()
+    text_hash = digest64(content.text.squeezed)
+    targets = [link[0] for link in content.found.links if link[0] != body.url and link[1] != LinkKind.IMAGE]
+    facts = _ContentFacts(
+        fingerprint=fingerprint(head.title, text_hash, targets, content.found.images),
+        text_hash=text_hash,
+        detail=_detail(body.url, outline, content, words),
         h1=h1,
         words=words,
-        sketch=text.sketch(),
-        traits=traits,
+        sketch=content.text.sketch(),
+        traits=_traits(head, outline, content, words),
     )
-    menu, not_shared = menu_of(tuple(shared), body.url)
-    return _parsed(head, own + not_shared, menu, facts)
+    own, menu = _links(body.url, head, content, outline.ids)
+    return _assemble(head, facts, own, menu)
 
 
-def _heading(node: LexborNode) -> str:
-    """A heading's text, or else that of the logo in it. A permalink's pilcrow is not part of it."""
-    first = node.first_child
-    has_break = first is not None and first.next is not None and any(child.tag == "br" for child in node.iter())
-    text = clean(node.text(separator=" " * has_break)).removesuffix("¶").strip()
-    return text or clean(image.attributes.get("alt") if (image := node.css_first("img")) else "")
+def _detail(url: str, outline: Outline, content: MainContent, words: int) -> Detail:
+    detail: Detail = {}
+    if outline.ids:
+        detail["ids"] = sorted([crc32(name.encode()) for name in outline.ids])
+    if content.headings.levels:
+        detail["levels"] = content.headings.levels
+        detail["headings"] = content.headings.texts
+    if url.startswith("https:"):
+        if actions := [action for part in content.parts for action in part.insecure_forms[:_MAX_INSECURE_FORMS]]:
+            detail["insecure_forms"] = actions
+    if content.found.images:
+        detail["images"] = list(dict.fromkeys(content.found.images))[:_MAX_IMAGES]
+    if not words and (content.found.links or content.node.css_first(_EMBEDS)):
+        detail["embeds"] = True
+    return detail
 
 
-def _holds(outer: LexborNode, inner: LexborNode) -> bool:
-    node: LexborNode | None = inner
-    while node is not None and node.mem_id != outer.mem_id:
-        node = node.parent
-    return node is not None
+def _traits(head: Head, outline: Outline, content: MainContent, words: int) -> int:
+    traits = 0
+    if outline.has_password:
+        traits |= Trait.LOGIN
+    if any(part.offers_log_out for part in content.parts):
+        traits |= Trait.LOGOUT
+    if is_shell(shell_signs(content, words, head.has_scripts)):
+        traits |= Trait.SHELL
+    return traits
 
 
-def _is_shell(whole: LexborNode, main: LexborNode | None, content: Found, words: int) -> bool:
-    """Whether a page with scripts and little text waits for them to fill it."""
-    for part in (whole, main) if main else (whole,):
-        for node in part.css("#root,#app,#__next,#__nuxt,#___gatsby,#svelte,app-root,[data-reactroot]"):
-            if len(node.text().split()) < 8 and not node.css_first("a"):
-                return True
-        if words < 25 and any("javascript" in node.text().lower() for node in part.css("noscript")):
-            return True
-    return words < 3 and not content.links
+def _links(url: str, head: Head, content: MainContent, ids: Set[str]) -> tuple[Links | None, Links | None]:
+    """The page's own links, and the menu that it may share with other pages."""
+    shared = tuple([part for part in content.surroundings if len(part.links) >= _MENU_MIN_LINKS])
+    own = list(head.links)
+    for part in content.parts:
+        if part not in shared:
+            own += part.links
+        if part.fragments:
+            own += _links_to_missing_fragments(url, part, ids)
+    menu, not_shared = menu_of(shared, url)
+    return pack(own + not_shared), menu
 
 
-def _parsed(head: Head, own: list[Link], menu: Links | None, facts: Facts) -> Parsed:
-    links = pack(own)
+def _links_to_missing_fragments(url: str, part: Found, ids: Set[str]) -> list[Link]:
+    """A link within the page is kept only if it is broken, for the audit to find."""
+    return [(url, LinkKind.LINK, anchor, f"#{name}") for name, anchor in part.fragments if name and name not in ids]
+
+
+def _assemble(head: Head, content: _ContentFacts, links: Links | None, menu: Links | None) -> Parsed:
+    detail = head.detail | content.detail
+    traits = content.traits
+    if valid_canonicals(detail):
+        traits |= Trait.CANONICAL
+    if "images" in detail or "hreflang" in detail:
+        traits |= Trait.SITEMAP_EXTRAS
     values = (
-        facts.fingerprint,
-        facts.text_hash,
+        content.fingerprint,
+        content.text_hash,
         head.robots,
         head.other_canonical,
         head.instant_refresh,
         head.modified,
         head.title,
         head.description,
-        facts.h1,
-        facts.words,
+        content.h1,
+        content.words,
     )
-    traits = facts.traits
-    if any(url and place != "body" for _, url, place in head.detail.get("canonicals", ())):
-        traits |= Trait.CANONICAL
-    if "images" in head.detail or "hreflang" in head.detail:
-        traits |= Trait.SITEMAP_EXTRAS
-    detail = to_json(head.detail)
-    digest = digest64(repr((values, traits, links and links.digest, menu and menu.digest)).encode(), detail.encode())
-    return Parsed(Facts(digest, *values, facts.sketch, detail, traits), links, menu)
+    detail_json = to_json(detail)
+    links_digest = links.digest if links else None
+    menu_digest = menu.digest if menu else None
+    digest = digest64(repr((values, traits, links_digest, menu_digest)).encode(), detail_json.encode())
+    return Parsed(Facts(digest, *values, content.sketch, detail_json, traits), links, menu)

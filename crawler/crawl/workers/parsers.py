@@ -6,7 +6,8 @@ from contextlib import nullcontext
 from typing import Generic, TypeVar
 
 from crawler.core.records import Unreadable
-from crawler.crawl.extract.page import Body, Parsed, Recipe, count_tags
+from crawler.crawl.extract.document import count_tags
+from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.workers.pool import WorkerLostError, Workers
 from crawler.crawl.workers.process import extract_all
 from crawler.errors import NightmapError
@@ -45,7 +46,7 @@ class Parsers(Generic[T]):
     def add(self, ticket: T, body: Body) -> None:
         is_small = len(body.data) < BATCH_BYTES and self._inline_left > 0 and count_tags(body.data) < _INLINE_MAX_TAGS
         self._inline_left -= 1
-        if is_small or body.form == "pdf":
+        if is_small or body.form is BodyForm.PDF:
             self._deliver(ticket, extract_all([body], self._recipe)[0])
             return
         self._batch.append((ticket, body))

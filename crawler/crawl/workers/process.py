@@ -13,7 +13,8 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from crawler.core.records import Unreadable
-from crawler.crawl.extract.page import Body, Parsed, Recipe, extract
+from crawler.crawl.extract.page import extract
+from crawler.crawl.extract.records import Body, Parsed, Recipe
 from crawler.errors import NightmapError
 
 MAX_PARSE_SECONDS = 5.0  # of processor time for one page, plus one for each megabyte

@@ -1,0 +1,45 @@
+"""From bytes to a tree."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from w3lib.encoding import html_to_unicode
+
+MAX_NESTING = 2_000
+
+_SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe|a)(\s[^<>]*)?/>", re.IGNORECASE)
+_NESTING_TAG = re.compile(rb"<(/?)(?:div|ul|ol|dl|table|section|article|blockquote|center|fieldset|pre)[\s>]", re.I)
+
+
+class Document(NamedTuple):
+    tree: LexborHTMLParser
+    html: str
+    encoding: str
+
+
+def parse_html(data: bytes, content_type: str) -> Document:
+    if data[-5:].lower() == b"<meta":  # w3lib 2.6 panics on that ending
+        data += b" "
+    encoding, html = html_to_unicode(content_type, data)
+    if "xhtml" in content_type:  # to an HTML parser, <script/> never ends
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    return Document(LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS), html, encoding)
+
+
+def count_tags(data: bytes) -> int:
+    """At most this many. numpy counts several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("<")))
+
+
+def nests_too_deeply(data: bytes) -> bool:
+    """The parser takes quadratic time on deep nesting. What this count misses, the worker's deadline catches."""
+    if len(data) < len("<div>") * MAX_NESTING or count_tags(data) <= MAX_NESTING:
+        return False
+    depth = 0
+    for is_end in _NESTING_TAG.findall(data):
+        depth = max(0, depth - 1) if is_end else depth + 1
+        if depth > MAX_NESTING:
+            return True
+    return False

@@ -1,0 +1,71 @@
+"""The elements of a page that matter, sorted in one pass."""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.crawl.extract.boxes import BOX_TAGS, Box, kind_of_box
+from crawler.crawl.extract.text import clean
+
+# The selector engine tries each tag in turn, so it is quicker to name the common ones that do not matter.
+_PLAIN_TAGS = "a,span,li,p,div,code,td,tr,em,strong,b,i,img,br,ul,dt,dd,th,pre,svg,path,option"
+_LANDMARKS = f":is(:not({_PLAIN_TAGS}),[id],[role],[name],[class]:is(div,p,td,ul))"
+_HEAD_TAGS = frozenset({"title", "meta", "link", "script"})
+_HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+
+
+class Outline:
+    """Each list is in the order of the page."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self.head_nodes: list[LexborNode] = []  # title, meta, link and script, wherever they stand
+        self.code: list[LexborNode] = []  # script and style
+        self.headings: list[LexborNode] = []
+        self.boxes: list[Box] = []
+        self.ids: set[str] = set()  # the fragments that the page answers to
+        self.base: str | None = None
+        self.has_password = False
+        for node in tree.css(_LANDMARKS):
+            tag = node.tag or ""
+            attributes = node.attributes
+            if name := attributes.get("id"):
+                self.ids.add(name)
+            if tag == "a":
+                if name := attributes.get("name"):
+                    self.ids.add(name)
+            elif tag in _HEADING_TAGS:
+                self.headings.append(node)
+            elif tag in _HEAD_TAGS:
+                self.head_nodes.append(node)
+                if tag == "script":
+                    self.code.append(node)
+            elif tag == "style":
+                self.code.append(node)
+            elif tag == "base":
+                self.base = self.base or attributes.get("href")
+            elif tag == "input":
+                if attributes.get("type") == "password":
+                    self.has_password = True
+            elif tag in BOX_TAGS or "role" in attributes:
+                if kind := kind_of_box(tag, attributes):
+                    self.boxes.append((node, kind))
+
+    def first_h1(self) -> str | None:
+        for node in self.headings:
+            if node.tag == "h1":
+                return heading_text(node)
+        return None
+
+
+def heading_text(node: LexborNode) -> str:
+    """A heading's text, or else that of the logo in it. A permalink's pilcrow is not part of it."""
+    separator = " " if _has_line_break(node) else ""
+    if text := clean(node.text(separator=separator)).removesuffix("¶").strip():
+        return text
+    logo = node.css_first("img")
+    return clean(logo.attributes.get("alt")) if logo else ""
+
+
+def _has_line_break(node: LexborNode) -> bool:
+    first = node.first_child
+    if first is None or first.next is None:  # most headings are one piece of text
+        return False
+    return any(child.tag == "br" for child in node.iter())
