@@ -12,8 +12,9 @@ from crawler.config import Settings
 from crawler.config.model import CrawlSettings
 from crawler.core.progress import OnProgress, Progress
 from crawler.core.urls import target_of
+from crawler.crawl.browser.orders import Orders
 from crawler.crawl.browser.queue import Renders
-from crawler.crawl.browser.task import Orders, start_browser
+from crawler.crawl.browser.task import start_browser
 from crawler.crawl.engine import EngineResult, EngineSetup, Stop, run_engine
 from crawler.crawl.plan import CrawlPlan, CrawlRequest
 from crawler.crawl.recorder import Recorder, Seed

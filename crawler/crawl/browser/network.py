@@ -4,12 +4,11 @@ import asyncio
 import re
 import time
 from collections.abc import Mapping
-from contextlib import nullcontext
 
 from crawler.core.records import LinkKind, Reason
 from crawler.core.robots import Robots
 from crawler.core.urls import host_of, is_web, resolve
-from crawler.crawl.browser.task import Orders
+from crawler.crawl.browser.orders import Orders
 from crawler.crawl.scope import Scope
 from crawler.http import Answer, Client, Request
 from crawler.http.redirects import follow
@@ -31,20 +30,27 @@ def is_counter(url: str) -> bool:
 
 class Network:
     def __init__(self, orders: Orders) -> None:
-        self.orders, self._site = orders, orders.recipe.site
+        self.orders = orders
+        self._site = orders.recipe.site
         self.client = Client(orders.settings, self._site.url, self._site.public_url)
         self._scope = Scope(self._site, orders.settings, Robots(orders.robots_txt))
         self._cache: dict[str, Answer] = {}
         self._cached_bytes = 0
         # A render counts as one request at the site, so it makes one at a time there, and two elsewhere.
-        self._site_turn, self._outside_turn = asyncio.Lock(), asyncio.Semaphore(2)
+        self._site_turn = asyncio.Lock()
+        self._outside_turn = asyncio.Semaphore(2)
         self._last_request = 0.0
         self._slow_down: Answer | None = None
-        self.waited_seconds = 0.0
+        self._waited_seconds = 0.0
 
     def begin_page(self) -> None:
         """The crawl has waited for this turn, and for any pause that the site asked for."""
-        self._last_request, self._slow_down = time.monotonic() - self.orders.delay_seconds, None
+        self._last_request = time.monotonic() - self.orders.delay_seconds
+        self._slow_down = None
+
+    def clock_seconds(self) -> float:
+        """A clock that leaves out the crawl's own delays, so that they do not count against a page's deadline."""
+        return time.monotonic() - self._waited_seconds
 
     def is_own(self, url: str) -> bool:
         return self._site.on_origin(self._site.public(url))
@@ -79,7 +85,9 @@ class Network:
     def _refusal(self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None) -> str | None:
         if method not in ("GET", "HEAD", "POST") or not is_web(url) or is_counter(url):
             return "is of a kind that is never requested"
-        url, is_own, actions = self._site.public(url), self.is_own(url), self._scope.actions
+        is_own = self.is_own(url)
+        url = self._site.public(url)
+        actions = self._scope.actions
         sign = actions.sign(url, is_own=is_own, is_loaded=kind != "document")
         if not sign and method == "POST":
             sign = actions.sign_of_post(url, headers, body or b"", is_own=is_own)
@@ -88,26 +96,32 @@ class Network:
         decision = self._scope.decide(url, LinkKind.SCRIPT, True, 1, 0)
         if decision.lane is not None or not decision.reason:
             return None
-        return f"{decision.reason.text}{f' ({decision.note})' if decision.note else ''}"
+        return f"{decision.reason.text} ({decision.note})" if decision.note else decision.reason.text
 
     async def _ask(self, request: Request) -> Answer:
-        is_own, url = self.is_own(request.url), self._site.local(self._site.public(request.url))
+        url = self._site.local(self._site.public(request.url))
         credentials = {name.title() for name in self.client.credentials_for(url)}
         headers = {
             name: value for name, value in request.headers.items() if name not in credentials and value.isascii()
         }
-        async with self._site_turn if is_own else nullcontext(), nullcontext() if is_own else self._outside_turn:
-            if is_own and self._slow_down:
-                return self._slow_down
-            if is_own:
-                wait = max(0.0, self._last_request + self.orders.delay_seconds - time.monotonic())
-                self.waited_seconds += wait
-                await asyncio.sleep(wait)
-                self._last_request = time.monotonic()
-            answer = await self.client.fetch(request._replace(url=url, headers=headers))
-            if is_own and (answer.status == 429 or (answer.status == 503 and answer.retry_after_seconds)):
-                self._slow_down = answer
-            return answer
+        sent = request._replace(url=url, headers=headers)
+        if self.is_own(request.url):
+            async with self._site_turn:
+                return await self._ask_site(sent)
+        async with self._outside_turn:
+            return await self.client.fetch(sent)
+
+    async def _ask_site(self, request: Request) -> Answer:
+        if self._slow_down:
+            return self._slow_down
+        wait_seconds = max(0.0, self._last_request + self.orders.delay_seconds - time.monotonic())
+        self._waited_seconds += wait_seconds
+        await asyncio.sleep(wait_seconds)
+        self._last_request = time.monotonic()
+        answer = await self.client.fetch(request)
+        if answer.status == 429 or (answer.status == 503 and answer.retry_after_seconds):
+            self._slow_down = answer
+        return answer
 
 
 def _absolute(base: str, reference: bytes) -> bytes:

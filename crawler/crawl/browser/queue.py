@@ -4,7 +4,8 @@ import asyncio
 from collections import deque
 
 from crawler.core.records import Facts, Trait, Unreadable
-from crawler.crawl.browser.task import Orders, Rendered, render
+from crawler.crawl.browser.orders import Orders
+from crawler.crawl.browser.task import Rendered, render
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.crawl.fetch import Result
 from crawler.crawl.workers.pool import WorkerLostError, Workers

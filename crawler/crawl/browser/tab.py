@@ -3,15 +3,25 @@
 import asyncio
 import re
 import time
+from collections import defaultdict
 from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from importlib import resources
 from typing import Any
 
 from playwright.async_api import BrowserContext, ConsoleMessage, Page, Request, Route
 from playwright.async_api import Error as BrowserError
 
+from crawler.crawl.browser.mishaps import (
+    Mishap,
+    MishapKind,
+    Observation,
+    PageRequest,
+    mishap_of_answer,
+    mishap_of_refusal,
+    mishap_of_silence,
+    one_line,
+)
 from crawler.crawl.browser.network import NEEDED, Network, is_counter
 from crawler.crawl.extract.records import Body
 from crawler.http import Answer
@@ -21,104 +31,117 @@ QUIET_SECONDS = 0.25
 RESTLESS_SECONDS = 3.0  # a page that never stops changing, as with a clock, is read this long after its last request
 ANSWER_SECONDS = 3.0
 
-_MAX_DOUBTS = 20
-_DOCUMENT = re.compile(rb"\W{0,100}<(!doctype|html)", re.IGNORECASE)
+_MIN_POLL_SECONDS = 0.02
+_MAX_POLL_SECONDS = 0.1
+_MAX_MESSAGES = 300  # of each kind, since a script can fail without end
+_LOGGED_ERROR = re.compile(r"\w*Error\b")
 _NOT_PASSED_BACK = ("content-encoding", "content-length", "transfer-encoding", "link", "content-disposition")
-
-
-@dataclass
-class Observation:
-    html: str = ""
-    went_to: str | None = None  # where a script sent the page
-    errors: list[str] = field(default_factory=list)
-    trouble: Answer | None = None  # a temporary failure at the site
-    failed: str | None = None  # a script or data that the page asked for in vain
-    failed_status: int | None = None
-    denied: str | None = None  # the same, where that is no accident: a rule of the crawl, or a login
-    gone: str | None = None  # a script that is not there, which the page may well do without
-    doubts: list[str] = field(default_factory=list)  # all that went wrong, harmless or not
-    is_loading: bool = False  # it still showed a spinner or the like when it was read
-    failure: str | None = None
+_TOO_LARGE = Mishap(MishapKind.TOO_LARGE, "after its scripts ran, it was larger than crawl.max_page_bytes")
 
 
 class Tab:
     def __init__(self, body: Body, network: Network) -> None:
-        self._body, self._network = body, network
+        self._body = body
+        self._network = network
         self._settings = network.orders.settings
-        self.url = network.orders.recipe.site.local(body.url)
-        self.visit = Observation()
+        self._url = network.orders.recipe.site.local(body.url)
         self._is_loaded = False
         self._requests = 0
-        self._asking: dict[asyncio.Task[Answer | str], str] = {}
-        self._last_answer = time.monotonic()
+        self._asking: dict[asyncio.Task[Answer | str], str] = {}  # each with its URL
+        self._last_answer_at = time.monotonic()
+        self._messages: dict[MishapKind, set[str]] = defaultdict(set)
+        self._went_to: str | None = None
+        self.mishaps: list[Mishap] = []
 
-    async def read(self, context: BrowserContext) -> None:
+    async def read(self, context: BrowserContext) -> Observation:
         await context.add_init_script(resources.files(__package__).joinpath("settle.js").read_text("utf-8"))
         await context.route("**/*", self._route)
-        self._page = page = await context.new_page()
-        page.on("pageerror", lambda error: self._note_error(f"{error.name or 'Error'}: {error.message}"))
-        page.on("console", self._note_message)
+        page = await context.new_page()
+        self._page = page
+        page.on("pageerror", self._note_thrown)
+        page.on("console", self._note_logged)
         try:
-            await page.goto(self.url, wait_until="commit", timeout=self._settings.render_timeout * 1000)
+            await page.goto(self._url, wait_until="commit", timeout=self._settings.render_timeout * 1000)
             await self._settle(page)
             async with asyncio.timeout(2 * ANSWER_SECONDS):
-                self.visit.is_loading = await page.evaluate("__nightmap.isLoading()") is True
+                is_loading = await page.evaluate("__nightmap.isLoading()")
                 html = await page.evaluate("most => __nightmap.html(most)", self._settings.max_page_bytes)
         finally:
             for task in self._asking:
                 task.cancel()
         if not isinstance(html, str):
-            self.visit.failure = "after its scripts ran, it was larger than crawl.max_page_bytes"
-        self.visit.html = str(html)
-        if page.url.partition("#")[0].partition("?")[0] != self.url.partition("?")[0]:  # a client-side router moved on
-            self.visit.went_to = self.visit.went_to or page.url
+            return Observation(None, (*self.mishaps, _TOO_LARGE))
+        went_to = self._went_to
+        if not went_to and _path_of(page.url) != self._url.partition("?")[0]:  # a client-side router moved on
+            went_to = page.url
+        return Observation(html, tuple(self.mishaps), went_to, is_loading is True)
 
     async def _settle(self, page: Page) -> None:
         """Wait until neither the network nor the DOM has stirred for a moment, or else until the deadline."""
-        network = self._network
-        deadline = time.monotonic() + self._settings.render_timeout - network.waited_seconds
-        while (left := deadline + network.waited_seconds - time.monotonic()) > 0 and not self.visit.went_to:
-            async with asyncio.timeout(left + ANSWER_SECONDS):
-                quiet_seconds = await page.evaluate("__nightmap.quietMillis()") / 1000
-            idle_seconds = 0.0 if self._asking else time.monotonic() - self._last_answer
-            if min(quiet_seconds, idle_seconds) >= QUIET_SECONDS or idle_seconds >= RESTLESS_SECONDS:
+        deadline = self._network.clock_seconds() + self._settings.render_timeout
+        while not self._went_to:
+            left_seconds = deadline - self._network.clock_seconds()
+            if left_seconds <= 0:
+                self._note_silence()
                 return
-            await asyncio.sleep(max(0.02, min(0.1, QUIET_SECONDS - min(quiet_seconds, idle_seconds))))
-        if (url := next(iter(self._asking.values()), None)) and not self.visit.went_to:
-            self.visit.failed = f"{url}, which it needs, had not answered at crawl.render_timeout"
-            if network.is_own(url):
-                self.visit.trouble = self.visit.trouble or Answer(url, 408)
+            async with asyncio.timeout(left_seconds + ANSWER_SECONDS):
+                quiet_seconds = await page.evaluate("__nightmap.quietMillis()") / 1000
+            idle_seconds = 0.0 if self._asking else time.monotonic() - self._last_answer_at
+            still_seconds = min(quiet_seconds, idle_seconds)
+            if still_seconds >= QUIET_SECONDS or idle_seconds >= RESTLESS_SECONDS:
+                return
+            pause_seconds = min(QUIET_SECONDS - still_seconds, _MAX_POLL_SECONDS)
+            await asyncio.sleep(max(pause_seconds, _MIN_POLL_SECONDS))
 
-    def _note_error(self, text: str) -> None:
-        if len(self.visit.errors) < 3 and (text := _brief(text)) not in self.visit.errors:
-            self.visit.errors.append(text)
-        self._doubt(f"its script failed: {text}")
+    def _note_silence(self) -> None:
+        if oldest_url := next(iter(self._asking.values()), None):
+            self.mishaps.append(mishap_of_silence(oldest_url, self._network.is_own(oldest_url)))
 
-    def _note_message(self, message: ConsoleMessage) -> None:
-        """A framework that catches an error and shows an error screen tells only the console."""
-        if message.type == "error" and re.match(r"\w*Error\b", message.text):
-            self._doubt(f"its script logged {message.text.partition(chr(10))[0]}")
+    def _note_thrown(self, error: BrowserError) -> None:
+        self._note_message(MishapKind.THROWN, f"{error.name or 'Error'}: {error.message}")
 
-    def _doubt(self, text: str) -> None:
-        if len(self.visit.doubts) < _MAX_DOUBTS and (text := _brief(text)) not in self.visit.doubts:
-            self.visit.doubts.append(text)
+    def _note_logged(self, message: ConsoleMessage) -> None:
+        if message.type == "error" and _LOGGED_ERROR.match(message.text):
+            self._note_message(MishapKind.LOGGED, message.text.partition("\n")[0])
+
+    def _note_message(self, kind: MishapKind, text: str) -> None:
+        message = one_line(text)
+        known = self._messages[kind]
+        if message not in known and len(known) < _MAX_MESSAGES:
+            known.add(message)
+            self.mishaps.append(Mishap(kind, message))
+
+    def _note_answer(self, request: Request, answer: Answer | str) -> None:
+        asked = PageRequest(request.url, request.resource_type, self._network.is_own(request.url))
+        if isinstance(answer, Answer):
+            mishap = mishap_of_answer(asked, answer, self._network.is_own(answer.url), self._body.data)
+        else:
+            mishap = mishap_of_refusal(asked, answer)
+        if mishap:
+            self.mishaps.append(mishap)
 
     async def _route(self, route: Route) -> None:
         with suppress(BrowserError, asyncio.CancelledError):  # the page may be gone by the time that an answer is there
             request = route.request
             self._requests += 1
-            if request.is_navigation_request():
+            if request.is_navigation_request() and not self._is_loaded:
+                await self._load(route)
+            elif request.is_navigation_request():
                 await self._navigate(route)
             elif request.resource_type not in NEEDED or self._requests > MAX_REQUESTS or is_counter(request.url):
                 await route.abort()
             else:
-                answer = await self._wait_for(request.url, self._fetch(request))
-                self._note(request, answer)
-                if isinstance(answer, str) or answer.failure or answer.truncated or answer.is_redirect:
-                    await route.abort()
-                else:
-                    await route.fulfill(status=answer.status, headers=_passed_back(answer), body=answer.body)
-                self._last_answer = time.monotonic()
+                await self._pass_on(route)
+
+    async def _pass_on(self, route: Route) -> None:
+        request = route.request
+        answer = await self._wait_for(request.url, self._fetch(request))
+        self._note_answer(request, answer)
+        if not isinstance(answer, Answer) or answer.failure or answer.truncated or answer.is_redirect:
+            await route.abort()
+        else:
+            await route.fulfill(status=answer.status, headers=_passed_back(answer), body=answer.body)
+        self._last_answer_at = time.monotonic()
 
     async def _wait_for(self, url: str, work: Coroutine[Any, Any, Answer | str]) -> Answer | str:
         task = asyncio.create_task(work)
@@ -127,70 +150,51 @@ class Tab:
             return await task
         finally:
             del self._asking[task]
-            self._last_answer = time.monotonic()
+            self._last_answer_at = time.monotonic()
 
     async def _fetch(self, request: Request) -> Answer | str:
         headers = {name: value for name, value in request.headers.items() if name != "cookie"}
         # A session that the site's credentials opened is a credential too, so cookies go to the site alone.
-        if self._network.is_own(request.url) and (cookies := await self._page.context.cookies(request.url)):
-            headers["cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
+        if self._network.is_own(request.url):
+            if cookies := await self._page.context.cookies(request.url):
+                headers["cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
         return await self._network.fetch(
             request.url, request.resource_type, request.method, headers, request.post_data_buffer
         )
 
-    def _note(self, request: Request, answer: Answer | str) -> None:
-        visit = self.visit
-        if isinstance(answer, Answer) and answer.is_temporary and self._network.is_own(answer.url):
-            visit.trouble = replace(answer, body=b"")
-        if request.resource_type == "stylesheet":
-            return
-        url = request.url.partition("?")[0][:200]  # a query may hold a token
-        is_script = request.resource_type == "script"
-        if isinstance(answer, str):
-            visit.denied = visit.denied or f"{url}, which it needs, {answer}"
-            return
-        # An app's server gives its shell for any path that it does not know. A fragment of HTML may be what was wanted.
-        is_web_page = answer.ok and answer.media_type == "text/html" and (is_script or _DOCUMENT.match(answer.body))
-        if not (answer.failure or answer.status >= 400 or is_web_page):
-            return
-        gave = "gave a whole HTML page in its place" if is_web_page else f"gave {answer.describe()}"
-        self._doubt(f"{url} {gave}")
-        if is_web_page and not is_script:
-            return
-        # A widget that has gone does no harm. A part of the app that it loads on demand does.
-        is_gone = is_script and (is_web_page or answer.status in (404, 410))
-        is_on_demand = self._network.is_own(request.url) and url.rpartition("/")[2].encode() not in self._body.data
-        if is_gone and not is_on_demand:
-            visit.gone = visit.gone or f"{url} {gave}"
-        elif answer.status == 401:
-            visit.denied = visit.denied or f"{url}, which it needs, {gave}"
-        elif not visit.failed:
-            visit.failed = f"{url}, which it needs, {gave}"
-            visit.failed_status = answer.status if answer.status >= 400 else None
+    async def _load(self, route: Route) -> None:
+        """The page itself was fetched by the crawl."""
+        self._is_loaded = True
+        self._last_answer_at = time.monotonic()
+        self._url = route.request.url  # as the browser spells it
+        body = self._body
+        cookies = {"set-cookie": body.cookies} if body.cookies else {}
+        await route.fulfill(content_type=body.content_type or "text/html", headers=cookies, body=body.data)
 
     async def _navigate(self, route: Route) -> None:
-        """The page itself was fetched by the crawl. For any other, 204 tells the browser to stay where it is."""
-        request, body = route.request, self._body
-        if not self._is_loaded:
-            self._is_loaded, self._last_answer = True, time.monotonic()
-            self.url = request.url  # as the browser spells it
-            cookies = {"set-cookie": body.cookies} if body.cookies else {}
-            await route.fulfill(content_type=body.content_type or "text/html", headers=cookies, body=body.data)
-            return
-        leaves = False
-        with suppress(BrowserError):  # a new window has no frame yet
-            leaves = request.frame == self._page.main_frame and request.method == "GET" and request.url != self.url
-        self._last_answer = time.monotonic()
+        """Note where the page would go. 204 tells the browser to stay where it is."""
+        request = route.request
+        would_leave = self._would_leave(request)
+        self._last_answer_at = time.monotonic()
         await route.fulfill(status=204)
-        if leaves and self._requests <= MAX_REQUESTS:
+        if not would_leave:
+            return
+        if self._requests <= MAX_REQUESTS:
             answer = await self._wait_for(request.url, self._network.fetch(request.url, "document", "HEAD", {}, None))
-            leaves = isinstance(answer, str) or not _is_download(answer)
-        if leaves:
-            self.visit.went_to = self.visit.went_to or request.url
+            if isinstance(answer, Answer) and _is_download(answer):
+                return
+        self._went_to = self._went_to or request.url
+
+    def _would_leave(self, request: Request) -> bool:
+        try:
+            return request.frame == self._page.main_frame and request.method == "GET" and request.url != self._url
+        except BrowserError:  # a new window has no frame yet
+            return False
 
 
-def _brief(text: str) -> str:
-    return " ".join(text.encode(errors="replace").decode().split())[:200]
+def _path_of(url: str) -> str:
+    """With its origin."""
+    return url.partition("#")[0].partition("?")[0]
 
 
 def _passed_back(answer: Answer) -> dict[str, str]:

@@ -1,28 +1,19 @@
-"""What a worker is given to render a page, and what it gives back."""
+"""What a worker does to render a page: watch it, extract what it showed, judge that, and compare it."""
 
-import os
-import shutil
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from crawler.config.model import CrawlSettings
-from crawler.core.records import Facts, Unreadable
+from crawler.core.records import Detail, Facts, Trait, Unreadable, from_json
+from crawler.core.urls import is_web, without_credentials
+from crawler.crawl.browser.compare import with_differences
+from crawler.crawl.browser.judge import RenderEvidence, judge_render, shown_in, unreadable
+from crawler.crawl.browser.mishaps import MishapKind, Observation, first_of, site_trouble, told
+from crawler.crawl.browser.orders import Orders
 from crawler.crawl.extract.records import Body, Parsed, Recipe
-from crawler.errors import UsageError, import_extra
+from crawler.crawl.workers.process import extract_all
+from crawler.errors import import_extra
 from crawler.http import Answer
-
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-
-
-@dataclass(frozen=True)
-class Orders:
-    """The crawl's rules, as its coordinator settled them. A worker decides nothing for itself."""
-
-    crawl: str  # changes with each crawl, so that nothing cached outlives one
-    settings: CrawlSettings
-    recipe: Recipe
-    robots_txt: str
-    delay_seconds: float
+from crawler.sitemap.write import escape
 
 
 class Rendered(NamedTuple):
@@ -30,31 +21,48 @@ class Rendered(NamedTuple):
     trouble: Answer | None = None  # a temporary failure of something on the site that the page needed
 
 
-def find_browser(settings: CrawlSettings) -> str:
+def start_browser(settings: CrawlSettings) -> None:
     import_extra("playwright.async_api", "render")
     import_extra("psutil", "render")
-    names = [os.path.expanduser(settings.browser)] if settings.browser else _BROWSERS  # noqa: PTH111
-    if path := next(filter(None, map(shutil.which, names)), None):
-        return path
-    raise UsageError(
-        f"crawl.browser: there is no program {settings.browser}."
-        if settings.browser
-        else "crawl.render needs Chromium.",
-        "Install it (on Debian: apt-get install chromium), or give its path in crawl.browser.",
-    )
-
-
-def start_browser(settings: CrawlSettings) -> None:
-    find_browser(settings)
-    from crawler.crawl.browser import chromium
+    from crawler.crawl.browser import chromium  # here, because playwright is optional
 
     chromium.start(settings)
 
 
 def render(body: Body, raw: Parsed, orders: Orders, last: Facts | None) -> Rendered:
-    from crawler.crawl.browser import chromium, compare
+    """`last` are the page's facts when it was last rendered well."""
+    from crawler.crawl.browser import chromium  # here, because playwright is optional
 
-    visit = chromium.visit(body, orders)
-    if visit.failure:
-        return Rendered(Unreadable(visit.failure), visit.trouble)
-    return Rendered(compare.facts_of(body, raw, visit, orders.recipe, last), visit.trouble)
+    seen = chromium.observe(body, orders)
+    return Rendered(facts_of(body, raw, seen, orders.recipe, last), site_trouble(seen.mishaps))
+
+
+def facts_of(body: Body, raw: Parsed, seen: Observation, recipe: Recipe, last: Facts | None) -> Parsed | Unreadable:
+    if seen.html is None:
+        breakdown = first_of(seen.mishaps, MishapKind.HUNG, MishapKind.CRASHED, MishapKind.TOO_LARGE)
+        assert breakdown
+        return Unreadable(told(breakdown))
+    html = seen.html
+    went_to = without_credentials(seen.went_to) if seen.went_to and is_web(seen.went_to) else None
+    if went_to:  # as a link, so that it is followed
+        html += f'<a href="{escape(went_to)}">(script redirect)</a>'
+    [rendered] = extract_all([body._replace(data=html.encode(), content_type="text/html; charset=utf-8")], recipe)
+    if isinstance(rendered, Unreadable):
+        return rendered
+    if not went_to:  # a page that only sends its visitors on need show nothing
+        evidence = _evidence(raw.facts, rendered.facts, seen, last)
+        if shortfall := judge_render(evidence):
+            return unreadable(shortfall, evidence)
+    return with_differences(body.url, raw, rendered, seen.mishaps, went_to, recipe.site)
+
+
+def _evidence(raw: Facts, rendered: Facts, seen: Observation, last: Facts | None) -> RenderEvidence:
+    last_detail: Detail = from_json(last.detail) if last else {}
+    return RenderEvidence(
+        shown=shown_in(rendered),
+        was_shell=bool(raw.traits & Trait.SHELL),
+        mishaps=seen.mishaps,
+        is_loading=seen.is_loading,
+        last=shown_in(last) if last else None,
+        last_doubts=last_detail.get("raw", {}).get("doubts", 0),
+    )
