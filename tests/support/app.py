@@ -6,7 +6,13 @@ from pathlib import Path
 from tests.support.server import Reply
 
 FOLDER = Path(__file__).parents[2] / "fixtures/app"
-TITLES = {"/": "Seed library", "/about": "About the library", "/seeds": "All seeds", "/seeds/bean": "Runner bean", "/seeds/kale": "Black kale"}  # fmt: skip
+TITLES = {
+    "/": "Seed library",
+    "/about": "About the library",
+    "/seeds": "All seeds",
+    "/seeds/bean": "Runner bean",
+    "/seeds/kale": "Black kale",
+}
 
 
 def api(title, *links):
@@ -14,8 +20,8 @@ def api(title, *links):
 
 
 def serve_app(site):
-    site.etags, site.fallback = True, Reply((FOLDER / "index.html").read_text())
-    site.pages = {
-        f"/api/{path.name}": Reply(path.read_text(), type="application/json") for path in FOLDER.glob("api/*")
-    }
-    site.pages |= {"/app.js": Reply((FOLDER / "app.js").read_text(), type="text/javascript"), "/robots.txt": ""}
+    site.etags = True
+    site.fallback = Reply((FOLDER / "index.html").read_text())
+    site.pages = {"/app.js": Reply((FOLDER / "app.js").read_text(), type="text/javascript"), "/robots.txt": ""}
+    for path in FOLDER.glob("api/*"):
+        site.pages[f"/api/{path.name}"] = Reply(path.read_text(), type="application/json")

@@ -59,9 +59,9 @@ class Network:
         self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None
     ) -> Answer | str:
         """The answer, or why the request may not be made."""
-        if cached := self._cache.get(url) if method == "GET" else None:
-            return cached
-        asked, passed = url, {name.title(): value for name, value in headers.items() if name not in _NOT_PASSED_ON}
+        if method == "GET" and url in self._cache:
+            return self._cache[url]
+        passed = {name.title(): value for name, value in headers.items() if name not in _NOT_PASSED_ON}
 
         def refusal_of(request: Request) -> str | None:
             return self._refusal(request.url, kind, request.method, headers, request.body)
@@ -72,15 +72,18 @@ class Network:
         answer, last, refused = await follow(first, self._ask, lambda hop: not refusal_of(hop))
         if refused and (refusal := refusal_of(refused)):
             return refusal
-        url, method = last.url, last.method
-        if url != asked and kind == "script":  # the browser takes it to come from the URL that it asked for
-            answer.body = _RELATIVE_IMPORT.sub(lambda found: found[1] + _absolute(url, found[2]), answer.body)
-        if answer.ok and method == "GET" and kind in ("script", "stylesheet") and not answer.truncated:
-            if self._cached_bytes > _CACHE_BYTES:
-                self._cache, self._cached_bytes = {}, 0
-            self._cache[asked] = answer
-            self._cached_bytes += answer.size
+        if last.url != url and kind == "script":  # the browser takes it to come from the URL that it asked for
+            answer.body = _RELATIVE_IMPORT.sub(lambda found: found[1] + _absolute(last.url, found[2]), answer.body)
+        if answer.ok and last.method == "GET" and kind in ("script", "stylesheet") and not answer.truncated:
+            self._remember(url, answer)
         return answer
+
+    def _remember(self, url: str, answer: Answer) -> None:
+        if self._cached_bytes > _CACHE_BYTES:
+            self._cache.clear()
+            self._cached_bytes = 0
+        self._cache[url] = answer
+        self._cached_bytes += answer.size
 
     def _refusal(self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None) -> str | None:
         if method not in ("GET", "HEAD", "POST") or not is_web(url) or is_counter(url):
