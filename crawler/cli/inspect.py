@@ -44,7 +44,7 @@ def report(
     from crawler import report as formats
     from crawler.cli.locate import numbered, stored_settings
     from crawler.core.files import replacing
-    from crawler.jobs.examine import stored_report
+    from crawler.jobs.report import stored_report
 
     by_suffix = {f".{suffix}": name for name, suffix in formats.FORMATS.items()}
     implied = "json" if flags.json else "csv" if table else by_suffix.get(output.suffix.lower() if output else "")

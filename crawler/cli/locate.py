@@ -95,8 +95,9 @@ def _store_holding(home: Path, text: str | None, whole: bool = False) -> Path | 
     holding = []
     for state_dir in _stores(home):
         with store.opened(state_dir) as db:
-            row = db.execute("SELECT url, public_url FROM crawls ORDER BY id DESC").fetchone()
-        for root in map(folder_of, filter(None, row or ())):
+            crawl = runs.last_crawl(db)
+        addresses = [crawl.url, crawl.public_url or crawl.url] if crawl else []
+        for root in map(folder_of, addresses):
             is_under = target_of(url) == target_of(root) if whole else f"{target_of(url)}/".startswith(target_of(root))
             if is_under and same_site(root, url):
                 holding.append((len(root), state_dir))

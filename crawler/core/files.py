@@ -1,10 +1,13 @@
-"""Write a file so that no reader meets half of it."""
+"""Write files so that no reader meets half of one, and no power cut loses one."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from crawler.errors import UsageError
 
 
 @contextmanager
@@ -24,3 +27,22 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
         temporary.replace(final)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def check_writable(folder: Path, key: str, create: bool) -> None:
+    """Refuse a folder that cannot be written, or made, before any work is done."""
+    try:
+        if create:
+            folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
+    except OSError as error:
+        raise UsageError(
+            f"{key}: cannot write to {folder} ({error.strerror}).", "Give this user write access, or choose another."
+        ) from None
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())

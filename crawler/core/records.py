@@ -88,6 +88,9 @@ NOT_INDEXABLE = (
     Reason.REDIRECT, Reason.CLIENT_ERROR, Reason.EMPTY, Reason.NOINDEX, Reason.META_REFRESH, Reason.CANONICALISED,
     Reason.SCRIPT_REDIRECT, Reason.ROBOTS, Reason.GOOGLEBOT,
 )  # fmt: skip
+# What keeps a URL out although a source gives it.
+UNFIT = (*NOT_INDEXABLE, Reason.DUPLICATE_INDEX)
+UNFIT_SQL = str((*map(str, UNFIT),))
 
 
 # Flags and letters are plain constants: they are tested for every page and link, where an enum costs ten times more.

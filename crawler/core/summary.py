@@ -1,61 +1,90 @@
-"""What a job came to."""
+"""What a job came to. `crawler.jobs.journal` makes it from the results of the job's stages."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Literal
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, Literal, NamedTuple, Self
 
 Outcome = Literal["published", "unchanged", "held", "dry-run", "audited", "rolled-back", "failed", "interrupted"]
 
 
-@dataclass
+class RuleTally(NamedTuple):
+    severity: str
+    total: int
+    new: int
+
+
+@dataclass(frozen=True)
 class Summary:
+    """Its fields are the keys of `--json`."""
+
     run: int | None = None
     outcome: Outcome = "failed"
     complete: bool = False
     reasons: list[str] = field(default_factory=list)  # why it was held, or failed
     warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # the warnings that tell of something broken
+    duration: float = 0.0
+
+    # Of the crawl
+    site: str | None = None
     fetched: int = 0
     not_modified: int = 0
+    is_list: bool = False  # whether only a list of URLs was audited
+
+    # Of the audit
+    findings: dict[str, int] = field(default_factory=dict)  # by severity, the gravest first
+    is_compared: bool = False  # whether there was an earlier audit to set the findings against
+    new_findings: dict[str, int] = field(default_factory=dict)
+    new_errors: list[str] = field(default_factory=list)  # the first few
+    fixed: int = 0
+    top_rules: dict[str, RuleTally] = field(default_factory=dict)
+    crashed_rules: list[str] = field(default_factory=list)
+    report: str | None = None  # the path of the HTML report
+
+    # Of the publication
     urls: int = 0
     added: int = 0
     removed: int = 0
     changed: int = 0
     files: list[str] = field(default_factory=list)  # the whole set, the index last
-    findings: dict[str, int] = field(default_factory=dict)
-    duration: float = 0.0
-
-    site: str | None = None
-    report: str | None = None  # the path of the HTML report
-    is_list: bool = False  # whether only a list of URLs was audited
-    is_compared: bool = False  # whether there was an earlier audit to set the findings against
-    new_findings: dict[str, int] = field(default_factory=dict)
-    new_errors: list[str] = field(default_factory=list)  # the first few
-    fixed: int = 0
-    top_rules: dict[str, tuple[str, int, int]] = field(default_factory=dict)  # severity, findings, and new ones
-    is_verified: bool = False  # the site was seen to serve the published files
-    warmed: int = 0
-    submitted: int = 0  # to IndexNow
     written: list[str] = field(default_factory=list)  # the files that changed
     location: str | None = None  # where the files are
     index_url: str | None = None
     release: int | None = None  # the store's number for the set that it left live
     overridden: list[str] = field(default_factory=list)  # reasons to hold that --force set aside
     approve: str | None = None  # the command that publishes a held run
-    problems: list[str] = field(default_factory=list)  # the warnings that tell of something broken
 
-    def warn_loudly(self, text: str) -> None:
-        self.warnings.append(text)
-        self.problems.append(text)
+    # Of the aftercare
+    is_verified: bool = False  # the site was seen to serve the published files
+    warmed: int = 0
+    submitted: int = 0  # to IndexNow
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        values = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
+        values["top_rules"] = {rule: RuleTally(*tally) for rule, tally in stored.get("top_rules", {}).items()}
+        return cls(**values)
+
+    def as_dict(self) -> dict[str, object]:
+        return asdict(self)
+
+    def with_warnings(self, warnings: list[str]) -> Self:
+        return replace(self, warnings=self.warnings + warnings)
+
+    def with_problems(self, problems: list[str]) -> Self:
+        return replace(self, warnings=self.warnings + problems, problems=self.problems + problems)
 
     @property
     def is_live(self) -> bool:
         return self.outcome in ("published", "unchanged")
 
+    @property
+    def is_trouble(self) -> bool:
+        return self.outcome in ("failed", "held")
+
     def fails(self, severity: str, new_only: bool = False) -> bool:
         """Whether the audit has findings this grave or graver, or cannot vouch that it has none."""
         counts = self.new_findings if new_only else self.findings
-        names = list(counts)
-        is_unsure = not self.complete or not counts or any("audit rule" in problem for problem in self.problems)
-        return is_unsure or any(counts[name] for name in names[: names.index(severity) + 1])
-
-    def as_dict(self) -> dict[str, object]:
-        return asdict(self)
+        if not self.complete or not counts or self.crashed_rules:
+            return True
+        severities = list(counts)
+        return any(counts[name] for name in severities[: severities.index(severity) + 1])

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from crawler import nightly
 from crawler.config import load
+from crawler.core.files import check_writable
 from crawler.core.progress import OnProgress
 from crawler.core.summary import Summary
 from crawler.errors import UsageError
 from crawler.http import folder_server
-from crawler.store.db import check_sqlite, check_writable
+from crawler.store.db import check_sqlite
 
 _HEADING = "# Written by `nightmap demo`, which replaces this folder's www and state when it runs again."
 _SETTINGS = """

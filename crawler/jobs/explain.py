@@ -1,16 +1,13 @@
 """Why a URL is or is not listed, from what the store remembers."""
 
-import json
-import sqlite3
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from crawler.audit.job import audit_crawl, signatures
-from crawler.audit.rule import SEVERITIES
-from crawler.audit.rules import active_rules
+from crawler.audit.job import findings_of_url
 from crawler.config import Settings
 from crawler.config.model import part_name
 from crawler.core.dates import readable, w3c
-from crawler.core.records import KIND_NAMES, NOT_INDEXABLE, TEMPORARY, LinkKind, Reason, Role
+from crawler.core.records import KIND_NAMES, TEMPORARY, CrawlKind, LinkKind, Reason, Role
 from crawler.core.urls import (
     Patterns,
     Site,
@@ -23,19 +20,25 @@ from crawler.core.urls import (
     without_credentials,
 )
 from crawler.errors import UsageError
-from crawler.store import db as store
-from crawler.store import runs, sourced
+from crawler.listing.decide import why_left_out_of_source
+from crawler.store import explain as stored
+from crawler.store import published, runs, sourced
+from crawler.store.db import Store, opened
+from crawler.store.explain import Inlink, UrlRecord
+from crawler.store.runs import Crawl, StoredRun
 
 MAX_LINKS_SHOWN = 10
 
 
-@dataclass
+@dataclass(frozen=True)
 class Explanation:
+    """Its fields are the keys of `explain --json`."""
+
     url: str
     run: int
-    listed: bool = False  # whether that run would list it
-    reason: str | None = None
-    why: str = ""
+    listed: bool  # whether that run would list it
+    reason: str | None
+    why: str
     published_in: str | None = None  # the live file that holds it
     lastmod: str | None = None
     status: int | None = None
@@ -52,47 +55,44 @@ class Explanation:
     findings: list[dict[str, str]] = field(default_factory=list)
 
 
+class _Why(NamedTuple):
+    reason: str | None  # None if it is listed
+    text: str
+
+
 def explain(settings: Settings, text: str, run_number: int | None = None) -> Explanation:
     """`text` is a URL, or a path on the site."""
-    with store.opened(settings.state_dir) as db:
-        run, crawl = runs.find_run(db, run_number)
+    with opened(settings.state_dir) as db:
+        run, crawl = runs.find_run(db, run_number) if run_number else _last_run_about(db, settings, text)
         site = settings.site_of(crawl)
         url = _identity(db, site, text)
-        told = Explanation(url, run.id)
-        if live := db.execute("SELECT * FROM published WHERE loc = ?", [rfc3986(url)]).fetchone():
-            told.published_in = part_name(settings.sitemap.file_pattern(live["section"]), live["part"])
-            told.lastmod = live["lastmod"]
-        visit = db.execute(
-            """SELECT v.*, f.title, r.url AS redirect, t.at, t.was_status, t.was_reason
-               FROM urls u JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id LEFT JOIN facts f ON f.id = v.facts_id
-               LEFT JOIN urls r ON r.id = v.redirect_id
-               LEFT JOIN status_changes t ON t.url_id = u.id WHERE u.url = ?""",
-            (crawl.id, url),
-        ).fetchone()
-        if visit:
-            _tell_visit(told, visit)
-            told.path = (
-                _path(db, crawl.id, visit["url_id"])
-                if visit["depth"] is not None and visit["role"] == Role.PAGE
-                else []
-            )
-            _tell_links(db, told, crawl.id, visit["url_id"])
-            _tell_findings(db, told, crawl, settings, visit["url_id"])
+        record = stored.record_of(db, crawl.id, url)
+        source = sourced.source_of(db, crawl.id, rfc3986(url))
+        if record:
+            why = _why_of_visit(record, source)
+        elif source:
+            why = _why_of_source(url, source, crawl, settings)
         else:
-            told.reason, told.why = _why_unseen(db, site, crawl, url)
-        is_unfit = told.reason in (*NOT_INDEXABLE, Reason.DUPLICATE_INDEX)
-        if source := sourced.source_of(db, crawl.id, rfc3986(url)):
-            if Patterns(settings.sitemap.exclude).match(url):
-                told.reason, told.why = Reason.SITEMAP_EXCLUDED, f"It {Reason.SITEMAP_EXCLUDED.text}."
-            elif not is_unfit:
-                told.listed, told.reason, told.why = True, None, ""
-            told.why = f"The source {source} gives it. {told.why}".strip()
-        elif not visit and not db.execute("SELECT 1 FROM visits WHERE crawl_id = ?", [crawl.id]).fetchone():
-            told.reason, told.why = "no-source", "No source gives it, and the site was not crawled."
-        return told
+            why = _why_unseen(db, site, crawl, url)
+        explanation = Explanation(url, run.id, why.reason is None, why.reason, why.text)
+        if live := published.entry_of(db, rfc3986(url)):
+            file_name = part_name(settings.sitemap.file_pattern(live.section), live.part)
+            explanation = replace(explanation, published_in=file_name, lastmod=live.lastmod)
+        return _with_record(explanation, record, db, crawl, settings) if record else explanation
 
 
-def _identity(db: sqlite3.Connection, site: Site, text: str) -> str:
+def _last_run_about(db: Store, settings: Settings, text: str) -> StoredRun:
+    """An audit of a list can speak only for the pages that it fetched."""
+    last = runs.find_run(db)
+    if last.crawl.kind is not CrawlKind.LIST:
+        return last
+    record = stored.record_of(db, last.crawl.id, _identity(db, settings.site_of(last.crawl), text))
+    if record and record.status is not None:
+        return last
+    return runs.last_site_run(db) or last
+
+
+def _identity(db: Store, site: Site, text: str) -> str:
     try:
         url = resolve(site.root, text) if text.startswith("/") else without_credentials(typed_url(text))
     except ValueError as error:
@@ -101,83 +101,79 @@ def _identity(db: sqlite3.Connection, site: Site, text: str) -> str:
     spellings = [url, as_linked(url)]
     if "://" not in text and same_site(url, site.root):
         spellings.insert(0, site.identity(site.origin + target_of(url)))
-    known = (one for one in spellings if db.execute("SELECT 1 FROM urls WHERE url = ?", [one]).fetchone())
-    return next(known, spellings[0])
+    return next((spelling for spelling in spellings if stored.is_known(db, spelling)), spellings[0])
 
 
-def _tell_visit(told: Explanation, visit: sqlite3.Row) -> None:
-    told.reason = visit["reason"] or visit["left_out"]
-    told.listed = visit["role"] == Role.PAGE and not told.reason
-    evidence = visit["redirect"] or visit["note"]
-    if told.reason:
-        told.why = f"It {Reason(told.reason).text}{f' ({evidence})' if evidence else ''}."
+def _why_of_visit(record: UrlRecord, source: str | None) -> _Why:
+    sentences = [f"The source {source} gives it."] if source else []
+    if record.left_out:
+        sentences.append(_sentence(record.left_out, record))
+    elif not record.reason:
+        sentences.append("It answers 200, may be indexed, and matches no exclusion.")
     else:
-        told.why = "It answers 200, may be indexed, and matches no exclusion."
-    told.status, told.content_type, told.fetched_at = visit["status"], visit["content_type"], visit["fetched_at"]
-    told.redirects_to, told.title, told.depth = visit["redirect"], visit["title"], visit["depth"]
-    if visit["reason"] in TEMPORARY and visit["facts_id"]:
-        told.why += f" Its title and any findings on its content are those of {readable(visit['good_at'])}."
-    if visit["at"]:
-        told.changed_at = visit["at"]
-        was = [f"HTTP {visit['was_status']}"] if visit["was_status"] else []
-        told.was = ", ".join([*was, visit["was_reason"] or ("indexable" if was else "not linked")])
+        sentences.append(_sentence(record.reason, record))
+        sentences.append("That is no proof against it." if source else "It stays listed for sitemap.grace_days.")
+    if record.reason in TEMPORARY and record.has_facts and record.good_at:
+        sentences.append(f"Its title and any findings on its content are those of {readable(record.good_at)}.")
+    return _Why(record.left_out, " ".join(sentences))
 
 
-def _tell_findings(
-    db: sqlite3.Connection, told: Explanation, crawl: runs.Crawl, settings: Settings, url_id: int
-) -> None:
-    """From the stored findings if today's settings would find the same, since a whole audit takes a while."""
-    rules = active_rules(settings.audit)
-    if crawl.notes.rules == signatures(rules, settings):
-        sql = """SELECT rule, detail, first_seen FROM findings WHERE url_id = :url AND since_crawl <= :crawl
-                 AND (until_crawl IS NULL OR until_crawl > :crawl)"""
-        rows = [tuple(row) for row in db.execute(sql, {"url": url_id, "crawl": crawl.id})]
-    else:
-        audit = audit_crawl(db, crawl, settings)
-        rows = [(r.id, f.detail, f.first_seen) for r in audit.rules_found() for f in audit.findings(r, url_id=url_id)]
-    told.findings = [
-        {"rule": name, "severity": rules[name].severity, "detail": detail, "first_seen": w3c(first_seen)[:10]}
-        for name, detail, first_seen in sorted(rows, key=lambda row: SEVERITIES.index(rules[row[0]].severity))
-    ]
+def _sentence(reason: str, record: UrlRecord) -> str:
+    evidence = (record.redirect or record.note) if reason == record.reason else None
+    return f"It {Reason(reason).text} ({evidence})." if evidence else f"It {Reason(reason).text}."
 
 
-def _why_unseen(db: sqlite3.Connection, site: Site, crawl: runs.Crawl, url: str) -> tuple[str, str]:
+def _why_of_source(url: str, source: str, crawl: Crawl, settings: Settings) -> _Why:
+    patterns = settings.sitemap.exclude if crawl.notes.excluded is None else crawl.notes.excluded
+    reason = why_left_out_of_source(rfc3986(url), Patterns(patterns))
+    return _Why(reason, f"The source {source} gives it." + (f" It {reason.text}." if reason else ""))
+
+
+def _why_unseen(db: Store, site: Site, crawl: Crawl, url: str) -> _Why:
+    if not stored.has_visits(db, crawl.id):
+        return _Why("no-source", "No source gives it, and the site was not crawled.")
     if not site.contains(url):
-        return Reason.EXTERNAL, f"It is outside the crawl, which covers {site.root}."
+        return _Why(Reason.EXTERNAL, f"It is outside the crawl, which covers {site.root}.")
+    if crawl.kind is CrawlKind.LIST:
+        return _Why("not-reached", "That run audited only a list of URLs, and it was not among them.")
     if not crawl.is_complete:
-        return "not-reached", "The crawl was cut short, and had not come to it."
-    sql = """SELECT max(runs.id) FROM runs JOIN visits USING (crawl_id)
-             WHERE url_id = (SELECT id FROM urls WHERE url = ?) AND crawl_id < ?"""
-    last = db.execute(sql, (url, crawl.id)).fetchone()[0]
-    return "not-linked", "No crawled page links to it." + (f" It was last found by run {last}." if last else "")
+        return _Why("not-reached", "The crawl was cut short, and had not come to it.")
+    last = stored.last_run_with(db, url, crawl.id)
+    return _Why("not-linked", "No crawled page links to it." + (f" It was last found by run {last}." if last else ""))
 
 
-def _path(db: sqlite3.Connection, crawl_id: int, url_id: int | None) -> list[str]:
-    path: dict[str, None] = {}
-    sql = "SELECT url, via_id FROM visits JOIN urls ON id = url_id WHERE crawl_id = ? AND url_id = ?"
-    while (row := db.execute(sql, (crawl_id, url_id)).fetchone()) and row["url"] not in path:
-        path[row["url"]], url_id = None, row["via_id"]
-    return list(reversed(path))
-
-
-def _tell_links(db: sqlite3.Connection, told: Explanation, crawl_id: int, url_id: int) -> None:
-    """Links are stored by source, so this reads them all; the text search spares parsing most."""
-    anchors = {}
-    for set_id, targets, kinds, texts in db.execute(
-        "SELECT id, targets, kinds, anchors FROM linksets WHERE instr(targets, ?)", [url_id]
-    ):
-        if url_id in (ids := json.loads(targets)):
-            text, kind = json.loads(texts)[ids.index(url_id)], kinds[ids.index(url_id)]
-            anchors[set_id] = text if kind == LinkKind.LINK else f"{text} ({KIND_NAMES[kind]})".strip()
-    sources = db.execute(
-        """WITH sets AS (SELECT value FROM json_each(:sets))
-           SELECT url, links_id, menu_id, redirect_id FROM visits v JOIN urls u ON u.id = url_id
-           LEFT JOIN facts f ON f.id = facts_id WHERE crawl_id = :crawl AND url_id != :target
-           AND (links_id IN sets OR menu_id IN sets OR redirect_id = :target)""",
-        {"sets": json.dumps(list(anchors)), "crawl": crawl_id, "target": url_id},
+def _with_record(
+    explanation: Explanation, record: UrlRecord, db: Store, crawl: Crawl, settings: Settings
+) -> Explanation:
+    inlinks, inlink_count = stored.inlinks(db, crawl.id, record.url_id, MAX_LINKS_SHOWN)
+    has_path = record.role == Role.PAGE and record.depth is not None
+    return replace(
+        explanation,
+        status=record.status,
+        content_type=record.content_type,
+        fetched_at=record.fetched_at,
+        redirects_to=record.redirect,
+        title=record.title,
+        depth=record.depth,
+        changed_at=record.changed_at,
+        was=_was(record) if record.changed_at else None,
+        path=stored.click_path(db, crawl.id, record.url_id) if has_path else [],
+        linked_from=[{"url": link.url, "anchor": _anchor(link)} for link in inlinks],
+        linked_from_count=inlink_count,
+        findings=[
+            {"rule": f.rule, "severity": f.severity, "detail": f.detail, "first_seen": w3c(f.first_seen)[:10]}
+            for f in findings_of_url(db, crawl, settings, record.url_id)
+        ],
     )
-    for url, links_id, menu_id, redirect_id in sources:
-        told.linked_from_count += 1
-        if len(told.linked_from) < MAX_LINKS_SHOWN:
-            anchor = "(redirect)" if redirect_id else anchors.get(links_id, anchors.get(menu_id, ""))
-            told.linked_from.append({"url": url, "anchor": anchor})
+
+
+def _was(record: UrlRecord) -> str:
+    if record.was_status:
+        return f"HTTP {record.was_status}, {record.was_reason or 'indexable'}"
+    return record.was_reason or "not linked"
+
+
+def _anchor(link: Inlink) -> str:
+    if link.kind is None:
+        return "(redirect)"
+    return link.anchor if link.kind == LinkKind.LINK else f"{link.anchor} ({KIND_NAMES[link.kind]})".strip()

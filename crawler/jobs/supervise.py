@@ -1,113 +1,118 @@
 """What surrounds every job: the lock, its row in the history, and failures turned into a summary."""
 
-import sqlite3
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import TypeVar
 
 from crawler.config import Settings
+from crawler.core.records import RunKind
 from crawler.core.summary import Summary
 from crawler.errors import NightmapError, UsageError
-from crawler.store import db as store
+from crawler.jobs.journal import Journal
 from crawler.store import runs
+from crawler.store.db import Store, locked, opened, require, set_aside
+from crawler.store.faults import DamagedStoreError, StoreError, explained
 
-Work = Callable[[sqlite3.Connection, Summary], None]
+T = TypeVar("T")
+
+_CRAWLING_KINDS = (RunKind.RUN, RunKind.AUDIT)
 
 
-def as_new_run(settings: Settings, kind: str, work: Work) -> Summary:
-    def with_history(db: sqlite3.Connection, summary: Summary) -> None:
-        with recorded(db, settings, kind, summary):
-            work(db, summary)
-        runs.prune(db, settings.site.keep_runs)
+class Supervisor:
+    """Runs one job. Only a job that crawls can make a store, and so start again if the old one is damaged."""
 
-    return guarded(settings, with_history, create=True)
+    def __init__(self, settings: Settings, kind: RunKind) -> None:
+        self._settings, self._kind = settings, kind
+        self._crawls = kind in _CRAWLING_KINDS
+        self._started = time.monotonic()
+        self._summary = Summary(site=settings.site.public_url or settings.site.url)  # the last that is known
+
+    def run(self, work: Callable[[Journal], None]) -> Summary:
+        return self.run_on(lambda _: None, lambda journal, _: work(journal))
+
+    def run_on(self, choose: Callable[[Store], T], work: Callable[[Journal, T], None]) -> Summary:
+        """`choose` finds what to work on. If it refuses, the history gets no row."""
+        if not self._crawls:
+            require(self._settings.state_dir)
+        with locked(self._settings.state_dir):
+            error = self._try(choose, work)
+            if isinstance(error, DamagedStoreError) and self._crawls and not self._summary.is_live:
+                self._summary = Summary(site=self._summary.site).with_problems([self._deal_with(error)])
+                error = self._try(choose, work)
+            summary = _ended_by(self._summary, self._deal_with(error)) if error else self._summary
+        return self._timed(summary)
+
+    def _try(self, choose: Callable[[Store], T], work: Callable[[Journal, T], None]) -> Exception | None:
+        """Return what stopped the job, if an operator can act on that."""
+        settings = self._settings
+        try:
+            with opened(settings.state_dir, create=self._crawls, has_lock=True) as db:
+                chosen = choose(db)
+                with self._recorded(db) as journal:
+                    work(journal, chosen)
+                if self._crawls:
+                    runs.prune(db, settings.site.keep_runs)
+        except UsageError:
+            raise
+        except (NightmapError, OSError) as error:
+            return explained(error, settings.state_dir)
+        return None
+
+    @contextmanager
+    def _recorded(self, db: Store) -> Iterator[Journal]:
+        """Give the work a row in the history, and record how it ends, however it ends."""
+        number = runs.begin_run(db, self._kind, self._settings.given)
+        journal = Journal(db, self._settings, number, self._summary)
+        try:
+            yield journal
+        except BaseException as error:
+            self._summary = self._timed(self._cut_short(journal.summary, error))
+            vars(error)["summary"] = self._summary  # for whoever reports a bug or an interruption
+            with suppress(StoreError):
+                db.rollback()
+                runs.end_run(db, number, self._summary)
+            raise
+        self._summary = self._timed(journal.summary)
+        runs.end_run(db, number, self._summary)
+
+    def _cut_short(self, summary: Summary, error: BaseException) -> Summary:
+        if summary.is_live:
+            return summary
+        if isinstance(error, Exception):
+            return _ended_by(summary, str(explained(error, self._settings.state_dir)))
+        return replace(summary, outcome="interrupted", reasons=[])
+
+    def _deal_with(self, error: Exception) -> str:
+        """Set a damaged store aside, and return what to tell of the error."""
+        if not isinstance(error, DamagedStoreError):
+            return str(error)
+        return (
+            f"{error} It was moved to {set_aside(self._settings.state_dir)}. "
+            "The history starts afresh, and any URLs that waited for IndexNow are lost."
+        )
+
+    def _timed(self, summary: Summary) -> Summary:
+        return replace(summary, duration=round(time.monotonic() - self._started, 2))
+
+
+def _ended_by(summary: Summary, problem: str) -> Summary:
+    """What goes wrong after a publish does not undo it."""
+    return (
+        summary.with_problems([problem]) if summary.is_live else replace(summary, outcome="failed", reasons=[problem])
+    )
 
 
 @contextmanager
-def recorded(db: sqlite3.Connection, settings: Settings, kind: str, summary: Summary) -> Iterator[int]:
-    """Give the work a row in the history, and record how it ends, however it ends."""
-    started, number = time.monotonic(), runs.begin_run(db, kind, settings.given)
-    summary.run = summary.run or number
-    try:
-        yield number
-    except BaseException as error:
-        if not summary.is_live:
-            summary.outcome = "failed" if isinstance(error, Exception) else "interrupted"
-            summary.reasons = [str(_explained(error, settings))] if isinstance(error, Exception) else []
-        summary.duration = round(time.monotonic() - started, 2)
-        vars(error)["summary"] = summary  # for whoever reports a bug or an interruption
-        with suppress(sqlite3.Error):
-            db.rollback()
-            runs.end_run(db, number, summary.as_dict())
-        raise
-    summary.duration = round(time.monotonic() - started, 2)
-    runs.end_run(db, number, summary.as_dict())
-
-
-def guarded(settings: Settings, work: Work, create: bool) -> Summary:
-    """Do the work under the lock. A damaged store is set aside and, if the work can make a new one, it starts again."""
-    state_dir, started = settings.state_dir, time.monotonic()
-    summary = Summary(site=settings.site.public_url or settings.site.url)
-    if not create:
-        store.require(state_dir)
-    with store.locked(state_dir):
-        for is_last_try in (not create, True):
-            try:
-                with store.opened(state_dir, create, has_lock=True) as db:
-                    work(db, summary)
-                break
-            except UsageError:
-                raise
-            except (NightmapError, OSError) as error:
-                problem = str(_explained(error, settings))
-                if is_damaged := isinstance(error, store.DamagedStoreError):
-                    problem += f" It was moved to {store.set_aside(state_dir)}."
-                    problem += " The history starts afresh, and any URLs that waited for IndexNow are lost."
-                if summary.is_live:
-                    summary.warn_loudly(problem)
-                elif is_damaged and not is_last_try:
-                    summary = Summary(site=summary.site)
-                    summary.warn_loudly(problem)
-                    continue
-                else:
-                    summary.outcome, summary.reasons = "failed", [problem]
-                break
-    summary.duration = round(time.monotonic() - started, 2)
-    return summary
-
-
-@contextmanager
-def refusal_recorded(settings: Settings, kind: str) -> Iterator[None]:
+def recording_refusal(settings: Settings, kind: RunKind) -> Iterator[None]:
     """A site that has run before and is now refused must not look well in its history."""
     try:
         yield
     except NightmapError as error:
         with suppress(NightmapError, OSError):
-            store.require(settings.state_dir)
-            with store.locked(settings.state_dir), store.opened(settings.state_dir, has_lock=True) as db:
+            require(settings.state_dir)
+            with locked(settings.state_dir), opened(settings.state_dir, has_lock=True) as db:
                 number = runs.begin_run(db, kind, {})
-                runs.end_run(db, number, Summary(number, reasons=[str(error)]).as_dict())
+                runs.end_run(db, number, Summary(number, reasons=[str(error)]))
         raise
-
-
-@contextmanager
-def loudly(summary: Summary, what: str) -> Iterator[None]:
-    """For a step whose failure must be heard of, and must not stop the job."""
-    try:
-        yield
-    except (OSError, NightmapError, sqlite3.Error) as error:
-        if store.is_damage(error):
-            raise
-        summary.warn_loudly(f"{what}: {str(error).rstrip('.')}.")
-    except Exception as error:
-        summary.warn_loudly(f"{what}, through a bug in nightmap:\n{''.join(traceback.format_exception(error))}")
-
-
-def _explained(error: Exception, settings: Settings) -> Exception:
-    if isinstance(error, sqlite3.Error):
-        return store.explained(error, settings.state_dir)
-    if isinstance(error, OSError):
-        where = error.filename or f"a file in {settings.state_dir}"
-        return NightmapError(f"Cannot use {where}: {error.strerror or error}.", "Check the free space and the owner.")
-    return error

@@ -1,75 +1,75 @@
 """Put the sources' entries and the crawl's together. A URL from both is listed once, with the source's fields first."""
 
-import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from crawler.config.model import SitemapSettings
-from crawler.core.dates import DAY_SECONDS
-from crawler.core.records import NOT_INDEXABLE, Flag, Reason, SourceItem, to_json
+from crawler.core.records import SourceItem
 from crawler.core.urls import Patterns
-from crawler.listing.decide import Listed, crawled
+from crawler.listing.decide import why_left_out_of_source
 from crawler.listing.hints import Hints
-from crawler.publish.staging import Row, Staging
-from crawler.sitemap.write import hints_xml
-from crawler.store import sourced
-from crawler.store.db import insert, transaction, tuples
+from crawler.listing.pages import page_entries
+from crawler.sitemap.entry import NEWS_SECONDS
+from crawler.sitemap.write import hints_xml, uses_extension
+from crawler.store import listing, sourced
+from crawler.store.db import Store
 from crawler.store.runs import Crawl
-
-_UNFIT = str((*map(str, (*NOT_INDEXABLE, Reason.DUPLICATE_INDEX)),))
-_UNFIT_LOCS = f"""SELECT as_loc(url) FROM visits JOIN urls ON id = url_id
-                  WHERE crawl_id = ? AND flags & {Flag.FROM_SOURCE} AND reason IN {_UNFIT}"""
+from crawler.store.staged import EntryRow, PageEntry, StagedEntries
 
 
-def stage(db: sqlite3.Connection, crawl: Crawl, settings: SitemapSettings, staging: Staging, now: float) -> list[str]:
-    """Return warnings."""
-    pages = crawled(db, crawl, settings, staging, now)
-    if not db.execute("SELECT 1 FROM sourced WHERE crawl_id = ?", [crawl.id]).fetchone():
-        staging.add(_rows(pages))
+def stage_entries(db: Store, crawl: Crawl, settings: SitemapSettings, staged: StagedEntries, now: float) -> list[str]:
+    """Give `staged` an entry for each listed URL, and return warnings."""
+    pages = page_entries(db, crawl, settings, staged, now)
+    if not sourced.has_any(db, crawl.id):
+        staged.add(_page_rows(pages))
         return []
-    with transaction(db):
-        db.execute("CREATE TABLE staged.crawled (loc TEXT UNIQUE, section, lastmod, changefreq, priority, extensions)")
-        insert(db, "INSERT OR IGNORE INTO staged.crawled", pages)
-        # A row with no section is one that the crawl found unfit.
-        db.execute(f"INSERT OR IGNORE INTO staged.crawled (loc) {_UNFIT_LOCS}", [crawl.id])
-    has_crawl, repeats, has_news = staging.count("crawled") > 0, Counter[str](), False
-    rules, excluded = Hints(settings), Patterns(settings.exclude)
+    has_pages = staged.hold_pages(pages, listing.left_out_of_sources(db, crawl.id))
+    hints, excluded, repeats = Hints(settings), Patterns(crawl.notes.excluded or ()), Counter[str]()
     for source, section, items in sourced.blocks(db, crawl.id):
         if excluded:
-            items = [item for item in items if not excluded.match(item[0])]
+            items = [item for item in items if not why_left_out_of_source(_loc_of(item), excluded)]
+        if has_pages:
+            items = list(_merged(items, staged.held_among(list(map(_loc_of, items)))))
         rows = [
-            (loc, section, lastmod, rules.hints(loc, changefreq, priority) + extensions, news_at is not None)
-            for loc, lastmod, changefreq, priority, extensions, news_at in (_merged(db, items) if has_crawl else items)
-            if news_at is None or news_at > now - 2 * DAY_SECONDS
+            (loc, section, lastmod, hints.hints(loc, changefreq, priority) + extensions, news_at is not None)
+            for loc, lastmod, changefreq, priority, extensions, news_at in items
+            if news_at is None or news_at > now - NEWS_SECONDS
         ]
-        added = staging.add(rows)
-        has_news = has_news or any(row[4] for row in rows[:1])
-        repeats[source] += 0 if has_news else len(rows) - added
-    staging.add(_rows(tuples(db, "SELECT * FROM staged.crawled WHERE section IS NOT NULL ORDER BY rowid")))
+        repeats[source] += _add_and_count_repeats(staged, rows)
+    staged.add(_page_rows(staged.held_pages()))
     return [f"Source {name} repeats {count:,} URLs; each is listed once." for name, count in repeats.items() if count]
 
 
-def note_spoilt_news(db: sqlite3.Connection, crawl: Crawl) -> None:
-    """An article that is still news, and leaves because its page is unfit, is a loss and not the day's turnover."""
-    if db.execute("SELECT 1 FROM staged.lost WHERE is_news").fetchone():
-        db.execute(f"UPDATE staged.lost SET is_news = 0 WHERE is_news AND loc IN ({_UNFIT_LOCS})", [crawl.id])
+def _add_and_count_repeats(staged: StagedEntries, rows: list[EntryRow]) -> int:
+    """A fresh article is in the news source and in that of all articles, which is no fault."""
+    repeats = len(rows) - staged.add(rows)
+    if repeats:
+        repeats -= staged.count_news([loc for loc, *_, is_news in rows if not is_news])
+    return repeats
 
 
-def _rows(pages: Iterable[Listed]) -> Iterator[Row]:
-    for loc, section, lastmod, changefreq, priority, extensions in pages:
-        yield loc, section, lastmod, hints_xml(changefreq, priority) + extensions, False
+def _page_rows(pages: Iterable[PageEntry]) -> Iterator[EntryRow]:
+    for page in pages:
+        rest = hints_xml(page.changefreq, page.priority) + page.alternates_xml + page.images_xml
+        yield page.loc, page.section, page.lastmod, rest, False
 
 
-def _merged(db: sqlite3.Connection, items: list[SourceItem]) -> Iterator[SourceItem]:
-    sql = "SELECT * FROM staged.crawled WHERE loc IN (SELECT value FROM json_each(?))"
-    seen = {row[0]: row for row in tuples(db, sql, [to_json([item[0] for item in items])])}
+def _merged(items: list[SourceItem], crawled: dict[str, PageEntry | None]) -> Iterator[SourceItem]:
     for item in items:
-        if (page := seen.get(item[0])) is None:
+        if _loc_of(item) not in crawled:
             yield item
-        elif page[1] is not None:
-            loc, lastmod, changefreq, priority, extensions, news_at = item
-            links, mark, images = page[5].partition("<image:image>")
-            extensions = (
-                links * ("<xhtml:link" not in extensions) + (mark + images) * (mark not in extensions) + extensions
-            )
-            yield loc, lastmod or page[2], changefreq or (None if lastmod else page[3]), priority, extensions, news_at
+        elif page := crawled[_loc_of(item)]:
+            yield _filled_in(item, page)
+
+
+def _filled_in(item: SourceItem, page: PageEntry) -> SourceItem:
+    loc, lastmod, changefreq, priority, extensions, news_at = item
+    if not lastmod:  # the page's changefreq follows from its date, so they go together
+        lastmod, changefreq = page.lastmod, changefreq or page.changefreq
+    alternates = "" if uses_extension(extensions, "xhtml") else page.alternates_xml
+    images = "" if uses_extension(extensions, "image") else page.images_xml
+    return loc, lastmod, changefreq, priority, alternates + images + extensions, news_at
+
+
+def _loc_of(item: SourceItem) -> str:
+    return item[0]

@@ -17,7 +17,8 @@ def _services(settings: NotifySettings) -> list[Any]:
     services = []
     for number, url in enumerate(settings.urls, 1):
         apprise = import_extra("apprise", "notify")
-        services.append(service := apprise.Apprise(asset=apprise.AppriseAsset(app_id="nightmap", app_desc="nightmap")))
+        service = apprise.Apprise(asset=apprise.AppriseAsset(app_id="nightmap", app_desc="nightmap"))
+        services.append(service)
         if not service.add(url):
             raise UsageError(
                 f"notify.urls[{number}] is not a URL that Apprise knows.", "docs/unattended.md has examples."

@@ -1,126 +1,120 @@
-"""Read a set of published files back: to tell whose they are, and to guard a run that has an empty store."""
+"""Find the set that tonight's is compared with: the store's last release, or else our files wherever they are."""
 
-import gzip
-import io
-import re
-import sqlite3
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
-from crawler.config import Settings
-from crawler.config.model import part_number
-from crawler.core.dates import DAY_SECONDS, parse_date, w3c
+from crawler.core.dates import epoch
 from crawler.core.urls import origin_of
 from crawler.http import BlockingClient
-from crawler.listing.dates import AGES
-from crawler.publish.releases import File, digest
-from crawler.sitemap.entry import Entry
-from crawler.sitemap.parse import entries
-from crawler.sitemap.stream import MAX_READ_BYTES, Kind, SitemapError, Stream
-from crawler.sitemap.write import mark
-from crawler.store.db import insert, transaction
+from crawler.listing.dates import MIN_AGE_DAYS
+from crawler.publish.destination import Destination
+from crawler.publish.read_back import clean_date, content_digest, entries_in, parts_named, place_of
+from crawler.publish.web_root import LocalFolder
+from crawler.sitemap.stream import MAX_READ_BYTES, Kind
+from crawler.store import dates, published
+from crawler.store.db import BACKUPS
+from crawler.store.published import FoundEntry, Published
+from crawler.store.releases import File, Release, digest
 
-Read = Callable[[str], bytes | None]
-
-
-class NoAnswerError(Exception):
-    """The public site could not say what it has published."""
+Read = Callable[[str], bytes | None]  # a file's bytes by its name; None if there is no such file
 
 
-def is_ours(data: bytes, site_root: str) -> bool | None:
-    """None if it is no sitemap at all."""
+@dataclass(frozen=True)
+class LiveSet:
+    """Its URLs are in the store's `published`."""
+
+    files: list[File]
+    release: Release | None = None  # unless the files were taken over
+    unreadable: str | None = None  # why there is no telling what is live
+
+
+class _UnreadableError(Exception):
+    pass
+
+
+def find_live_set(destination: Destination, now: float) -> LiveSet:
+    release = destination.releases.live()
+    if release and _is_overtaken(release, destination):
+        destination.releases.forget_live()
+        release = None
     try:
-        return mark(site_root) in Stream(io.BytesIO(data)).comments
-    except SitemapError:
-        return None
+        live = LiveSet(release.files, release) if release else LiveSet(_take_over_any(destination, now))
+    except _UnreadableError as error:
+        live = LiveSet([], unreadable=str(error))
+    _follow_move(destination)
+    return live
 
 
-def entries_in(data: bytes, kind: Kind) -> Iterator[Entry]:
-    """As much as can be read of a file, if it is of this kind."""
-    with suppress(SitemapError):
-        stream = Stream(io.BytesIO(data))
-        if stream.kind is kind:
-            yield from entries(stream)
+def _is_overtaken(release: Release, destination: Destination) -> bool:
+    """Whether our files in the web root are truer than the last release: that went elsewhere, or they came later."""
+    index = destination.web_root.read(destination.settings.sitemap.index)
+    named = parts_named(index, destination.site.root)
+    if not index or not named or digest(index) == release.index.digest:
+        return False
+    if release.location != str(destination.web_root):
+        return True
+    is_old_copy = _latest(named.values()) < _latest(file.lastmod for file in release.files)  # as a deploy brings back
+    return not is_old_copy
 
 
-def parts_named(index: bytes | None, site_root: str) -> dict[str, str | None]:
-    """The file names and dates in an index, if it is ours."""
-    if not index or not is_ours(index, site_root):
-        return {}
-    named = {entry.loc.rpartition("/")[2]: clean_date(entry.lastmod) for entry in entries_in(index, Kind.INDEX)}
-    return {name: lastmod for name, lastmod in named.items() if re.fullmatch(r"\w[\w.-]*", name)}
+def _latest(lastmods: Iterable[str | None]) -> float:
+    return max(epoch(lastmod) or 0 for lastmod in lastmods)
 
 
-def clean_date(text: str | None) -> str | None:
-    return w3c(moment) if text and (moment := parse_date(text)) else None
+def _follow_move(destination: Destination) -> None:
+    """When a site moves to another origin, as from http to https, each page takes its date along."""
+    loc = published.any_loc(destination.db)
+    if loc and origin_of(loc) != destination.site.origin:
+        dates.carry_over(destination.db, origin_of(loc), destination.site.origin)
 
 
-def place_of(name: str, settings: Settings) -> tuple[str, int]:
-    """The section and number that a file name stands for, or number 0 if today's settings would not write it."""
-    for section in settings.sections:
-        if number := part_number(settings.sitemap.file_pattern(section), name):
-            return section, number
-    return "", 0
+def _take_over_any(destination: Destination, now: float) -> list[File]:
+    index_name, web_root = destination.settings.sitemap.index, destination.web_root
+    is_in_web_root = bool(parts_named(web_root.read(index_name), destination.site.root))
+    with destination.client() as http:
+
+        def read(name: str) -> bytes | None:
+            data = web_root.read(name) if is_in_web_root else None
+            return data or _read_public(http, destination.files_url + name)
+
+        if files := _take_over(destination, read, now):
+            return files
+    # The store and the live files may both be lost, and still the last backup says what was published.
+    copies = list(destination.settings.state_dir.glob(f"damaged-*/{BACKUPS}/*/{index_name}"))
+    if not copies:
+        return []
+    newest = max((copy.parent for copy in copies), key=lambda folder: folder.stat().st_mtime)
+    return _take_over(destination, LocalFolder(newest).read, now)
 
 
-def over_http(client: BlockingClient, files_url: str) -> Read:
-    def read(name: str) -> bytes | None:
-        answer = client.get(files_url + name, max_bytes=MAX_READ_BYTES)
-        if answer.is_temporary or answer.is_challenge or answer.status in (401, 403):
-            raise NoAnswerError(f"{files_url + name} gave no answer ({answer.describe()})")
-        return answer.body if answer.ok else None
-
-    return read
+def _read_public(http: BlockingClient, url: str) -> bytes | None:
+    answer = http.get(url, max_bytes=MAX_READ_BYTES)
+    if answer.is_temporary or answer.is_challenge or answer.status in (401, 403):
+        raise _UnreadableError(f"{url} gave no answer ({answer.describe()})")
+    return answer.body if answer.ok else None
 
 
-def take_over(db: sqlite3.Connection, read: Read, settings: Settings, site_root: str, now: float) -> list[File]:
+def _take_over(destination: Destination, read: Read, now: float) -> list[File]:
     """If `read` finds our index, make its URLs, dates and file membership the baseline, and return its parts."""
     files = []
-    with transaction(db):
-        db.execute("DELETE FROM published")
-        db.execute("CREATE TEMP TABLE ages (loc TEXT PRIMARY KEY, days INTEGER) WITHOUT ROWID")
-        for name, lastmod in parts_named(read(settings.sitemap.index), site_root).items():
+
+    def found() -> Iterator[FoundEntry]:
+        named = parts_named(read(destination.settings.sitemap.index), destination.site.root)
+        for name, lastmod in named.items():
             data = read(name) or b""
-            if not (found := list(entries_in(data, Kind.URLSET))):
-                raise NoAnswerError(f"{name}, which the published index names, cannot be read")
-            place = place_of(name, settings)
-            insert(
-                db,
-                "INSERT OR IGNORE INTO published",
-                ((e.loc, *place, clean_date(e.lastmod), bool(e.news)) for e in found),
-            )
-            # With no lastmod, only its changefreq tells how long a page has been known.
-            ages = ((e.loc, AGES[e.changefreq]) for e in found if not e.lastmod and e.changefreq in AGES)
-            insert(db, "INSERT OR IGNORE INTO ages", ages)
+            yield from _entries_of_part(name, data, destination)
             files.append(File(name, digest(data), content_digest(data), lastmod))
-        if files:
-            db.execute(
-                f"""INSERT INTO dates (url_id, lastmod, first_seen)
-                    SELECT id, lastmod, ? - coalesce(days, 0) * {DAY_SECONDS}
-                    FROM urls CROSS JOIN published p ON p.loc = as_loc(url) LEFT JOIN ages a ON a.loc = p.loc WHERE true
-                    ON CONFLICT (url_id) DO UPDATE SET lastmod = excluded.lastmod, fingerprint = NULL
-                    WHERE lastmod IS NOT excluded.lastmod""",
-                [now],
-            )
-        db.execute("DROP TABLE ages")
+
+    published.take_over(destination.db, found(), now)
     return files
 
 
-def carry_dates(db: sqlite3.Connection, origin: str) -> None:
-    """When a site moves to another origin, as from http to https, each page takes its date along."""
-    row = db.execute("SELECT loc FROM published LIMIT 1").fetchone()
-    if row and (old := origin_of(row[0])) != origin:
-        db.execute(
-            """INSERT OR IGNORE INTO dates (url_id, lastmod, first_seen)
-               SELECT new.id, lastmod, first_seen FROM dates CROSS JOIN urls old ON old.id = url_id
-               JOIN urls new ON new.url = ?1 || substr(old.url, length(?2) + 1) WHERE instr(old.url, ?2 || '/') = 1""",
-            (origin, old),
-        )
-
-
-def content_digest(data: bytes) -> str:
-    try:
-        return digest(gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_READ_BYTES) if data[:2] == b"\x1f\x8b" else data)
-    except (OSError, EOFError, zlib.error):
-        return ""
+def _entries_of_part(name: str, data: bytes, destination: Destination) -> Iterator[FoundEntry]:
+    entries = list(entries_in(data, Kind.URLSET))
+    if not entries:
+        raise _UnreadableError(f"{name}, which the published index names, cannot be read")
+    section, part = place_of(name, destination.settings)
+    for entry in entries:
+        # With no lastmod, only its changefreq tells how long a page has been known.
+        known_days = 0 if entry.lastmod else MIN_AGE_DAYS.get(entry.changefreq or "", 0)
+        yield FoundEntry(Published(entry.loc, section, part, clean_date(entry.lastmod), bool(entry.news)), known_days)

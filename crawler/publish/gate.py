@@ -1,137 +1,135 @@
 """The gate: compare tonight's URLs with those last published, and say why the change should wait for a person."""
 
-import re
-import sqlite3
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from os.path import commonprefix
 
 from crawler.config.model import GateSettings
 from crawler.core.records import Reason
-from crawler.core.urls import Site, as_linked, origin_of, resolve, rfc3986, same_site, target_of
-from crawler.store.db import tuples
+from crawler.core.urls import Site, origin_of, resolve, rfc3986, same_site, target_of
+from crawler.publish.baseline import LiveSet
+from crawler.publish.change import Loss, SetChange, change_without_news
+from crawler.publish.destination import Destination
+from crawler.publish.install import foreign_files
+from crawler.publish.staging import StagedSet
+from crawler.store import listing
+from crawler.store.listing import Absence
+from crawler.store.runs import Crawl
 
 MIN_SECTION_URLS = 20
 _EXAMPLES = 3
 
 
-@dataclass
-class Change:
-    before: int
-    after: int
-    removed: int
-    sections: dict[str, tuple[int, int]] = field(default_factory=dict)  # how many each had, and how many left
-    changed: int = 0
-    without_news: "Change | None" = None
-
-    @property
-    def added(self) -> int:
-        return self.after - (self.before - self.removed)
-
-
-def too_many_removed(change: Change, settings: GateSettings) -> list[str]:
-    most_remain = 2 * (change.before - change.removed) > change.before
-
-    def verdict(before: int, removed: int, where: str) -> list[str]:
-        if removed * 100 <= before * settings.max_removed_percent or (
-            removed <= settings.free_removals and most_remain
-        ):
-            return []
-        limit = f"gate.max_removed_percent is {settings.max_removed_percent:g}"
-        return [f"{removed:,} of {before:,} URLs{where} would be removed ({removed / before:.1%}; {limit})."]
-
-    return verdict(change.before, change.removed, "") or [
-        reason
-        for section, (before, removed) in change.sections.items()
-        if before >= MIN_SECTION_URLS
-        for reason in verdict(before, removed, f" in the section {section}" if section else " outside any section")
-    ]
-
-
-def too_many_added(change: Change, settings: GateSettings) -> list[str]:
-    added, before = change.added, change.before
-    if not before or added * 100 <= before * settings.max_added_percent or added <= settings.free_additions:
-        return []
-    limit = f"gate.max_added_percent is {settings.max_added_percent:g}"
-    return [f"{added:,} URLs would be added to {before:,} ({added / before:.1%}; {limit})."]
-
-
-def measure(db: sqlite3.Connection) -> Change:
-    """The change that the staged entries would make."""
-    had = tuples(db, "SELECT section, count(*), sum(is_news) FROM published GROUP BY 1").fetchall()
-    lost = tuples(db, "SELECT section, count(*), sum(is_news) FROM staged.lost GROUP BY 1").fetchall()
-    changed, stayed = db.execute("SELECT coalesce(sum(has_changed), 0), count(*) FROM staged.stays").fetchone()
-    after = db.execute("SELECT coalesce(max(seq), 0) FROM staged.entries").fetchone()[0]
-    change = Change(sum(row[1] for row in had), after, sum(row[1] for row in lost), changed=changed)
-    # News turns over every day, so the limits apply to the rest, and to news whose pages have broken.
-    before, left = ({section: count - news for section, count, news in rows} for rows in (had, lost))
-    sql = "SELECT DISTINCT l.section FROM staged.lost l CROSS JOIN published p USING (loc) WHERE p.is_news > l.is_news"
-    spoilt, turnover = {section for (section,) in db.execute(sql)}, {section: news for section, _, news in lost}
-    before |= {section: count - turnover[section] for section, count, _ in had if section in spoilt}
-    sql = "SELECT count(*) FROM staged.entries WHERE is_news AND seq NOT IN (SELECT seq FROM staged.stays)"
-    added = after - stayed - db.execute(sql).fetchone()[0]
-    sections = {section: (before[section], count) for section, count in left.items()}
-    change.without_news = Change(
-        sum(before.values()), sum(before.values()) - sum(left.values()) + added, sum(left.values()), sections
-    )
-    return change
-
-
-def reasons_to_hold(
-    db: sqlite3.Connection, change: Change, settings: GateSettings, site: Site, crawl_id: int
-) -> list[str]:
-    reasons, change = [], change.without_news or change
-    if removals := too_many_removed(change, settings):
-        groups: dict[str, _Group] = {}
-        for (loc,) in tuples(db, "SELECT loc FROM staged.lost WHERE NOT is_news"):
-            cause = _cause(db, crawl_id, loc) if site.on_origin(loc) else f"left behind by the move to {site.origin}"
-            groups.setdefault(cause, _Group()).add(loc)
-        largest_first = sorted(groups.items(), key=lambda item: -item[1].count)
-        reasons += [*removals[:-1], "\n".join([removals[-1], *(group.told(cause) for cause, group in largest_first)])]
-    if additions := too_many_added(change, settings):
-        new = _Group()
-        for (loc,) in tuples(
-            db, "SELECT loc FROM staged.entries WHERE NOT is_news AND seq NOT IN (SELECT seq FROM stays)"
-        ):
-            new.add(loc)
-        reasons.append(f"{additions[0]}\n{new.told('new')}")
-    for loc in _locs(settings.must_keep, site):
-        if not db.execute("SELECT 1 FROM staged.entries WHERE loc = ?", [loc]).fetchone():
-            reasons.append(f"{loc} is in gate.must_keep, and is missing: {_cause(db, crawl_id, loc)}.")
+def reasons_to_hold(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedSet) -> list[str]:
+    settings, change = destination.settings, change_without_news(staged.tally)
+    reasons = list(crawl.notes.incomplete)
+    if live.unreadable:
+        reasons.append(
+            f"The store has no baseline and {live.unreadable}, so there is no telling what this would replace."
+        )
+    if removals := too_many_removed(change, settings.gate):
+        removals[-1] += "".join(
+            f"\n{line}" for line in _losses_by_cause(destination, crawl, staged.entries.lost_locs())
+        )
+        reasons += removals
+    if addition := too_many_added(change, settings.gate):
+        reasons.append(f"{addition}\n{_UrlGroup(staged.entries.new_locs()).told('new')}")
+    for loc in _locs(settings.gate.must_keep, destination.site):
+        if loc not in staged.entries:
+            cause = cause_of(listing.absence_of(destination.db, crawl.id, loc))
+            reasons.append(f"{loc} is in gate.must_keep, and is missing: {cause}.")
+    if not settings.publish.replace_foreign and (foreign := foreign_files(destination, staged.files)):
+        reasons.append(
+            f"It would replace {', '.join(foreign[:5])} in {destination.web_root}, which nightmap did not write for "
+            "this site. A copy is kept if you approve. If each build writes that file, set publish.replace_foreign."
+        )
+    if not staged.files:
+        reasons.append("There is nothing to list.")
     return reasons
 
 
-def _locs(must_keep: Iterable[str], site: Site) -> Iterable[str]:
+def too_many_removed(change: SetChange, settings: GateSettings) -> list[str]:
+    """Of the whole set; or, if that passes, of each section that is large enough to judge."""
+    most_remain = 2 * (change.before - change.removed) > change.before
+    free_removals = settings.free_removals if most_remain else 0
+
+    def is_too_many(loss: Loss) -> bool:
+        return loss.removed > free_removals and loss.removed * 100 > loss.before * settings.max_removed_percent
+
+    def told(loss: Loss, where: str) -> str:
+        share = f"{loss.removed / loss.before:.1%}; gate.max_removed_percent is {settings.max_removed_percent:g}"
+        return f"{loss.removed:,} of {loss.before:,} URLs{where} would be removed ({share})."
+
+    whole = Loss(change.before, change.removed)
+    if is_too_many(whole):
+        return [told(whole, "")]
+    return [
+        told(loss, f" in the section {section}" if section else " outside any section")
+        for section, loss in change.sections.items()
+        if loss.before >= MIN_SECTION_URLS and is_too_many(loss)
+    ]
+
+
+def too_many_added(change: SetChange, settings: GateSettings) -> str | None:
+    added, before = change.added, change.before
+    if not before or added * 100 <= before * settings.max_added_percent or added <= settings.free_additions:
+        return None
+    share = f"{added / before:.1%}; gate.max_added_percent is {settings.max_added_percent:g}"
+    return f"{added:,} URLs would be added to {before:,} ({share})."
+
+
+def cause_of(absence: Absence | None) -> str:
+    if not absence:
+        return "no longer found"
+    if absence.left_out in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR):
+        return f"now HTTP {absence.status}"
+    if absence.needed_status:
+        return f"now {absence.left_out}, as a request of theirs gave HTTP {absence.needed_status}"
+    return f"now {absence.left_out}"
+
+
+def _losses_by_cause(destination: Destination, crawl: Crawl, locs: Iterable[str]) -> list[str]:
+    """A line for each cause, the largest first."""
+    groups: dict[str, _UrlGroup] = defaultdict(_UrlGroup)
+    for loc in locs:
+        if destination.site.on_origin(loc):
+            cause = cause_of(listing.absence_of(destination.db, crawl.id, loc))
+        else:
+            cause = f"left behind by the move to {destination.site.origin}"
+        groups[cause].add(loc)
+    return [groups[cause].told(cause) for cause in sorted(groups, key=lambda cause: -groups[cause].count)]
+
+
+def _locs(must_keep: Iterable[str], site: Site) -> Iterator[str]:
     for text in must_keep:
         url = site.public(resolve(site.root, text) or site.root)
-        yield rfc3986(site.identity(site.origin + target_of(url) if same_site(url, site.root) else url))
+        if same_site(url, site.root):
+            url = site.origin + target_of(url)
+        yield rfc3986(site.identity(url))
 
 
-def _cause(db: sqlite3.Connection, crawl_id: int, loc: str) -> str:
-    sql = """SELECT left_out, status, note FROM urls JOIN visits ON crawl_id = ? AND url_id = id
-             WHERE url IN (?, ?)"""
-    reason, status, note = db.execute(sql, (crawl_id, loc, as_linked(loc))).fetchone() or (None, None, None)
-    if not reason:
-        return "no longer found"
-    if reason == Reason.NOT_RENDERED and (gave := re.search(r"gave (HTTP \d+)", note or "")):
-        return f"now {reason}, as a request of theirs gave {gave[1]}"
-    return f"now HTTP {status}" if reason in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR) else f"now {reason}"
+class _UrlGroup:
+    """Any number of URLs, remembered by their count, their common folder and a few examples."""
 
-
-class _Group:
-    def __init__(self) -> None:
+    def __init__(self, locs: Iterable[str] = ()) -> None:
         self.count = 0
         self._prefix = ""
         self._examples: list[str] = []
+        for loc in locs:
+            self.add(loc)
 
     def add(self, loc: str) -> None:
         self.count += 1
-        if self.count == 1 or not loc.startswith(self._prefix):
-            self._prefix = commonprefix([self._prefix or loc, loc])
+        if self.count == 1:
+            self._prefix = loc
+        elif not loc.startswith(self._prefix):
+            self._prefix = commonprefix([self._prefix, loc])
         if self.count <= _EXAMPLES:
             self._examples.append(loc)
 
     def told(self, cause: str) -> str:
-        folder = self._prefix.partition("?")[0].removeprefix(origin_of(self._examples[0])).rpartition("/")[0]
+        path = self._prefix.partition("?")[0].removeprefix(origin_of(self._examples[0]))
+        folder = path.rpartition("/")[0]
         under = f", all under {folder}/" if folder.startswith("/") and self.count > 1 else ""
-        return f"{self.count:,} {cause}{under}: {', '.join(self._examples)}{', …' * (self.count > _EXAMPLES)}"
+        more = ", …" if self.count > _EXAMPLES else ""
+        return f"{self.count:,} {cause}{under}: {', '.join(self._examples)}{more}"

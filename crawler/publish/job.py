@@ -1,215 +1,122 @@
-"""Stage, gate and publish a crawl, or put an earlier set back."""
+"""Stage a crawl, gate it, and put it in place."""
 
 import shutil
-import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from crawler.config import Settings
-from crawler.core.dates import epoch
-from crawler.core.urls import Site, rfc3986
-from crawler.errors import UsageError
-from crawler.http import BlockingClient
-from crawler.listing import merge
-from crawler.publish import baseline, gate, robots_line
-from crawler.publish.install import Installer
-from crawler.publish.releases import File, Release, Releases, digest
-from crawler.publish.staging import ENTRIES_FILE, Staging, staged_in
-from crawler.publish.web_root import LocalFolder, WebRoot
-from crawler.sitemap.stream import Kind
-from crawler.store import runs
-from crawler.store.db import BACKUPS, STAGED
+from crawler.core.summary import Outcome
+from crawler.publish.baseline import LiveSet, find_live_set
+from crawler.publish.change import SetChange, whole_change
+from crawler.publish.destination import Destination
+from crawler.publish.gate import reasons_to_hold
+from crawler.publish.install import back_up, finish_pending, install
+from crawler.publish.staging import stage
+from crawler.store import dates
+from crawler.store.releases import File, Release
 from crawler.store.runs import Crawl
 
 
-@dataclass
-class Plan:
-    """A staged set, and what the gate makes of it."""
+@dataclass(frozen=True)
+class Approval:
+    """What the operator allows."""
 
+    dry_run: bool = False
+    force: bool = False  # publish whatever the gate says
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What became of a set of files."""
+
+    outcome: Outcome
+    change: SetChange
     files: list[File]
-    change: gate.Change
-    reasons: list[str]
-    warnings: list[str]
-    was_wiped: bool
+    location: str
+    reasons: list[str] = field(default_factory=list)  # to hold it; if it is not held, they were overridden
+    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    approve: str | None = None  # the command that publishes it, if it is held
+    written: list[str] = field(default_factory=list)
+    release_id: int | None = None
+    index_url: str | None = None
+    # Parts that were retired before this run. Those that it retires stay a night, for readers of the old index.
+    deletable: set[str] = field(default_factory=set)
+
+    @property
+    def is_live(self) -> bool:
+        return self.outcome in ("published", "unchanged")
 
 
-class Publisher:
-    def __init__(self, db: sqlite3.Connection, settings: Settings, site: Site, folder: WebRoot) -> None:
-        self.db = db
-        self.settings = settings
-        self.site = site
-        self.folder = folder
-        self.files_url = rfc3986(settings.files_url(site))
-        self.staged = settings.state_dir / STAGED
-        self._releases = Releases(db, settings.state_dir)
-        self._installer = Installer(db, self._releases, folder, site.root)
-        self._retired = self._installer.retired()
-        self._followers = (settings.warm.after_publish, bool(settings.indexnow.key))
+def publish_crawl(destination: Destination, crawl: Crawl, run_number: int, approval: Approval) -> Publication:
+    was_cut_short = not approval.dry_run and finish_pending(destination)
+    deletable = set() if was_cut_short else destination.releases.retired()
+    now = max(time.time(), crawl.notes.clock_floor or 0)
+    live = find_live_set(destination, now)
+    with stage(destination, crawl, live, now) as staged:
+        reasons = reasons_to_hold(destination, crawl, live, staged)
+    proposal = Publication(
+        outcome="dry-run",
+        change=whole_change(staged.tally),
+        files=staged.files,
+        location=str(destination.staged_folder),
+        reasons=reasons,
+        warnings=_warnings(destination, live, was_cut_short) + staged.warnings,
+        problems=_problems(destination, live),
+        deletable=deletable,
+    )
+    few_pages = [crawl.notes.few_pages] if crawl.notes.few_pages else []
+    if not staged.files:
+        return replace(proposal, outcome="held", reasons=reasons + few_pages)
+    if reasons and not approval.force:
+        approve = f"nightmap publish --force --run {run_number} {destination.settings.as_flags()}"
+        return replace(proposal, outcome="held", reasons=reasons + few_pages, approve=approve)
+    proposal = replace(proposal, warnings=proposal.warnings + few_pages)
+    return proposal if approval.dry_run else _put_in_place(destination, crawl, run_number, proposal)
 
-    def finish_pending(self) -> bool:
-        """Complete a publish or rollback that was cut short, if there is one."""
-        everything = self._releases.all()
-        pending = next((release for release in everything if release.is_pending), None)
-        if not pending:
-            return False
-        if not (pending.folder / ENTRIES_FILE).exists():
-            self._read_entries(pending)
-        self._installer.install(pending, self._releases.live(), *self._followers)
-        self._retired = [name for name in self._retired if name not in self._installer.retired()]
-        return True
 
-    def plan(self, crawl: Crawl) -> Plan:
-        db, settings, now = self.db, self.settings, max(time.time(), crawl.notes.clock_floor or 0)
-        live, reasons, warnings = self._live_unless_overtaken(), list(crawl.notes.incomplete), []
-        try:
-            before = live.files if live else self._take_over(now)
-        except baseline.NoAnswerError as error:
-            before = []
-            reasons.append(f"The store has no baseline and {error}, so there is no telling what this would replace.")
-        baseline.carry_dates(db, self.site.origin)
-        if live and live.run_id and (old_index := live.files[-1].name) != settings.sitemap.index:
-            warnings.append(f"The old index {old_index} is no longer kept up. Delete it, and its line in robots.txt.")
-        was_here = live and live.location == str(self.folder) and not settings.site.folder
-        was_wiped = bool(live and was_here and not self.folder.read(live.files[-1].name))
-        with self._staging() as staging:
-            warnings += merge.stage(db, crawl, settings.sitemap, staging, now)
-            staging.compare()
-            merge.note_spoilt_news(db, crawl)
-            by_name = {file.name: file for file in before}
-            backup = live.folder if live else None
-            files = staging.write_files(settings.sitemap, self.site.root, self.files_url, by_name, backup, now)
-            change = gate.measure(db)
-            reasons += gate.reasons_to_hold(db, change, settings.gate, self.site, crawl.id)
-        if not settings.publish.replace_foreign and (foreign := self._installer.foreign(files)):
-            reasons.append(
-                f"It would replace {', '.join(foreign[:5])} in {self.folder}, which nightmap did not write for this "
-                "site. A copy is kept if you approve. If each build writes that file, set publish.replace_foreign."
-            )
-        if not files:
-            reasons.append("There is nothing to list.")
-        return Plan(files, change, reasons, warnings, was_wiped)
-
-    def publish(self, plan: Plan, crawl: Crawl, run_id: int) -> list[str]:
-        """Return the names of the files that changed."""
-        live = self._releases.live()
-        # Where each build writes its own sitemap, that is not what a rollback should bring back.
-        replaces = live if live and self.settings.publish.replace_foreign else self._installer.back_up(plan.files)
-        if live and live.run_id and replaces and replaces.id == live.id and live.files == plan.files:
-            release = live
-            for path in self.staged.iterdir():
-                path.replace(live.folder / path.name)
-        else:
-            release = self._releases.add(self.staged.replace(self._releases.new_folder()), plan.files, run_id, replaces)
-        shutil.rmtree(self.staged, ignore_errors=True)
-        changed = self._installer.install(release, replaces, *self._followers)
-        # A page that is gone for good starts afresh if it comes back.
-        self.db.execute(
-            """DELETE FROM dates WHERE url_id IN (
-                   SELECT url_id FROM visits WHERE crawl_id = ? AND reason IN ('client-error', 'redirect'))""",
-            [crawl.id],
+def _warnings(destination: Destination, live: LiveSet, was_cut_short: bool) -> list[str]:
+    warnings = []
+    if was_cut_short:
+        warnings.append("An earlier publish was cut short, and has now been finished.")
+    release = live.release
+    if release and release.run_id and release.index.name != destination.settings.sitemap.index:
+        warnings.append(
+            f"The old index {release.index.name} is no longer kept up. Delete it, and its line in robots.txt."
         )
-        return changed
+    return warnings
 
-    def tidy(self) -> None:
-        self._releases.prune(self.settings.publish.keep_backups)
-        self._installer.delete_retired(self._retired)
 
-    def announce(self) -> str | None:
-        if not self.settings.publish.robots:
-            return None
-        with self.client() as client:
-            is_build = str(self.settings.site.folder) == str(self.folder)
-            return robots_line.announce(
-                self.folder, client, self.site.root, self.files_url, self.settings.sitemap.index, is_build
-            )
+def _problems(destination: Destination, live: LiveSet) -> list[str]:
+    release, web_root = live.release, destination.web_root
+    is_build = bool(destination.settings.site.folder)  # each build starts without sitemaps
+    if release and release.location == str(web_root) and not is_build and not web_root.read(release.index.name):
+        return [f"The sitemaps had gone from {web_root}. If a deploy wipes it, check robots.txt too."]
+    return []
 
-    def earlier_release(self, to_run: int | None) -> Release:
-        everything, live = self._releases.all(), self._releases.live()
-        if to_run is None:
-            release = next((release for release in everything if live and release.id == live.previous_id), None)
-            if not release:
-                raise UsageError("There is no earlier set of files to put back.", "`nightmap history` shows the runs.")
-        else:
-            summaries = (run.summary for run in runs.all_runs(self.db) if to_run in (run.id, run.summary.get("run")))
-            left_live = next(filter(None, (summary.get("release") for summary in summaries)), None)
-            release = next((release for release in everything if release.id == left_live), None)
-            if not release:
-                kept = ", ".join(str(release.run_id) for release in everything if release.run_id) or "none"
-                raise UsageError(f"No files are kept from run {to_run}.", f"The runs with a backup are: {kept}.")
-        for file in release.files:
-            if not (path := release.folder / file.name).is_file() or digest(path.read_bytes()) != file.digest:
-                raise UsageError(f"The backup {path} is missing or damaged.", "Choose another run with --to.")
-        return release
 
-    def restore(self, release: Release) -> tuple[gate.Change, list[str]]:
-        replaces = self._installer.back_up(release.files)
-        change = self._read_entries(release)
-        changed = self._installer.install(release, replaces, to_submit=self._followers[1])
-        self.db.execute(
-            """UPDATE dates SET lastmod = earlier_lastmod, fingerprint = earlier_fingerprint, earlier_fingerprint = NULL
-               WHERE earlier_fingerprint IS NOT NULL AND EXISTS (
-                   SELECT 1 FROM urls u JOIN published p ON p.loc = as_loc(u.url)
-                   WHERE u.id = url_id AND p.lastmod IS earlier_lastmod AND p.lastmod IS NOT dates.lastmod)"""
-        )
-        return change, changed
+def _put_in_place(destination: Destination, crawl: Crawl, run_number: int, proposal: Publication) -> Publication:
+    live = destination.releases.live()
+    # Where each build writes its own sitemap, that is not what a rollback should bring back.
+    replaces = live if live and destination.settings.publish.replace_foreign else back_up(destination, proposal.files)
+    release = _keep_as_release(destination, proposal.files, run_number, replaces)
+    written = install(destination, release, replaces, destination.followers)
+    dates.forget_gone(destination.db, crawl.id)
+    return replace(
+        proposal,
+        outcome="published" if written else "unchanged",
+        written=written,
+        location=str(destination.web_root),
+        release_id=release.id,
+        index_url=destination.files_url + release.index.name,
+    )
 
-    def live_release(self) -> Release | None:
-        return self._releases.live()
 
-    @contextmanager
-    def client(self) -> Iterator[BlockingClient]:
-        site = self.site
-        with BlockingClient(self.settings.crawl, self.settings.as_site().url, site.root, [self.files_url]) as client:
-            client.client.move_home(site.url)
-            yield client
-
-    @contextmanager
-    def _staging(self) -> Iterator[Staging]:
-        shutil.rmtree(self.staged, ignore_errors=True)
-        self.staged.mkdir()
-        try:
-            with staged_in(self.db, self.staged) as staging:
-                yield staging
-        except BaseException:
-            shutil.rmtree(self.staged, ignore_errors=True)  # on a full disk, this is room to record the failure in
-            raise
-
-    def _live_unless_overtaken(self) -> Release | None:
-        """The last release, unless our files in the folder are truer: it went elsewhere, or they came later."""
-        live, index = self._releases.live(), self.folder.read(self.settings.sitemap.index)
-        named = baseline.parts_named(index, self.site.root)
-        if not live or not index or not named or digest(index) == live.files[-1].digest:
-            return live
-        ours, theirs = (
-            max(epoch(date) or 0 for date in dates) for dates in ([f.lastmod for f in live.files], named.values())
-        )
-        if live.location == str(self.folder) and theirs < ours:
-            return live  # a deploy brought an old copy back
-        self.db.execute("UPDATE releases SET is_live = 0")
-        return None
-
-    def _take_over(self, now: float) -> list[File]:
-        with self.client() as client:
-            public = baseline.over_http(client, self.files_url)
-            is_here = baseline.parts_named(self.folder.read(self.settings.sitemap.index), self.site.root)
-            read = (lambda name: self.folder.read(name) or public(name)) if is_here else public
-            if files := baseline.take_over(self.db, read, self.settings, self.site.root, now):
-                return files
-        # The store and the live files may both be lost, and still the last backup says what was published.
-        copies = self.settings.state_dir.glob(f"damaged-*/{BACKUPS}/*/{self.settings.sitemap.index}")
-        if index := max(copies, key=lambda path: path.parent.stat().st_mtime, default=None):
-            return baseline.take_over(self.db, LocalFolder(index.parent).read, self.settings, self.site.root, now)
-        return []
-
-    def _read_entries(self, release: Release) -> gate.Change:
-        with staged_in(self.db, release.folder) as staging:
-            for file in release.files:
-                section, number = baseline.place_of(file.name, self.settings)
-                found = baseline.entries_in((release.folder / file.name).read_bytes(), Kind.URLSET)
-                staging.add_placed(
-                    ((e.loc, section, baseline.clean_date(e.lastmod), "", bool(e.news)) for e in found), number
-                )
-            staging.compare()
-            return gate.measure(self.db)
+def _keep_as_release(destination: Destination, files: list[File], run_number: int, replaces: Release | None) -> Release:
+    """Move the staged folder among the backups. A night that changes nothing adds no release."""
+    staged_folder, releases = destination.staged_folder, destination.releases
+    if replaces and replaces.is_live and replaces.run_id and replaces.files == files:
+        for path in staged_folder.iterdir():
+            path.replace(replaces.folder / path.name)
+        shutil.rmtree(staged_folder, ignore_errors=True)
+        return replaces
+    return releases.add(staged_folder.replace(releases.new_folder()), files, run_number, replaces)

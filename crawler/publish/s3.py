@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
 from crawler.publish import s3_acl, s3_headers
-from crawler.publish.robots_line import NAME as ROBOTS
+from crawler.publish.aftercare.robots_line import NAME as ROBOTS
 from crawler.publish.s3_acl import PRIVATE, PUBLIC, Acl
 from crawler.publish.s3_headers import Headers
 

@@ -10,7 +10,7 @@ from email.header import Header
 from email.message import Message
 from typing import Any
 
-from crawler.publish.robots_line import NAME as ROBOTS
+from crawler.publish.aftercare.robots_line import NAME as ROBOTS
 from crawler.sitemap.stream import MAX_READ_BYTES
 
 Headers = Mapping[str, Any]  # under botocore's names, as HeadObject gives them and PutObject takes them

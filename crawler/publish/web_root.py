@@ -9,9 +9,9 @@ from typing import Protocol
 
 from crawler.config import Settings
 from crawler.config.model import UNNAMED_SITE
+from crawler.core.files import check_writable
 from crawler.errors import UsageError
 from crawler.sitemap.stream import MAX_READ_BYTES
-from crawler.store.db import check_writable
 
 
 class WebRoot(Protocol):

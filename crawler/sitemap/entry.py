@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from crawler.core.dates import as_datetime, parse_date
+from crawler.core.dates import DAY_SECONDS, as_datetime, parse_date
 
 MAX_ENTRIES = 50_000  # in one file, and in one index
 MAX_BYTES = 52_428_800  # of one file, before gzip
 MAX_IMAGES = 1_000  # of one URL
 MAX_NEWS_ENTRIES = 1_000
+NEWS_SECONDS = 2 * DAY_SECONDS  # for how long an article is news
 CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
 
 NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"

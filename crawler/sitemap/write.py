@@ -86,10 +86,15 @@ def _document(root: str, declarations: str, body: str, site_root: str) -> bytes:
     return f'{head}<{root} xmlns="{NAMESPACE}"{declarations}>\n{body}</{root}>\n'.encode()
 
 
+def uses_extension(xml: str, prefix: str) -> bool:
+    """For XML that this module wrote, where any `<` starts a tag."""
+    return f"<{prefix}:" in xml
+
+
 def urlset(urls: Iterable[str], site_root: str) -> bytes:
     """A whole file from rendered `<url>` elements. It declares only the extensions that it uses."""
     body = "".join(urls)
-    used = "".join(text for prefix, text in _DECLARATIONS.items() if f"<{prefix}:" in body)
+    used = "".join(text for prefix, text in _DECLARATIONS.items() if uses_extension(body, prefix))
     return _document("urlset", used, body, site_root)
 
 

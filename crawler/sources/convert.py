@@ -12,13 +12,11 @@ from crawler.core.records import SourceItem
 from crawler.core.text import without_passwords
 from crawler.core.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, resolve, rfc3986
 from crawler.sitemap import fields
-from crawler.sitemap.entry import Alternate, Entry, Image, News, Video
+from crawler.sitemap.entry import NEWS_SECONDS, Alternate, Entry, Image, News, Video
 from crawler.sitemap.hreflang import is_valid_hreflang
 from crawler.sitemap.write import rest_xml
 from crawler.sources import values
 from crawler.sources.base import Slice, SourceError, Url
-
-NEWS_SECONDS = 2 * DAY_SECONDS
 
 _URL_COLUMNS = ("loc", "image_loc", "image_license", "video_thumbnail_loc", "video_content_loc", "video_player_loc")
 

@@ -12,9 +12,11 @@ from pathlib import Path
 
 import filelock
 
+from crawler.core.files import check_writable
 from crawler.core.urls import rfc3986
-from crawler.errors import LockedError, NightmapError, UsageError
+from crawler.errors import LockedError, UsageError
 from crawler.store import migrations
+from crawler.store.faults import DamagedStoreError, explained
 from crawler.store.migrations import FORMAT_VERSION
 
 Store = sqlite3.Connection  # other packages only hand it to the readers and writers in this one
@@ -26,10 +28,6 @@ STAGED = "staged"
 # In WAL mode a kill loses nothing that was committed, and a power cut loses only the last commits.
 PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; PRAGMA journal_size_limit = 33554432;"
 _MAX_VARIABLES = 32_000
-
-
-class DamagedStoreError(NightmapError):
-    pass
 
 
 def check_sqlite() -> None:
@@ -47,18 +45,6 @@ def check_sqlite() -> None:
                 f"and nightmap needs {needed} or newer with them.",
                 remedy,
             ) from None
-
-
-def check_writable(folder: Path, key: str, create: bool) -> None:
-    """Refuse a folder that cannot be written, or made, before any work is done."""
-    try:
-        if create:
-            folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
-    except OSError as error:
-        raise UsageError(
-            f"{key}: cannot write to {folder} ({error.strerror}).", "Give this user write access, or choose another."
-        ) from None
 
 
 @contextmanager
@@ -121,29 +107,6 @@ def _is_sound(path: Path) -> bool:
     return False
 
 
-def is_damage(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-def explained(error: sqlite3.Error, state_dir: Path) -> Exception:
-    """The operator's view of a fault in the file or the disk. Any other error is our bug, and stays as it is."""
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if is_damage(error):
-        return DamagedStoreError(f"The store in {state_dir} is damaged ({error}).")
-    if code == sqlite3.SQLITE_READONLY:
-        return NightmapError(
-            f"Even to read the store, this user must be able to write in {state_dir}.", "Run as its owner."
-        )
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
-        return NightmapError(
-            f"Cannot write in {state_dir}: {error}.",
-            "Free some disk space, or check the folder's owner, and run again.",
-        )
-    if code == sqlite3.SQLITE_BUSY:
-        return NightmapError(f"Another program is writing to the store in {state_dir}.", "Close it, and run again.")
-    return error
-
-
 def _check_format(db: sqlite3.Connection, path: Path, create: bool) -> None:
     version = migrations.version_of(db)
     if version > FORMAT_VERSION:
@@ -178,6 +141,16 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def snapshot(db: Store) -> Iterator[None]:
+    """One view of the store throughout, whatever a run writes meanwhile."""
+    db.execute("BEGIN")
+    try:
+        yield
+    finally:
+        db.rollback()
+
+
 def inserts(head: str, rows: Iterable[Sequence[object]], fixed: str = "") -> Iterator[tuple[str, list[object]]]:
     """Statements that insert many rows at once. `fixed` is SQL for leading columns that all rows share.
 
@@ -188,7 +161,8 @@ def inserts(head: str, rows: Iterable[Sequence[object]], fixed: str = "") -> Ite
     while batch := list(islice(remaining, 512)):
         width = len(batch[0])
         while batch:
-            count = 1 << (min(len(batch), _MAX_VARIABLES // width).bit_length() - 1)
+            most = min(len(batch), _MAX_VARIABLES // width)
+            count = 2 ** (most.bit_length() - 1)
             yield _statement(head, fixed, width, count), list(chain.from_iterable(batch[:count]))
             del batch[:count]
 

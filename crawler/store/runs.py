@@ -1,15 +1,15 @@
 """Runs and crawls: beginning them, finding them, and forgetting old ones."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from crawler.core.records import CrawlKind, Reason, RunKind
+from crawler.core.summary import Outcome, Summary
 from crawler.errors import UsageError
-from crawler.store.db import transaction
+from crawler.store.db import Store, transaction
 
 RESUME_WITHIN_SECONDS = 48 * 3600
 KEEP_SUMMARIES = 400
@@ -31,6 +31,7 @@ class Notes:
     is_folder: bool = False  # a build folder that nightmap served itself
     rules: dict[str, str] = field(default_factory=dict)  # the settings under which each rule's findings were stored
     was_logged_in: bool = False  # pages offered to log out
+    excluded: list[str] | None = None  # the sitemap.exclude under which its listing was decided
     few_pages: str | None = None  # why it found one page or none
 
 
@@ -57,16 +58,33 @@ class Run:
     kind: RunKind
     crawl_id: int | None
     started_at: float
-    outcome: str | None
+    outcome: Outcome | None  # None while it runs, and after a kill
     given: dict[str, Any]
     summary: dict[str, Any]
 
     @property
     def has_results(self) -> bool:
-        return self.kind in ("run", "audit") and self.outcome not in (None, "failed", "interrupted")
+        return self.kind in (RunKind.RUN, RunKind.AUDIT) and self.outcome not in (None, "failed", "interrupted")
+
+    @property
+    def subject(self) -> int | None:
+        """The run whose crawl it published: for `publish`, an earlier one."""
+        return self.summary.get("run")
+
+    @property
+    def release_id(self) -> int | None:
+        """The set of files that it left live."""
+        return self.summary.get("release")
 
 
-def begin_run(db: sqlite3.Connection, kind: str, given: Mapping[str, object]) -> int:
+class StoredRun(NamedTuple):
+    """A run whose crawl is still in the store."""
+
+    run: Run
+    crawl: Crawl
+
+
+def begin_run(db: Store, kind: RunKind, given: Mapping[str, object]) -> int:
     """Call it under the lock, which proves that any run without an outcome was killed."""
     with transaction(db):
         db.execute("UPDATE runs SET outcome = 'interrupted' WHERE outcome IS NULL")
@@ -74,25 +92,27 @@ def begin_run(db: sqlite3.Connection, kind: str, given: Mapping[str, object]) ->
         return db.execute(sql, (kind, time.time(), json.dumps(given, default=str))).lastrowid or 0
 
 
-def attach_crawl(db: sqlite3.Connection, run_id: int, crawl_id: int) -> None:
+def attach_crawl(db: Store, run_id: int, crawl_id: int) -> None:
     db.execute("UPDATE runs SET crawl_id = ? WHERE id = ?", (crawl_id, run_id))
 
 
-def note_clock(db: sqlite3.Connection, crawl: Crawl, run_id: int) -> None:
-    times = [
-        row[0] for row in db.execute("SELECT started_at FROM runs WHERE id <= ? ORDER BY id DESC LIMIT 2", [run_id])
-    ]
-    crawl.notes.clock_floor = times[-1] if times[-1] > times[0] + 60 else None
+def note_clock(db: Store, crawl: Crawl, run_id: int) -> None:
+    """If the run before this one began later than this one, the clock has been set back."""
+    row = db.execute(
+        """SELECT earlier.started_at FROM runs this JOIN runs earlier ON earlier.started_at > this.started_at + 60
+           WHERE this.id = :run AND earlier.id = (SELECT max(id) FROM runs WHERE id < :run)""",
+        {"run": run_id},
+    ).fetchone()
+    crawl.notes.clock_floor = row["started_at"] if row else None
     save_crawl(db, crawl)
 
 
-def end_run(db: sqlite3.Connection, run_id: int, summary: Mapping[str, object]) -> None:
-    db.execute(
-        "UPDATE runs SET outcome = ?, summary = ? WHERE id = ?", (summary["outcome"], json.dumps(summary), run_id)
-    )
+def end_run(db: Store, run_id: int, summary: Summary) -> None:
+    sql = "UPDATE runs SET outcome = ?, summary = ? WHERE id = ?"
+    db.execute(sql, (summary.outcome, json.dumps(summary.as_dict()), run_id))
 
 
-def all_runs(db: sqlite3.Connection) -> list[Run]:
+def all_runs(db: Store) -> list[Run]:
     """Newest first."""
     return [
         Run(
@@ -107,7 +127,7 @@ def all_runs(db: sqlite3.Connection) -> list[Run]:
     ]
 
 
-def find_run(db: sqlite3.Connection, number: int | None = None, kind: str | None = None) -> tuple[Run, Crawl]:
+def find_run(db: Store, number: int | None = None, kind: RunKind | None = None) -> StoredRun:
     """A run whose facts are still stored: the one with this number, or else the last of this kind."""
     runs = all_runs(db)
     if number is None:
@@ -125,20 +145,33 @@ def find_run(db: sqlite3.Connection, number: int | None = None, kind: str | None
     crawl = get_crawl(db, run.crawl_id)
     if not crawl:
         raise UsageError(f"The pages of run {run.id} are no longer stored.", "site.keep_runs sets how many are kept.")
-    return run, crawl
+    return StoredRun(run, crawl)
 
 
-def get_crawl(db: sqlite3.Connection, crawl_id: int | None) -> Crawl | None:
+def last_site_run(db: Store) -> StoredRun | None:
+    """The last run that took in the whole site, and not just a list of its URLs."""
+    for run in all_runs(db):
+        crawl = get_crawl(db, run.crawl_id) if run.has_results else None
+        if crawl and crawl.kind is not CrawlKind.LIST:
+            return StoredRun(run, crawl)
+    return None
+
+
+def last_crawl(db: Store) -> Crawl | None:
+    return get_crawl(db, db.execute("SELECT max(id) FROM crawls").fetchone()[0])
+
+
+def get_crawl(db: Store, crawl_id: int | None) -> Crawl | None:
     row = db.execute("SELECT * FROM crawls WHERE id = ?", (crawl_id,)).fetchone()
     return Crawl(**{**row, "kind": CrawlKind(row["kind"]), "notes": Notes(**json.loads(row["notes"]))}) if row else None
 
 
-def resumable_crawl(db: sqlite3.Connection, kind: str, settings: str) -> Crawl | None:
+def resumable_crawl(db: Store, kind: str, settings: str) -> Crawl | None:
     sql = "SELECT max(id) FROM crawls WHERE is_open AND kind = ? AND resume_digest = ? AND abs(? - progress_at) < ?"
     return get_crawl(db, db.execute(sql, (kind, settings, time.time(), RESUME_WITHIN_SECONDS)).fetchone()[0])
 
 
-def begin_crawl(db: sqlite3.Connection, **columns: str | None) -> Crawl:
+def begin_crawl(db: Store, **columns: str | None) -> Crawl:
     with transaction(db):
         db.execute("UPDATE crawls SET is_open = 0 WHERE kind = :kind", columns)
         _empty_closed_frontiers(db)
@@ -153,7 +186,7 @@ def begin_crawl(db: sqlite3.Connection, **columns: str | None) -> Crawl:
     return crawl
 
 
-def save_crawl(db: sqlite3.Connection, crawl: Crawl) -> None:
+def save_crawl(db: Store, crawl: Crawl) -> None:
     with transaction(db):
         db.execute(
             "UPDATE crawls SET is_open = ?, is_complete = ?, robots_txt = ?, notes = ? WHERE id = ?",
@@ -162,7 +195,13 @@ def save_crawl(db: sqlite3.Connection, crawl: Crawl) -> None:
         _empty_closed_frontiers(db)
 
 
-def _empty_closed_frontiers(db: sqlite3.Connection) -> None:
+def mark_incomplete(db: Store, crawl: Crawl) -> None:
+    """So that no later crawl is compared with it."""
+    crawl.is_complete = False
+    save_crawl(db, crawl)
+
+
+def _empty_closed_frontiers(db: Store) -> None:
     """Work that was never done still gets a visit, or `prune` would free the ids that stored links point to."""
     closed = "FROM frontier WHERE crawl_id IN (SELECT id FROM crawls WHERE NOT is_open)"
     db.execute(
@@ -172,7 +211,7 @@ def _empty_closed_frontiers(db: sqlite3.Connection) -> None:
     db.execute(f"DELETE {closed}")
 
 
-def drop_crawl(db: sqlite3.Connection, crawl_id: int) -> None:
+def drop_crawl(db: Store, crawl_id: int) -> None:
     with transaction(db):
         for table, column in (
             ("visits", "crawl_id"),
@@ -183,20 +222,21 @@ def drop_crawl(db: sqlite3.Connection, crawl_id: int) -> None:
             db.execute(f"DELETE FROM {table} WHERE {column} = ?", (crawl_id,))
 
 
-def previous_complete_crawl(db: sqlite3.Connection, crawl: Crawl) -> Crawl | None:
+def previous_complete_crawl(db: Store, crawl: Crawl) -> Crawl | None:
     """The crawl that this one is compared with."""
     return get_crawl(
         db, db.execute("SELECT max(id) FROM crawls WHERE is_complete AND id < ?", (crawl.id,)).fetchone()[0]
     )
 
 
-def prune(db: sqlite3.Connection, keep_crawls: int) -> None:
+def prune(db: Store, keep_crawls: int) -> None:
     """Keep the last few crawls and those still needed, then drop whatever only the others used."""
     old = db.execute(
         """SELECT id FROM crawls WHERE NOT is_open
            EXCEPT SELECT * FROM (SELECT id FROM crawls ORDER BY id DESC LIMIT ?)
            EXCEPT SELECT * FROM (SELECT id FROM crawls WHERE is_complete ORDER BY id DESC LIMIT 2)
            EXCEPT SELECT max(id) FROM crawls WHERE kind = 'run'
+           EXCEPT SELECT id FROM last_crawl
            EXCEPT SELECT crawl_id FROM runs WHERE id IN (  -- through a long hold, pages keep their dates
                SELECT max(id) FROM runs WHERE outcome IN ('published', 'unchanged'))""",
         (keep_crawls,),

@@ -27,6 +27,10 @@ def add(db: sqlite3.Connection, crawl_id: int, source: str, section: str, items:
         )
 
 
+def has_any(db: sqlite3.Connection, crawl_id: int) -> bool:
+    return db.execute("SELECT 1 FROM sourced WHERE crawl_id = ?", [crawl_id]).fetchone() is not None
+
+
 def blocks(db: sqlite3.Connection, crawl_id: int) -> Iterator[tuple[str, str, list[SourceItem]]]:
     """Source, section and entries. News comes first, so that an article that two sources give is listed as news."""
     for (block_id,) in db.execute(

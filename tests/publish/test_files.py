@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler import nightly
-from crawler.publish.robots_line import names_sitemap, with_sitemap_line
+from crawler.publish.aftercare.robots_line import names_sitemap, with_sitemap_line
 from tests.support.job import field, parts_in
 from tests.support.server import Reply, page
 

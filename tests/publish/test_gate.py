@@ -1,3 +1,4 @@
+import random
 import shlex
 import shutil
 
@@ -6,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.config.model import GateSettings
-from crawler.publish.gate import Change, too_many_added, too_many_removed
+from crawler.publish.change import SetChange
+from crawler.publish.gate import too_many_added, too_many_removed
 from tests.support.job import Job, nightmap
 from tests.support.server import Reply, free_port, page
 
@@ -153,20 +155,30 @@ def test_a_public_url_that_gives_no_answer_holds_a_first_run(site, job):
      (10, 0, 51, True), (0, 0, 9999, False)],
 )  # fmt: skip
 def test_the_limits(before, removed, added, holds):
-    change = Change(before, before - removed + added, removed)
-    assert bool(too_many_removed(change, GateSettings()) + too_many_added(change, GateSettings())) == holds
+    change = SetChange(before, removed, added)
+    assert bool(too_many_removed(change, GateSettings()) or too_many_added(change, GateSettings())) == holds
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.integers(1, 500), st.integers(0, 500), st.integers(0, 500))
-def test_additions_never_hide_removals_and_losing_more_never_passes(before, removed, added):
-    def holds(removed, added):
-        return bool(too_many_removed(Change(before, before - removed + added, removed), GateSettings()))
+@given(st.integers(1, 500), st.integers(0, 500))
+def test_losing_more_never_passes_and_losing_half_never_does(before, removed):
+    def holds(removed):
+        return bool(too_many_removed(SetChange(before, min(removed, before), 0), GateSettings()))
 
-    removed = min(removed, before)
-    assert holds(removed, added) == holds(removed, 0)
-    assert holds(min(removed + 1, before), added) >= holds(removed, added)
-    assert holds(removed, added) or 2 * removed < before
+    assert holds(removed + 1) >= holds(removed)
+    assert holds(removed) or 2 * removed < before
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_gate_counts_the_urls_that_leave_however_many_arrive(job, seed):
+    draw = random.Random(seed)
+    before = {f"/{n}" for n in range(200)}
+    leaving = set(draw.sample(sorted(before), draw.randrange(11, 45)))
+    arriving = {f"/new-{n}" for n in range(len(leaving) + draw.randrange(5))}
+    job.set(crawl__enabled=False, source=[{"name": "s", "urls": sorted(before)}]).run()
+    summary = job.set(source=[{"name": "s", "urls": sorted(before - leaving | arriving)}]).run("held")
+    assert (summary.removed, summary.added) == (len(leaving), len(arriving))
+    assert summary.reasons[0].startswith(f"{len(leaving)} of 200 URLs would be removed")
 
 
 def test_the_live_files_are_the_baseline_after_a_publish_elsewhere_or_by_another_store(shop, job, tmp_path, clock):

@@ -14,7 +14,7 @@ from lxml import etree
 
 from crawler import nightly
 from crawler.config import load
-from crawler.jobs.examine import stored_report
+from crawler.jobs.report import stored_report
 from crawler.report.formats import as_json
 
 COMMAND = str(Path(sys.executable).with_name("nightmap"))

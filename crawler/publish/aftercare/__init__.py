@@ -1,25 +1,65 @@
 """What follows a publish. None of it can undo one, and none of it fails silently."""
 
-from crawler.core.summary import Summary
-from crawler.jobs.supervise import loudly
-from crawler.publish.aftercare import cache, indexnow, verify
-from crawler.publish.job import Publisher
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from crawler.publish.aftercare import cache, indexnow, robots_line, verify
+from crawler.publish.destination import Destination
+from crawler.publish.install import delete_retired
+from crawler.publish.job import Publication
+from crawler.store.faults import Setback, attempt
 from crawler.store.runs import Crawl
 
 
-def follow_up(publisher: Publisher, crawl: Crawl, summary: Summary) -> None:
-    settings, is_announced = publisher.settings, False
-    with loudly(summary, "robots.txt could not be updated"):
-        summary.warnings += filter(None, [advice := publisher.announce()])
-        is_announced = settings.publish.robots and not advice
-    with loudly(summary, "Old files could not be deleted"):
-        publisher.tidy()
+@dataclass(frozen=True)
+class Aftercare:
+    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    is_verified: bool = False
+    warmed: int = 0
+    submitted: int = 0
+
+
+def follow_up(destination: Destination, crawl: Crawl, publication: Publication) -> Aftercare:
+    settings = destination.settings
+    warnings, problems = [], []
+
+    def send(failure: str, step: Callable[[], tuple[int, str | None]]) -> int:
+        """For a step that returns how many URLs it dealt with, and what went wrong with the rest."""
+        result = attempt(failure, step)
+        count, problem = (0, result.text) if isinstance(result, Setback) else result
+        if problem:
+            problems.append(problem)
+        return count
+
+    has_line = False
+    if settings.publish.robots:
+        advice = attempt("robots.txt could not be updated", lambda: robots_line.announce(destination))
+        has_line = advice is None
+        if isinstance(advice, Setback):
+            problems.append(advice.text)
+        elif advice:
+            warnings.append(advice)
+
+    if setback := attempt("Old files could not be deleted", lambda: _tidy(destination, publication)):
+        problems.append(setback.text)
+
+    is_verified = False
     if settings.publish.verify:
-        with loudly(summary, "The published files could not be verified"):
-            verify.verify(publisher, summary, expects_line=is_announced)
-    if settings.warm.after_publish:
-        with loudly(summary, "Warming failed"):
-            cache.warm_changes(publisher.db, settings, publisher.site, summary)
-    if settings.indexnow.key:
-        with loudly(summary, "IndexNow was not told"):
-            indexnow.submit(publisher, crawl, summary)
+        fault = attempt(
+            "The published files could not be verified", lambda: verify.fault(destination, publication, has_line)
+        )
+        is_verified = fault is None
+        if fault:
+            problems.append(fault.text if isinstance(fault, Setback) else fault)
+
+    warmed = send("Warming failed", lambda: cache.warm_changes(destination)) if settings.warm.after_publish else 0
+    submitted = (
+        send("IndexNow was not told", lambda: indexnow.submit(destination, crawl)) if settings.indexnow.key else 0
+    )
+    return Aftercare(warnings, problems, is_verified, warmed, submitted)
+
+
+def _tidy(destination: Destination, publication: Publication) -> None:
+    destination.releases.prune(destination.settings.publish.keep_backups)
+    delete_retired(destination, publication.deletable)

@@ -1,27 +1,25 @@
-"""Warm what a publish added or changed."""
+"""Warm what a publish added or changed, at its public address."""
 
-import sqlite3
-
-from crawler.config import Settings
-from crawler.core.summary import Summary
-from crawler.core.urls import Site
 from crawler.http.warmer import warm_urls
+from crawler.publish.destination import Destination
 from crawler.reader.access import client_settings
-from crawler.store.db import tuples
+from crawler.store import outbox
 
 _WARM_AT_ONCE = 10_000
 
 
-def warm_changes(db: sqlite3.Connection, settings: Settings, site: Site, summary: Summary) -> None:
-    """Warm the URLs that were added or changed, at their public address."""
-    crawl, failed = client_settings(settings, site.root, was_typed=False), []
-    sql = f"SELECT loc FROM outbox WHERE to_warm ORDER BY loc LIMIT {_WARM_AT_ONCE}"
-    while urls := [loc for (loc,) in tuples(db, sql)]:
-        result = warm_urls(urls, crawl, settings.warm, site.root)
-        summary.warmed += result.count - len(result.failed)
+def warm_changes(destination: Destination) -> tuple[int, str | None]:
+    """Return how many URLs were warmed, and what went wrong with the rest."""
+    db, settings, root = destination.db, destination.settings, destination.site.root
+    crawl_settings = client_settings(settings, root, was_typed=False)
+    warmed, failed = 0, []
+    while urls := outbox.to_warm(db, _WARM_AT_ONCE):
+        result = warm_urls(urls, crawl_settings, settings.warm, root)
+        warmed += result.count - len(result.failed)
         failed += result.failed
-        db.execute("UPDATE outbox SET to_warm = 0 WHERE to_warm AND loc <= ?", [urls[-1]])
-    db.execute("DELETE FROM outbox WHERE NOT to_warm AND NOT to_submit")
-    if failed:
-        examples = ", ".join(f"{failure['url']} ({failure['error']})" for failure in failed[:3])
-        summary.warn_loudly(f"Warming could not load {len(failed):,} of the new and changed URLs: {examples}.")
+        outbox.mark_warmed(db, urls[-1])
+    outbox.drop_done(db)
+    if not failed:
+        return warmed, None
+    examples = ", ".join(f"{failure['url']} ({failure['error']})" for failure in failed[:3])
+    return warmed, f"Warming could not load {len(failed):,} of the new and changed URLs: {examples}."

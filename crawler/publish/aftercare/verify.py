@@ -1,30 +1,40 @@
 """Fetch what was published as a search engine would, to catch a wrong web root or a stale CDN."""
 
-from crawler.core.summary import Summary
-from crawler.publish import robots_line
-from crawler.publish.baseline import content_digest
-from crawler.publish.job import Publisher
+from collections.abc import Iterator
+
+from crawler.publish.aftercare import robots_line
+from crawler.publish.destination import Destination
+from crawler.publish.job import Publication
+from crawler.publish.read_back import content_digest
 from crawler.sitemap.stream import MAX_READ_BYTES
 
+_SHOWN = 4  # the last ones, since the index and robots.txt come last
 
-def verify(publisher: Publisher, summary: Summary, expects_line: bool) -> None:
-    release, faults = publisher.live_release(), []
-    assert release and summary.index_url
-    with publisher.client() as client:
-        for file in release.files:  # all of them: one that was stale last night may be still
-            answer = client.get(url := publisher.files_url + file.name, max_bytes=MAX_READ_BYTES)
+
+def fault(destination: Destination, publication: Publication, expects_line: bool) -> str | None:
+    differences = list(_differences(destination, publication, expects_line))
+    if not differences:
+        return None
+    more = f", and {len(differences) - _SHOWN:,} more" if len(differences) > _SHOWN else ""
+    return (
+        f"The site does not serve what was published: {'; '.join(differences[-_SHOWN:])}{more}. "
+        f"Check that {destination.web_root} is what {destination.files_url} serves, and purge any CDN."
+    )
+
+
+def _differences(destination: Destination, publication: Publication, expects_line: bool) -> Iterator[str]:
+    with destination.client() as http:
+        for file in publication.files:  # all of them: one that was stale last night may be still
+            url = destination.files_url + file.name
+            answer = http.get(url, max_bytes=MAX_READ_BYTES)
             if not answer.ok:
-                faults.append(f"{url} gives {answer.describe()}")
+                yield f"{url} gives {answer.describe()}"
             elif content_digest(answer.body) != file.content:
-                faults.append(f"{url} is not the file that was published")
-        if expects_line:
-            answer = client.get(url := f"{publisher.site.origin}/{robots_line.NAME}", max_bytes=MAX_READ_BYTES)
-            if not answer.ok or not robots_line.names_sitemap(answer.body, summary.index_url):
-                faults.append(f"{url} lacks the Sitemap line" if answer.ok else f"{url} gives {answer.describe()}")
-    summary.is_verified = not faults
-    if faults:
-        more = f", and {len(faults) - 4:,} more" * (len(faults) > 4)
-        summary.warn_loudly(
-            f"The site does not serve what was published: {'; '.join(faults[-4:])}{more}. "
-            f"Check that {publisher.folder} is what {publisher.files_url} serves, and purge any CDN."
-        )
+                yield f"{url} is not the file that was published"
+        if expects_line and publication.index_url:
+            url = f"{destination.site.origin}/{robots_line.NAME}"
+            answer = http.get(url, max_bytes=MAX_READ_BYTES)
+            if not answer.ok:
+                yield f"{url} gives {answer.describe()}"
+            elif not robots_line.names_sitemap(answer.body, publication.index_url):
+                yield f"{url} lacks the Sitemap line"

@@ -2,12 +2,10 @@
 
 import re
 
-from crawler.core.urls import origin_of
-from crawler.http import BlockingClient
-from crawler.publish.web_root import WebRoot
+from crawler.core.robots import MAX_BYTES
+from crawler.publish.destination import Destination
 
 NAME = "robots.txt"
-_READ_BYTES = 512_000  # Google reads no further
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -25,32 +23,33 @@ def with_sitemap_line(robots: bytes, index_url: str) -> bytes:
     newline = first_break[0] if first_break else b"\n"
     line = b"Sitemap: " + index_url.encode() + newline
     rules = robots.removeprefix(_BOM)
-    if len(robots) + len(line) > _READ_BYTES:
+    if len(robots) + len(line) > MAX_BYTES:  # at the end, Google would not come to it
         return robots[: len(robots) - len(rules)] + line + rules
     return robots + (newline if rules and not rules.endswith((b"\n", b"\r")) else b"") + line
 
 
-def announce(
-    folder: WebRoot, client: BlockingClient, site_root: str, files_url: str, index_name: str, is_whole_site: bool
-) -> str | None:
+def announce(destination: Destination) -> str | None:
     """Add the line where that is safe. Otherwise return what to tell the owner, if anything."""
-    index_url, robots_url = files_url + index_name, f"{origin_of(site_root)}/{NAME}"
-    is_web_root = files_url + NAME == robots_url
-    robots = folder.read(NAME) if is_web_root else None
-    if robots is None and not (is_web_root and is_whole_site):
+    settings, web_root = destination.settings, destination.web_root
+    index_url, robots_url = destination.files_url + settings.sitemap.index, f"{destination.site.origin}/{NAME}"
+    is_site_root = destination.files_url + NAME == robots_url
+    is_whole_site = is_site_root and str(settings.site.folder) == str(web_root)
+    robots = web_root.read(NAME) if is_site_root else None
+    if robots is None and not is_whole_site:
         # A new file would hide the rules that a CMS generates, so the site must say that it has none.
-        served = client.get(robots_url, max_bytes=_READ_BYTES)
+        with destination.client() as http:
+            served = http.get(robots_url, max_bytes=MAX_BYTES)
         if served.ok and names_sitemap(served.body, index_url):
             return None
-        if not is_web_root or served.status not in (404, 410):
+        if not is_site_root or served.status not in (404, 410):
             return f"Add this line to {robots_url}: Sitemap: {index_url}"
-    elif robots and b"\0" in robots:
+    if robots and b"\0" in robots:
         return f"{NAME} is not UTF-8 text, which crawlers need. Save it as that, and add: Sitemap: {index_url}"
     edited = with_sitemap_line(robots or b"", index_url)
-    try:
-        if edited != robots:
-            folder.prepare(NAME, edited)
-            folder.commit(NAME)
-    finally:
-        folder.discard([NAME])
+    if edited != robots:
+        try:
+            web_root.prepare(NAME, edited)
+            web_root.commit(NAME)
+        finally:
+            web_root.discard([NAME])
     return None

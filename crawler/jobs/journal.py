@@ -1,0 +1,156 @@
+"""The results of a job's stages so far, and the one place that turns them into a Summary."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar, assert_never
+
+from crawler.audit.job import Audit
+from crawler.config import Settings
+from crawler.core.dates import readable
+from crawler.core.progress import Progress, Stage
+from crawler.core.records import CrawlKind
+from crawler.core.summary import Summary
+from crawler.jobs.examine import Examined
+from crawler.jobs.gather import Gathered
+from crawler.listing.decide import Listing
+from crawler.publish.aftercare import Aftercare
+from crawler.publish.job import Publication
+from crawler.store.db import Store
+from crawler.store.faults import Setback
+from crawler.store.runs import Crawl
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """An earlier run that this job acts on."""
+
+    summary: Summary
+    crawl: Crawl
+
+
+@dataclass(frozen=True)
+class Audited:
+    """The end of a job that publishes nothing."""
+
+    crawl: Crawl
+    listing: Listing
+
+
+@dataclass(frozen=True)
+class Reported:
+    path: Path
+
+
+StageResult = Gathered | Recalled | Examined | Audited | Publication | Aftercare | Reported | Setback
+R = TypeVar("R", bound=StageResult)
+
+
+class Journal:
+    """When a job is cut short, its summary still tells of the stages that ended."""
+
+    def __init__(self, db: Store, settings: Settings, run_number: int, opening: Summary) -> None:
+        self.db = db
+        self.settings = settings
+        self.run_number = run_number
+        self.summary = replace(opening, run=run_number)
+        self.audit: Audit | None = None
+
+    def note(self, result: R) -> R:
+        self.summary = with_result(self.summary, result, self.settings)
+        if isinstance(result, Examined):
+            self.audit = result.audit
+        return result
+
+    def note_progress(self, progress: Progress) -> None:
+        if progress.stage is Stage.CRAWLING:
+            self.summary = replace(self.summary, fetched=progress.fetched, not_modified=progress.not_modified)
+
+
+def with_result(summary: Summary, result: StageResult, settings: Settings) -> Summary:
+    match result:
+        case Gathered():
+            summary = replace(summary, fetched=result.fetched, not_modified=result.not_modified)
+            return _with_crawl(summary, result.crawl, settings)
+        case Recalled(earlier):
+            summary = replace(summary, run=earlier.run, findings=earlier.findings)
+            summary = replace(summary, fetched=earlier.fetched, not_modified=earlier.not_modified)
+            return _with_crawl(summary, result.crawl, settings)
+        case Examined():
+            return _with_audit(summary, result)
+        case Audited():
+            return _as_audited(summary, result)
+        case Publication():
+            return _with_publication(summary, result)
+        case Aftercare():
+            summary = replace(summary, is_verified=result.is_verified, warmed=result.warmed, submitted=result.submitted)
+            return summary.with_warnings(result.warnings).with_problems(result.problems)
+        case Reported():
+            return replace(summary, report=str(result.path))
+        case Setback():
+            return summary.with_problems([result.text])
+        case _:
+            assert_never(result)
+
+
+def _with_crawl(summary: Summary, crawl: Crawl, settings: Settings) -> Summary:
+    notes = crawl.notes
+    summary = replace(summary, site=settings.site_of(crawl).root, complete=not notes.incomplete)
+    summary = summary.with_warnings(notes.warnings)
+    if not notes.clock_floor:
+        return summary
+    problem = (
+        f"This machine's clock is behind the last run, which began at {readable(notes.clock_floor)}. "
+        "No date was moved backwards. Check the clock."
+    )
+    return summary.with_problems([problem])
+
+
+def _with_audit(summary: Summary, examined: Examined) -> Summary:
+    audit = examined.audit
+    crashes = [
+        f"The audit rule {rule} crashed, and found nothing: {error}. This is a bug in nightmap."
+        for rule, error in audit.crashed.items()
+    ]
+    return replace(
+        summary.with_problems(crashes),
+        findings=audit.counts(),
+        new_findings=audit.counts(new_only=True),
+        is_compared=bool(audit.previous or audit.baseline),
+        fixed=examined.fixed,
+        top_rules=examined.top_rules,
+        new_errors=examined.new_errors,
+        crashed_rules=list(audit.crashed),
+    )
+
+
+def _as_audited(summary: Summary, audited: Audited) -> Summary:
+    notes = audited.crawl.notes
+    return replace(
+        summary.with_warnings([notes.few_pages] if notes.few_pages else []),
+        outcome="audited",
+        urls=audited.listing.pages_listed,
+        reasons=notes.incomplete,
+        complete=summary.complete and notes.collapsed_at is None,
+        is_list=audited.crawl.kind is CrawlKind.LIST,
+    )
+
+
+def _with_publication(summary: Summary, publication: Publication) -> Summary:
+    is_held, change = publication.outcome == "held", publication.change
+    return replace(
+        summary.with_warnings(publication.warnings).with_problems(publication.problems),
+        outcome=publication.outcome,
+        complete=summary.complete or publication.outcome == "rolled-back",
+        reasons=publication.reasons if is_held else [],
+        overridden=[] if is_held else publication.reasons,
+        approve=publication.approve,
+        urls=change.after,
+        added=change.added,
+        removed=change.removed,
+        changed=change.redated,
+        files=[file.name for file in publication.files],
+        written=publication.written,
+        location=publication.location,
+        index_url=publication.index_url,
+        release=publication.release_id,
+    )

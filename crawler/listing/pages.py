@@ -1,0 +1,70 @@
+"""What the sitemap says of each listed page that was crawled."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache, partial
+
+from crawler.config.model import SitemapSettings
+from crawler.core.records import Detail, Directive, from_json
+from crawler.core.urls import MAX_URL_LENGTH, rfc3986
+from crawler.listing.dates import changefreq, next_date
+from crawler.listing.hints import Hints
+from crawler.sitemap.entry import Alternate, Entry, Image
+from crawler.sitemap.write import rest_xml
+from crawler.store import listing
+from crawler.store.db import Store
+from crawler.store.runs import Crawl
+from crawler.store.staged import PageEntry, StagedEntries
+
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}|[xX]-[dD]efault")
+
+
+def page_entries(
+    db: Store, crawl: Crawl, settings: SitemapSettings, staged: StagedEntries, now: float
+) -> Iterator[PageEntry]:
+    """In URL order. Dates that are new go to `staged`, to be stored if the set is published."""
+    hints, extras = Hints(settings), _Extras(db, crawl, settings)
+    clock_floor = crawl.notes.clock_floor or 0
+    for page in listing.listed_pages(db, crawl):
+        dated = page.published
+        if not page.is_failing:
+            fetched_at = max(page.fetched_at, clock_floor)
+            dated = next_date(dated, page.fingerprint, page.own_date, page.header_date, fetched_at)
+        if dated is None:
+            continue  # it fails and never had a date, so only its source can speak for it
+        if dated != page.published:
+            staged.add_date(page.url_id, dated, crawl.fingerprint_digest)
+        section, frequency, priority = hints.of(page.url)
+        if not frequency and settings.changefreq:
+            frequency = changefreq(dated, now)
+        if priority is None:
+            priority = settings.default_priority
+        alternates_xml, images_xml = extras.xml(from_json(page.extras), page.robots) if page.extras else ("", "")
+        yield PageEntry(rfc3986(page.url), section, dated.lastmod, frequency, priority, alternates_xml, images_xml)
+
+
+class _Extras:
+    def __init__(self, db: Store, crawl: Crawl, settings: SitemapSettings) -> None:
+        self._settings = settings
+        self._is_not_indexable = lru_cache(maxsize=20_000)(partial(listing.is_not_indexable, db, crawl.id))
+
+    def xml(self, detail: Detail, robots: int) -> tuple[str, str]:
+        """Of a page's language versions, and of its images."""
+        alternates = self._alternates(detail) if self._settings.hreflang else ()
+        has_images = self._settings.images and not robots & Directive.NOIMAGEINDEX
+        images = _images(detail) if has_images else ()
+        return rest_xml(Entry("", alternates=alternates)), rest_xml(Entry("", images=images))
+
+    def _alternates(self, detail: Detail) -> tuple[Alternate, ...]:
+        """A version that cannot be indexed is no alternate. One that fails for now still is, or files would flap."""
+        declared = dict.fromkeys((code, url) for code, url in detail.get("hreflang", ()))
+        return tuple(
+            Alternate(code, rfc3986(url))
+            for code, url in declared
+            if _LANGUAGE_TAG.fullmatch(code) and len(url) <= MAX_URL_LENGTH and not self._is_not_indexable(url)
+        )
+
+
+def _images(detail: Detail) -> tuple[Image, ...]:
+    locs = map(rfc3986, detail.get("images", ()))
+    return tuple(Image(loc) for loc in locs if len(loc) <= MAX_URL_LENGTH)

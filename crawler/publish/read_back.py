@@ -1,0 +1,73 @@
+"""Read published files back: whose they are, and what they hold."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from enum import Enum, auto
+
+from crawler.config import Settings
+from crawler.config.model import part_number
+from crawler.core.dates import parse_date, w3c
+from crawler.sitemap.entry import Entry
+from crawler.sitemap.parse import entries
+from crawler.sitemap.stream import MAX_READ_BYTES, Kind, SitemapError, Stream
+from crawler.sitemap.write import mark
+from crawler.store.releases import digest
+
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+class Author(Enum):
+    US = auto()  # nightmap, for this site
+    ANOTHER = auto()
+    UNKNOWN = auto()  # it is no sitemap at all
+
+
+def author_of(data: bytes, site_root: str) -> Author:
+    try:
+        comments = Stream(io.BytesIO(data)).comments
+    except SitemapError:
+        return Author.UNKNOWN
+    return Author.US if mark(site_root) in comments else Author.ANOTHER
+
+
+def entries_in(data: bytes, kind: Kind) -> Iterator[Entry]:
+    """As much as can be read of a file, if it is of this kind."""
+    with suppress(SitemapError):
+        stream = Stream(io.BytesIO(data))
+        if stream.kind is kind:
+            yield from entries(stream)
+
+
+def parts_named(index: bytes | None, site_root: str) -> dict[str, str | None]:
+    """The file names and dates in an index, if it is ours."""
+    if not index or author_of(index, site_root) is not Author.US:
+        return {}
+    named = {entry.loc.rpartition("/")[2]: clean_date(entry.lastmod) for entry in entries_in(index, Kind.INDEX)}
+    return {name: lastmod for name, lastmod in named.items() if re.fullmatch(r"\w[\w.-]*", name)}
+
+
+def clean_date(text: str | None) -> str | None:
+    moment = parse_date(text) if text else None
+    return w3c(moment) if moment else None
+
+
+def place_of(name: str, settings: Settings) -> tuple[str, int]:
+    """The section and number that a file name stands for, or number 0 if today's settings would not write it."""
+    for section in settings.sections:
+        if number := part_number(settings.sitemap.file_pattern(section), name):
+            return section, number
+    return "", 0
+
+
+def content_digest(data: bytes) -> str:
+    """Of a file's XML. It is empty if the file is damaged."""
+    if not data.startswith(_GZIP_MAGIC):
+        return digest(data)
+    try:
+        return digest(gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_READ_BYTES))
+    except (OSError, EOFError, zlib.error):
+        return ""

@@ -1,0 +1,41 @@
+"""Each crawled page's date as last published. It outlives a temporary failure."""
+
+from typing import NamedTuple
+
+from crawler.core.records import Reason
+from crawler.store.db import Store
+
+
+class Dated(NamedTuple):
+    lastmod: str | None
+    fingerprint: int | None  # None if it cannot be compared with today's
+    first_seen: float
+
+
+def carry_over(db: Store, old_origin: str, new_origin: str) -> None:
+    """Give each page on the new origin the date that it had on the old one."""
+    db.execute(
+        """INSERT OR IGNORE INTO dates (url_id, lastmod, first_seen)
+           SELECT new.id, lastmod, first_seen FROM dates CROSS JOIN urls old ON old.id = url_id
+           JOIN urls new ON new.url = :new || substr(old.url, length(:old) + 1)
+           WHERE instr(old.url, :old || '/') = 1""",
+        {"old": old_origin, "new": new_origin},
+    )
+
+
+def forget_gone(db: Store, crawl_id: int) -> None:
+    """A page that is gone for good starts afresh if it comes back."""
+    db.execute(
+        "DELETE FROM dates WHERE url_id IN (SELECT url_id FROM visits WHERE crawl_id = ? AND reason IN (?, ?))",
+        (crawl_id, Reason.CLIENT_ERROR, Reason.REDIRECT),
+    )
+
+
+def follow_rollback(db: Store) -> None:
+    """Where the restored files have a page's earlier date, its earlier fingerprint comes back with it."""
+    db.execute(
+        """UPDATE dates SET lastmod = earlier_lastmod, fingerprint = earlier_fingerprint, earlier_fingerprint = NULL
+           WHERE earlier_fingerprint IS NOT NULL AND EXISTS (
+               SELECT 1 FROM urls u JOIN published p ON p.loc = as_loc(u.url)
+               WHERE u.id = url_id AND p.lastmod IS earlier_lastmod AND p.lastmod IS NOT dates.lastmod)"""
+    )

@@ -1,0 +1,103 @@
+"""What the listing decides from, its stored decision, and the pages that it lists."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from crawler.core.records import FAILING_SQL, Flag, Reason, Trait, to_json
+from crawler.core.urls import as_linked
+from crawler.store.dates import Dated
+from crawler.store.db import Store, tuples
+from crawler.store.runs import Crawl
+
+_BATCH_IDS = 50_000
+
+
+class Candidate(NamedTuple):
+    url_id: int
+    url: str
+    role: str
+    reason: str | None  # the crawl's verdict
+    left_out: str | None  # the decision that is stored now
+    has_facts: bool
+    is_linked: bool
+    is_from_source: bool
+    failing_seconds: float | None  # since its last good answer, if it fails for now and is in the live set
+
+
+class ListedPage(NamedTuple):
+    url_id: int
+    url: str
+    is_failing: bool
+    fetched_at: float
+    header_date: float | None
+    robots: int
+    fingerprint: int
+    own_date: str | None
+    extras: str | None  # its detail as JSON, if that has images or hreflang
+    published: Dated | None
+
+
+class Absence(NamedTuple):
+    """Why a URL that the crawl met is not listed."""
+
+    left_out: Reason
+    status: int | None
+    needed_status: int | None
+
+
+def candidates(db: Store, crawl_id: int) -> Iterator[Candidate]:
+    rows = tuples(
+        db,
+        f"""SELECT url_id, url, role, reason, left_out, facts_id IS NOT NULL, depth IS NOT NULL,
+                   flags & {Flag.FROM_SOURCE} != 0,
+                   CASE WHEN reason IN {FAILING_SQL} AND facts_id IS NOT NULL
+                        AND EXISTS (SELECT 1 FROM dates WHERE url_id = v.url_id)
+                        AND EXISTS (SELECT 1 FROM published WHERE loc = as_loc(url)) THEN fetched_at - good_at END
+            FROM visits v CROSS JOIN urls u ON u.id = v.url_id WHERE crawl_id = ?""",
+        [crawl_id],
+    )
+    return map(Candidate._make, rows)
+
+
+def set_left_out(db: Store, crawl_id: int, url_ids: Sequence[int], left_out: Reason | None) -> None:
+    sql = "UPDATE visits SET left_out = ? WHERE crawl_id = ? AND url_id IN (SELECT value FROM json_each(?))"
+    for start in range(0, len(url_ids), _BATCH_IDS):
+        db.execute(sql, (left_out, crawl_id, to_json(list(url_ids[start : start + _BATCH_IDS]))))
+
+
+def listed_pages(db: Store, crawl: Crawl) -> Iterator[ListedPage]:
+    """The listed pages that have facts, in URL order. A fingerprint that was made another way is left out."""
+    rows = tuples(
+        db,
+        f"""SELECT u.id, u.url, v.reason IS NOT NULL, v.fetched_at, v.header_date, v.robots | f.robots, f.fingerprint,
+                   f.modified, CASE WHEN f.traits & {Trait.SITEMAP_EXTRAS} THEN f.detail END,
+                   d.lastmod, CASE WHEN d.fingerprint_digest = :digest THEN d.fingerprint END, d.first_seen
+            FROM urls u CROSS JOIN visits v ON v.crawl_id = :crawl AND v.url_id = u.id
+            JOIN facts f ON f.id = v.facts_id LEFT JOIN dates d ON d.url_id = u.id
+            WHERE v.left_out IS NULL ORDER BY u.url""",
+        {"crawl": crawl.id, "digest": crawl.fingerprint_digest},
+    )
+    for *page, lastmod, fingerprint, first_seen in rows:
+        page.append(None if first_seen is None else Dated(lastmod, fingerprint, first_seen))
+        yield ListedPage._make(page)
+
+
+def left_out_of_sources(db: Store, crawl_id: int) -> Iterator[str]:
+    """The URLs, as a sitemap states them, that a source gives and that were decided against."""
+    sql = f"""SELECT as_loc(url) FROM visits JOIN urls ON id = url_id
+              WHERE crawl_id = ? AND flags & {Flag.FROM_SOURCE} AND left_out IS NOT NULL"""
+    return (loc for (loc,) in tuples(db, sql, [crawl_id]))
+
+
+def is_not_indexable(db: Store, crawl_id: int, url: str) -> bool:
+    """Whether the crawl found against a page. A failure that may pass proves nothing."""
+    sql = f"""SELECT 1 FROM urls JOIN visits ON crawl_id = ? AND url_id = id
+              WHERE url = ? AND role = 'page' AND reason NOT IN {FAILING_SQL}"""
+    return db.execute(sql, (crawl_id, url)).fetchone() is not None
+
+
+def absence_of(db: Store, crawl_id: int, loc: str) -> Absence | None:
+    sql = """SELECT left_out, status, needed_status FROM urls JOIN visits ON crawl_id = ? AND url_id = id
+             WHERE url IN (?, ?) AND left_out IS NOT NULL"""
+    row = db.execute(sql, (crawl_id, loc, as_linked(loc))).fetchone()
+    return Absence(Reason(row["left_out"]), row["status"], row["needed_status"]) if row else None

@@ -1,0 +1,50 @@
+"""Every URL in the live set of files: the baseline that the gate compares with."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from crawler.core.dates import DAY_SECONDS
+from crawler.store.db import Store, insert, transaction
+
+
+class Published(NamedTuple):
+    loc: str
+    section: str
+    part: int  # the number of its file
+    lastmod: str | None
+    is_news: bool
+
+
+class FoundEntry(NamedTuple):
+    """An entry of a file that was found in place."""
+
+    published: Published
+    known_days: int  # how long the page had been known at least
+
+
+def entry_of(db: Store, loc: str) -> Published | None:
+    row = db.execute("SELECT * FROM published WHERE loc = ?", [loc]).fetchone()
+    return Published(**row) if row else None
+
+
+def any_loc(db: Store) -> str | None:
+    row = db.execute("SELECT loc FROM published LIMIT 1").fetchone()
+    return row["loc"] if row else None
+
+
+def take_over(db: Store, entries: Iterable[FoundEntry], now: float) -> None:
+    """Make these the baseline, and their dates those of the crawled pages. If `entries` raises, nothing changes."""
+    with transaction(db):
+        db.execute("DELETE FROM published")
+        db.execute("CREATE TEMP TABLE taken (loc TEXT PRIMARY KEY, section, part, lastmod, is_news, days)")
+        insert(db, "INSERT OR IGNORE INTO taken", ((*entry.published, entry.known_days) for entry in entries))
+        db.execute("INSERT INTO published SELECT loc, section, part, lastmod, is_news FROM taken ORDER BY loc")
+        db.execute(
+            f"""INSERT INTO dates (url_id, lastmod, first_seen)
+                SELECT id, lastmod, ? - days * {DAY_SECONDS} FROM urls CROSS JOIN taken ON loc = as_loc(url)
+                WHERE EXISTS (SELECT 1 FROM taken)
+                ON CONFLICT (url_id) DO UPDATE SET lastmod = excluded.lastmod, fingerprint = NULL
+                WHERE lastmod IS NOT excluded.lastmod""",
+            [now],
+        )
+        db.execute("DROP TABLE taken")

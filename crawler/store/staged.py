@@ -1,0 +1,255 @@
+"""The entries of a set of files that is not yet live.
+
+They are a scratch database beside its files, so that a held night leaves nothing in the store.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from crawler.core.records import UNFIT_SQL, Flag, to_json
+from crawler.store.dates import Dated
+from crawler.store.db import Store, insert, transaction, tuples
+from crawler.store.outbox import Followers, Submit
+
+ENTRIES_FILE = ".entries.db"
+
+_DATES_HELD = 4_096
+_SCHEMA = """
+PRAGMA staged.journal_mode = OFF; PRAGMA staged.synchronous = OFF; PRAGMA staged.cache_size = -12000;
+CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL UNIQUE, section, lastmod, rest, is_news);
+-- Entries that were published before, with the file they were in, or 0 if they have changed section.
+CREATE TABLE staged.stays (seq INTEGER PRIMARY KEY, section TEXT, part INTEGER, has_changed INTEGER);
+CREATE TABLE staged.placed (seq INTEGER PRIMARY KEY, part INTEGER);
+CREATE TABLE staged.dates (url_id, lastmod, fingerprint, fingerprint_digest, first_seen);
+CREATE TABLE staged.lost (loc TEXT, section TEXT, is_news INTEGER, lastmod TEXT);
+-- Crawled pages that wait to be merged with the sources. A row with no section is one that is left out.
+CREATE TABLE staged.crawled (loc TEXT UNIQUE, section, lastmod, changefreq, priority, alternates, images);
+"""
+
+# Plain tuples, since there may be millions: loc, section, lastmod, the XML that follows lastmod, and whether it is news
+EntryRow = tuple[str, str, str | None, str, bool]
+# seq (its place in the order of writing), loc, lastmod, and the XML that follows lastmod
+WritingRow = tuple[int, str, str | None, str]
+
+
+class PageEntry(NamedTuple):
+    """What the sitemap says of a crawled page."""
+
+    loc: str
+    section: str
+    lastmod: str | None
+    changefreq: str | None
+    priority: float
+    alternates_xml: str
+    images_xml: str
+
+
+class SectionTally(NamedTuple):
+    had: int
+    had_news: int
+    lost: int
+    aged_news: int  # of those lost
+    has_broken_news: bool
+
+
+class SetTally(NamedTuple):
+    """The staged entries against the published ones."""
+
+    sections: dict[str, SectionTally]  # of the published set
+    entries: int
+    staying: int
+    redated: int
+    new_news: int
+
+
+@contextmanager
+def reopened(db: Store, folder: Path) -> Iterator["StagedEntries"]:
+    db.execute("ATTACH ? AS staged", [str(folder / ENTRIES_FILE)])
+    try:
+        yield StagedEntries(db)
+    finally:
+        with suppress(sqlite3.OperationalError):  # an error on its way out may still hold a cursor
+            db.execute("DETACH staged")
+
+
+@contextmanager
+def begun(db: Store, folder: Path) -> Iterator["StagedEntries"]:
+    (folder / ENTRIES_FILE).unlink(missing_ok=True)
+    with reopened(db, folder) as entries:
+        db.executescript(_SCHEMA)
+        yield entries
+
+
+class StagedEntries:
+    """Add the entries, `compare` them, `place` them in files, and at last `adopt` them."""
+
+    def __init__(self, db: Store) -> None:
+        self._db = db
+        self._dates: list[tuple[object, ...]] = []
+
+    def __len__(self) -> int:
+        return self._number("SELECT coalesce(max(seq), 0) FROM staged.entries")
+
+    def __contains__(self, loc: str) -> bool:
+        return bool(self._number("SELECT count(*) FROM staged.entries WHERE loc = ?", loc))
+
+    def add(self, rows: Iterable[EntryRow]) -> int:
+        """Return how many were new. A URL that is already there keeps its first entry."""
+        before = len(self)
+        with transaction(self._db):
+            insert(self._db, "INSERT OR IGNORE INTO staged.entries (loc, section, lastmod, rest, is_news)", rows)
+            self._flush_dates()
+        return len(self) - before
+
+    def add_placed(self, rows: Iterable[EntryRow], part: int) -> None:
+        """Entries read from a file, which already have their place."""
+        before = len(self)
+        self.add(rows)
+        self._db.execute("INSERT INTO staged.placed SELECT seq, ? FROM staged.entries WHERE seq > ?", (part, before))
+
+    def add_date(self, url_id: int, dated: Dated, fingerprint_digest: str) -> None:
+        """A page's new date, to be stored if the set is published."""
+        self._dates.append((url_id, dated.lastmod, dated.fingerprint, fingerprint_digest, dated.first_seen))
+        if len(self._dates) >= _DATES_HELD:
+            self._flush_dates()
+
+    def count_news(self, locs: list[str]) -> int:
+        sql = "SELECT count(*) FROM json_each(?) CROSS JOIN staged.entries ON loc = value WHERE is_news"
+        return self._number(sql, to_json(locs))
+
+    def hold_pages(self, pages: Iterable[PageEntry], left_out_locs: Iterable[str]) -> bool:
+        """Keep what the crawl has to say until the sources' entries are in. Return whether there is anything."""
+        with transaction(self._db):
+            insert(self._db, "INSERT OR IGNORE INTO staged.crawled", pages)
+            insert(self._db, "INSERT OR IGNORE INTO staged.crawled (loc)", ((loc,) for loc in left_out_locs))
+        return bool(self._number("SELECT count(*) FROM staged.crawled"))
+
+    def held_among(self, locs: list[str]) -> dict[str, PageEntry | None]:
+        """None stands for a page that is left out."""
+        sql = "SELECT * FROM staged.crawled WHERE loc IN (SELECT value FROM json_each(?))"
+        pages = map(PageEntry._make, tuples(self._db, sql, [to_json(locs)]))
+        return {page.loc: None if page.section is None else page for page in pages}
+
+    def held_pages(self) -> Iterator[PageEntry]:
+        sql = "SELECT * FROM staged.crawled WHERE section IS NOT NULL ORDER BY rowid"
+        return map(PageEntry._make, tuples(self._db, sql))
+
+    def compare(self) -> None:
+        """Set the entries beside the published ones."""
+        self._db.executescript(
+            """INSERT INTO staged.stays
+               SELECT seq, e.section, iif(p.section = e.section AND p.is_news = e.is_news, p.part, 0),
+                      p.lastmod IS NOT e.lastmod
+               FROM published p CROSS JOIN staged.entries e ON e.loc = p.loc ORDER BY seq;
+               CREATE INDEX staged.stays_by_part ON stays (section, part);"""
+        )
+        if self._number("SELECT count(*) FROM staged.stays") != self._number("SELECT count(*) FROM published"):
+            self._db.execute(
+                """INSERT INTO staged.lost SELECT loc, section, is_news, lastmod FROM published p
+                   WHERE NOT EXISTS (SELECT 1 FROM staged.entries WHERE loc = p.loc)"""
+            )
+
+    def count_broken_news_as_lost(self, crawl_id: int) -> None:
+        """An article that is still news, and leaves because its page is unfit, is not the day's turnover."""
+        self._db.execute(
+            f"""UPDATE staged.lost SET is_news = 0 WHERE is_news AND loc IN (
+                    SELECT as_loc(url) FROM visits JOIN urls ON id = url_id
+                    WHERE crawl_id = ? AND flags & {Flag.FROM_SOURCE} AND left_out IN {UNFIT_SQL})""",
+            [crawl_id],
+        )
+
+    def tally(self) -> SetTally:
+        rows = tuples(
+            self._db,
+            """SELECT section, had, had_news, coalesce(lost, 0), coalesce(aged_news, 0), coalesce(has_broken_news, 0)
+               FROM (SELECT section, count(*) AS had, sum(is_news) AS had_news FROM published GROUP BY section)
+               LEFT JOIN (SELECT l.section, count(*) AS lost, sum(l.is_news) AS aged_news,
+                                 max(p.is_news > l.is_news) AS has_broken_news
+                          FROM staged.lost l CROSS JOIN published p USING (loc) GROUP BY l.section) USING (section)""",
+        )
+        return SetTally(
+            sections={section: SectionTally(*counts) for section, *counts in rows},
+            entries=len(self),
+            staying=self._number("SELECT count(*) FROM staged.stays"),
+            redated=self._number("SELECT count(*) FROM staged.stays WHERE has_changed"),
+            new_news=self._number(
+                "SELECT count(*) FROM staged.entries WHERE is_news AND seq NOT IN (SELECT seq FROM staged.stays)"
+            ),
+        )
+
+    def lost_locs(self) -> Iterator[str]:
+        """Without news that has aged."""
+        return (loc for (loc,) in tuples(self._db, "SELECT loc FROM staged.lost WHERE NOT is_news"))
+
+    def new_locs(self) -> Iterator[str]:
+        """Without news."""
+        sql = "SELECT loc FROM staged.entries WHERE NOT is_news AND seq NOT IN (SELECT seq FROM staged.stays)"
+        return (loc for (loc,) in tuples(self._db, sql))
+
+    def sections(self) -> dict[str, bool]:
+        """Each section in order, and whether it has news."""
+        return dict(tuples(self._db, "SELECT DISTINCT section, is_news FROM staged.entries ORDER BY 1, 2"))
+
+    def last_part(self, section: str) -> int:
+        """The highest number of a file in which an entry of this section stays."""
+        return self._number("SELECT coalesce(max(part), 0) FROM staged.stays WHERE section = ?", section)
+
+    def staying(self, section: str, part: int) -> Iterator[WritingRow]:
+        sql = """SELECT seq, loc, lastmod, rest FROM staged.stays s CROSS JOIN staged.entries USING (seq)
+                 WHERE s.section = ? AND part = ? ORDER BY seq"""
+        return tuples(self._db, sql, (section, part))
+
+    def arriving(self, section: str) -> Iterator[WritingRow]:
+        """The entries that have no file in this section yet."""
+        sql = """SELECT seq, loc, lastmod, rest FROM staged.entries e WHERE section = ?
+                 AND NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = e.seq AND part > 0) ORDER BY seq"""
+        return tuples(self._db, sql, [section])
+
+    def place(self, seqs: list[int], part: int) -> None:
+        self._db.execute("INSERT INTO staged.placed SELECT value, ? FROM json_each(?)", (part, to_json(seqs)))
+
+    def adopt(self, followers: Followers) -> None:
+        """Make the entries the baseline, and note for its followers what changed. Call it inside a transaction."""
+        db = self._db
+        db.execute("DELETE FROM published WHERE loc IN (SELECT loc FROM staged.lost)")
+        db.execute(
+            """INSERT OR REPLACE INTO published SELECT loc, e.section, p.part, lastmod, is_news
+               FROM staged.placed p CROSS JOIN staged.entries e USING (seq)
+               WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = p.seq AND part = p.part AND NOT has_changed)
+               ORDER BY loc"""
+        )
+        db.execute(
+            """INSERT INTO dates (url_id, lastmod, fingerprint, fingerprint_digest, first_seen)
+               SELECT * FROM staged.dates WHERE true
+               ON CONFLICT (url_id) DO UPDATE SET earlier_lastmod = lastmod, earlier_fingerprint = fingerprint,
+                   lastmod = excluded.lastmod, fingerprint = excluded.fingerprint,
+                   fingerprint_digest = excluded.fingerprint_digest"""
+        )
+        self._fill_outbox(followers)
+
+    def _fill_outbox(self, followers: Followers) -> None:
+        if any(followers):
+            # A URL that is back as it was, before anyone heard that it had left, is no news.
+            self._db.execute(
+                f"""INSERT INTO outbox SELECT loc, :cache, :indexnow, lastmod FROM staged.entries e
+                    WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = e.seq AND NOT has_changed)
+                    ON CONFLICT (loc) DO UPDATE SET to_warm = to_warm OR :cache, to_submit = iif(
+                        to_submit = {Submit.IF_GONE} AND lastmod IS excluded.lastmod, 0, to_submit OR :indexnow)""",
+                followers._asdict(),
+            )
+        if followers.indexnow:
+            self._db.execute(
+                f"""INSERT INTO outbox SELECT loc, 0, {Submit.IF_GONE}, lastmod FROM staged.lost WHERE NOT is_news
+                    ON CONFLICT (loc) DO UPDATE SET to_warm = 0, to_submit = {Submit.IF_GONE},
+                        lastmod = iif(to_submit = {Submit.YES}, 'not yet submitted', excluded.lastmod)"""
+            )
+
+    def _flush_dates(self) -> None:
+        insert(self._db, "INSERT INTO staged.dates", self._dates)
+        self._dates.clear()
+
+    def _number(self, sql: str, *values: object) -> int:
+        return int(self._db.execute(sql, values).fetchone()[0])
