@@ -85,8 +85,10 @@ def test_it_lists_the_same_urls_as_the_files(site, job, shop):
         packed, plain = (
             client.get("/pages.xml", headers={"Accept-Encoding": coding}) for coding in ("gzip", "identity")
         )
-        assert packed.headers["Content-Encoding"] == "gzip" and "Content-Encoding" not in plain.headers
-        assert packed.content == plain.content and packed.headers["ETag"] != plain.headers["ETag"]
+        assert packed.headers["Content-Encoding"] == "gzip"
+        assert "Content-Encoding" not in plain.headers
+        assert packed.content == plain.content
+        assert packed.headers["ETag"] != plain.headers["ETag"]
         assert client.get("/pages.xml", headers={"If-None-Match": packed.headers["ETag"]}).status_code == 304
         head = client.head("/pages.xml")
         assert (head.content, head.headers["Content-Length"]) == (b"", packed.headers["Content-Length"])
@@ -125,7 +127,8 @@ def test_mounted_with_an_applications_sources_a_page_is_built_once(site, job):
         asked.clear()
         with ThreadPoolExecutor(6) as pool:
             answers = list(pool.map(lambda _: locs(client.get("/sitemap-n-3.xml.gz")), range(6)))
-    assert asked == [20] and all(answer == answers[0] for answer in answers)
+    assert asked == [20]
+    assert all(answer == answers[0] for answer in answers)
 
 
 def test_warm(site, new_site, job):
@@ -140,7 +143,12 @@ def test_warm(site, new_site, job):
         def ask(**query):
             return client.get("/warm", params={"key": "k3y-k3y", **query})
 
-        assert [ask(key="é").status_code, ask(url=other.url).status_code, ask(url="file:///etc/passwd").status_code, ask(sleep="nan").status_code] == [403, 400, 400, 400]  # fmt: skip
+        assert [
+            ask(key="é").status_code,
+            ask(url=other.url).status_code,
+            ask(url="file:///etc/passwd").status_code,
+            ask(sleep="nan").status_code,
+        ] == [403, 400, 400, 400]
         assert not site.requests
         assert ask(**{"from": 1, "to": 3, "sleep": 0.01}).json()["visited_urls"] == [site.url + "1", site.url + "2"]
         assert client.get("/warm", headers={"Authorization": "Bearer k3y-k3y"}).json()["count"] == 4
@@ -149,7 +157,8 @@ def test_warm(site, new_site, job):
         assert ask().status_code == 409
         site.closing.set()
         assert slow.result().json()["status"] == "ok"
-    assert "k3y" not in client.output and not other.requests
+    assert "k3y" not in client.output
+    assert not other.requests
 
 
 def test_a_stalled_source_gives_the_last_good_copy(site, job):
@@ -157,4 +166,5 @@ def test_a_stalled_source_gives_the_last_good_copy(site, job):
     with mounted(
         create_app(job.settings, [PagedSource("n", lambda: counts.pop(0)(), lambda *_: [], str, cache_seconds=0)])
     ) as client:
-        assert len({client.get("/sitemap.xml").content for _ in range(3)}) == 1 and not counts
+        assert len({client.get("/sitemap.xml").content for _ in range(3)}) == 1
+        assert not counts

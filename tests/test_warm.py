@@ -19,7 +19,8 @@ def warm(target, *arguments, code=0):
 
 def test_every_page_is_a_hit_in_nginx_afterwards(site):
     cached = f"""location / {{ proxy_pass {site.origin}; proxy_cache pages; proxy_cache_valid 200 5m;
-                 proxy_cache_key $uri$http_accept_encoding$http_accept_language; add_header X-Cache-Status $upstream_cache_status; }}"""
+                 proxy_cache_key $uri$http_accept_encoding$http_accept_language;
+                 add_header X-Cache-Status $upstream_cache_status; }}"""
     with nginx(cached, "proxy_cache_path cache keys_zone=pages:1m;") as (front, _):
         site.pages = {f"/{n}": page(text="x" * 300_000) for n in range(20)}
         site.pages["/sitemap.xml"] = urlset(*(f"{front}{n}" for n in range(20)))
@@ -43,11 +44,17 @@ def listed(site):
 
 @pytest.mark.parametrize(
     ("arguments", "numbers"),
-    [(["--from", "1", "--to", "3"], [1, 2]), (["--by-priority", "--to", "2"], [5, 4]), (["--min-priority", "0.4"], [4, 5]), (["--from", "9"], [])],
-)  # fmt: skip
+    [
+        (["--from", "1", "--to", "3"], [1, 2]),
+        (["--by-priority", "--to", "2"], [5, 4]),
+        (["--min-priority", "0.4"], [4, 5]),
+        (["--from", "9"], []),
+    ],
+)
 def test_which_urls_and_in_what_order(listed, arguments, numbers):
     result = warm(listed.url, "--concurrency", "1", *arguments)
-    assert result["visited_urls"] == [f"{listed.url}{n}" for n in numbers] and result["status"] == "ok"
+    assert result["visited_urls"] == [f"{listed.url}{n}" for n in numbers]
+    assert result["status"] == "ok"
     assert [request.path for request in listed.requests][2:] == [f"/{n}" for n in numbers]
     assert result.keys() >= {"status", "message", "count", "duration", "log", "visited_urls", "failed", "cache"}
 
@@ -68,9 +75,12 @@ def test_failures_give_exit_4_and_it_stays_on_the_site(site, new_site):
     site.pages["/sitemap.xml"] = urlset(*(site.url + path for path in ("down", "moved", "away")), other.url + "x")
     result = warm(site.url, code=4)
     assert [(failure["url"], failure["status"]) for failure in result["failed"]] == [(site.url + "down", 500)]
-    assert site.asked("/new") and not other.requests and "--any-host" in result["message"]
+    assert site.asked("/new")
+    assert not other.requests
+    assert "--any-host" in result["message"]
     warm(site.url, "--any-host", "--variant", "Cookie: a=1", code=4)
-    assert other.paths_asked() == {"/", "/x"} and not any(request.headers["Cookie"] for request in other.requests)
+    assert other.paths_asked() == {"/", "/x"}
+    assert not any(request.headers["Cookie"] for request in other.requests)
 
 
 def test_a_run_warms_what_it_added_or_changed(site, job):

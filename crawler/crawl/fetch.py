@@ -78,9 +78,8 @@ class Fetcher:
         data = answer.body
         if answer.truncated:  # the size then stands for the unread part, so that a change there is seen
             data += str(answer.declared_size).encode()
-        content_type = answer.headers.get("content-type", "").rpartition("\n")[2]
         links = relevant_links(answer.headers.get("link")) or ""
-        return Body(task.url, form, data, content_type, links, task.via_url)
+        return Body(task.url, form, data, answer.content_type, links, task.via_url)
 
     def _limit(self, head: Answer) -> int:
         if head.status == 200 and head.media_type in (*HTML_TYPES, "application/pdf", *_UNTYPED):

@@ -15,7 +15,7 @@ from crawler.crawl.recorder import Seed
 from crawler.crawl.scope import Decision
 from crawler.errors import NightmapError
 from crawler.reader import Kind, Reader
-from crawler.reader.access import CrawlOpener
+from crawler.reader.opener import CrawlOpener
 from crawler.sitemap.write import mark
 from crawler.store import visits
 from crawler.store.db import Store
@@ -103,7 +103,7 @@ class _SiteSitemaps:
         self._site = plan.site
         self._robots = plan.robots
         self._reader = Reader(plan.site.root, crawler.settings)
-        self._reader.access = CrawlOpener(crawler.settings, crawler.http, plan.site, plan.pace.delay_seconds)
+        self._reader.opener = CrawlOpener(crawler.settings, crawler.http, plan.site, plan.pace.delay_seconds)
         self.owner: Owner | None = None  # "ours" only if nightmap wrote every one that lists a page of the site
         self.problem: str | None = None  # the first
 

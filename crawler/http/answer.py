@@ -54,8 +54,13 @@ class Answer:
         return self.headers.get("cf-mitigated", "").lower() == "challenge"
 
     @property
+    def content_type(self) -> str:
+        """Of several such headers, the last counts."""
+        return self.headers.get("content-type", "").rpartition("\n")[2]
+
+    @property
     def media_type(self) -> str:
-        return self.headers.get("content-type", "").rpartition("\n")[2].partition(";")[0].strip().lower()[:100]
+        return self.content_type.partition(";")[0].strip().lower()[:100]
 
     @property
     def declared_size(self) -> int | None:

@@ -18,29 +18,8 @@ def serving(folder: Path, at: str = "/") -> Iterator[str]:
     root = folder.resolve()
 
     async def answer(request: web.BaseRequest) -> web.StreamResponse:
-        target, mark, query = request.raw_path.partition("?")
-        if target == at[:-1]:
-            return web.Response(status=301, headers={"Location": f"{at}{mark}{query}"})
-        if not target.startswith(at) and target != "/robots.txt":
-            return web.Response(status=404)
-        names = unquote("robots.txt" if target == "/robots.txt" else target[len(at) :], errors="surrogateescape").split(
-            "/"
-        )
-        path = root.joinpath(*names)
         try:
-            if ".." in names or "" in names[:-1]:
-                return web.Response(status=404)
-            if not names[-1]:
-                path /= "index.html"
-            elif not path.is_file() and path.with_name(f"{path.name}.html").is_file():
-                path = path.with_name(f"{path.name}.html")
-            elif (path / "index.html").is_file():
-                return web.Response(status=301, headers={"Location": f"{target}/{mark}{query}"})
-            media_type, coding = mimetypes.guess_type(path.name)
-            headers = {"Content-Type": media_type if media_type and not coding else "application/octet-stream"}
-            if request.method == "HEAD" and path.is_file():
-                return web.Response(headers={**headers, "Content-Length": str(path.stat().st_size)})
-            return web.Response(body=path.read_bytes(), headers=headers)
+            return _answer(request, root, at)
         except (OSError, ValueError):
             return web.Response(status=404)
 
@@ -56,3 +35,36 @@ def serving(folder: Path, at: str = "/") -> Iterator[str]:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}{at}"
         finally:
             loop.run(runner.cleanup())
+
+
+def _answer(request: web.BaseRequest, root: Path, at: str) -> web.Response:
+    target, mark, query = request.raw_path.partition("?")
+    to_folder = {"Location": f"{target}/{mark}{query}"}
+    if f"{target}/" == at:
+        return web.Response(status=301, headers=to_folder)
+    if target == "/robots.txt":
+        return _file(request, root / "robots.txt")
+    if not target.startswith(at):
+        return web.Response(status=404)
+    names = unquote(target.removeprefix(at), errors="surrogateescape").split("/")
+    if ".." in names or "" in names[:-1]:
+        return web.Response(status=404)
+    path = root.joinpath(*names)
+    if not names[-1]:
+        return _file(request, path / "index.html")
+    if path.is_file():
+        return _file(request, path)
+    with_ending = path.with_name(f"{path.name}.html")
+    if with_ending.is_file():
+        return _file(request, with_ending)
+    if (path / "index.html").is_file():
+        return web.Response(status=301, headers=to_folder)
+    return web.Response(status=404)
+
+
+def _file(request: web.BaseRequest, path: Path) -> web.Response:
+    media_type, coding = mimetypes.guess_type(path.name)
+    headers = {"Content-Type": media_type if media_type and not coding else "application/octet-stream"}
+    if request.method == "HEAD" and path.is_file():
+        return web.Response(headers={**headers, "Content-Length": str(path.stat().st_size)})
+    return web.Response(body=path.read_bytes(), headers=headers)

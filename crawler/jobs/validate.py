@@ -11,7 +11,7 @@ from crawler.config import Settings
 from crawler.core.records import CrawlKind, Reason
 from crawler.core.urls import folder_of, is_web, origin_of, resolve, same_site
 from crawler.reader import Kind, NoSitemapError, Problem, Reader, Sitemap
-from crawler.reader.access import client_settings
+from crawler.reader.opener import client_settings
 from crawler.sitemap import strict
 from crawler.sitemap.seen import Seen
 from crawler.sitemap.stream import EncodingError, SitemapError

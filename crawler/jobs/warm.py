@@ -12,8 +12,8 @@ from crawler.core.text import count
 from crawler.core.urls import resolve, same_site
 from crawler.http.warmer import CacheState, FailedUrl, LogLine, OnLine, Warmed, no_answers, warm_urls
 from crawler.reader import Filter, Reader
-from crawler.reader.access import client_settings
 from crawler.reader.filter import priority_of
+from crawler.reader.opener import client_settings
 
 
 @dataclass

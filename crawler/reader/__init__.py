@@ -6,7 +6,8 @@ with Reader("https://www.example.com/") as reader:
 """
 
 from crawler.reader.filter import Filter
-from crawler.reader.walk import NoSitemapError, Problem, Reader, Sitemap
+from crawler.reader.sitemap import Problem, Sitemap
+from crawler.reader.walk import NoSitemapError, Reader
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.stream import Kind
 

@@ -23,18 +23,29 @@ class Filter:
 
     def __call__(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         chosen = iter(entries)
-        if (least := self.min_priority) is not None:
-            chosen = (entry for entry in chosen if priority_of(entry) >= least)
+        if self.min_priority is not None:
+            chosen = (entry for entry in chosen if priority_of(entry) >= self.min_priority)
         if self.modified_after:
-            if (since := epoch(str(self.modified_after))) is None:
+            since = epoch(str(self.modified_after))
+            if since is None:
                 raise ValueError(f"modified_after is no date: {self.modified_after}")
-            chosen = (e for e in chosen if (modified := epoch(e.lastmod)) is not None and modified >= since)
-        if match := [self.match] if isinstance(self.match, str) else self.match:
-            patterns = Patterns(text for text in match if text.startswith(("/", "*")))
-            parts = [text for text in match if not text.startswith(("/", "*"))]
-            chosen = (
-                entry
-                for entry in chosen
-                if any(part in entry.loc for part in parts) or patterns.match(resolve(entry.loc, "") or "")
-            )
+            chosen = _modified_since(chosen, since)
+        texts = [self.match] if isinstance(self.match, str) else self.match
+        if texts:
+            chosen = _matching(chosen, texts)
         return chosen
+
+
+def _modified_since(entries: Iterable[Entry], since: float) -> Iterator[Entry]:
+    for entry in entries:
+        modified = epoch(entry.lastmod)
+        if modified is not None and modified >= since:
+            yield entry
+
+
+def _matching(entries: Iterable[Entry], texts: Sequence[str]) -> Iterator[Entry]:
+    patterns = Patterns(text for text in texts if text.startswith(("/", "*")))
+    parts = [text for text in texts if not text.startswith(("/", "*"))]
+    for entry in entries:
+        if any(part in entry.loc for part in parts) or patterns.match(resolve(entry.loc, "") or ""):
+            yield entry

@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from crawler.config import Settings
 from crawler.config.load import split_credentials
@@ -13,15 +12,14 @@ from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.robots import Robots
 from crawler.core.urls import is_web, origin_of, resolve, target_of, typed_url, without_credentials
 from crawler.errors import NightmapError, UsageError
-from crawler.reader.access import Opener, UnreachableError, beside
 from crawler.reader.filter import Filter
-from crawler.sitemap import parse
-from crawler.sitemap.entry import MAX_ENTRIES, Entry
+from crawler.reader.opener import Opener, UnreachableError, beside
+from crawler.reader.sitemap import MAX_SITEMAPS, Problem, Sitemap
+from crawler.sitemap.entry import Entry
 from crawler.sitemap.seen import Seen
 from crawler.sitemap.stream import Kind, NotASitemapError, SitemapError, Stream
 
 MAX_DEPTH = 5  # of indexes within indexes
-MAX_SITEMAPS = 2 * MAX_ENTRIES
 MAX_PROBLEMS_KEPT = 1_000
 USUAL_PATHS = (
     "/sitemap.xml",
@@ -32,6 +30,7 @@ USUAL_PATHS = (
     "/sitemap.txt",
 )
 
+_MAY_START_A_URL = re.compile(r"[^.]\.|:|^localhost$|^$")  # a host's name, a scheme, or the nothing before `//`
 _NAMES_A_FILE = re.compile(r"\.(xml|gz|txt|rss|atom|csv)$", re.IGNORECASE)
 _NAMES_A_SITEMAP = re.compile(r"sitemap[\w-]*\.\w+(\?|$)|[?&=]sitemap|/(sitemap|feed|rss|atom)/?$", re.IGNORECASE)
 
@@ -40,68 +39,6 @@ class NoSitemapError(NightmapError):
     """The target answered, but with nothing that can be read as a sitemap."""
 
     exit_code = 4
-
-
-class Problem(NamedTuple):
-    location: str
-    line: int | None
-    message: str
-    is_one_entry: bool = False  # or else a file, or the rest of one, went unread
-
-    def __str__(self) -> str:
-        return f"{self.location}{f':{self.line}' if self.line else ''}: {self.message}"
-
-
-@dataclass
-class Sitemap:
-    """One file. It can be read once, and only until the next is asked for."""
-
-    location: str
-    stream: Stream
-    parents: tuple[str, ...]  # the indexes above it, outermost first
-    home: str | None  # None for a local file
-    base: str | None  # for relative URLs
-    _report: Callable[[Problem], None]
-    is_spent: bool = False
-    _children: list[str] | None = field(default=None, repr=False)
-
-    @property
-    def kind(self) -> Kind:
-        return self.stream.kind
-
-    def entries(self) -> Iterator[Entry]:
-        """Its pages or, for an index, its children. A file that breaks off gives what came before, and a problem."""
-        if self.is_spent:
-            raise ValueError("a sitemap can be read once, and only before the next one is asked for")
-        self.is_spent = True
-
-        def skipped(line: int | None, why: str) -> None:
-            self._report(Problem(self.location, line, why, is_one_entry=True))
-
-        found = parse.entries(self.stream, self.location, skipped, self.base)
-        try:
-            if self.kind is not Kind.INDEX:
-                yield from found
-                return
-            self._children = []
-            for entry in found:
-                self.add_child(entry.loc)
-                yield entry
-        except SitemapError as error:
-            self._report(Problem(self.location, error.line, str(error)))
-
-    def children(self) -> list[str]:
-        """The sitemaps that an index names."""
-        if self._children is None and self.kind is Kind.INDEX:
-            for _ in self.entries():
-                pass
-        return self._children or []
-
-    def add_child(self, location: str | None) -> None:
-        """For a caller that reads `stream` itself."""
-        self._children = self._children or []
-        if location and len(self._children) <= MAX_SITEMAPS:
-            self._children.append(location)
 
 
 class Reader:
@@ -121,26 +58,28 @@ class Reader:
     ) -> None:
         self.settings = settings or Settings()
         target = "/dev/stdin" if target == "-" else target
-        self.target, self.url = str(target), None
+        self.target = str(target)
+        self.url: str | None = None
         if isinstance(target, Path) or os.path.exists(target):  # noqa: PTH110  (never raises)
             if not Path(target).exists() or Path(target).is_dir():
                 raise UsageError(f"{target} is not a file.", "Name a sitemap file, or a URL.")
         else:
             self.url = self.target = self._as_url(str(target))
-        self.access = Opener(self.settings, self.url)
+        self.opener = Opener(self.settings, self.url)
         self.base: str | None = None  # where the relative URLs in a local file point
         self.problems: list[Problem] = []
         self.on_repair: Callable[[str, int, str, str], None] = lambda *_: None
         self._on_problem = on_problem
         self._recurse = recurse
         self._visited: set[str] = set()
-        self._read_count = self._failures = 0
+        self._read_count = 0
+        self._unreachable_count = 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.access.close()
+        self.opener.close()
 
     def entries(self, only: Filter | None = None) -> Iterator[Entry]:
         """Every page, once. Without recursion, an index gives its children instead."""
@@ -153,7 +92,8 @@ class Reader:
 
     def discover(self) -> list[str]:
         """The sitemaps that the target leads to, without those that indexes name."""
-        recurse, self._recurse = self._recurse, False
+        recurse = self._recurse
+        self._recurse = False
         try:
             return [sitemap.location for sitemap in self.sitemaps()]
         finally:
@@ -161,64 +101,69 @@ class Reader:
 
     def sitemaps(self) -> Iterator[Sitemap]:
         """Every sitemap, depth first."""
-        self._visited, self._read_count, self._failures, url = set(), 0, 0, self.url
+        self._visited = set()
+        self._read_count = 0
+        self._unreachable_count = 0
         self.problems.clear()
-        path = target_of(url).partition("?")[0] if url else ""
-        if not url or (target_of(url) != "/" and path != "/robots.txt"):
+        url = self.url
+        if not url or not _is_whole_site(url):
             error = yield from self._walk(self.target, url, ())
             if not error:
                 return
-            is_any_page = isinstance(error, NotASitemapError) or getattr(error, "status", 0) in (404, 410)
-            if not url or not is_any_page or _NAMES_A_FILE.search(path) or _NAMES_A_SITEMAP.search(target_of(url)):
-                kind = NightmapError if isinstance(error, UnreachableError) else NoSitemapError
-                raise kind(f"{Problem(self.target, error.line, str(error))}.")
-        assert url
+            if not url or not _is_ordinary_page(url, error):
+                error_type = NightmapError if isinstance(error, UnreachableError) else NoSitemapError
+                raise error_type(f"{Problem(self.target, error.line, str(error))}.")
         why = yield from self.of_site(url, self.named_by_robots(url), USUAL_PATHS)
         if not self._read_count:
-            raise (NightmapError if self._failures else NoSitemapError)(
+            error_type = NightmapError if self._unreachable_count else NoSitemapError
+            raise error_type(
                 f"No sitemap was found for {origin_of(url)}/, in robots.txt or at the usual paths ({why}).",
                 "If it has one, give its URL.",
             )
 
     def of_site(self, url: str, named: list[str], paths: tuple[str, ...]) -> Generator[Sitemap, None, str]:
         """Those that robots.txt names, and the first of `paths` that exists. Returns why the first path gave none."""
-        robots_url, why = f"{origin_of(url)}/robots.txt", ""
+        robots_url = f"{origin_of(url)}/robots.txt"
         for location in named:
             yield from self._child(resolve(robots_url, location) or location, url, (), robots_url)
+        why = ""
         for path in paths:
             location = origin_of(url) + path
-            error = None if location in self._visited else (yield from self._walk(location, url, ()))
+            error = None
+            if location not in self._visited:
+                error = yield from self._walk(location, url, ())
             why = why or f"{path}: {error}"
-            is_absent = isinstance(error, NotASitemapError) or (isinstance(error, UnreachableError) and error.is_absent)
-            if error and not is_absent:
+            if error and not _is_absent(error):
                 self._report(Problem(location, error.line, str(error)))
-                self._failures += isinstance(error, UnreachableError)
-            if self._read_count or self._failures > 1:
+                if isinstance(error, UnreachableError):
+                    self._unreachable_count += 1
+            if self._read_count or self._unreachable_count > 1:  # a site that failed twice is asked no more
                 break
         return why
 
     def named_by_robots(self, url: str) -> list[str]:
         location = f"{origin_of(url)}/robots.txt"
         try:
-            with self.access.open(location, self.url or url) as (file, _):
+            with self.opener.open(location, self.url or url) as (file, _):
                 return Robots(file.read(MAX_ROBOTS_BYTES).decode("utf-8-sig", "replace")).sitemaps
         except SitemapError as error:
             if self.url == url and not (isinstance(error, UnreachableError) and error.is_absent):
                 self._report(Problem(location, None, str(error)))
-                self._failures += 1
+                self._unreachable_count += 1
             return []
 
     def _as_url(self, text: str) -> str:
-        first = text.partition("/")[0]
-        if (_NAMES_A_FILE.search(text) and first == text) or not re.search(r"[^.]\.|:|^localhost$|^$", first):
-            raise UsageError(f"There is no file {text}.")  # and no host's name comes before its path
+        is_bare_file_name = "/" not in text and _NAMES_A_FILE.search(text)
+        if is_bare_file_name or not _MAY_START_A_URL.search(text.partition("/")[0]):
+            raise UsageError(f"There is no file {text}.")
         try:
             url, auth = split_credentials(typed_url(text))
         except ValueError as error:
             raise UsageError(f"{without_credentials(text)} is no file, and {error}.") from None
         if auth:
             self.settings = self.settings.model_copy(deep=True)
-            self.settings.site.url, self.settings.crawl.auth = url, auth
+            self.settings.site.url = url
+            self.settings.crawl.auth = auth
         return url
 
     def _report(self, problem: Problem) -> None:
@@ -228,13 +173,14 @@ class Reader:
                 self._on_problem(problem)
 
     def _child(self, location: str, home: str | None, parents: tuple[str, ...], named_in: str) -> Iterator[Sitemap]:
-        location = self.access.name_of(location) if home else location
+        location = self.opener.name_of(location) if home else location
         if location == named_in or location in parents:
             self._report(Problem(named_in, None, f"it names {location}, which leads back to it"))
         elif len(parents) >= MAX_DEPTH:
             self._report(Problem(location, None, f"it was not read: indexes are nested more than {MAX_DEPTH} deep"))
-        elif location not in self._visited and self.access.may_fetch(location):
-            if error := (yield from self._walk(location, home, parents)):
+        elif location not in self._visited and self.opener.may_fetch(location):
+            error = yield from self._walk(location, home, parents)
+            if error:
                 self._report(Problem(location, error.line, str(error)))
 
     def _walk(
@@ -245,25 +191,50 @@ class Reader:
         if len(self._visited) > MAX_SITEMAPS:
             raise NightmapError(f"{self.target} leads to more than {MAX_SITEMAPS:,} sitemaps, which is the limit.")
         try:
-            with self.access.open(location, home) as (file, final):
-                final = self.access.name_of(final)
+            with self.opener.open(location, home) as (file, final):
+                final = self.opener.name_of(final)
                 if final != location and final in self._visited:
                     return None
                 self._visited.add(final)
                 stream = Stream(file, lambda *repair: self.on_repair(final, *repair))
                 self._read_count += 1
-                yield (sitemap := Sitemap(final, stream, parents, home, final if home else self.base, self._report))
+                sitemap = Sitemap(final, stream, parents, home, final if home else self.base, self._report)
+                yield sitemap
                 children = sitemap.children() if self._recurse else []
                 sitemap.is_spent = True
         except SitemapError as error:
             return error
-        files = {} if home else beside(final, children)
-        for child in children:
-            url = resolve(final if home else child, child) or child
-            if path := files.get(child):
-                yield from self._child(path, None, (*parents, final), final)
-            elif home or is_web(url):
-                yield from self._child(url, home or url, (*parents, final), final)
-            else:
-                self._report(Problem(final, None, f"it names {child}, which is neither a URL nor a file beside it"))
+        yield from self._walk_children(sitemap, children)
         return None
+
+    def _walk_children(self, index: Sitemap, children: list[str]) -> Iterator[Sitemap]:
+        parents = (*index.parents, index.location)
+        files = {} if index.home else beside(index.location, children)
+        for child in children:
+            url = resolve(index.location if index.home else child, child) or child
+            if path := files.get(child):
+                yield from self._child(path, None, parents, index.location)
+            elif index.home or is_web(url):
+                yield from self._child(url, index.home or url, parents, index.location)
+            else:
+                message = f"it names {child}, which is neither a URL nor a file beside it"
+                self._report(Problem(index.location, None, message))
+
+
+def _path_of(url: str) -> str:
+    return target_of(url).partition("?")[0]
+
+
+def _is_whole_site(url: str) -> bool:
+    return target_of(url) == "/" or _path_of(url) == "/robots.txt"
+
+
+def _is_ordinary_page(url: str, error: SitemapError) -> bool:
+    """Whether a URL that gave no sitemap was meant to stand for its site."""
+    if _NAMES_A_FILE.search(_path_of(url)) or _NAMES_A_SITEMAP.search(target_of(url)):
+        return False
+    return isinstance(error, NotASitemapError) or (isinstance(error, UnreachableError) and error.status in (404, 410))
+
+
+def _is_absent(error: SitemapError) -> bool:
+    return isinstance(error, NotASitemapError) or (isinstance(error, UnreachableError) and error.is_absent)

@@ -4,8 +4,9 @@ import gzip
 import hmac
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from typing import NamedTuple
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -21,6 +22,10 @@ from crawler.sources import Source, SourceError, configured
 
 MAX_SLEEP_SECONDS = 60
 
+_MAX_PLACE = 10**12
+_TAKES_GZIP = re.compile(r"gzip(?!\s*;\s*q=0(\.0*)?\s*(,|$))")  # named, and not with a weight of 0
+_NO_STORE = {"Cache-Control": "no-store"}
+
 
 def build(settings: Settings, more: Sequence[Source]) -> Starlette:
     sources = [*configured(settings), *more]
@@ -34,7 +39,9 @@ def build(settings: Settings, more: Sequence[Source]) -> Starlette:
             document = pages.index() if name in (settings.sitemap.index, "sitemap.xml") else pages.page(name)
         except SourceError:
             return PlainTextResponse("The sitemap is not available at present.\n", 503, {"Retry-After": "60"})
-        return _answer(request, document, name.endswith(".gz")) if document else PlainTextResponse("Not found.\n", 404)
+        if not document:
+            return PlainTextResponse("Not found.\n", 404)
+        return _answer(request, document, is_gzip_file=name.endswith(".gz"))
 
     routes = [Route("/{name}", sitemap)]
     if settings.serve.key:
@@ -43,9 +50,9 @@ def build(settings: Settings, more: Sequence[Source]) -> Starlette:
 
 
 def _answer(request: Request, document: Document, is_gzip_file: bool) -> Response:
-    takes_gzip = re.search(r"gzip(?!\s*;\s*q=0(\.0*)?\s*(,|$))", request.headers.get("accept-encoding", "").lower())
+    takes_gzip = _TAKES_GZIP.search(request.headers.get("accept-encoding", "").lower())
     is_packed = is_gzip_file or bool(takes_gzip)
-    etag = f'"{document.etag}{"-gzip" * is_packed}"'
+    etag = f'"{document.etag}-gzip"' if is_packed else f'"{document.etag}"'
     headers = {
         "ETag": etag,
         "Cache-Control": f"public, max-age={document.cache_seconds:.0f}",
@@ -60,44 +67,64 @@ def _answer(request: Request, document: Document, is_gzip_file: bool) -> Respons
     return Response(body, headers=headers, media_type="application/gzip" if is_gzip_file else "application/xml")
 
 
+class _WarmOptions(NamedTuple):
+    sleep_seconds: float
+    start: int
+    stop: int | None
+
+
+def _warm_options(query: Mapping[str, str], usual_sleep_seconds: float) -> _WarmOptions | None:
+    """None if any of them is wrong."""
+    try:
+        sleep_seconds = float(query.get("sleep") or usual_sleep_seconds)
+        start = int(query.get("from") or 0)
+        stop = int(query["to"]) if query.get("to") else None
+    except ValueError:
+        return None
+    last = start if stop is None else stop
+    if 0 <= sleep_seconds <= MAX_SLEEP_SECONDS and 0 <= start <= last < _MAX_PLACE:
+        return _WarmOptions(sleep_seconds, start, stop)
+    return None
+
+
 class _WarmTrigger:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._site = settings, settings.as_site()
+        self._settings = settings
+        self._site = settings.as_site()
         self._busy = threading.Lock()
 
     def answer(self, request: Request) -> Response:
-        query = request.query_params
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        given = token.strip() if scheme.lower() == "bearer" else query.get("key", "")
-        if not hmac.compare_digest(given.encode(errors="replace"), (self._settings.serve.key or "").encode()):
+        if not self._has_key(request):
             return _refusal(403, "The key is missing or wrong.")
-        url = resolve(self._site.root, query.get("url") or self._site.root)
+        url = resolve(self._site.root, request.query_params.get("url") or self._site.root)
         if not url or not self._site.on_origin(url):
             return _refusal(400, f"url must be on {self._site.origin}.")
-        try:
-            sleep, start = float(query.get("sleep") or self._settings.warm.sleep), int(query.get("from") or 0)
-            stop = int(query["to"]) if query.get("to") else None
-            if not (0 <= sleep <= MAX_SLEEP_SECONDS and 0 <= start <= (start if stop is None else stop) < 10**12):
-                raise ValueError
-        except ValueError:
-            return _refusal(
-                400, f"sleep must be from 0 to {MAX_SLEEP_SECONDS}; from and to are whole numbers in order."
-            )
+        options = _warm_options(request.query_params, self._settings.warm.sleep)
+        if not options:
+            message = f"sleep must be from 0 to {MAX_SLEEP_SECONDS}; from and to are whole numbers in order."
+            return _refusal(400, message)
         if request.method == "HEAD":
             return Response()
         if not self._busy.acquire(blocking=False):
             return _refusal(409, "Another warm is under way.")
         try:
-            settings = self._settings.model_copy(deep=True)
-            settings.warm.sleep, settings.warm.any_host = sleep, False
-            return JSONResponse(
-                asdict(warm(url, settings, start=start, stop=stop)), headers={"Cache-Control": "no-store"}
-            )
+            return JSONResponse(asdict(self._warm(url, options)), headers=_NO_STORE)
         except NightmapError as error:
             return _refusal(502, str(error))
         finally:
             self._busy.release()
 
+    def _has_key(self, request: Request) -> bool:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        given = token.strip() if scheme.lower() == "bearer" else request.query_params.get("key", "")
+        return hmac.compare_digest(given.encode(errors="replace"), (self._settings.serve.key or "").encode())
+
+    def _warm(self, url: str, options: _WarmOptions) -> Warming:
+        settings = self._settings.model_copy(deep=True)
+        settings.warm.sleep = options.sleep_seconds
+        settings.warm.any_host = False
+        return warm(url, settings, start=options.start, stop=options.stop)
+
 
 def _refusal(status: int, message: str) -> Response:
-    return JSONResponse(asdict(Warming("failed", message)), status, {"Cache-Control": "no-store"})
+    return JSONResponse(asdict(Warming("failed", message)), status, _NO_STORE)

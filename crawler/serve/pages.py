@@ -39,6 +39,11 @@ def _document(xml: bytes, cache_seconds: float) -> Document:
     return Document(gzip.compress(xml, 5, mtime=0), hashlib.sha256(xml).hexdigest()[:24], cache_seconds)
 
 
+class _Build(NamedTuple):
+    thread: threading.Thread
+    started: float
+
+
 @dataclass
 class _Kept(Generic[T]):
     """A value that is built once at a time, in a thread of its own, so that a stalled database holds up no request."""
@@ -48,38 +53,47 @@ class _Kept(Generic[T]):
     built_at: float = 0.0
     fresh_until: float = 0.0
     has_failed: bool = False
-    _building: tuple[threading.Thread, float] | None = None  # and when it began
+    _building: _Build | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def get(self, build: Callable[[], T | None], seconds: float, name: str, version: Hashable = None) -> T | None:
         with self._lock:
-            if not self._building and (time.monotonic() >= self.fresh_until or version != self.version):
+            is_stale = time.monotonic() >= self.fresh_until or version != self.version
+            if is_stale and not self._building:
                 thread = threading.Thread(target=self._build, args=(build, seconds, name, version), daemon=True)
-                self._building = thread, time.monotonic()
+                self._building = _Build(thread, time.monotonic())
                 thread.start()
             building = self._building
         if building:
-            patience = MAX_WAIT_SECONDS if self.value is None else STALE_AFTER_SECONDS
-            building[0].join(max(0.0, building[1] + patience - time.monotonic()))
-        if self.value is None and (self.has_failed or (building and building[0].is_alive())):
+            patience_seconds = MAX_WAIT_SECONDS if self.value is None else STALE_AFTER_SECONDS
+            building.thread.join(max(0.0, building.started + patience_seconds - time.monotonic()))
+        is_stalled = building is not None and building.thread.is_alive()
+        if self.value is None and (self.has_failed or is_stalled):
             raise SourceError(f"the source {name} is not available")
         return self.value
 
     def _build(self, build: Callable[[], T | None], seconds: float, name: str, version: Hashable) -> None:
         try:
-            self.value, self.has_failed = build(), False
+            self.value = build()
+            self.has_failed = False
         except Exception as error:
             log.error("The source %s failed: %s.", name, error, exc_info=not isinstance(error, SourceError))
-            self.has_failed, seconds = True, min(seconds, RETRY_SECONDS)
+            self.has_failed = True
+            seconds = min(seconds, RETRY_SECONDS)
         with self._lock:
-            self.version, self.built_at, self._building = version, time.monotonic(), None
+            self.version = version
+            self.built_at = time.monotonic()
             self.fresh_until = self.built_at + seconds
+            self._building = None
 
 
 class _SourcePages:
     def __init__(self, source: Source, settings: Settings) -> None:
-        self._source, self._settings, self._site = source, settings, settings.as_site()
-        self.name, self.section = source.settings.name, source.settings.section_name
+        self._source = source
+        self._settings = settings
+        self._site = settings.as_site()
+        self.name = source.settings.name
+        self.section = source.settings.section_name
         self.cache_seconds = source.settings.cache_seconds
         self._limit = settings.sitemap.entry_limit(self.section)
         self._layout: _Kept[Sequence[Hashable]] = _Kept()
@@ -92,9 +106,8 @@ class _SourcePages:
     def page(self, place: int, handle: Hashable) -> Document | None:
         if isinstance(handle, Document):
             return handle
-        return self.kept.setdefault(place, _Kept()).get(
-            lambda: self._build(handle), self.cache_seconds, self.name, handle
-        )
+        kept = self.kept.setdefault(place, _Kept())
+        return kept.get(lambda: self._build(handle), self.cache_seconds, self.name, version=handle)
 
     def _lay_out(self) -> Sequence[Hashable]:
         size = min(self._source.settings.page_size or self._limit, self._limit)
@@ -106,10 +119,13 @@ class _SourcePages:
         if handles is not None and not converter.has_news:
             return handles
         # Only its rows tell how much news is fresh, so that is read whole, like a list.
-        converter, documents, urls = self._converter(), list[Document](), list[str]()
+        converter = self._converter()
+        documents: list[Document] = []
+        urls: list[str] = []
         for xml in self._urls(self._source.slices(), converter):
             urls.append(xml)
-            if len(urls) >= (min(size, MAX_NEWS_ENTRIES) if converter.has_news else size):
+            most_urls = min(size, MAX_NEWS_ENTRIES) if converter.has_news else size
+            if len(urls) >= most_urls:
                 documents.append(self._urlset(urls))
                 urls = []
         return [*documents, self._urlset(urls)] if urls else documents
@@ -128,7 +144,9 @@ class _SourcePages:
         return Converter(self._source.settings, self._site, (lambda _: None) if quiet else log.warning)
 
     def _urls(self, slices: Iterator[Slice], converter: Converter) -> Iterator[str]:
-        rules, excluded, seen = Hints(self._settings.sitemap), Patterns(self._settings.sitemap.exclude), set[int]()
+        rules = Hints(self._settings.sitemap)
+        excluded = Patterns(self._settings.sitemap.exclude)
+        seen: set[int] = set()
         for piece in slices:
             for loc, lastmod, changefreq, priority, extensions, _ in converter.items(piece):
                 if hash(loc) not in seen and not excluded.match(loc):
@@ -142,32 +160,45 @@ class _SourcePages:
         return _document(xml, self.cache_seconds)
 
 
+class _CachedPage(NamedTuple):
+    built_at: float
+    size_bytes: int
+    source: _SourcePages
+    place: int
+
+
 class Pages:
     """Each method gives None for what does not exist, and raises SourceError for what cannot be had now."""
 
     def __init__(self, settings: Settings, sources: Sequence[Source]) -> None:
-        self._settings, self._site = settings, settings.as_site()
+        self._settings = settings
+        self._site = settings.as_site()
+        self._sources = [_SourcePages(source, settings) for source in sources]
         self._sections: dict[str, list[_SourcePages]] = {}
-        for source in sources:
-            self._sections.setdefault(source.settings.section_name, []).append(_SourcePages(source, settings))
+        for source in self._sources:
+            self._sections.setdefault(source.section, []).append(source)
 
     def index(self) -> Document | None:
         if not self._sections:
             return None
-        files_url, names = rfc3986(self._settings.files_url(self._site)), []
+        files_url = rfc3986(self._settings.files_url(self._site))
+        names = []
         for section, sources in sorted(self._sections.items()):
             count = sum(len(source.layout()) for source in sources)
             names += [part_name(self._settings.sitemap.file_pattern(section), n + 1) for n in range(count)]
         if not names:
             raise SourceError("there is nothing to list")
-        seconds = min(source.cache_seconds for sources in self._sections.values() for source in sources)
+        seconds = min(source.cache_seconds for source in self._sources)
         return _document(write.index([(files_url + name, None) for name in names], self._site.root), seconds)
 
     def page(self, name: str) -> Document | None:
         for section, sources in self._sections.items():
             place = part_number(self._settings.sitemap.file_pattern(section), name) - 1
-            for source in sources if place >= 0 else ():
-                if place < len(layout := source.layout()):
+            if place < 0:
+                continue
+            for source in sources:
+                layout = source.layout()
+                if place < len(layout):
                     document = source.page(place, layout[place])
                     self._trim()
                     return document
@@ -175,16 +206,16 @@ class Pages:
         return None
 
     def _trim(self) -> None:
-        sources = [source for sources in self._sections.values() for source in sources]
-        kept = [
-            (one.built_at, len(one.value.packed), s, place)
-            for s in sources
-            for place, one in list(s.kept.items())
-            if one.value
+        """Forget the oldest pages, until the rest fit."""
+        cached = [
+            _CachedPage(kept.built_at, len(kept.value.packed), source, place)
+            for source in self._sources
+            for place, kept in list(source.kept.items())
+            if kept.value
         ]
-        excess = sum(size for _, size, _, _ in kept) - MAX_CACHE_BYTES
-        for _, size, source, place in sorted(kept, key=lambda item: item[0]):
-            if excess <= 0:
+        excess_bytes = sum(page.size_bytes for page in cached) - MAX_CACHE_BYTES
+        for page in sorted(cached, key=lambda page: page.built_at):
+            if excess_bytes <= 0:
                 return
-            source.kept.pop(place, None)
-            excess -= size
+            page.source.kept.pop(page.place, None)
+            excess_bytes -= page.size_bytes

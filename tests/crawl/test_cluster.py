@@ -91,7 +91,8 @@ def test_the_cluster_gives_what_the_local_pool_gives_though_a_worker_is_killed(s
     with job.start("run") as process:
         wait_until(lambda: site.asked("/api/n-2.json"), 90)
         cluster.workers[0].kill()
-        assert process.communicate()[1] == "" and process.returncode == 0
+        assert process.communicate()[1] == ""
+        assert process.returncode == 0
     assert results(job) == results(local)
 
 
@@ -113,7 +114,10 @@ def test_what_is_lost_in_mid_crawl(site, job, new_cluster, loss):
             victim.send_signal(signal.SIGSTOP if loss == "silent worker" else signal.SIGKILL)
         told = process.communicate(timeout=90)[1]
     if loss != "silent worker":
-        assert process.returncode == 1 and "resumes" in told and "Traceback" not in told and not job.files()
+        assert process.returncode == 1
+        assert "resumes" in told
+        assert "Traceback" not in told
+        assert not job.files()
         assert job.set(crawl__scheduler=None).run().fetched < 600
     assert job.listed() == {"/", *paths}
 
@@ -130,4 +134,5 @@ def test_workers_are_checked_before_the_crawl(site, job, new_cluster, tmp_path):
         in job.set(crawl__scheduler_timeout=30).command("run", "--set", "crawl.render=auto", code=2).stderr
     )
     cluster.add_workers(1, PYTHONPATH=str(tmp_path / "old"))
-    assert "0.0.1" in job.command("run", code=2).stderr and not site.requests
+    assert "0.0.1" in job.command("run", code=2).stderr
+    assert not site.requests

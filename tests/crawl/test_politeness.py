@@ -49,7 +49,8 @@ def test_crawl_delay_spaces_the_requests(site, job):
     site.pages = {"/robots.txt": "User-agent: *\nCrawl-delay: 0.3", "/": page("/1", "/2", "/3")}
     job.set(crawl__delay=0.01, crawl__retries=0).run()
     starts = [site.asked(path)[0].at for path in ("/robots.txt", "/", "/1", "/2", "/3")]
-    assert starts[-1] - starts[0] > 1.1 and min(b - a for a, b in pairwise(starts)) > 0.15
+    assert starts[-1] - starts[0] > 1.1
+    assert min(b - a for a, b in pairwise(starts)) > 0.15
 
 
 def test_concurrency_is_a_ceiling(site, job):
@@ -95,7 +96,8 @@ def test_retries_wait_in_the_frontier_with_growing_delays(site, job):
     site.pages["/late"] = page()
     job.set(crawl__concurrency=1, crawl__retry_delay=0.5).run()
     first, second, third = (request.at for request in site.asked("/500"))
-    assert second - first >= 0.49 and third - second >= 0.99
+    assert second - first >= 0.49
+    assert third - second >= 0.99
     assert [len(site.asked(path)) for path in ("/404", "/moved")] == [2, 1]
     assert site.asked("/late")[0].at < second
 
@@ -106,7 +108,8 @@ def test_a_site_that_goes_down_is_left_in_peace_and_resumed(site, job):
     assert "stopped answering" in job.run("held").reasons[0]
     assert len(site.requests) < 120
     site.intercept = None
-    assert job.run().fetched < 300 and job.listed() == {"/", *paths}
+    assert job.run().fetched < 300
+    assert job.listed() == {"/", *paths}
 
 
 def test_external_links_get_a_gentle_status_check(site, new_site, job):
@@ -122,7 +125,8 @@ def test_external_links_get_a_gentle_status_check(site, new_site, job):
         "/200": (200, 0), "/no-head": (200, 0), "/404": (404, 0), "/moved": (404, 0),
         "/401": (401, 1), "/403": (403, 1), "/429": (429, 1), "/999": (999, 1),
     }  # fmt: skip
-    assert other.most_in_flight == 2 and [request.method for request in other.asked("/200")] == ["HEAD"]
+    assert other.most_in_flight == 2
+    assert [request.method for request in other.asked("/200")] == ["HEAD"]
 
 
 def test_a_slow_outside_host_holds_nothing_up(site, new_site, job):
@@ -130,11 +134,13 @@ def test_a_slow_outside_host_holds_nothing_up(site, new_site, job):
     other.fallback = lambda handler: other.closing.wait(150) and None
     site.pages["/"] = page(*(f"{other.url}{n}" for n in range(50)))
     assert job.set(crawl__external_wait=0.3).run().complete
-    assert set(job.reasons().values()) == {"not-checked"} and len(other.requests) == 2
+    assert set(job.reasons().values()) == {"not-checked"}
+    assert len(other.requests) == 2
 
 
 def test_no_external_sends_nothing_elsewhere(site, new_site, job):
     other = new_site(host="127.0.0.2")
     site.pages = {"/": page(other.url, "/out", body=f'<img src="{other.url}i">'), "/out": redirect(other.url + "x")}
     job.command("run", "--no-external")
-    assert job.listed() == {"/"} and not other.requests
+    assert job.listed() == {"/"}
+    assert not other.requests

@@ -43,11 +43,14 @@ def admits(addresses, allow_private=False):
      "fe80::1", "fd00::1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::"],
 )  # fmt: skip
 def test_the_guard_refuses(address):
-    assert admits(["93.184.216.34"]) and not admits([address]) and not admits(["93.184.216.34", address])
+    assert admits(["93.184.216.34"])
+    assert not admits([address])
+    assert not admits(["93.184.216.34", address])
 
 
 def test_a_private_site_may_link_its_neighbours_but_never_link_local():
-    assert admits(["10.0.0.1"], allow_private=True) and not admits(["169.254.169.254"], allow_private=True)
+    assert admits(["10.0.0.1"], allow_private=True)
+    assert not admits(["169.254.169.254"], allow_private=True)
 
 
 def test_a_public_site_cannot_lead_to_loopback(site, new_site):
@@ -79,7 +82,8 @@ def test_credentials_reach_the_site_only_and_are_stored_nowhere(site, new_site, 
     assert not any("Authorization" in r.headers or "X-Bypass" in r.headers for r in other.requests)
     written = b"".join(path.read_bytes() for path in job.folder.rglob("*") if path.is_file())
     for secret in ("hunter2", basic, "token-9"):
-        assert secret not in done.stdout + done.stderr and secret.encode() not in written
+        assert secret not in done.stdout + done.stderr
+        assert secret.encode() not in written
 
 
 @pytest.fixture
@@ -102,20 +106,24 @@ def test_a_redirect_to_https_is_adopted_with_the_credentials(site, secure, tls, 
     assert "left behind by the move" in job.set(crawl__ca_file=tls.authority, crawl__auth="u:p").run("held").reasons[0]
     summary = job.run(force=True)
     assert job.lastmods()["/a"].startswith("2024")
-    assert summary.index_url == secure.url + "sitemap.xml" and "redirects to" in summary.warnings[0]
-    assert job.listed() == {"/", "/a"} and secure.asked("/a")[0].headers["Authorization"]
+    assert summary.index_url == secure.url + "sitemap.xml"
+    assert "redirects to" in summary.warnings[0]
+    assert job.listed() == {"/", "/a"}
+    assert secure.asked("/a")[0].headers["Authorization"]
     job.run("unchanged")
 
 
 def test_credentials_never_follow_https_down_to_http(site, secure, tls, tmp_path):
     secure.pages, site.pages = {"/": redirect(site.url)}, {"/": page()}
     Job(tmp_path, secure.url).set(crawl__ca_file=tls.authority, crawl__auth="u:p").run()
-    assert site.requests and not any("Authorization" in request.headers for request in site.requests)
+    assert site.requests
+    assert not any("Authorization" in request.headers for request in site.requests)
 
 
 def test_a_proxy_carries_every_request(site, new_site, job):
     proxy = new_site()
     proxy.pages = {site.url: page("/a"), site.url + "a": Reply(page())}
     job.set(crawl__proxy=proxy.url.replace("//", "//me:pw@")).run()
-    assert job.listed() == {"/", "/a"} and not site.requests
+    assert job.listed() == {"/", "/a"}
+    assert not site.requests
     assert proxy.requests[0].headers["Proxy-Authorization"] == "Basic " + base64.b64encode(b"me:pw").decode()

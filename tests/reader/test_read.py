@@ -33,14 +33,29 @@ def read(target, *arguments, **options):
         pytest.param(gzip.compress(gzip.compress(CLEAN.encode())), id="gzipped-twice"),
         pytest.param(urlset(A, B).encode(), id="bare-ampersand"),
         pytest.param(urlset(f"\n  <![CDATA[{A[:12]}\n    {A[12:]}]]>\n", B + "<!-- & -->").encode(), id="cdata"),
-        pytest.param(urlset(f"<url><image:image><image:loc>{B}.png</image:loc></image:image><loc>{A}</loc></url>", B).encode(), id="image"),
-        pytest.param(f"<s:urlset xmlns:s='x'><s:url><s:loc>{A}</s:loc></s:url><s:url><s:loc>{B}\x0b</s:loc></s:url></s:urlset>".encode(), id="prefix"),
+        pytest.param(
+            urlset(f"<url><image:image><image:loc>{B}.png</image:loc></image:image><loc>{A}</loc></url>", B).encode(),
+            id="image",
+        ),
+        pytest.param(
+            f"<s:urlset xmlns:s='x'><s:url><s:loc>{A}</s:loc></s:url>"
+            f"<s:url><s:loc>{B}\x0b</s:loc></s:url></s:urlset>".encode(),
+            id="prefix",
+        ),
         pytest.param(gzip.compress(f"{A}\n{B}".encode()), id="text-gzipped"),
-        pytest.param(f"\r\n {A} \r\n\r\n,\r\n\"{B}\"\r\n{B}\r\n".encode("utf-16"), id="text-from-a-spreadsheet"),
-        pytest.param(f"<rss><channel><link>x</link><item><link>{A}</link></item><item/><item><guid>{B}</guid></item></channel></rss>".encode(), id="rss"),
-        pytest.param(f"<feed><entry><link rel='edit' href='x'/><link href='{A}'/></entry><entry><link href='{B}'/></entry></feed>".encode(), id="atom"),
+        pytest.param(f'\r\n {A} \r\n\r\n,\r\n"{B}"\r\n{B}\r\n'.encode("utf-16"), id="text-from-a-spreadsheet"),
+        pytest.param(
+            f"<rss><channel><link>x</link><item><link>{A}</link></item>"
+            f"<item/><item><guid>{B}</guid></item></channel></rss>".encode(),
+            id="rss",
+        ),
+        pytest.param(
+            f"<feed><entry><link rel='edit' href='x'/><link href='{A}'/></entry>"
+            f"<entry><link href='{B}'/></entry></feed>".encode(),
+            id="atom",
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_content_decides_and_every_saving_reads_alike(site, tmp_path, data):
     site.pages["/sitemap.php"] = Reply(data)
     (tmp_path / "s.xml.gz").write_bytes(data)
@@ -55,11 +70,18 @@ def test_repairs_hold_across_chunk_edges(tmp_path):
 
 
 CORPUS = {
-    "atom.xml": ("atom", 1), "feed.rss": ("rss", 4), "sitemap-images.xml": ("urlset", 1), "sitemap-links.xml": ("urlset", 3),
-    "sitemap-mobile.xml": ("urlset", 3), "sitemap-news.xml": ("urlset", 2), "sitemap-videos.xml": ("urlset", 3),
-    "sitemap-with-bom.txt": ("text", 2), "sitemap.badns.xml": ("urlset", 2), "sitemap.index.xml": ("index", 15),
+    "atom.xml": ("atom", 1),
+    "feed.rss": ("rss", 4),
+    "sitemap-images.xml": ("urlset", 1),
+    "sitemap-links.xml": ("urlset", 3),
+    "sitemap-mobile.xml": ("urlset", 3),
+    "sitemap-news.xml": ("urlset", 2),
+    "sitemap-videos.xml": ("urlset", 3),
+    "sitemap-with-bom.txt": ("text", 2),
+    "sitemap.badns.xml": ("urlset", 2),
+    "sitemap.index.xml": ("index", 15),
     "sitemap.txt.gz": ("text", 5),
-}  # fmt: skip
+}
 
 
 def test_other_peoples_files():
@@ -67,12 +89,12 @@ def test_other_peoples_files():
     for path in (corpora() / "sitemaps").iterdir():
         with Reader(path, recurse=False) as reader:
             [(kind, entries[path.name])] = [(one.kind, list(one.entries())) for one in reader.sitemaps()]
-        assert (kind, len(entries[path.name])) == CORPUS[path.name] and not reader.problems
-    assert len(entries["sitemap-images.xml"][0].images) == 2 and len(entries["sitemap-links.xml"][0].alternates) == 3
-    assert (
-        entries["sitemap-videos.xml"][0].videos[0].duration == 600
-        and entries["sitemap-news.xml"][0].news.language == "en"
-    )
+        assert (kind, len(entries[path.name])) == CORPUS[path.name]
+        assert not reader.problems
+    assert len(entries["sitemap-images.xml"][0].images) == 2
+    assert len(entries["sitemap-links.xml"][0].alternates) == 3
+    assert entries["sitemap-videos.xml"][0].videos[0].duration == 600
+    assert entries["sitemap-news.xml"][0].news.language == "en"
     assert [entry.mobile for entry in entries["sitemap-mobile.xml"]] == [True, True, False]
     for name in ("sitemap.badns.xml", "sitemap.index.xml"):
         nightmap("validate", corpora() / "sitemaps" / name, "--no-recurse", code=4)
@@ -158,25 +180,33 @@ def test_loops_and_broken_children_are_reported_and_the_rest_is_read(site, tmp_p
         "/good.xml": urlset(B),
     }
     done = nightmap("read", site.url, code=4)
-    assert done.stdout.split() == [B + "1", B] and len(done.stderr.splitlines()) == 6
-    assert "cut.xml:4: its XML is broken" in done.stderr and done.stderr.count("leads back") == 2
+    assert done.stdout.split() == [B + "1", B]
+    assert len(done.stderr.splitlines()) == 6
+    assert "cut.xml:4: its XML is broken" in done.stderr
+    assert done.stderr.count("leads back") == 2
     assert len(site.asked("/sitemap.xml")) == len(site.asked("/robots.txt")) == 1
 
 
 def test_endless_nesting_ends(site):
     site.fallback = lambda handler: index(site.origin + handler.path + "x")
-    assert "nested more than 5 deep" in read(site.url + "sitemap")[1][0] and len(site.requests) == 5
+    assert "nested more than 5 deep" in read(site.url + "sitemap")[1][0]
+    assert len(site.requests) == 5
 
 
 @pytest.mark.parametrize(
     ("data", "why"),
     [
-        (lambda: b'<!DOCTYPE urlset [<!ENTITY x SYSTEM "file:///etc/passwd">]><urlset><url><loc>&x;</loc></url></urlset>', "entities"),
+        (
+            lambda: (
+                b'<!DOCTYPE urlset [<!ENTITY x SYSTEM "file:///etc/passwd">]><urlset><url><loc>&x;</loc></url></urlset>'
+            ),
+            "entities",
+        ),
         (lambda: gzip.compress(b"<urlset>" + url(B).encode() * 3_000_000, 1), "over 104,857,600 bytes"),
         (lambda: gzip.compress(b" " * 20_000_000, 1), "empty"),
     ],
     ids=["entities", "bomb", "spaces"],
-)  # fmt: skip
+)
 def test_refused_at_once(tmp_path, data, why):
     (tmp_path / "s").write_bytes(data())
     with pytest.raises(NoSitemapError, match=why):
@@ -188,7 +218,8 @@ def test_an_entity_declared_late_is_not_expanded_and_deep_xml_is_refused(tmp_pat
     for text in (late, "<urlset>" + "<a>" * 100_000):
         (tmp_path / "s").write_text(text)
         done = nightmap("read", tmp_path / "s", code=None)
-        assert "BOOM" not in done.stdout and (done.returncode == 4 or "&x;" in done.stdout)
+        assert "BOOM" not in done.stdout
+        assert done.returncode == 4 or "&x;" in done.stdout
 
 
 def test_a_local_index_reads_the_parts_beside_it(site, tmp_path):
@@ -204,7 +235,8 @@ def test_a_sites_password_is_not_sent_to_another_site(site, new_site):
     site.pages["/sitemap.xml"] = other.pages["/sitemap.xml"] = urlset(B)
     settings = load(overrides={"site.url": site.url, "crawl.auth": "u:p"})
     assert read(site.url, settings) == read(other.url, settings)
-    assert site.requests[0].headers["Authorization"] and not other.requests[0].headers["Authorization"]
+    assert site.requests[0].headers["Authorization"]
+    assert not other.requests[0].headers["Authorization"]
 
 
 def test_it_behaves_in_a_pipe(tmp_path):
@@ -214,12 +246,14 @@ def test_it_behaves_in_a_pipe(tmp_path):
         done = subprocess.run(
             ["bash", "-c", line.replace("cat s |", "(cat s || true) |")], cwd=tmp_path, capture_output=True, text=True
         )
-        assert (done.returncode, done.stderr) == (0, "") and done.stdout.startswith(B)
+        assert (done.returncode, done.stderr) == (0, "")
+        assert done.stdout.startswith(B)
 
 
 def test_seen_survives_growing():
     add = Seen().add
-    assert all(add(str(n)) for n in range(50_000)) and not any(add(str(n)) for n in range(50_000))
+    assert all(add(str(n)) for n in range(50_000))
+    assert not any(add(str(n)) for n in range(50_000))
 
 
 def test_a_local_index_never_takes_a_namesake_for_its_part(site, tmp_path):
@@ -252,4 +286,5 @@ def test_a_usual_path_that_fails_is_a_problem(site):
 def test_what_comes_before_a_fault_is_kept(tmp_path, data, found, problem):
     (tmp_path / "s").write_bytes(data)
     locs, [told] = read(tmp_path / "s")
-    assert locs == found and problem in told
+    assert locs == found
+    assert problem in told

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from functools import cache
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from crawler import __version__
 from crawler.config.model import CrawlSettings
@@ -19,6 +19,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _POLL_SECONDS = 1.0
+_MIN_SILENCE_SECONDS = 6.0
 _RESUME = "Nothing was published, and the same command resumes."
 
 
@@ -36,25 +37,44 @@ def _in_own_process(version: str, function: Callable[..., T], *args: object) -> 
     return _pool().submit(function, *args).result()
 
 
+class _Heartbeat(NamedTuple):
+    sent_at: float  # on the scheduler's clock
+    noticed_at: float  # on ours
+
+
+def _refuse_exposed_credentials(address: str, settings: CrawlSettings) -> None:
+    is_protected = address.startswith("tls://") or is_this_machine(f"https://{address.rpartition('//')[2]}/")
+    sends_credentials = settings.render != "never" and (settings.auth or settings.headers or settings.url_secrets)
+    if sends_credentials and not is_protected:
+        raise UsageError("crawl.scheduler: rendering sends the site's credentials to the workers.", "Use tls://.")
+
+
+def _quieten_dask() -> None:
+    """A lost scheduler is told in our words, not in tracebacks."""
+    is_verbose = logging.getLogger("crawler").level == logging.DEBUG
+    for name in ("distributed", "distributed.client", "tornado"):
+        logging.getLogger(name).setLevel(logging.DEBUG if is_verbose else logging.CRITICAL + 1)
+
+
 class Cluster(Workers):
     is_remote = True
 
     def __init__(self, settings: CrawlSettings) -> None:
         self._dask = import_extra("distributed", "cluster")
-        self._address, self._patience = settings.scheduler or "", settings.scheduler_timeout
-        is_exposed = not self._address.startswith("tls://") and not is_this_machine(
-            f"https://{self._address.rpartition('//')[2]}/"
-        )
-        if is_exposed and settings.render != "never" and (settings.auth or settings.headers or settings.url_secrets):
-            raise UsageError("crawl.scheduler: rendering sends the site's credentials to the workers.", "Use tls://.")
-        for name in (
-            "distributed",
-            "distributed.client",
-            "tornado",
-        ):  # a lost scheduler is told in our words, not in tracebacks
-            logging.getLogger(name).setLevel(
-                logging.DEBUG if logging.getLogger("crawler").level == logging.DEBUG else 60
-            )
+        self._address = settings.scheduler or ""
+        self._patience_seconds = settings.scheduler_timeout
+        _refuse_exposed_credentials(self._address, settings)
+        _quieten_dask()
+        self._client = self._connect(settings)
+        self._alive: dict[str, int] = {}  # each worker that has been heard from lately, and its threads
+        self._heartbeats: dict[str, _Heartbeat] = {}
+        self._pending: dict[Future[Any], tuple[Future[Any], set[str]]] = {}  # Dask's future, and where it may run
+        self._error: NightmapError | None = None
+        self._has_workers = threading.Event()
+        self._is_closed = threading.Event()
+        threading.Thread(target=self._watch, name="nightmap-cluster", daemon=True).start()
+
+    def _connect(self, settings: CrawlSettings) -> Any:
         files = {
             "tls_ca_file": settings.scheduler_ca,
             "tls_client_cert": settings.scheduler_cert,
@@ -62,20 +82,14 @@ class Cluster(Workers):
         }
         try:
             security = self._dask.Security(**{name: str(path) for name, path in files.items() if path})
-            self._client = self._dask.Client(
-                self._address, timeout=self._patience, security=security, set_as_default=False
+            return self._dask.Client(
+                self._address, timeout=self._patience_seconds, security=security, set_as_default=False
             )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise NightmapError(
                 f"crawl.scheduler: cannot connect to {self._address}: {str(error).rstrip('.')}.",
                 "See that it runs. With TLS, the address starts with tls:// and the key must fit the certificate.",
             ) from None
-        self._alive: dict[str, int] = {}  # each worker that has been heard from lately, and its threads
-        self._beats: dict[str, tuple[float, float]] = {}  # its last heartbeat, and since when that has stood
-        self._pending: dict[Future[Any], tuple[Future[Any], set[str]]] = {}
-        self._error: NightmapError | None = None
-        self._has_workers, self._is_closed = threading.Event(), threading.Event()
-        threading.Thread(target=self._watch, name="nightmap-cluster", daemon=True).start()
 
     @property
     def size(self) -> int:
@@ -89,7 +103,7 @@ class Cluster(Workers):
         checks = {worker: self._submit({worker}, function, args) for worker in list(self._alive)}
         for worker, check in checks.items():
             try:
-                check.result(2 * self._patience)
+                check.result(2 * self._patience_seconds)
             except (UsageError, ImportError, TimeoutError) as error:
                 raise UsageError(f"crawl.scheduler: the worker {worker} is not ready: {error or 'no answer'}") from None
             except WorkerLostError:
@@ -128,42 +142,54 @@ class Cluster(Workers):
         return NightmapError(f"The scheduler at {self._address} was lost.", _RESUME)
 
     def _watch(self) -> None:
-        last_good, error = time.monotonic(), None
-        while not self._is_closed.is_set() and not error:
+        self._error = self._poll_until_trouble()
+        self._has_workers.set()  # so that whoever waits for one sees the error
+        if self._error:
+            for outer in list(self._pending):
+                with suppress(InvalidStateError):
+                    outer.set_exception(self._error)
+
+    def _poll_until_trouble(self) -> NightmapError | None:
+        """None if it was shut down first."""
+        last_good = time.monotonic()
+        while not self._is_closed.is_set():
             try:
-                info = self._client.sync(self._client.scheduler.identity, n_workers=-1, callback_timeout=self._patience)
+                identity = self._client.scheduler.identity
+                info = self._client.sync(identity, n_workers=-1, callback_timeout=self._patience_seconds)
             except Exception:
-                error = self._lost()
-                break
-            seen = {name: worker["last_seen"] for name, worker in info["workers"].items()}
-            self._note_heartbeats(seen, {name: worker["nthreads"] for name, worker in info["workers"].items()})
+                return self._lost()
+            self._note_heartbeats(info["workers"])
             if self._alive:
+                self._give_up_on_silent_workers()
                 last_good = time.monotonic()
                 self._has_workers.set()
-            elif time.monotonic() - last_good > self._patience:
-                error = NightmapError(
-                    f"The cluster at {self._address} has had no worker for {self._patience:g} s.", _RESUME
-                )
+            elif time.monotonic() - last_good > self._patience_seconds:
+                problem = f"The cluster at {self._address} has had no worker for {self._patience_seconds:g} s."
+                return NightmapError(problem, _RESUME)
             self._is_closed.wait(_POLL_SECONDS)
-        self._error = error
-        self._has_workers.set()
-        for outer in list(self._pending) if error else ():
-            with suppress(InvalidStateError):
-                outer.set_exception(error)
+        return None
 
-    def _note_heartbeats(self, seen: dict[str, float], threads: dict[str, int]) -> None:
-        """Work that may sit on a worker that fell silent is given up for lost, and so is done again elsewhere."""
-        now, before = time.monotonic(), self._beats
-        self._beats = {
-            name: before[name] if name in before and before[name][0] == beat else (beat, now)
-            for name, beat in seen.items()
-        }
-        alive = {
-            name: threads[name] for name, (_, since) in self._beats.items() if now - since < max(6, self._patience / 4)
-        }
-        self._alive, silent = alive, seen.keys() - alive.keys()
-        for outer, (_, workers) in list(self._pending.items()) if alive else ():
-            if workers & silent or (workers and not workers & alive.keys()):
+    def _note_heartbeats(self, workers: dict[str, dict[str, Any]]) -> None:
+        now = time.monotonic()
+        longest_silence_seconds = max(_MIN_SILENCE_SECONDS, self._patience_seconds / 4)
+        heartbeats = {}
+        alive = {}
+        for name, worker in workers.items():
+            heartbeat = self._heartbeats.get(name)
+            if not heartbeat or heartbeat.sent_at != worker["last_seen"]:
+                heartbeat = _Heartbeat(worker["last_seen"], now)
+            heartbeats[name] = heartbeat
+            if now - heartbeat.noticed_at < longest_silence_seconds:
+                alive[name] = worker["nthreads"]
+        self._heartbeats = heartbeats
+        self._alive = alive
+
+    def _give_up_on_silent_workers(self) -> None:
+        """Work that may sit on a worker that fell silent is taken for lost, and so is done again elsewhere."""
+        silent = self._heartbeats.keys() - self._alive.keys()
+        for outer, (_, workers) in list(self._pending.items()):
+            has_nowhere_to_run = bool(workers) and workers.isdisjoint(self._alive)
+            if workers & silent or has_nowhere_to_run:
                 self._pending.pop(outer, None)
                 with suppress(InvalidStateError):
                     outer.set_exception(WorkerLostError())
@@ -176,7 +202,8 @@ class Cluster(Workers):
 
 class _Call:
     def __init__(self, function: Callable[..., object], args: tuple[object, ...]) -> None:
-        self._function, self._args = function, args
+        self._function = function
+        self._args = args
 
     def __call__(self) -> object:
         return self._function(*self._args)

@@ -21,6 +21,7 @@ BATCH_BYTES = 1 << 20
 INLINE_PAGES = 200
 _INLINE_MAX_TAGS = 2_000  # too few for any input to stall the parser
 _MAX_LOSSES_IN_A_ROW = 12
+_TRIES_ALONE = 2
 _TOO_HARD = Unreadable("the parser ran out of time or memory on it")
 
 
@@ -63,19 +64,28 @@ class Parsers(Generic[T]):
     def flush(self) -> None:
         if self._batch:
             self._tasks.create_task(self._parse(self._batch))
-            self._batch, self._batch_bytes = [], 0
+            self._batch = []
+            self._batch_bytes = 0
 
     async def _parse(self, batch: list[tuple[T, Body]]) -> None:
         results = await self._try([body for _, body in batch])
         for place, (ticket, body) in enumerate(batch):
-            # After a loss each page goes alone, and only one that takes a worker down again is blamed.
-            alone = [results[place]] if results else await self._try([body]) or await self._try([body])
+            parsed = results[place] if results else await self._parse_alone(body)
             self.bytes_held -= len(body.data)
-            self._deliver(ticket, alone[0] if alone else _TOO_HARD)
+            self._deliver(ticket, parsed)
+
+    async def _parse_alone(self, body: Body) -> Parsed | Unreadable:
+        """After a loss each page goes alone, and only one that takes a worker down again is blamed."""
+        for _ in range(_TRIES_ALONE):
+            if results := await self._try([body]):
+                return results[0]
+        return _TOO_HARD
 
     async def _try(self, bodies: list[Body]) -> list[Parsed | Unreadable] | None:
+        """None if the worker was lost."""
+        is_small_site = self._inline_left > 0
         try:
-            async with self._one_worker if self._inline_left > 0 else nullcontext():
+            async with self._one_worker if is_small_site else nullcontext():
                 results = await asyncio.wrap_future(self._executor.submit(extract_all, bodies, self._recipe))
         except WorkerLostError as error:
             if error.is_pages_fault:

@@ -95,7 +95,7 @@ class LocalPool(ThreadPoolExecutor, Workers):
         except (EOFError, OSError, pickle.UnpicklingError):
             self._processes.discard(process)
             _reap(process)
-            raise WorkerLostError(process.returncode == -signal.SIGPROF) from None
+            raise WorkerLostError(is_pages_fault=process.returncode == -signal.SIGPROF) from None
         self._idle.append(process)
         if not succeeded:
             raise result
@@ -125,5 +125,5 @@ class LocalPool(ThreadPoolExecutor, Workers):
 
 def _reap(process: "subprocess.Popen[bytes]") -> None:
     process.kill()
-    with suppress(OSError), process:
+    with suppress(OSError), process:  # leaving it closes the pipes and waits
         pass

@@ -68,7 +68,8 @@ def main() -> None:
     gc.set_threshold(50_000)
     calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, calls), daemon=True).start()
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    answers = sys.stdout.buffer
+    sys.stdout = sys.stderr  # a stray print must not get among the answers
     while True:
         function, args, kwargs = calls.get()
         try:

@@ -2,7 +2,7 @@
 
 from crawler.http.warmer import warm_urls
 from crawler.publish.destination import Destination
-from crawler.reader.access import client_settings
+from crawler.reader.opener import client_settings
 from crawler.store import outbox
 
 _WARM_AT_ONCE = 10_000

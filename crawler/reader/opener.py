@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from crawler.config import Settings
 from crawler.config.model import CrawlSettings
-from crawler.core.urls import Site, is_web, origin_of, resolve, same_site, target_of
+from crawler.core.urls import Site, is_web, may_share_credentials, origin_of, resolve, target_of
 from crawler.sitemap.stream import MAX_READ_BYTES, TOO_LARGE, SitemapError
 
 if TYPE_CHECKING:
@@ -33,27 +33,35 @@ class UnreachableError(SitemapError):
 def client_settings(settings: Settings, url: str, was_typed: bool) -> CrawlSettings:
     """Credentials are for the site in the settings or, if none is named, for a URL that the operator typed."""
     site_url = settings.site.url
-    if same_site(site_url, url) and (url.startswith("https") or site_url[4] != "s") if site_url else was_typed:
-        return settings.crawl
-    return settings.crawl.without_credentials()
+    gets_credentials = may_share_credentials(site_url, url) if site_url else was_typed
+    return settings.crawl if gets_credentials else settings.crawl.without_credentials()
 
 
 def beside(index_path: str, children: list[str]) -> dict[str, str]:
     """A local index names its parts by their public URLs, while they usually lie beside it. Find those that do."""
-    paths = {
-        c: unquote(target_of(url))
-        for c in children
-        if (url := resolve("https://x/", c)) and "?" not in url and is_web(url)
-    }
-    shared = commonprefix(list(paths.values())).count("/")  # any of these folders may be the one that holds the index
-    index, found = Path(index_path), dict[str, str]()
+    paths = {}
+    for child in children:
+        url = resolve("https://x/", child)
+        if url and is_web(url) and "?" not in url:
+            paths[child] = unquote(target_of(url))
+    shared_folders = commonprefix(list(paths.values())).count("/")
+    found = {}
     for child, path in paths.items():
-        segments = path.split("/")
-        for start in range(1, shared + 1) if ".." not in segments else ():
-            with suppress(OSError, ValueError):
-                if (file := index.parent.joinpath(*segments[start:])).is_file() and not file.samefile(index):
-                    found.setdefault(child, str(file))
+        if file := _file_beside(Path(index_path), path.split("/"), shared_folders):
+            found[child] = str(file)
     return found
+
+
+def _file_beside(index: Path, segments: list[str], shared_folders: int) -> Path | None:
+    """Any of the folders that all the parts share may be the one that holds the index."""
+    if ".." in segments:
+        return None
+    for start in range(1, shared_folders + 1):
+        file = index.parent.joinpath(*segments[start:])
+        with suppress(OSError, ValueError):
+            if file.is_file() and not file.samefile(index):
+                return file
+    return None
 
 
 class Opener:
@@ -75,8 +83,9 @@ class Opener:
 
         if not self._client or origin_of(home) != self._home:
             self.close()
-            crawl = client_settings(self._settings, home, home == self._typed_url)
-            self._client, self._home = self._stack.enter_context(BlockingClient(crawl, home)), origin_of(home)
+            crawl = client_settings(self._settings, home, was_typed=home == self._typed_url)
+            self._client = self._stack.enter_context(BlockingClient(crawl, home))
+            self._home = origin_of(home)
         return self._client
 
     def may_fetch(self, url: str) -> bool:
@@ -107,7 +116,7 @@ class Opener:
         http = self.client(home)
         answer = http.run(http.client.download(url, max_bytes=MAX_READ_BYTES, sink=file.write, any_origin=any_origin))
         if not answer.ok:
-            raise UnreachableError(answer.describe(), answer.status if not answer.is_temporary else 0)
+            raise UnreachableError(answer.describe(), 0 if answer.is_temporary else answer.status)
         if answer.truncated:
             raise SitemapError(TOO_LARGE)
         return answer.url
@@ -118,13 +127,16 @@ class CrawlOpener(Opener):
 
     def __init__(self, settings: Settings, http: "BlockingClient", site: Site, delay_seconds: float) -> None:
         super().__init__(settings, None)
-        self._http, self._site, self._delay_seconds = http, site, delay_seconds
+        self._http = http
+        self._site = site
+        self._delay_seconds = delay_seconds
 
     def client(self, home: str) -> "BlockingClient":
         return self._http
 
     def may_fetch(self, url: str) -> bool:
-        crawl, is_own = self._settings.crawl, self._site.serves(url)
+        crawl = self._settings.crawl
+        is_own = self._site.serves(url)
         if is_web(url) and crawl.actions(self._site.root).sign(url, is_own=is_own, is_loaded=True):
             return False
         return crawl.check_external or is_own
