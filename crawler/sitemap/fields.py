@@ -12,7 +12,8 @@ MAX_VIDEO_DESCRIPTION = 2_048
 MAX_VIDEO_TAGS = 32
 
 _DATE = re.compile(
-    r"[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?(Z|[+-](0[0-9]|1[0-4]):[0-9]{2}))?"
+    r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+    r"(?P<time>T[0-9]{2}:[0-9]{2}(?P<seconds>:[0-9]{2}(\.[0-9]+)?)?(Z|[+-](0[0-9]|1[0-4]):[0-9]{2}))?"
 )
 _DECIMAL = re.compile(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)")
 _ORIGIN = re.compile(r"https?://[^/?#]+", re.IGNORECASE)
@@ -35,9 +36,10 @@ def url_fault(url: str) -> str | None:
 
 
 def date_fault(text: str, seconds_optional: bool = False) -> str | None:
-    match = _DATE.fullmatch(text)
-    if match and (not match[1] or match[2] or seconds_optional) and parse_date(text):
-        return None
+    if match := _DATE.fullmatch(text):
+        lacks_seconds = match["time"] and not match["seconds"]
+        if (seconds_optional or not lacks_seconds) and parse_date(text):
+            return None
     return f'"{text[:50]}" is not a date that every reader takes: write 2024-01-08 or 2024-01-08T10:00:00+00:00'
 
 
@@ -50,15 +52,19 @@ def priority_fault(text: str) -> str | None:
 
 
 def video_faults(video: Video, page_url: str) -> Iterator[str]:
-    yield from (
-        f"a video needs a {name}" for name in ("thumbnail_loc", "title", "description") if not getattr(video, name)
-    )
+    for name in ("thumbnail_loc", "title", "description"):
+        if not getattr(video, name):
+            yield f"a video needs a {name}"
     if not (video.content_loc or video.player_loc):
         yield "a video needs a content_loc or a player_loc"
     if page_url in (video.content_loc, video.player_loc):
         yield "a video's content_loc or player_loc must not be the page's own URL"
-    yield from filter(None, map(url_fault, filter(None, (video.thumbnail_loc, video.content_loc, video.player_loc))))
-    yield from filter(None, map(date_fault, filter(None, (video.expiration_date, video.publication_date))))
+    for url in (video.thumbnail_loc, video.content_loc, video.player_loc):
+        if url and (fault := url_fault(url)):
+            yield fault
+    for date in (video.expiration_date, video.publication_date):
+        if date and (fault := date_fault(date)):
+            yield fault
     for name, value, least, most in (
         ("description's length", len(video.description), 0, MAX_VIDEO_DESCRIPTION),
         ("uploader's length", len(video.uploader or ""), 0, 255),
@@ -76,9 +82,9 @@ def video_faults(video: Video, page_url: str) -> Iterator[str]:
 
 
 def news_faults(news: News) -> Iterator[str]:
-    yield from (
-        f"news needs a {name}" for name in ("name", "language", "publication_date", "title") if not getattr(news, name)
-    )
+    for name in ("name", "language", "publication_date", "title"):
+        if not getattr(news, name):
+            yield f"news needs a {name}"
     if news.language and not _NEWS_LANGUAGE.fullmatch(news.language):
         yield f'the news language "{news.language[:20]}" must be two or three letters, zh-cn or zh-tw'
     if news.publication_date and (fault := date_fault(news.publication_date, seconds_optional=True)):

@@ -18,10 +18,15 @@ nc ne nf ng ni nl no np nr nu nz om pa pe pf pg ph pk pl pm pn pr ps pt pw py qa
 sj sk sl sm sn so sr ss st sv sx sy sz tc td tf tg th tj tk tl tm tn to tr tt tv tw tz ua ug um us uy uz va vc ve vg vi
 vn vu wf ws ye yt za zm zw
 """
-_LANGUAGES, _REGIONS = frozenset(_ISO_639_1.split()), frozenset(_ISO_3166_1.split())
+_LANGUAGES = frozenset(_ISO_639_1.split())
+_REGIONS = frozenset(_ISO_3166_1.split())
 _CODE = re.compile(r"([a-z]{2})(?:-[a-z]{4})?(?:-([a-z]{2}))?")
 
 
 def is_valid_hreflang(code: str) -> bool:
-    match = _CODE.fullmatch(code := code.lower())
-    return bool(match and match[1] in _LANGUAGES and (not match[2] or match[2] in _REGIONS)) or code == "x-default"
+    code = code.lower()
+    match = _CODE.fullmatch(code)
+    if not match:
+        return code == "x-default"
+    language, region = match.groups()
+    return language in _LANGUAGES and (region is None or region in _REGIONS)

@@ -30,33 +30,42 @@ def entries(
     """
     on_skip = on_skip or (lambda *_: None)
     if stream.kind is Kind.TEXT:
-        for line, text in stream.lines():
-            if (
-                url := text
-                if _FULL_URL.fullmatch(text)
-                else _mended(_first_cell(text), base if text[0] == "/" else None)
-            ):
-                yield Entry(url, sitemap=source)
-            elif text.strip("\"',;") and not text.startswith("#"):
-                on_skip(line, f'"{text[:80]}" is not a full http or https URL')
-        return
-    convert = feed_entry if stream.kind in (Kind.RSS, Kind.ATOM) else _UrlReader().entry
+        return _text_entries(stream, source, on_skip, base)
+    return _xml_entries(stream, source, on_skip, base)
+
+
+def _text_entries(stream: Stream, source: str, on_skip: OnSkip, base: str | None) -> Iterator[Entry]:
+    for line, text in stream.lines():
+        url = text
+        if not _FULL_URL.fullmatch(text):
+            is_path = text.startswith("/")  # any other words would resolve too, and are no URL
+            url = _mended(_first_cell(text), base if is_path else None)
+        if url:
+            yield Entry(url, sitemap=source)
+        elif text.strip("\"',;") and not text.startswith("#"):
+            on_skip(line, f'"{text[:80]}" is not a full http or https URL')
+
+
+def _xml_entries(stream: Stream, source: str, on_skip: OnSkip, base: str | None) -> Iterator[Entry]:
+    is_feed = stream.kind in (Kind.RSS, Kind.ATOM)
+    convert = feed_entry if is_feed else _UrlReader().entry
     item = None
     for item in stream.items():
         entry = convert(item)
-        written, entry.sitemap = entry.loc, source
-        if not written.startswith(_WEB) and stream.kind is not Kind.INDEX:
-            entry.loc = written and _mended(written, resolve(base or item.base or "", item.base or "") or base)
+        entry.sitemap = source
+        written = entry.loc
+        if not written.startswith(_WEB) and written and stream.kind is not Kind.INDEX:
+            xml_base = item.base or ""
+            entry.loc = _mended(written, resolve(base or xml_base, xml_base) or base)
         if entry.loc:
             yield entry
-        elif written or convert is not feed_entry:  # a feed's item need not have a page
-            why = f'"{written[:80]}" is not an http or https URL' if written else f"a <{name_of(item)}> names no URL"
-            on_skip(line_of(item, stream), why)
-    if item is None and stream.root is not None and len(stream.root) and convert is not feed_entry:
-        on_skip(
-            line_of(stream.root[0], stream),
-            f"<{name_of(stream.root[0])}> does not belong in a <{name_of(stream.root)}>",
-        )
+        elif written:
+            on_skip(line_of(item, stream), f'"{written[:80]}" is not an http or https URL')
+        elif not is_feed:  # a feed's item need not have a page
+            on_skip(line_of(item, stream), f"a <{name_of(item)}> names no URL")
+    root = stream.root
+    if item is None and not is_feed and root is not None and len(root):
+        on_skip(line_of(root[0], stream), f"<{name_of(root[0])}> does not belong in a <{name_of(root)}>")
 
 
 def _first_cell(line: str) -> str:
@@ -92,7 +101,14 @@ def number(text: str) -> float | None:
 
 def _url(text: str) -> str:
     """As in a browser, tabs and line breaks are not part of a URL. Nor is the indentation after a break."""
-    return text if text.isprintable() else "".join(line.strip() for line in text.splitlines()).replace("\t", "")
+    if text.isprintable():
+        return text
+    return "".join(line.strip() for line in text.splitlines()).replace("\t", "")
+
+
+def namespace_of(element: Element) -> str:
+    """As a tag begins with it: in braces, or empty."""
+    return element.tag[: element.tag.find("}") + 1]
 
 
 class _UrlReader:
@@ -104,7 +120,7 @@ class _UrlReader:
         if item.tag != self._parent_tag:
             # Only children in the item's own namespace count: an image:loc is not a page.
             self._parent_tag = item.tag
-            self._plain = {item.tag[: item.tag.find("}") + 1] + name: name for name in _PLAIN_FIELDS}
+            self._plain = {namespace_of(item) + name: name for name in _PLAIN_FIELDS}
         entry = Entry("")
         plain = self._plain
         for child in item:
@@ -113,7 +129,8 @@ class _UrlReader:
                 _read_extension(entry, child)
             elif text := (child.text or "").strip():
                 if name == "loc":
-                    entry.loc = entry.loc or ("" if len(child) else _url(text))  # markup would cut it short
+                    if not entry.loc and not len(child):  # markup inside it would cut it short
+                        entry.loc = _url(text)
                 elif name == "lastmod":
                     entry.lastmod = text
                 elif name == "changefreq":
@@ -130,7 +147,8 @@ def _read_extension(entry: Entry, element: Element) -> None:
         case "image":
             values = {name_of(child): text_of(child) for child in element if name_of(child) in _IMAGE_FIELDS}
             if values.get("loc"):
-                entry.images += (Image(**{**values, "loc": _url(values["loc"])}),)
+                values["loc"] = _url(values["loc"])
+                entry.images += (Image(**values),)
         case "video":
             entry.videos += (read_video(element),)
         case "news":
@@ -149,9 +167,11 @@ def read_video(element: Element) -> Video:
     values: dict[str, Any] = {"tags": tuple(text_of(child) for child in element if name_of(child) == "tag")}
     for child in element:
         name, text = name_of(child), text_of(child)
-        if name in ("duration", "view_count", "rating"):
+        if name == "rating":
+            values[name] = number(text)
+        elif name in ("duration", "view_count"):
             value = number(text)
-            values[name] = value if value is None or name == "rating" else int(value)
+            values[name] = None if value is None else int(value)
         elif name in ("family_friendly", "requires_subscription", "live"):
             values[name] = text.lower() in ("yes", "true")
         elif name in ("restriction", "platform"):
@@ -163,7 +183,8 @@ def read_video(element: Element) -> Video:
 
 def feed_entry(item: Element) -> Entry:
     entry = Entry("")
-    dates, permalink = {}, ""
+    dates = {}
+    permalink = ""
     for child in item:
         name, text = name_of(child), text_of(child)
         if name == "link" and child.get("rel", "alternate") == "alternate":

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
 Item = tuple[int, str]  # an entry's place in the order of writing, and its `<url>` element
 
@@ -38,11 +38,14 @@ def roll(
         displaced: list[Item] = []
         for item in stayers:
             if len(items) == max_entries or _size(item) > room:
-                displaced = [*chain([item], stayers)]
+                displaced = [item, *stayers]
                 break
             items.append(item)
             room -= _size(item)
-        while len(items) < max_entries and more_waiting() and (size := _size(waiting[0])) <= room:
+        while len(items) < max_entries and more_waiting():
+            size = _size(waiting[0])
+            if size > room:
+                break
             items.append(waiting.popleft())
             room -= size
         waiting.extendleft(reversed(displaced))
@@ -54,4 +57,6 @@ def roll(
 
 
 def _size(item: Item) -> int:
-    return len(item[1]) if item[1].isascii() else len(item[1].encode())
+    """In bytes."""
+    xml = item[1]
+    return len(xml) if xml.isascii() else len(xml.encode())

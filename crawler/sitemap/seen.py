@@ -8,11 +8,12 @@ class Seen:
 
     def __init__(self) -> None:
         self._slots = array("q", [0]) * 1024
-        self._room = 600
+        self._room = 600  # it grows when it is six tenths full
 
     def add(self, url: str) -> bool:
         """Whether it is new."""
-        slots, value = self._slots, hash(url) or 1
+        slots = self._slots
+        value = hash(url) or 1  # 0 marks an empty slot
         mask = len(slots) - 1
         place = value & mask
         while found := slots[place]:
@@ -27,11 +28,13 @@ class Seen:
 
     def _grow(self) -> None:
         old = self._slots
-        slots = self._slots = array("q", [0]) * (len(old) * (8 if len(old) < 1 << 19 else 2))
+        factor = 8 if len(old) < 1 << 19 else 2  # while it is small, time counts for more than room
+        slots = array("q", [0]) * (len(old) * factor)
         mask = len(slots) - 1
         for value in filter(None, old):
             place = value & mask
             while slots[place]:
                 place = (place + 1) & mask
             slots[place] = value
+        self._slots = slots
         self._room = (len(slots) - len(old)) * 6 // 10

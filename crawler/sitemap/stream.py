@@ -5,7 +5,6 @@ The content decides the format, never the file's name or its Content-Type.
 
 import codecs
 import gzip
-import io
 import json
 import re
 import zlib
@@ -18,12 +17,14 @@ from typing import IO, cast
 from lxml import etree
 
 from crawler.sitemap.entry import MAX_BYTES
+from crawler.sitemap.gunzip import is_bomb, unpacked
 
 # Twice the protocol's limit: a file that is merely too large is still read, and a bomb is not.
 MAX_READ_BYTES = 2 * MAX_BYTES
 MAX_ITEM_BYTES = 8 * 1024 * 1024  # of one entry or line, which has to fit in memory
 TOO_LARGE = f"it is over {MAX_READ_BYTES:,} bytes, twice the protocol's limit"
 _CHUNK_BYTES = 1 << 16
+_HEAD_LENGTH = 4096  # enough to tell a file's encoding and its kind
 
 Element = etree._Element
 OnRepair = Callable[[int, str, str], None]  # line, the fault's id, what was wrong
@@ -33,6 +34,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _VERBATIM = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))", re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _FIRST_TAG = re.compile(r"<\?.*?\?>|<!--(.*?)-->|<(?:[\w.-]+:)?([\w.-]+)[\s/>]", re.DOTALL)
+_URL_OR_PATH_LINE = re.compile(r"(?im)^\W*https?://|^/[\w%-]*[/.\w%-]*$")
 _DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.-]+)")
 
 
@@ -70,6 +72,7 @@ class EncodingError(SitemapError):
 
 
 def _raising(error: SitemapError) -> Iterator[str]:
+    """Put an error off until the text before it has been used."""
     yield from ()
     raise error
 
@@ -90,7 +93,7 @@ class Stream:
         try:
             for text in self._text:
                 self._head += text
-                if len(_COMMENT.sub("", self._head).strip()) >= 4096 or len(self._head) > MAX_ITEM_BYTES:
+                if len(_COMMENT.sub("", self._head).strip()) >= _HEAD_LENGTH or len(self._head) > MAX_ITEM_BYTES:
                     break
         except SitemapError as error:
             if not self._head.strip():
@@ -103,16 +106,12 @@ class Stream:
     def _decoded(self, file: IO[bytes]) -> Iterator[str]:
         lines = 1
         try:
-            _refuse_bomb(file)
-            for _ in range(2):  # a server may gzip a .gz file again
-                buffered = io.BufferedReader(cast(io.RawIOBase, _Readable(file)))
-                file = buffered
-                if not buffered.peek(2).startswith(b"\x1f\x8b"):
-                    break
-                file = cast(IO[bytes], gzip.GzipFile(fileobj=file))
+            if is_bomb(file, MAX_READ_BYTES):
+                raise SitemapError(TOO_LARGE)
+            content = unpacked(file)
             data = b""
             with suppress(EOFError):  # a cut file still gives what it has, and fails at the next read
-                while len(data) < 4096 and (more := cast(io.BufferedIOBase, file).read1(_CHUNK_BYTES)):
+                while len(data) < _HEAD_LENGTH and (more := content.read1(_CHUNK_BYTES)):
                     data += more
             self.encoding = json.detect_encoding(data)
             declared = _DECLARED_ENCODING.match(data)
@@ -125,9 +124,10 @@ class Stream:
                 self.size += len(data)
                 if self.size > MAX_READ_BYTES:
                     raise SitemapError(TOO_LARGE)
-                lines += (text := decoder.decode(data)).count("\n")
+                text = decoder.decode(data)
+                lines += text.count("\n")
                 yield text
-                data = cast(io.BufferedIOBase, file).read1(_CHUNK_BYTES)
+                data = content.read1(_CHUNK_BYTES)
             decoder.decode(b"", final=True)
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise SitemapError("its gzip data is damaged or cut short") from None
@@ -135,34 +135,36 @@ class Stream:
             raise SitemapError(f"it declares the unknown encoding {self.encoding}") from None
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
-                lines += (text := error.object[: error.start].decode(self.encoding, "ignore")).count("\n")
+                text = error.object[: error.start].decode(self.encoding, "ignore")
+                lines += text.count("\n")
                 yield text
             raise EncodingError(f"it is not valid {self.encoding.upper()} text; save it as UTF-8", lines) from None
 
     def _sniff(self) -> tuple[Kind, str]:
         head = self._head.lstrip()
         if not head.startswith("<"):
-            if re.search(r"(?im)^\W*https?://|^/[\w%-]*[/.\w%-]*$", head.replace("\r", "\n")):
+            if _URL_OR_PATH_LINE.search(head.replace("\r", "\n")):
                 return Kind.TEXT, ""
-            raise NotASitemapError(
-                "not a sitemap: " + ("it is neither XML nor a list of URLs" if head else "it is empty")
-            )
+            what = "it is neither XML nor a list of URLs" if head else "it is empty"
+            raise NotASitemapError(f"not a sitemap: {what}")
         if "<!ENTITY" in _COMMENT.sub("", head):
             raise SitemapError("it declares XML entities, which are never expanded")
         for match in _FIRST_TAG.finditer(head):
-            if match[1]:
-                self.comments.append(match[1].strip())
-            elif match[2] in _ROOTS:
-                return _ROOTS[match[2]]
-            elif match[2]:
-                is_html = match[2].lower() == "html" or head[:14].lower() == "<!doctype html"
-                what = "it is an HTML page" if is_html else f"its root element is <{match[2][:40]}>"
+            comment, tag = match.groups()
+            if comment:
+                self.comments.append(comment.strip())
+            elif tag in _ROOTS:
+                return _ROOTS[tag]
+            elif tag:
+                is_html = tag.lower() == "html" or head[:14].lower() == "<!doctype html"
+                what = "it is an HTML page" if is_html else f"its root element is <{tag[:40]}>"
                 raise NotASitemapError(f"not a sitemap: {what}")
         raise NotASitemapError("not a sitemap: it has no root element")
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines of a text sitemap that are not blank, with their numbers."""
-        number, rest = 0, ""
+        number = 0
+        rest = ""
         for text in chain([self._head], self._text, ["\n"]):
             *lines, rest = re.split(r"\r\n|\n|\r(?!\Z)", rest + text)
             if len(rest) > MAX_ITEM_BYTES:
@@ -189,7 +191,7 @@ class Stream:
             remove_pis=True,
             collect_ids=False,
         )
-        since_item = 0
+        length_since_item = 0
         for text in chain(self._repaired(chain([head], self._text)), [None]):
             failure = None
             try:
@@ -197,7 +199,7 @@ class Stream:
                     self.root = parser.close()
                 else:
                     parser.feed(text.encode())
-                    since_item += len(text)
+                    length_since_item += len(text)
             except etree.XMLSyntaxError as error:
                 why = re.sub(r",? line \d+.*", "", error.msg, flags=re.DOTALL).strip()
                 failure = SitemapError(f"its XML is broken: {why}", (error.lineno or 1) + self.skipped_lines)
@@ -207,11 +209,11 @@ class Stream:
             for _, element in cast(Iterator[tuple[str, Element]], parser.read_events()):
                 yield element
             if element is not None and (parent := element.getparent()) is not None:
-                since_item = 0
+                length_since_item = 0
                 del parent[: parent.index(element)]
             if failure:
                 raise failure
-            if since_item > MAX_ITEM_BYTES:
+            if length_since_item > MAX_ITEM_BYTES:
                 raise SitemapError(f"it runs on for over {MAX_ITEM_BYTES:,} bytes without an entry", self._line)
 
     def _repaired(self, texts: Iterator[str]) -> Iterator[str]:
@@ -222,9 +224,7 @@ class Stream:
             # Hold back whatever the next chunk may complete: a reference, a CDATA section or a comment.
             end = text.rfind(">") + 1
             if "<!" in text:
-                last = _VERBATIM.split(text[:end])[-2:]
-                if len(last) == 2 and not last[1] and not last[0].endswith("]]>" if last[0][2] == "[" else "-->"):
-                    end -= len(last[0])
+                end -= _unclosed_length(text[:end])
             text, rest = text[:end], text[end:]
             if len(rest) > MAX_ITEM_BYTES:
                 raise SitemapError(f"one value is over {MAX_ITEM_BYTES:,} bytes long", self._line)
@@ -244,7 +244,7 @@ class Stream:
         pieces = _VERBATIM.split(text)
         for number, piece in enumerate(pieces):
             counted = 0
-            if number % 2 == 0:
+            if number % 2 == 0:  # the odd ones are comments and CDATA sections
                 for match in _NEEDS_REPAIR.finditer(piece):
                     self._line += piece.count("\n", counted, match.start())
                     counted = match.start()
@@ -254,30 +254,11 @@ class Stream:
         return "".join(pieces)
 
 
-def _refuse_bomb(file: IO[bytes]) -> None:
-    """A gzip file ends with its size. If that is too large, and true, refuse it without the cost of parsing."""
-    if not file.seekable():
-        return
-    if file.read(2) == b"\x1f\x8b" and file.seek(0, io.SEEK_END) > MAX_READ_BYTES // 1_100:  # gzip packs no tighter
-        file.seek(-4, io.SEEK_END)
-        if int.from_bytes(file.read(4), "little") > MAX_READ_BYTES:
-            file.seek(0)
-            with suppress(EOFError, zlib.error, gzip.BadGzipFile):  # the end of a cut file is no size
-                if gzip.GzipFile(fileobj=file, mode="rb").seek(MAX_READ_BYTES + 1) > MAX_READ_BYTES:
-                    raise SitemapError(TOO_LARGE)
-    file.seek(0)
-
-
-class _Readable(io.RawIOBase):
-    """Lets any file be peeked at, and leaves closing it to its owner."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        data = cast(io.BufferedIOBase, self._file).read1(len(buffer))  # what there is, before any fault beyond it
-        buffer[: len(data)] = data
-        return len(data)
+def _unclosed_length(text: str) -> int:
+    """The length of a CDATA section or a comment that is still open at the end of the text."""
+    pieces = _VERBATIM.split(text)
+    if len(pieces) == 1 or pieces[-1]:
+        return 0
+    last = pieces[-2]
+    closing = "]]>" if last.startswith("<![") else "-->"
+    return 0 if last.endswith(closing) else len(last)

@@ -48,23 +48,31 @@ def rest_xml(entry: Entry) -> str:
         xml += _extension_xml("video", video)
     if entry.news:
         xml += _news_xml(entry.news)
-    return xml + "<mobile:mobile/>" if entry.mobile else xml
+    if entry.mobile:
+        xml += "<mobile:mobile/>"
+    return xml
 
 
 @lru_cache(maxsize=1024)
 def hints_xml(changefreq: str | None, priority: float | None) -> str:
     xml = f"<changefreq>{changefreq}</changefreq>" if changefreq else ""
-    return xml if priority is None else f"{xml}<priority>{round(priority + 0.0, 4)}</priority>"
+    if priority is not None:
+        xml += f"<priority>{round(priority + 0.0, 4)}</priority>"  # the sum writes 1 as 1.0, and -0.0 as 0.0
+    return xml
 
 
 def _extension_xml(prefix: str, item: Image | Video) -> str:
     xml = []
     for field in fields(item):
-        name, value = field.name, getattr(item, field.name)
+        name = field.name
+        value = getattr(item, name)
         if name == "tags":
             xml += [f"<video:tag>{escape(tag)}</video:tag>" for tag in value]
         elif value is not None:
-            text, attribute = ("yes" if value else "no") if isinstance(value, bool) else str(value), ""
+            text = str(value)
+            if isinstance(value, bool):
+                text = "yes" if value else "no"
+            attribute = ""
             if name in ("restriction", "platform"):
                 relationship, _, text = text.partition(" ")
                 attribute = f' relationship="{escape(relationship)}"'
@@ -105,10 +113,10 @@ def frame_bytes(site_root: str) -> int:
 
 def index(parts: Iterable[tuple[str, str | None]], site_root: str) -> bytes:
     """An index from each part's URL and lastmod."""
-    body = "".join(
-        f"<sitemap><loc>{escape_url(url)}</loc>{f'<lastmod>{lastmod}</lastmod>' if lastmod else ''}</sitemap>\n"
-        for url, lastmod in parts
-    )
+    body = ""
+    for url, lastmod in parts:
+        lastmod_xml = f"<lastmod>{lastmod}</lastmod>" if lastmod else ""
+        body += f"<sitemap><loc>{escape_url(url)}</loc>{lastmod_xml}</sitemap>\n"
     return _document("sitemapindex", "", body, site_root)
 
 

@@ -16,6 +16,7 @@ def configured(settings: Settings) -> list[Source]:
 
             sources.append(SqlSource(table))
         else:
-            sources.append(static := IterableSource(table.name, [url.model_dump() for url in table.urls]))
+            static = IterableSource(table.name, [url.model_dump() for url in table.urls])
             static.settings = table
+            sources.append(static)
     return sources

@@ -34,9 +34,8 @@ class SourceError(NightmapError):
 
 
 class Slice(NamedTuple):
-    rows: Sequence[
-        Any
-    ]  # tuples under `columns`; or without them, each a Given or the error that kept it from being one
+    # Tuples under `columns`; or without them, each a Given or the error that kept it from being one.
+    rows: Sequence[Any]
     columns: Sequence[str] | None = None
     offset: int = 0  # of its first row in the source
     warning: str | None = None

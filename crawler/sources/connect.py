@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import sqlalchemy as sa
@@ -19,34 +19,30 @@ from crawler.sources.base import SourceError
 
 CONNECT_SECONDS = 15
 
-# For a URL that names no driver: SQLAlchemy's name for the one that we ship as an extra, its module, and the extra.
+
+class _Driver(NamedTuple):
+    scheme: str  # SQLAlchemy's name for it
+    module: str
+    extra: str
+
+
+# For a URL that names no driver: the one that we ship as an extra.
 _DRIVERS = {
-    "postgres": ("postgresql+psycopg", "psycopg", "postgresql"),
-    "postgresql": ("postgresql+psycopg", "psycopg", "postgresql"),
-    "mysql": ("mysql+pymysql", "pymysql", "mysql"),
-    "mariadb": ("mariadb+pymysql", "pymysql", "mysql"),
+    "postgres": _Driver("postgresql+psycopg", "psycopg", "postgresql"),
+    "postgresql": _Driver("postgresql+psycopg", "psycopg", "postgresql"),
+    "mysql": _Driver("mysql+pymysql", "pymysql", "mysql"),
+    "mariadb": _Driver("mariadb+pymysql", "pymysql", "mysql"),
 }
 
 
 class Database:
     def __init__(self, settings: SourceSettings) -> None:
-        self._seconds = settings.timeout
+        self._timeout_seconds = settings.timeout
         key = f"source {settings.name}: database"
-        try:
-            url = sa.make_url(settings.database or "")
-        except (SQLAlchemyError, ValueError):
-            raise UsageError(
-                f"{key} is not a URL.", 'Write it like "postgresql://user:${PASSWORD}@host/shop".'
-            ) from None
-        if "@" in f"{url.host}{url.database if url.username else ''}":  # the rest of the password, taken for a host
-            raise UsageError(f"{key} has an @ in its password.", "Write that as %40.")
-        self._secrets = [
-            str(secret) for secret in (url.password, url.query.get("password"), url.query.get("passwd")) if secret
-        ]
-        name, _, driver = url.drivername.partition("+")
-        if name in _DRIVERS and driver in ("", _DRIVERS[name][1]):
-            import_extra(*_DRIVERS[name][1:])
-            url = url.set(drivername=_DRIVERS[name][0])
+        url = _parsed_url(settings.database or "", key)
+        passwords = (url.password, url.query.get("password"), url.query.get("passwd"))
+        self._secrets = [str(password) for password in passwords if password]
+        url = _with_our_driver(url)
         try:
             self._engine = sa.create_engine(url, poolclass=sa.NullPool, **self._options(url))
         except (SQLAlchemyError, ImportError, ValueError, TypeError) as error:
@@ -62,53 +58,97 @@ class Database:
         if url.get_driver_name() in ("psycopg", "psycopg2"):
             wanted = {"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 30, "keepalives_interval": 10}
         elif url.get_driver_name() in ("pymysql", "mysqldb"):
-            wanted = {"connect_timeout": CONNECT_SECONDS, "read_timeout": max(1, round(self._seconds))}
+            wanted = {"connect_timeout": CONNECT_SECONDS, "read_timeout": max(1, round(self._timeout_seconds))}
         return {"connect_args": {name: value for name, value in wanted.items() if name not in url.query}}
 
     @contextmanager
     def connection(self) -> Iterator[sa.Connection]:
         """One transaction, so that every slice sees the same rows. It is never committed."""
-        try:
-            connection = self._engine.connect()
-        except Exception as error:  # drivers raise anything for an option that they do not like
-            where = f" ({self._engine.url.database})" * (self._engine.name == "sqlite")
-            raise SourceError(
-                ("its password cannot be encoded" if isinstance(error, UnicodeError) else self._told(error)) + where
-            ) from None
+        connection = self._connect()
         try:
             with connection:
-                for statement in {
-                    "postgresql": [
-                        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
-                        "SET LOCAL DateStyle = ISO",
-                        f"SET LOCAL statement_timeout = {max(1, round(self._seconds * 1000))}",
-                    ],
-                    # In UTC, a TIMESTAMP column's zoneless values are what they are taken to be.
-                    "mysql": ["SET SESSION TRANSACTION READ ONLY", "SET time_zone = '+00:00'"],
-                }.get(connection.dialect.name.replace("mariadb", "mysql"), []):
+                for statement in self._opening_statements(connection.dialect.name):
                     connection.exec_driver_sql(statement)
-                if isinstance(raw := connection.connection.dbapi_connection, sqlite3.Connection):
+                raw = connection.connection.dbapi_connection
+                if isinstance(raw, sqlite3.Connection):
                     self._limit_sqlite(connection, raw)
                 elif connection.dialect.driver == "psycopg" and raw:
+                    text_loader = import_extra("psycopg.types.string", "postgresql").TextLoader
                     for name in ("date", "timestamp", "timestamptz"):  # as text, since 'infinity' is no Python date
-                        raw.adapters.register_loader(
-                            name, import_extra("psycopg.types.string", "postgresql").TextLoader
-                        )
+                        raw.adapters.register_loader(name, text_loader)
                 yield connection
         except SQLAlchemyError as error:
             raise SourceError(self._told(error)) from None
 
+    def _connect(self) -> sa.Connection:
+        try:
+            return self._engine.connect()
+        except Exception as error:  # drivers raise anything for an option that they do not like
+            problem = "its password cannot be encoded" if isinstance(error, UnicodeError) else self._told(error)
+            if self._engine.name == "sqlite":
+                problem += f" ({self._engine.url.database})"
+            raise SourceError(problem) from None
+
+    def _opening_statements(self, dialect: str) -> list[str]:
+        if dialect == "postgresql":
+            return [
+                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+                "SET LOCAL DateStyle = ISO",
+                f"SET LOCAL statement_timeout = {max(1, round(self._timeout_seconds * 1000))}",
+            ]
+        if dialect in ("mysql", "mariadb"):
+            # In UTC, a TIMESTAMP column's zoneless values are what they are taken to be.
+            return ["SET SESSION TRANSACTION READ ONLY", "SET time_zone = '+00:00'"]
+        return []
+
     def _limit_sqlite(self, connection: sa.Connection, raw: sqlite3.Connection) -> None:
         """No transaction is held here: outside WAL mode it would lock the application out."""
         raw.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")  # a bad byte spoils one row
-        started = [time.monotonic()]
-        sa.event.listen(connection, "before_cursor_execute", lambda *_: started.__setitem__(0, time.monotonic()))
-        raw.set_progress_handler(lambda: time.monotonic() - started[0] > self._seconds, 1_000_000)
-        raw.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY * (action == sqlite3.SQLITE_ATTACH))
+        started = time.monotonic()
+
+        def restart_clock(*_: object) -> None:
+            nonlocal started
+            started = time.monotonic()
+
+        def is_overdue() -> bool:
+            return time.monotonic() - started > self._timeout_seconds
+
+        sa.event.listen(connection, "before_cursor_execute", restart_clock)
+        raw.set_progress_handler(is_overdue, 1_000_000)
+        raw.set_authorizer(_deny_attach)
 
     def _told(self, error: Exception) -> str:
-        text = " ".join(str(getattr(error, "orig", None) or error).partition("\nLINE")[0].split())
+        """The driver's message on one line, without the query or any password."""
+        message = str(getattr(error, "orig", None) or error).partition("\nLINE")[0]
+        text = " ".join(message.split())
         for secret in self._secrets:
             for form in (secret, quote(secret, safe="")):
-                text = re.sub(re.escape(form) if len(form) > 3 else rf"(?<!\w){re.escape(form)}(?!\w)", "***", text)
+                pattern = re.escape(form)
+                if len(form) <= 3:  # so short a one would be found inside ordinary words
+                    pattern = rf"(?<!\w){pattern}(?!\w)"
+                text = re.sub(pattern, "***", text)
         return text[:400].rstrip(".")
+
+
+def _parsed_url(text: str, key: str) -> sa.URL:
+    try:
+        url = sa.make_url(text)
+    except (SQLAlchemyError, ValueError):
+        raise UsageError(f"{key} is not a URL.", 'Write it like "postgresql://user:${PASSWORD}@host/shop".') from None
+    # The rest of such a password is taken for the host, or for the database's name.
+    if "@" in (url.host or "") or (url.username and "@" in (url.database or "")):
+        raise UsageError(f"{key} has an @ in its password.", "Write that as %40.")
+    return url
+
+
+def _with_our_driver(url: sa.URL) -> sa.URL:
+    backend, _, module = url.drivername.partition("+")
+    driver = _DRIVERS.get(backend)
+    if not driver or module not in ("", driver.module):
+        return url
+    import_extra(driver.module, driver.extra)
+    return url.set(drivername=driver.scheme)
+
+
+def _deny_attach(action: int, *_: object) -> int:
+    return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK

@@ -1,6 +1,7 @@
 """From a source's rows to what a sitemap says. A bad row is skipped with a warning, and the rest go on."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -23,7 +24,9 @@ _URL_COLUMNS = ("loc", "image_loc", "image_license", "video_thumbnail_loc", "vid
 
 class Converter:
     def __init__(self, settings: SourceSettings, site: Site, warn: Callable[[str], None]) -> None:
-        self._settings, self._site, self._warn = settings, site, warn
+        self._settings = settings
+        self._site = site
+        self._warn = warn
         self._now = time.time()
         self._yesterday = w3c(self._now - DAY_SECONDS)[:10]
         self._reader = lru_cache(maxsize=64)(self._make_reader)
@@ -43,53 +46,62 @@ class Converter:
         return items
 
     def _name(self, piece: Slice, place: int) -> str:
-        key, columns = self._settings.key or "", [name.lower() for name in piece.columns or ()]
+        """A row by its key, or else by its number."""
+        key = self._settings.key or ""
+        columns = [name.lower() for name in piece.columns or ()]
         if key.lower() in columns:
-            return f"{key} = {str(piece.rows[place][columns.index(key.lower())])[:80]}"
+            value = piece.rows[place][columns.index(key.lower())]
+            return f"{key} = {str(value)[:80]}"
         return f"row {piece.offset + place + 1}"
 
-    def _make_reader(self, names: tuple[str, ...]) -> Callable[[Sequence[Any]], SourceItem | None]:
-        """A function for rows with these columns. It does no work for a field that they lack."""
+    def _getters(self, names: tuple[str, ...]) -> dict[str, values.Getter]:
+        """For each field that rows with these columns can fill, the function that takes it from a row."""
         columns = {name.lower(): place for place, name in enumerate(names)}
         templates = {name: f"{{{name}}}" for name in COLUMNS if name in columns} | self._settings.templates
         try:
-            get = {
+            getters = {
                 name: values.template_getter(text, columns, name in _URL_COLUMNS) for name, text in templates.items()
             }
         except KeyError as error:
             raise SourceError(
                 f"a template names {{{error.args[0]}}}, which is not among its columns ({', '.join(names)})"
             ) from None
-        lowered = [name.lower().removesuffix(":1") for name in names]  # SQLite's name for the second of two
-        for name in {name for name in lowered if lowered.count(name) > 1}:
-            if any(f"{{{name}" in text.lower() for text in templates.values()):
+        counts = Counter(name.lower().removesuffix(":1") for name in names)  # SQLite's name for the second of two
+        for name, count in counts.items():
+            if count > 1 and any("{" + name in text.lower() for text in templates.values()):
                 raise SourceError(f"two of its columns are named {name}; rename one with AS")
-        if "loc" not in get:
+        if "loc" not in getters:
             raise SourceError('it has no column named loc, and no template such as loc = "/p/{slug}"')
-        loc, lastmod, changefreq, priority = (get.get(name) for name in COLUMNS[:4])
-        extensions = {name: get[name] for name in EXTENSION_COLUMNS if name in get}
-        self.has_news |= any(name.startswith("news_") for name in extensions)
-        page_url, page_date, settings = self._page_url, self._page_date, self._settings
-        assert loc
+        return getters
+
+    def _make_reader(self, names: tuple[str, ...]) -> Callable[[Sequence[Any]], SourceItem | None]:
+        """A function for rows with these columns. It does no work for a field that they lack."""
+        getters = self._getters(names)
+        get_loc = getters["loc"]
+        get_lastmod = getters.get("lastmod")
+        get_changefreq = getters.get("changefreq")
+        get_priority = getters.get("priority")
+        extensions = {name: getters[name] for name in EXTENSION_COLUMNS if name in getters}
+        if any(name.startswith("news_") for name in extensions):
+            self.has_news = True
+        settings = self._settings
 
         def read(row: Sequence[Any]) -> SourceItem | None:
-            url, xml, news_at = page_url(loc(row)), "", None
-            modified = page_date(lastmod(row)) if lastmod else None
+            url = self._page_url(get_loc(row))
+            lastmod = self._page_date(get_lastmod(row)) if get_lastmod else None
+            xml = ""
+            news_at = None
             if extensions:
-                entry = _from_columns({name: getter(row) for name, getter in extensions.items()})
-                if (extras := self._extensions(url, entry)) is None:
+                given = _from_columns({name: getter(row) for name, getter in extensions.items()})
+                extras = self._extensions(url, given)
+                if extras is None:
                     return None
                 xml, news_at = extras
-            frequency = values.changefreq_of(changefreq(row)) if changefreq else None
-            weight = values.priority_of(priority(row)) if priority else None
-            return (
-                url,
-                modified,
-                frequency or settings.changefreq,
-                settings.priority if weight is None else weight,
-                xml,
-                news_at,
-            )
+            changefreq = values.changefreq_of(get_changefreq(row)) if get_changefreq else None
+            priority = values.priority_of(get_priority(row)) if get_priority else None
+            if priority is None:
+                priority = settings.priority
+            return url, lastmod, changefreq or settings.changefreq, priority, xml, news_at
 
         return read
 
@@ -101,22 +113,24 @@ class Converter:
         if isinstance(given, Mapping):
             if "loc" not in given:
                 raise ValueError("it has no loc")
-            return self._reader(tuple(given))(tuple(given.values()))
-        given = Url(given) if isinstance(given, str) else given
+            read = self._reader(tuple(given.keys()))
+            return read(tuple(given.values()))
+        if isinstance(given, str):
+            given = Url(given)
         if not isinstance(given, Url | Entry):
             raise ValueError(f"a {type(given).__name__} is not a URL, a Url or a mapping")
-        self.has_news |= given.news is not None
-        url, priority = self._page_url(given.loc), values.priority_of(given.priority)
-        if (extras := self._extensions(url, given)) is None:
+        if given.news is not None:
+            self.has_news = True
+        url = self._page_url(given.loc)
+        priority = values.priority_of(given.priority)
+        if priority is None:
+            priority = self._settings.priority
+        extras = self._extensions(url, given)
+        if extras is None:
             return None
+        xml, news_at = extras
         changefreq = values.changefreq_of(given.changefreq) or self._settings.changefreq
-        return (
-            url,
-            self._page_date(given.lastmod),
-            changefreq,
-            self._settings.priority if priority is None else priority,
-            *extras,
-        )
+        return url, self._page_date(given.lastmod), changefreq, priority, xml, news_at
 
     def _page_url(self, value: Any) -> str:
         site = self._site
@@ -136,35 +150,44 @@ class Converter:
         if not url or not is_web(url):
             raise ValueError(f'its {name} "{text[:80]}" is not an http or https URL')
         url, mark, fragment = url.partition("#")
-        if len(url := rfc3986(self._site.public(url))) > MAX_URL_LENGTH:
+        url = rfc3986(self._site.public(url))
+        if len(url) > MAX_URL_LENGTH:
             raise ValueError(f"its {name} is over {MAX_URL_LENGTH:,} characters")
         return url + mark + fragment if fragment.isalnum() else url
 
     def _page_date(self, value: Any) -> str | None:
         text = values.date_of(value)
-        return None if text and text >= self._yesterday and (epoch(text) or 0) > self._now else text
+        # Comparing the text first spares nearly every row the parsing.
+        if text and text >= self._yesterday and (epoch(text) or 0) > self._now:
+            return None
+        return text
 
     def _extensions(self, url: str, given: Url | Entry) -> tuple[str, float | None] | None:
         """The XML of its images, videos and so on, and the time of its news. None for news that is too old."""
-        entry, news_at = Entry(url, mobile=given.mobile), None
+        entry = Entry(url, mobile=given.mobile)
+        news_at = None
         if given.news:
             entry.news = _checked_news(given.news)
-            if (news_at := epoch(entry.news.publication_date) or 0) < self._now - NEWS_SECONDS:
+            news_at = epoch(entry.news.publication_date) or 0
+            if news_at < self._now - NEWS_SECONDS:
                 return None
             if news_at > self._now + DAY_SECONDS:
                 raise ValueError(f"its news is dated {entry.news.publication_date}, in the future")
-        images = [given.images] if isinstance(given.images, str | Image) else filter(None, given.images or ())
-        entry.images = tuple(self._image(Image(image) if isinstance(image, str) else image) for image in images)
+        images = [given.images] if isinstance(given.images, str | Image) else given.images
+        entry.images = tuple(self._image(image) for image in images or () if image)
         entry.videos = tuple(self._video(video, url) for video in given.videos)
         for alternate in given.alternates:
             if not is_valid_hreflang(alternate.hreflang):
                 raise ValueError(f'"{alternate.hreflang[:20]}" is not an hreflang code')
             entry.alternates += (Alternate(alternate.hreflang, self._any_url(alternate.href, "alternate")),)
-        if len(xml := rest_xml(entry)) > 4_000_000:
+        xml = rest_xml(entry)
+        if len(xml) > 4_000_000:
             raise ValueError("its entry is over 4 MB")
         return xml, news_at
 
-    def _image(self, image: Image) -> Image:
+    def _image(self, image: Image | str) -> Image:
+        if isinstance(image, str):
+            image = Image(image)
         license_url = image.license and self._any_url(image.license, "image_license")
         return replace(image, loc=self._any_url(image.loc, "image_loc"), license=license_url or None)
 
@@ -183,7 +206,7 @@ class Converter:
             expiration_date=values.date_of(video.expiration_date),
             publication_date=values.date_of(video.publication_date),
         )
-        for fault in fields.video_faults(video, page_url):
+        if fault := next(fields.video_faults(video, page_url), None):
             raise ValueError(fault)
         return video
 
@@ -191,9 +214,10 @@ class Converter:
 def _checked_news(news: News) -> News:
     language = news.language.lower().replace("_", "-")
     language = {"zh-hans": "zh-cn", "zh-hant": "zh-tw", "zh-hk": "zh-tw"}.get(language, language)
-    language = language if language in ("zh-cn", "zh-tw") else language.partition("-")[0]
+    if language not in ("zh-cn", "zh-tw"):  # the only two for which Google wants a region
+        language = language.partition("-")[0]
     news = replace(news, language=language, publication_date=values.date_of(news.publication_date) or "")
-    for fault in fields.news_faults(news):
+    if fault := next(fields.news_faults(news), None):
         raise ValueError(fault)
     return news
 
@@ -204,19 +228,17 @@ def _from_columns(row: dict[str, Any]) -> Url:
     url.images = [Image(loc, **about) for loc in values.list_of(row.get("image_loc"))]
     # Fixed values and titles stand in every row, so a row has a video only if it says where one is.
     if any(values.text_of(row.get(f"video_{name}_loc")) for name in ("content", "player")):
-        url.videos = [
-            Video(
-                **{
-                    name: _video_value(name, row[key])
-                    for name in VIDEO_FIELDS
-                    if values.text_of(row.get(key := f"video_{name}"))
-                }
-            )
-        ]
+        url.videos = [_video_from_columns(row)]
     if values.text_of(row.get("news_title")) or row.get("news_publication_date"):
         news = {name: values.text_of(row.get(f"news_{name}")) for name in NEWS_FIELDS}
-        url.news = News(**news | {"publication_date": values.date_of(row.get("news_publication_date")) or ""})
+        news["publication_date"] = values.date_of(row.get("news_publication_date")) or ""
+        url.news = News(**news)
     return url
+
+
+def _video_from_columns(row: dict[str, Any]) -> Video:
+    given = {name: row.get(f"video_{name}") for name in VIDEO_FIELDS}
+    return Video(**{name: _video_value(name, value) for name, value in given.items() if values.text_of(value)})
 
 
 def _video_value(name: str, value: Any) -> Any:

@@ -31,7 +31,8 @@ def _settings(name: str, options: Options) -> SourceSettings:
         return SourceSettings.model_validate({"name": name, **options})
     except ValidationError as error:
         detail = error.errors()[0]
-        raise UsageError(f"Source {name}: {'.'.join(map(str, detail['loc'][:1]))}: {detail['msg']}.") from None
+        option = detail["loc"][0] if detail["loc"] else ""
+        raise UsageError(f"Source {name}: {option}: {detail['msg']}.") from None
 
 
 @contextmanager
@@ -57,14 +58,18 @@ class IterableSource(Source):
 
     def slices(self) -> Iterator[Slice]:
         with _failing_as_source():
-            left, offset = iter(self._entries() if callable(self._entries) else self._entries), 0
+            entries = self._entries() if callable(self._entries) else self._entries
+            left = iter(entries)
+            offset = 0
             while rows := list(islice(left, self.settings.slice_width)):
                 yield Slice(rows, offset=offset)
                 offset += len(rows)
 
     def pages(self, size: int) -> None:
+        """It has none. Whoever asks will read it again, so an iterator is now read into a list."""
         if isinstance(self._entries, Iterator):
-            once, self._entries = self._entries, _spent
+            once = self._entries
+            self._entries = _spent
             with _failing_as_source():
                 self._entries = list(once)
 
@@ -81,7 +86,9 @@ class PagedSource(Source, Generic[R]):
         **options: Unpack[Options],
     ) -> None:
         self.settings = _settings(name, options)
-        self._count, self._rows, self._to_entry = count, rows, to_entry
+        self._count = count
+        self._rows = rows
+        self._to_entry = to_entry
 
     def slices(self) -> Iterator[Slice]:
         with _failing_as_source():

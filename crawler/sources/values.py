@@ -20,53 +20,65 @@ _SQL_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?!24)[0-9]{2}:[0-9]{2}:[
 _NUMBER = re.compile(r"[0-9]{9,}(\.[0-9]*)?")
 _COMPACT = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})([0-9]{4}|[0-9]{6})?")  # 20240131, 20240131235900
 _UNKNOWN = ("", "0", "0.0", "infinity", "-infinity")  # how databases and programs write that there is no date
+_MAX_UNIX_SECONDS = 1e11  # in the year 5138; a larger number is taken for milliseconds
 _FIRST_YEAR = str(FIRST_WEB_YEAR)
 
 
 def text_of(value: Any) -> str:
-    return "" if value is None else value.decode() if isinstance(value, bytes) else str(value).strip()
+    if value is None:
+        return ""
+    return value.decode() if isinstance(value, bytes) else str(value).strip()
 
 
 def date_of(value: Any) -> str | None:
     """From a date, a time with or without a zone, a text, or Unix time in seconds or milliseconds."""
     if type(value) is str and _SQL_TIME.fullmatch(value) and value >= _FIRST_YEAR:
-        datetime.fromisoformat(value)
+        datetime.fromisoformat(value)  # raises for a day that does not exist
         return f"{value[:10]}T{value[11:]}+00:00"
-    text = "" if isinstance(value, date) else text_of(value)
-    moment = value if isinstance(value, date) else None
-    if not moment and (text in _UNKNOWN or text.startswith("0000-00-00")):
-        return None
-    if digits := _COMPACT.fullmatch(text):
-        moment = parse_date(f"{digits[1]}-{digits[2]}-{digits[3]}" + f"T{digits[4]}" * bool(digits[4]))
-    elif _NUMBER.fullmatch(text):
-        seconds = float(text) / 1000 if float(text) > 1e11 else float(text)
-        moment = datetime.fromtimestamp(seconds, UTC) if seconds < 1e11 else None
-    elif text and not isinstance(value, int | float | Decimal):
-        moment = parse_date(text)
-    if not moment:
-        return _no_date(text)
+    moment: date | None
+    if isinstance(value, date):
+        moment = value
+    else:
+        text = text_of(value)
+        if text in _UNKNOWN or text.startswith("0000-00-00"):
+            return None
+        moment = _moment_of(text, is_number=isinstance(value, int | float | Decimal))
+        if not moment:
+            raise ValueError(f'"{text[:40]}" is no date, or could be two; write it as 2024-01-31')
     return w3c(moment) if moment.year >= FIRST_WEB_YEAR else None
 
 
-def _no_date(text: str) -> str:
-    raise ValueError(f'"{text[:40]}" is no date, or could be two; write it as 2024-01-31')
+def _moment_of(text: str, is_number: bool) -> date | None:
+    if compact := _COMPACT.fullmatch(text):
+        year, month, day, clock = compact.groups()
+        return parse_date(f"{year}-{month}-{day}T{clock}" if clock else f"{year}-{month}-{day}")
+    if _NUMBER.fullmatch(text):
+        number = float(text)
+        seconds = number / 1000 if number > _MAX_UNIX_SECONDS else number
+        return datetime.fromtimestamp(seconds, UTC) if seconds < _MAX_UNIX_SECONDS else None
+    return None if is_number else parse_date(text)
 
 
 def changefreq_of(value: Any) -> str | None:
-    if (text := text_of(value).lower()) and text not in CHANGEFREQS:
+    text = text_of(value).lower()
+    if text and text not in CHANGEFREQS:
         raise ValueError(f'changefreq "{text[:40]}" is not one of {", ".join(CHANGEFREQS)}')
     return text or None
 
 
 def number_of(value: Any, name: str) -> float | None:
+    text = text_of(value)
+    if not text:
+        return None
     try:
-        return float(text.replace(",", ".")) if (text := text_of(value)) else None
+        return float(text.replace(",", "."))
     except ValueError:
-        raise ValueError(f'{name} "{text_of(value)[:40]}" is not a number') from None
+        raise ValueError(f'{name} "{text[:40]}" is not a number') from None
 
 
 def priority_of(value: Any) -> float | None:
-    if (priority := number_of(value, "priority")) is not None and not 0 <= priority <= 1:
+    priority = number_of(value, "priority")
+    if priority is not None and not 0 <= priority <= 1:
         raise ValueError(f"priority {priority:g} is not from 0 to 1")
     return priority
 
@@ -81,7 +93,7 @@ def list_of(value: Any) -> list[str]:
     if not isinstance(value, list | tuple):
         text = text_of(value)
         value = json.loads(text) if text.startswith("[") and text.endswith("]") else text.splitlines()
-    return list(filter(None, map(text_of, value)))
+    return [text for text in map(text_of, value) if text]
 
 
 def template_getter(template: str, columns: dict[str, int], is_url: bool) -> Getter:
@@ -89,12 +101,13 @@ def template_getter(template: str, columns: dict[str, int], is_url: bool) -> Get
 
     In a URL each value is percent-encoded, slashes too, unless it is written `{path:raw}` or is the whole template.
     """
-    pieces = [
-        (text, None if name is None else columns[name.lower()], spec)
-        for text, name, spec, _ in Formatter().parse(template)
-    ]
-    if len(pieces) == 1 and not pieces[0][0] and pieces[0][1] is not None and pieces[0][2] in ("", "raw"):
-        return itemgetter(pieces[0][1])
+    pieces = []  # fixed text, then the place of a column, if any follows, and its format
+    for text, name, spec, _ in Formatter().parse(template):
+        place = None if name is None else columns[name.lower()]
+        pieces.append((text, place, spec))
+    match pieces:
+        case [("", int(only_place), "" | "raw")]:
+            return itemgetter(only_place)
     is_plain = _UNRESERVED.fullmatch
 
     def fill(row: Sequence[Any]) -> str | None:
@@ -105,17 +118,21 @@ def template_getter(template: str, columns: dict[str, int], is_url: bool) -> Get
                 continue
             value = row[place]
             if spec and spec != "raw" and value is not None:
-                if "%" in spec and not (value := parse_date(date_of(value) or "")):
-                    return None
+                if "%" in spec:  # the format of a date
+                    value = parse_date(date_of(value) or "")
+                    if not value:
+                        return None
                 value = format(value, spec)
             elif isinstance(value, list):
                 raise ValueError("a template cannot take an array; build the URLs in the query")
             elif type(value) is not str:
                 value = text_of(value)
             if is_url and not is_plain(value):
-                if (value := value.rstrip(" ")) in ("", ".", ".."):  # CHAR columns come padded
+                value = value.rstrip(" ")  # CHAR columns come padded
+                if value in ("", ".", ".."):
                     return None
-                value = value if spec == "raw" else quote(value, safe="/" if spec else "")
+                if spec != "raw":
+                    value = quote(value, safe="/" if spec else "")  # a format such as %Y/%m means its slashes
             filled += text + value
         return filled
 
