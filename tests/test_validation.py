@@ -20,7 +20,14 @@ from tests.support.server import Reply, page, redirect
 from tests.support.sitemaps import index, url, urlset
 
 ROOT = "https://e.test/"
-VIDEO = f"<video:thumbnail_loc>{ROOT}t</video:thumbnail_loc><video:title>T</video:title><video:description>D</video:description>"
+VIDEO = (
+    f"<video:thumbnail_loc>{ROOT}t</video:thumbnail_loc>"
+    "<video:title>T</video:title><video:description>D</video:description>"
+)
+NEWS_WITH_A_REGION = (
+    "<news:news><news:publication><news:name>N</news:name><news:language>en-US</news:language></news:publication>"
+    "<news:publication_date>2999-01-01</news:publication_date><news:title>T</news:title></news:news>"
+)
 
 
 def faults(target, **options):
@@ -50,7 +57,7 @@ def faults(target, **options):
         (url(ROOT + "a", "<image:image/>"), "image"),
         (url(ROOT + "a", f"<video:video>{VIDEO}</video:video>"), "video"),
         (url(ROOT + "a", f"<video:video>{VIDEO}<video:player_loc>{ROOT}a</video:player_loc></video:video>"), "video"),
-        (url(ROOT + "a", "<news:news><news:publication><news:name>N</news:name><news:language>en-US</news:language></news:publication><news:publication_date>2999-01-01</news:publication_date><news:title>T</news:title></news:news>"), "news"),
+        (url(ROOT + "a", NEWS_WITH_A_REGION), "news"),
         (url(ROOT + "a", f'<xhtml:link rel="alternate" hreflang="en-UK" href="{ROOT}a"/>'), "hreflang"),
         (url(ROOT + "a<b>c</b>"), "structure"),
         (url(ROOT + "a", "stray"), "structure"),
@@ -58,7 +65,7 @@ def faults(target, **options):
         (url(ROOT + "a", f'<image xmlns="urn:x"><loc>{ROOT}</loc></image>'), "namespace"),
         ("<url><loc></url>", "xml"),
     ],
-)  # fmt: skip
+)
 def test_each_fault_has_its_line(tmp_path, entry, rule):
     (tmp_path / "s.xml").write_text(urlset(ROOT, entry, ROOT + "last"))
     assert faults(tmp_path / "s.xml") == [(4, rule, "error")]
@@ -90,7 +97,8 @@ def test_scope_and_nested_indexes(site, new_site):
     assert faults(site.url) == [(None, "nested-index", "error"), (4, "scope", "error")]
     assert faults(cdn.url + "s.xml") == [(3, "scope", "error")]
     site.pages["/robots.txt"] = f"Sitemap: {site.url}maps/a.xml\nSitemap: {cdn.url}s.xml"
-    assert faults(site.url + "maps/a.xml") == [(4, "scope", "warning")] and faults(cdn.url + "s.xml") == []
+    assert faults(site.url + "maps/a.xml") == [(4, "scope", "warning")]
+    assert faults(cdn.url + "s.xml") == []
 
 
 def test_check_urls(site):
@@ -115,7 +123,10 @@ def test_check_urls(site):
 
 texts = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=12)
 urls = st.text("ab/%&'<>\"[] é?=|;", max_size=12).map(lambda path: rfc3986(resolve(ROOT, "/p" + path)))
-dates = st.one_of(st.dates(datetime(1995, 1, 1).date(), datetime(2025, 1, 1).date()), st.datetimes(datetime(1995, 1, 1), datetime(2025, 1, 1), timezones=st.just(UTC))).map(w3c)  # fmt: skip
+dates = st.one_of(
+    st.dates(datetime(1995, 1, 1).date(), datetime(2025, 1, 1).date()),
+    st.datetimes(datetime(1995, 1, 1), datetime(2025, 1, 1), timezones=st.just(UTC)),
+).map(w3c)
 
 
 def few(things):
@@ -129,21 +140,40 @@ entries = st.builds(
     changefreq=st.sampled_from([None, *CHANGEFREQS]),
     priority=st.none() | st.integers(0, 100).map(lambda n: n / 100),
     images=few(st.builds(Image, urls, caption=st.none() | texts)),
-    videos=few(st.builds(Video, urls, texts, texts, st.just(ROOT + "v"), duration=st.integers(1, 9), tags=few(texts), live=st.none() | st.booleans(), restriction=st.just("deny CA"))),
+    videos=few(
+        st.builds(
+            Video,
+            urls,
+            texts,
+            texts,
+            st.just(ROOT + "v"),
+            duration=st.integers(1, 9),
+            tags=few(texts),
+            live=st.none() | st.booleans(),
+            restriction=st.just("deny CA"),
+        )
+    ),
     news=st.none() | st.builds(News, texts, st.just("en"), dates, texts),
     alternates=few(st.builds(Alternate, st.just("en-GB"), urls)),
     mobile=st.booleans(),
-)  # fmt: skip
+)
 
 
 @settings(derandomize=True, max_examples=80, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.lists(entries, min_size=1, max_size=8, unique_by=lambda entry: entry.loc), st.integers(1, 5), st.sampled_from([".xml", ".xml.gz"]))  # fmt: skip
+@given(
+    st.lists(entries, min_size=1, max_size=8, unique_by=lambda entry: entry.loc),
+    st.integers(1, 5),
+    st.sampled_from([".xml", ".xml.gz"]),
+)
 def test_whatever_the_roller_writes_is_read_back_and_valid(tmp_path, written, max_entries, suffix):
     read, names = [], []
     for number, items in roll(lambda _: (), 0, enumerate(map(write.entry_xml, written)), max_entries, 6_000):
-        names.append(name := f"s{number}{suffix}")
-        (tmp_path / name).write_bytes(data := write.packed(name, write.urlset((xml for _, xml in items), ROOT)))
+        name = f"s{number}{suffix}"
+        data = write.packed(name, write.urlset((xml for _, xml in items), ROOT))
+        names.append(name)
+        (tmp_path / name).write_bytes(data)
         read += [replace(entry, sitemap="") for entry in parse.entries(Stream(io.BytesIO(data)))]
     (tmp_path / "index.xml").write_bytes(write.index([(ROOT + name, "2024-01-08") for name in names], ROOT))
     result = validate(tmp_path / "index.xml", load(overrides={"site.public_url": ROOT}))
-    assert read == written and (result.errors, result.urls) == (0, len(written)), result.faults
+    assert read == written
+    assert (result.errors, result.urls) == (0, len(written)), result.faults

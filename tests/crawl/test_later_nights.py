@@ -15,7 +15,8 @@ def test_a_304_reuses_the_stored_links_until_they_are_a_week_old(site, job, cloc
     site.etags = True
     paths = site.add_section("/s/", 5)
     job.run()
-    assert job.run("unchanged").not_modified == 7 and job.listed() == {"/", *paths}
+    assert job.run("unchanged").not_modified == 7
+    assert job.listed() == {"/", *paths}
     assert job.run("unchanged", fresh=True).not_modified == 0
     assert job.set(sitemap__ignore_selectors=["p"]).run("unchanged").not_modified == 0
     clock(days=8)
@@ -68,18 +69,20 @@ def test_grace_days_keep_a_failing_page_listed(site, job, clock):
 def test_max_minutes_holds_and_the_same_command_goes_on(site, job):
     paths = site.add_section("/s/", 40)
     summary = job.set(crawl__max_minutes=0.01, crawl__delay=0.05).run("held")
-    assert "max_minutes" in summary.reasons[0] and not summary.complete
+    assert "max_minutes" in summary.reasons[0]
+    assert not summary.complete
     job.set(crawl__max_minutes=None, crawl__delay=0).run()
-    assert job.listed() == {"/", *paths} and len(site.asked("/")) == 1
+    assert job.listed() == {"/", *paths}
+    assert len(site.asked("/")) == 1
 
 
 @pytest.mark.parametrize("change", ["settings", "time", "fresh", "robots"])
 def test_when_a_crawl_starts_over(site, job, clock, change):
     site.add_section("/s/", 40)
     job.set(crawl__max_minutes=0.005, crawl__delay=0.05).run("held")
-    job.set(crawl__max_minutes=None, crawl__delay=0, crawl__exclude=["/none"] * (change == "settings"))
-    clock(days=3 * (change == "time"))
-    site.pages["/robots.txt"] = "User-agent: *\nDisallow: /none" * (change == "robots")
+    job.set(crawl__max_minutes=None, crawl__delay=0, crawl__exclude=["/none"] if change == "settings" else [])
+    clock(days=3 if change == "time" else 0)
+    site.pages["/robots.txt"] = "User-agent: *\nDisallow: /none" if change == "robots" else ""
     assert job.run(fresh=change == "fresh").fetched == 42
 
 
@@ -92,13 +95,15 @@ def test_a_killed_crawl_leaves_no_worker_and_resumes(site, job, tmp_path, sent, 
         wait_until(lambda: len(site.requests) > 900)
         workers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(sent)
-        assert "Traceback" not in process.communicate()[1] and process.returncode == code
+        assert "Traceback" not in process.communicate()[1]
+        assert process.returncode == code
     assert workers
     wait_until(lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers), 5)
     site.intercept = None
     job.command("run")
     twice = [path for path, times in Counter(request.path for request in site.requests).items() if times > 1]
-    assert len(twice) < 500 and job.listed() == {"/", *paths}
+    assert len(twice) < 500
+    assert job.listed() == {"/", *paths}
     unbroken = Job(tmp_path / "unbroken", site.url)
     unbroken.run()
     assert job.files()["sitemap-1.xml.gz"] == unbroken.files()["sitemap-1.xml.gz"]

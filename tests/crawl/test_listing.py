@@ -46,7 +46,8 @@ def test_each_url_is_listed_or_has_its_reason(site, job):
     assert job.listed() == {"/", *listed, *found}
     reasons = job.reasons()
     assert {path: reasons[path] for path in unlisted} == {path: reason for path, (_, reason) in unlisted.items()}
-    assert reasons["/paid"] == reasons["/unfollowed"] == "nofollow" and "url-too-long" in reasons.values()
+    assert reasons["/paid"] == reasons["/unfollowed"] == "nofollow"
+    assert "url-too-long" in reasons.values()
     assert not site.paths_asked() & {"/secret", "/cart/x", "/paid", "/unfollowed", "/in-pdf", "/cdn-cgi/l/email"}
 
 
@@ -107,28 +108,33 @@ def test_links_in_the_sites_own_scripts(site, job):
     }
     job.run()
     job.run("unchanged")
-    assert job.listed() == {"/", "/hidden"} and site.asked("/menu.js")[-1].status == 304
+    assert job.listed() == {"/", "/hidden"}
+    assert site.asked("/menu.js")[-1].status == 304
 
 
 def test_a_resource_that_is_linked_later_is_a_page(site, job):
     site.pages = {"/": page("/next", body='<img src="/both">'), "/next": page("/both"), "/both": page()}
     job.run()
-    assert "/both" in job.listed() and len(site.asked("/both")) == 1
+    assert "/both" in job.listed()
+    assert len(site.asked("/both")) == 1
 
 
 def test_a_path_limits_the_crawl_and_start_urls_widen_it(site, tmp_path):
     site.pages = {"/docs/": page("a", "/shop"), "/docs/a": page(), "/docs/alone": page(), "/shop": page("/shop/x")}
     job = Job(tmp_path, site.url + "docs/").set(site__start_urls=["/docs/alone"], crawl__check_external=False)
     summary = job.run()
-    assert job.listed() == {"/docs/", "/docs/a", "/docs/alone"} and not site.asked("/shop")
-    assert f"Sitemap: {site.url}docs/sitemap.xml" in summary.warnings[0] and "robots.txt" not in job.files()
+    assert job.listed() == {"/docs/", "/docs/a", "/docs/alone"}
+    assert not site.asked("/shop")
+    assert f"Sitemap: {site.url}docs/sitemap.xml" in summary.warnings[0]
+    assert "robots.txt" not in job.files()
 
 
 def test_max_depth_counts_the_shortest_way(site, job):
     site.pages = {"/": page("/slow", "/1"), "/1": page("/2"), "/2": page("/3"), "/3": page("/4"), "/4": page("/5")}
     site.pages["/slow"] = lambda handler: site.closing.wait(0.7) or page("/3")
     summary = job.set(crawl__max_depth=3).run()
-    assert job.listed() == {"/", "/slow", "/1", "/2", "/3", "/4"} and summary.complete
+    assert job.listed() == {"/", "/slow", "/1", "/2", "/3", "/4"}
+    assert summary.complete
     assert job.reasons()["/5"] == "too-deep"
 
 
@@ -146,9 +152,11 @@ def test_a_staging_site_is_listed_under_its_public_url(site, new_site, job):
     entries = job.entries()
     assert {field(url, "loc") for url in entries.values()} == {base, base + "a"}
     assert entries["/blog/a"][-1][0].text == base + "i.png"
-    assert public.paths_asked() == {"/blog/sitemap.xml"} and not site.asked("/blog/a")
+    assert public.paths_asked() == {"/blog/sitemap.xml"}
+    assert not site.asked("/blog/a")
     site.intercept = lambda handler: redirect(base + handler.path[1:])
-    assert "redirects to the public site" in job.run("held").reasons[-1] and not public.asked("/blog/")
+    assert "redirects to the public site" in job.run("held").reasons[-1]
+    assert not public.asked("/blog/")
 
 
 @pytest.mark.parametrize(
@@ -165,7 +173,8 @@ def test_a_staging_site_is_listed_under_its_public_url(site, new_site, job):
 def test_a_crawl_that_finds_nothing_says_why(site, job, pages, cause):
     site.pages = pages
     summary = job.set(crawl__check_external=False).run("held", force=True)
-    assert cause in " ".join(summary.reasons) and not job.files()
+    assert cause in " ".join(summary.reasons)
+    assert not job.files()
     assert "/robots.txt" not in pages or not site.paths_asked()
 
 

@@ -32,8 +32,11 @@ def test_orphan_checks_are_capped_and_never_make_a_run_incomplete(site, new_site
     site.pages["/o0"] = Reply(status=403, headers={"cf-mitigated": "challenge"})
     site.fallback = lambda handler: page(handler.path + "x", handler.path + "y")
     summary = job.set(crawl__max_orphans=10, crawl__check_external=False, crawl__max_pages=8).run()
-    assert summary.complete and summary.fetched == 8 and "max_orphans" in summary.warnings[0]
-    assert job.set(crawl__max_pages=99).run("unchanged").fetched == 11 and not other.requests
+    assert summary.complete
+    assert summary.fetched == 8
+    assert "max_orphans" in summary.warnings[0]
+    assert job.set(crawl__max_pages=99).run("unchanged").fetched == 11
+    assert not other.requests
 
 
 def test_an_audit_of_a_list_fetches_just_those_and_is_never_compared_against(site, job):
@@ -47,8 +50,12 @@ def test_an_audit_of_a_list_fetches_just_those_and_is_never_compared_against(sit
     assert job.json("audit", "--urls", "urls.txt")["complete"]
     assert site.paths_asked() == {"/s/1", "/moved", "/s/3", "/gone"}
     report = job.report()
-    assert {(f["rule"], job.path(f["url"])) for f in report["findings"] if f["severity"] == "error"} == {("title-missing", "/s/1"), ("broken-link", "/gone")}  # fmt: skip
-    assert [f["rule"] for f in report["fixed"]] == ["title-short"] and report["gone"] == []
+    assert {(f["rule"], job.path(f["url"])) for f in report["findings"] if f["severity"] == "error"} == {
+        ("title-missing", "/s/1"),
+        ("broken-link", "/gone"),
+    }
+    assert [f["rule"] for f in report["fixed"]] == ["title-short"]
+    assert report["gone"] == []
     assert [f["state"] for f in job.audit()["findings"] if f["rule"] == "title-missing"] == ["new"]
     (job.folder / "nightmap.toml").unlink()
     nightmap("audit", "--urls", "urls.txt", "--fail-on", "error", "--set", "crawl.retries=0", cwd=job.folder, code=4)

@@ -34,7 +34,8 @@ def test_a_trap_ends_the_run_holds_it_and_is_named(site, job, start, make):
     generated(site, start, make)
     summary = job.run("held")
     line = f'exclude = ["{start.partition("?")[0]}?"]'
-    assert not summary.complete and line in summary.reasons[0]
+    assert not summary.complete
+    assert line in summary.reasons[0]
     job.set(crawl__exclude=[start.partition("?")[0] + "?"]).run()
 
 
@@ -46,7 +47,9 @@ def test_facets_that_list_nothing_are_dropped_without_a_hold(site, job):
     generated(site, "/shop?f=", facet)
     site.pages["/shop"] = page()
     summary = job.run()
-    assert job.listed() == {"/", "/shop"} and summary.complete and "Crawl trap at /shop?" in summary.warnings[0]
+    assert job.listed() == {"/", "/shop"}
+    assert summary.complete
+    assert "Crawl trap at /shop?" in summary.warnings[0]
 
 
 def test_a_site_that_lives_in_its_query_is_crawled_whole(site, job):
@@ -61,4 +64,5 @@ def test_a_site_that_lives_in_its_query_is_crawled_whole(site, job):
 def test_max_pages_names_what_ate_the_budget(site, job):
     site.add_section("/archive/", 50)
     summary = job.set(crawl__max_pages=10).run("held")
-    assert summary.fetched == 10 and 'exclude = ["/archive/"]' in summary.reasons[0]
+    assert summary.fetched == 10
+    assert 'exclude = ["/archive/"]' in summary.reasons[0]

@@ -13,7 +13,8 @@ def test_a_file_is_split_by_bytes():
     alternates = tuple(Alternate(f"l{n}", f"{ROOT}language-{n}/é") for n in range(15))
     items = ((n, write.entry_xml(Entry(f"{ROOT}{n}", alternates=alternates))) for n in range(MAX_ENTRIES))
     files = list(roll(lambda _: (), 0, items, MAX_ENTRIES, MAX_BYTES - write.frame_bytes(ROOT)))
-    assert sum(len(items) for _, items in files) == MAX_ENTRIES and len(files) == 2
+    assert sum(len(items) for _, items in files) == MAX_ENTRIES
+    assert len(files) == 2
     assert MAX_BYTES - 5_000 < len(write.urlset((xml for _, xml in files[0][1]), ROOT)) <= MAX_BYTES
 
 

@@ -53,12 +53,16 @@ def test_three_tables_roll_on_through_one_sections_files(url, three_tables, job,
 
 def test_dates_as_the_database_gives_them(url, job, table):
     zoned = {"s": "TEXT", "p": "TIMESTAMPTZ", "m": "TIMESTAMP"}[url[0]]
+    naive = "TIMESTAMP" if url[0] == "p" else "DATETIME"
     local = "2024-01-08 12:00:00" + ("" if url[0] == "m" else "+02:00")  # MariaDB's own zone is +02:00
     execute(
         url,
-        f"CREATE TABLE {table} (d DATE, naive {'TIMESTAMP' if url[0] == 'p' else 'DATETIME'}, zoned {zoned}, t TEXT, s BIGINT, ms BIGINT)",
-        (f"INSERT INTO {table} VALUES ('2024-01-08', :n, :z, :t, 1704708000, 1704708000000)", {"n": "2024-01-08 10:00:00", "z": local, "t": "2024-01-08T10:00Z"}),
-    )  # fmt: skip
+        f"CREATE TABLE {table} (d DATE, naive {naive}, zoned {zoned}, t TEXT, s BIGINT, ms BIGINT)",
+        (
+            f"INSERT INTO {table} VALUES ('2024-01-08', :n, :z, :t, 1704708000, 1704708000000)",
+            {"n": "2024-01-08 10:00:00", "z": local, "t": "2024-01-08T10:00Z"},
+        ),
+    )
     query = "SELECT '/{0}' AS loc, {0} AS lastmod FROM {1} WHERE t LIKE '%10:00%'; "
     job.set(
         source=[
@@ -67,7 +71,8 @@ def test_dates_as_the_database_gives_them(url, job, table):
         ]
     ).run()
     lastmods = job.lastmods()
-    assert lastmods.pop("/d") == "2024-01-08" and lastmods.pop("/zoned") in (
+    assert lastmods.pop("/d") == "2024-01-08"
+    assert lastmods.pop("/zoned") in (
         "2024-01-08T10:00:00+00:00",
         "2024-01-08T12:00:00+02:00",
     )
@@ -81,11 +86,9 @@ def test_a_key_that_repeats_or_is_null_loses_no_row(url, job, table):
         source=[source(url, table, key="K", slice_width=3, page_size=4, query=f"SELECT * FROM {table} -- 100% of a:b")]
     ).run()
     assert job.listed() == {f"/p/{n}" for n in range(40)}
-    assert ["not unique" in summary.warnings[0], "NULL" in summary.warnings[1], len(summary.warnings)] == [
-        True,
-        True,
-        2,
-    ]
+    [repeats, nulls] = summary.warnings
+    assert "not unique" in repeats
+    assert "NULL" in nulls
     [served] = configured(job.settings)
     assert served.pages(4) is None
     [served] = configured(
@@ -101,7 +104,8 @@ def test_a_key_that_repeats_or_is_null_loses_no_row(url, job, table):
 def test_the_connection_is_read_only(url, job, table):
     fill(url, table, 3)
     summary = job.set(source=[source(url, table, key=None, query=f"DELETE FROM {table} RETURNING slug")]).run("held")
-    assert not summary.complete and execute(url, f"SELECT count(*) FROM {table}") == [(3,)]
+    assert not summary.complete
+    assert execute(url, f"SELECT count(*) FROM {table}") == [(3,)]
 
 
 def test_a_failed_query_or_login_holds_the_run_and_shows_no_password(url, job, table):
@@ -110,9 +114,11 @@ def test_a_failed_query_or_login_holds_the_run_and_shows_no_password(url, job, t
     before = job.files()
     for broken in (source(url, table, query="SELECT nothing FROM nowhere"), source(url + "_missing", table)):
         done = job.set(source=[broken]).command("run", "-v", "--json", code=3)
-        assert f"The source {table} failed" in done.stdout and job.files() == before
+        assert f"The source {table} failed" in done.stdout
+        assert job.files() == before
         stored = b"".join(path.read_bytes() for path in job.state.rglob("*") if path.is_file())
-        assert PASSWORD not in done.stdout + done.stderr and PASSWORD.encode() not in stored
+        assert PASSWORD not in done.stdout + done.stderr
+        assert PASSWORD.encode() not in stored
 
 
 def test_a_connection_lost_half_way_holds_the_run(url, job, table):
@@ -126,7 +132,8 @@ def test_a_connection_lost_half_way_holds_the_run(url, job, table):
         if url.startswith("postgresql"):
             execute(
                 url,
-                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = 'shop' AND datname IS NOT NULL AND pid != pg_backend_pid()",
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+                "WHERE usename = 'shop' AND datname IS NOT NULL AND pid != pg_backend_pid()",
             )
         elif url.startswith("mariadb"):
             for (other,) in execute(
@@ -135,7 +142,8 @@ def test_a_connection_lost_half_way_holds_the_run(url, job, table):
                 execute(url, f"KILL {other}")
 
     summary = job.set(source=[source(url, table, query=query, slice_width=10)]).run("held", on_warning=cut_the_line)
-    assert not summary.complete and 0 < summary.urls < 99
+    assert not summary.complete
+    assert 0 < summary.urls < 99
 
 
 def test_what_only_one_database_can_do(url, job, table):

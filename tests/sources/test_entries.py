@@ -31,7 +31,14 @@ def test_templates_encode_and_bad_rows_are_skipped_by_name(url, job):
         ("heavy", None, 7),
     ]
     rows += [("future", "2999-01-01", "0,3"), ("future", None, None)]
-    execute(url, "CREATE TABLE t (id, Slug, LastMod, priority)", ("INSERT INTO t VALUES (:i, :s, :l, :p)", [dict(zip("islp", (n, *row), strict=True)) for n, row in enumerate(rows)]))  # fmt: skip
+    execute(
+        url,
+        "CREATE TABLE t (id, Slug, LastMod, priority)",
+        (
+            "INSERT INTO t VALUES (:i, :s, :l, :p)",
+            [dict(zip("islp", (n, *row), strict=True)) for n, row in enumerate(rows)],
+        ),
+    )
     summary = job.set(crawl__enabled=False, source=[source(url, "t", changefreq="Weekly")]).run()
     entries = job.entries()
     assert list(entries) == ["/p/a%20b%2F%C3%A9%3F%26%23%25", "/p/future"]
@@ -52,26 +59,38 @@ def test_a_static_list_and_a_database_beside_the_settings_file(site, job):
     job.set(crawl__enabled=False, source=[{"name": "pages", "urls": urls}, source("sqlite:///shop.db", "t")])
     job.write_settings()
     assert "row 3" in job.json("run")["warnings"][0]
-    assert job.lastmods() == {"/a": None, "/b": "2024-01-08", "/p/t-0": None, "/p/t-1": None} and not site.paths_asked()
+    assert job.lastmods() == {"/a": None, "/b": "2024-01-08", "/p/t-0": None, "/p/t-1": None}
+    assert not site.paths_asked()
     assert "The source t gives it" in job.command("explain", "/p/t-1").stdout
 
 
 @pytest.mark.parametrize(
     ("table", "message"),
-    [({"qeury": "x"}, "nearest is query"), ({}, "either database and query, or urls"), ({"database": "u:hunter2@h", "query": "x"}, "not a URL"),
-     ({"database": "postgresql://u:hunter@2@h/d", "query": "x"}, "%40"), ({"urls": [], "loc": "/{a"}, "brace")],
-)  # fmt: skip
+    [
+        ({"qeury": "x"}, "nearest is query"),
+        ({}, "either database and query, or urls"),
+        ({"database": "u:hunter2@h", "query": "x"}, "not a URL"),
+        ({"database": "postgresql://u:hunter@2@h/d", "query": "x"}, "%40"),
+        ({"urls": [], "loc": "/{a"}, "brace"),
+    ],
+)
 def test_a_bad_source_is_refused_before_any_work(job, table, message):
     with pytest.raises(UsageError, match=message) as caught:
         job.set(source=[{"name": "s", **table}]).run()
-    assert "hunter" not in str(caught.value) and not job.state.exists()
+    assert "hunter" not in str(caught.value)
+    assert not job.state.exists()
 
 
 @pytest.fixture
 def rich(url, job):
-    execute(url, "CREATE TABLE t (id, slug, title, at)", ("INSERT INTO t VALUES (1, 'x', :t, :at)", {"t": "<One>\x0b & two " * 30, "at": time.time() - 60}))  # fmt: skip
-    media = """SELECT *, '["/1.png", "/2 b.png"]' AS image_loc, title AS image_title, title AS video_title, title AS video_description,
-        90.0 AS video_duration, 'a, b' AS video_tags, 0 AS video_live, 1 AS video_family_friendly, 4.5 AS video_rating FROM t"""
+    execute(
+        url,
+        "CREATE TABLE t (id, slug, title, at)",
+        ("INSERT INTO t VALUES (1, 'x', :t, :at)", {"t": "<One>\x0b & two " * 30, "at": time.time() - 60}),
+    )
+    media = """SELECT *, '["/1.png", "/2 b.png"]' AS image_loc, title AS image_title,
+        title AS video_title, title AS video_description, 90.0 AS video_duration, 'a, b' AS video_tags,
+        0 AS video_live, 1 AS video_family_friendly, 4.5 AS video_rating FROM t"""
     news = {
         "news_name": "The Daily",
         "news_language": "en-US",
@@ -92,7 +111,8 @@ def rich(url, job):
 
 def test_image_video_and_news_columns(rich):
     entries = rich.entries()
-    assert len(entries["/p/x"].findall("{*}image")) == 2 and entries["/n/1"].findtext(".//{*}language") == "en"
+    assert len(entries["/p/x"].findall("{*}image")) == 2
+    assert entries["/n/1"].findtext(".//{*}language") == "en"
     assert entries["/p/x"].findtext(".//{*}description").startswith("<One> & two")
     assert validate(rich.out / "sitemap.xml").faults == []
 
@@ -112,7 +132,8 @@ def test_news_keeps_googles_rules_and_its_turnover_passes_the_gate(job, clock):
         summary = publish_sources(
             job.settings, [IterableSource("pages", ["/", "/about"]), IterableSource("news", articles)]
         )
-        assert summary.outcome == "published" and summary.urls == 2 + 700 * min(night + 1, 2)
+        assert summary.outcome == "published"
+        assert summary.urls == 2 + 700 * min(night + 1, 2)
         assert max(map(len, parts_in(job.out).values())) <= 1_000
         clock(days=1)
 
@@ -143,7 +164,8 @@ def test_a_url_from_both_is_listed_once_unless_the_crawl_found_it_unfit(site, jo
         "/down": None,
         "/unlinked": None,
     }
-    assert job.entries()["/filled"].find("{*}image") is not None and not site.asked("/unlinked")
+    assert job.entries()["/filled"].find("{*}image") is not None
+    assert not site.asked("/unlinked")
     assert [
         job.path(f["url"]) for f in job.report()["findings"] if f["rule"] in ("source-url-not-indexable", "orphan-page")
     ] == ["/noindex", "/blocked"]
@@ -152,7 +174,8 @@ def test_a_url_from_both_is_listed_once_unless_the_crawl_found_it_unfit(site, jo
 def test_an_unlinked_source_url_that_googlebot_may_not_fetch_is_left_out(site, job):
     site.pages = {"/": page(), "/robots.txt": "User-agent: googlebot\nDisallow: /g"}
     job.set(source=[{"name": "s", "urls": ["/g1", "/ok"]}]).run()
-    assert job.listed() == {"/", "/ok"} and not site.asked("/g1")
+    assert job.listed() == {"/", "/ok"}
+    assert not site.asked("/g1")
     assert [f["url"] for f in job.report()["findings"] if f["rule"] == "source-url-not-indexable"] == [site.url + "g1"]
 
 
@@ -162,7 +185,8 @@ def test_news_whose_pages_break_is_a_loss_and_not_turnover(site, job):
     assert nightly.run(job.settings, sources=[IterableSource("news", articles)]).outcome == "published"
     site.pages |= dict.fromkeys(paths[1:], Reply(status=404))
     summary = nightly.run(job.settings, sources=[IterableSource("news", articles)])
-    assert summary.outcome == "held" and "now HTTP 404" in summary.reasons[0]
+    assert summary.outcome == "held"
+    assert "now HTTP 404" in summary.reasons[0]
 
 
 def test_a_held_source_is_approved_without_asking_the_database_again(url, job, tmp_path):
@@ -205,14 +229,22 @@ def test_the_python_api(job):
         "Source mixed, row 5",
     ]
     summary = publish_sources(job.settings, [IterableSource("numbers", lambda: 1 / 0), IterableSource("x", ["/"])])
-    assert summary.outcome == "held" and "ZeroDivisionError" in summary.reasons[0]
+    assert summary.outcome == "held"
+    assert "ZeroDivisionError" in summary.reasons[0]
 
 
 @pytest.mark.parametrize(
     ("value", "written"),
-    [(202401081030, "2024-01-08T10:30:00+00:00"), ("20240108", "2024-01-08"), ("0", None), ("1970-01-01 00:00:00", None),
-     ("January 8, 2024 10:00 PM", ValueError), ("Mon, 08 Jan 2024 10:00:00 CET", ValueError), (True, ValueError)],
-)  # fmt: skip
+    [
+        (202401081030, "2024-01-08T10:30:00+00:00"),
+        ("20240108", "2024-01-08"),
+        ("0", None),
+        ("1970-01-01 00:00:00", None),
+        ("January 8, 2024 10:00 PM", ValueError),
+        ("Mon, 08 Jan 2024 10:00:00 CET", ValueError),
+        (True, ValueError),
+    ],
+)
 def test_a_date_is_right_or_refused(value, written):
     with pytest.raises(ValueError) if written is ValueError else nullcontext():
         assert date_of(value) == written
@@ -237,4 +269,5 @@ def test_loose_values_from_an_application(job):
         "0.0",
         "one",
     ]
-    assert len(summary.warnings) == 1 and "hunter2" not in str(summary)
+    assert len(summary.warnings) == 1
+    assert "hunter2" not in str(summary)

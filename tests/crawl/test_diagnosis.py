@@ -1,0 +1,80 @@
+"""Why a crawl is incomplete, or found next to nothing, judged from its evidence alone."""
+
+import pytest
+
+from crawler.config.model import CrawlSettings
+from crawler.core.records import Directive, Reason, Trait
+from crawler.core.urls import Site
+from crawler.crawl.diagnosis import Shortfalls, trap_warnings, why_incomplete
+from crawler.crawl.engine import Stop
+from crawler.crawl.few_pages import DeadEnd, Obstacle, diagnose
+from crawler.store.visits import ReasonCount, VisitedUrl
+
+ROOT = "https://e.test/"
+ELSEWHERE = "https://other.test/"
+SITE = Site(ROOT, None)
+ARCHIVE = [ROOT + "archive/1", ROOT + "archive/2"]
+
+
+@pytest.mark.parametrize(
+    ("page", "obstacle"),
+    [
+        (VisitedUrl(ROOT, reason=Reason.ROBOTS, note="Disallow: /"), Obstacle.ROBOTS),
+        (VisitedUrl(ROOT, 301, Reason.REDIRECT, redirect=ELSEWHERE), Obstacle.REDIRECT_OUT_OF_SCOPE),
+        (VisitedUrl(ROOT, 301, Reason.REDIRECT, redirect=ROOT), Obstacle.START_NOT_INDEXABLE),
+        (VisitedUrl(ROOT, 401, Reason.CLIENT_ERROR), Obstacle.LOGIN),
+        (VisitedUrl(ROOT, 403, Reason.CLIENT_ERROR), Obstacle.LOGIN),
+        (VisitedUrl(ROOT, 404, Reason.CLIENT_ERROR), Obstacle.START_NOT_INDEXABLE),
+        (VisitedUrl(ROOT + "login", 200, traits=Trait.LOGIN), Obstacle.LOGIN),
+        (VisitedUrl(ROOT, 200, traits=Trait.LOGIN), Obstacle.NO_LINKS),
+        (VisitedUrl(ROOT, 200, Reason.CANONICALISED, ELSEWHERE), Obstacle.FOREIGN_CANONICAL),
+        (VisitedUrl(ROOT, 200, Reason.CANONICALISED, ROOT + "home"), Obstacle.START_NOT_INDEXABLE),
+        (VisitedUrl(ROOT, 200, traits=Trait.SHELL), Obstacle.JAVASCRIPT),
+        (VisitedUrl(ROOT, 200, traits=Trait.SHELL | Trait.RENDERED), Obstacle.NO_LINKS),
+        (VisitedUrl(ROOT, 200, robots=Directive.NOFOLLOW), Obstacle.NOFOLLOW),
+        (VisitedUrl(ROOT, 200), Obstacle.NO_LINKS),
+    ],
+)
+def test_the_start_page_shows_the_obstacle(page, obstacle):
+    assert diagnose(DeadEnd(page), SITE).obstacle is obstacle
+
+
+def test_a_staging_site_may_redirect_to_the_public_one():
+    page = VisitedUrl(ROOT, 301, Reason.REDIRECT, redirect=ROOT)
+    assert diagnose(DeadEnd(page), Site("https://staging.test/", ROOT)).obstacle is Obstacle.REDIRECT_TO_PUBLIC_SITE
+
+
+def test_a_bot_challenge_is_not_taken_for_a_login():
+    assert diagnose(DeadEnd(VisitedUrl(ROOT, 403, Reason.CHALLENGE)), SITE) is None
+
+
+def test_a_sound_start_page_points_to_the_pages_behind_it():
+    dead_end = DeadEnd(VisitedUrl(ROOT, 200), ReasonCount(Reason.NOINDEX, 3, ROOT + "a"))
+    assert diagnose(dead_end, SITE).text == f"Only one page was found. Of the 3 it links to, {ROOT}a is marked noindex."
+
+
+@pytest.mark.parametrize(
+    ("left", "said"),
+    [
+        (Shortfalls(Stop.OUTAGE), "stopped answering"),
+        (Shortfalls(Stop.OUT_OF_TIME), "crawl.max_minutes (5)"),
+        (Shortfalls(Stop.OUT_OF_TIME, waiting=ARCHIVE), 'exclude = ["/archive/"]'),
+        (Shortfalls(over_limit=ARCHIVE), "crawl.max_pages"),
+        (Shortfalls(too_deep=ARCHIVE), "looks like a trap"),
+        (Shortfalls(challenged=ARCHIVE), "blocked 2 of the site's pages"),
+        (Shortfalls(traps={ROOT + "cal": True}), 'exclude = ["/cal?"]'),
+    ],
+)
+def test_each_shortfall_is_one_cause(left, said):
+    [cause] = why_incomplete(left, CrawlSettings(max_minutes=5))
+    assert said in cause
+
+
+def test_a_chosen_depth_leaves_a_crawl_complete():
+    assert why_incomplete(Shortfalls(too_deep=ARCHIVE), CrawlSettings(max_depth=3)) == []
+
+
+def test_a_trap_that_lists_nothing_is_only_a_warning():
+    traps = {ROOT + "shop": False}
+    assert why_incomplete(Shortfalls(traps=traps), CrawlSettings()) == []
+    assert "Crawl trap at /shop?" in trap_warnings(traps)[0]
