@@ -18,7 +18,7 @@ _MAX_MOVES = 3
 
 
 @dataclass(frozen=True)
-class Followed:
+class FollowedLinks:
     plan: CrawlPlan
     can_resume: bool
     incomplete: list[str]  # why, if it is
@@ -27,7 +27,7 @@ class Followed:
     was_logged_in: bool
 
 
-def follow_links(db: Store, crawler: Crawler) -> Followed:
+def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
     plan, (stop, traps) = _fetch_site(db, crawler)
     shortfalls = diagnosis.read_shortfalls(db, plan.crawl.id, stop, traps)
     incomplete = diagnosis.why_incomplete(shortfalls, crawler.settings.crawl)
@@ -38,7 +38,7 @@ def follow_links(db: Store, crawler: Crawler) -> Followed:
         if loss:
             incomplete = [loss]
             can_resume = False  # what was fetched without the login is of no use
-    return Followed(
+    return FollowedLinks(
         plan=plan,
         can_resume=can_resume,
         incomplete=incomplete,

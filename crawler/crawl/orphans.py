@@ -8,7 +8,7 @@ from typing import Literal
 from crawler.core.records import CrawlKind, LinkKind, Reason, Role
 from crawler.core.robots import TOKEN
 from crawler.core.urls import PLAIN_PATH, Site, is_web, resolve, target_of
-from crawler.crawl.follow import Followed
+from crawler.crawl.follow import FollowedLinks
 from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
 from crawler.crawl.recorder import Seed
@@ -37,7 +37,7 @@ class OrphanCheck:
     warnings: list[str] = field(default_factory=list)
 
 
-def check_orphans(db: Store, crawler: Crawler, followed: Followed, sources_are_whole: bool) -> OrphanCheck:
+def check_orphans(db: Store, crawler: Crawler, followed: FollowedLinks, sources_are_whole: bool) -> OrphanCheck:
     """Also flag each visit whose URL a sitemap lists, or a source gave."""
     # Where links or sources were left unread, any page might look like an orphan.
     can_tell = sources_are_whole and not followed.incomplete and not crawler.request.only
@@ -47,7 +47,7 @@ def check_orphans(db: Store, crawler: Crawler, followed: Followed, sources_are_w
     return check
 
 
-def _search(db: Store, crawler: Crawler, followed: Followed, named: NamedUrls) -> OrphanCheck:
+def _search(db: Store, crawler: Crawler, followed: FollowedLinks, named: NamedUrls) -> OrphanCheck:
     plan = followed.plan
     traps = followed.traps
     warnings = []

@@ -9,7 +9,7 @@ from crawler.core.records import CrawlKind
 from crawler.core.urls import Site
 from crawler.crawl import few_pages
 from crawler.crawl.few_pages import Obstacle
-from crawler.crawl.follow import Followed, follow_links
+from crawler.crawl.follow import FollowedLinks, follow_links
 from crawler.crawl.job import open_crawler
 from crawler.crawl.orphans import OrphanCheck, check_orphans
 from crawler.crawl.plan import CrawlRequest, begin_crawl
@@ -70,7 +70,7 @@ def _read_sources(db: Store, crawl: Crawl, site: Site, options: GatherOptions) -
 
 
 def _conclude(
-    db: Store, request: CrawlRequest, followed: Followed, sources: SourcesRead, orphans: OrphanCheck
+    db: Store, request: CrawlRequest, followed: FollowedLinks, sources: SourcesRead, orphans: OrphanCheck
 ) -> Crawl:
     """The crawl as it is to be stored, with what each stage had to say."""
     plan = followed.plan
