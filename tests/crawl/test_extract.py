@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from crawler.core.records import Directive
+from crawler.core.records import Directive, Trait
 from crawler.core.urls import Site
 from crawler.crawl.extract.directives import directives
 from crawler.crawl.extract.page import extract
 from crawler.crawl.extract.records import Body, BodyForm, Recipe
+from crawler.crawl.extract.shell import ShellSigns, is_shell
 
 ORIGIN = "https://e.test"
 
@@ -19,7 +20,7 @@ def parse(html, path="/a/b", content_type="text/html", link_header="", ignore=()
 
 
 def links(parsed):
-    sets = filter(None, (parsed.links, parsed.menu))
+    sets = [one for one in (parsed.links, parsed.menu) if one]
     return {(url.removeprefix(ORIGIN), kind) for one in sets for url, kind in zip(one.urls, one.kinds, strict=True)}
 
 
@@ -37,14 +38,20 @@ def links(parsed):
         ('<form action="/get"></form><form method="POST" action="/post"></form>', {("/get", "g")}),
         ('<link rel="next" href="/2"><link rel="stylesheet" href="/s.css">', {("/2", "p"), ("/s.css", "y")}),
         ('<meta http-equiv="Refresh" content="5; URL=\'/r\'">', {("/r", "r")}),
-        ('<img src="data:," data-src="/1.png" srcset="/2.png 2x, /3,4.png 3x">', {("/1.png", "i"), ("/2.png", "i"), ("/3,4.png", "i")}),
+        (
+            '<img src="data:," data-src="/1.png" srcset="/2.png 2x, /3,4.png 3x">',
+            {("/1.png", "i"), ("/2.png", "i"), ("/3,4.png", "i")},
+        ),
         ('<img src="https://ads.test/p" width="1" height="1">', set()),
-        ("<script>w('<a href=\"/whole\">'); w('<a href=\"/p/' + id + '\">'); w(`<a href=\"/${x}\">`)</script>", {("/whole", "j")}),
+        (
+            "<script>w('<a href=\"/whole\">'); w('<a href=\"/p/' + id + '\">'); w(`<a href=\"/${x}\">`)</script>",
+            {("/whole", "j")},
+        ),
         ('<script>x = "<a class=\\"k\\" href=\\"\\/json\\">"</script>', {("/json", "j")}),
         ('<body><noscript><a href="/plain">', {("/plain", "a")}),
         ('<!-- <a href="/old"> --><template><a href="/t"></template>', set()),
     ],
-)  # fmt: skip
+)
 def test_links(html, expected):
     assert links(parse(html)) == expected
 
@@ -94,11 +101,17 @@ def test_facts_of_a_page():
         <script type="application/ld+json">{"@graph": [{"dateModified": "2024-01-08T10:00+0200"}]}</script>
         <h1>Eins</h1><h3>Drei</h3><a href="/x"><img src="/i.png" alt="Bild"></a>"""
     )
-    facts, detail = parsed.facts, json.loads(parsed.facts.detail)
-    assert (facts.title, facts.description, facts.h1) == ("Der Titel", "Kurz.", "Eins")
+    facts = parsed.facts
+    detail = json.loads(facts.detail)
+    assert facts.title == "Der Titel"
+    assert facts.description == "Kurz."
+    assert facts.h1 == "Eins"
     assert facts.modified == "2024-01-08T10:00:00+02:00"
-    assert "titles" not in detail and (detail["levels"], detail["lang"]) == ("13", "de")
-    assert (detail["hreflang"], detail["images"]) == ([["en", ORIGIN + "/en"]], [ORIGIN + "/i.png"])
+    assert "titles" not in detail
+    assert detail["levels"] == "13"
+    assert detail["lang"] == "de"
+    assert detail["hreflang"] == [["en", ORIGIN + "/en"]]
+    assert detail["images"] == [ORIGIN + "/i.png"]
     assert dict(zip(parsed.links.urls, json.loads(parsed.links.anchors), strict=True))[ORIGIN + "/x"] == "Bild"
 
 
@@ -111,12 +124,14 @@ def test_facts_of_a_page():
         ("<div>N</div><main>Text<nav>N</nav></main>", False),
         ('<p>Text <a href="/x?_wpnonce=N">x</a><div class="related">N</div>', False),
         (
-            'Text<section id="footer">N</section><div id="colophon">N</div><div class="x elementor-location-footer">N</div>',
+            'Text<section id="footer">N</section><div id="colophon">N</div>'
+            '<div class="x elementor-location-footer">N</div>',
             False,
         ),
         ('<div class="header">N</div>Text<div id="menu"><a href="/">Link N</a></div><img src="/i.png?v=N">', False),
         (
-            '<main>Text<footer role="contentinfo">N</footer><aside id="sidebar">N</aside><img src="/N" width=1 height=1>',
+            '<main>Text<footer role="contentinfo">N</footer><aside id="sidebar">N</aside>'
+            '<img src="/N" width=1 height=1>',
             False,
         ),
         ('Text<div id="menu">Soup: N</div>', True),
@@ -155,7 +170,8 @@ def test_what_the_fingerprint_covers(html, moves):
 )
 def test_directives(lines, noindex, nofollow):
     found = directives(lines)
-    assert (bool(found & Directive.NOINDEX), bool(found & Directive.NOFOLLOW)) == (noindex, nofollow)
+    assert bool(found & Directive.NOINDEX) == noindex
+    assert bool(found & Directive.NOFOLLOW) == nofollow
 
 
 def test_pages_share_a_menu_though_a_few_of_its_links_repeat_their_address():
@@ -166,3 +182,34 @@ def test_pages_share_a_menu_though_a_few_of_its_links_repeat_their_address():
         return parsed.menu
 
     assert of("/one/", "%2Fone%2F") == of("/p/two.html", "%2Fp%2Ftwo.html")
+
+
+@pytest.mark.parametrize(
+    ("signs", "expected"),
+    [
+        (ShellSigns(has_scripts=False, words=0, has_links=False, has_empty_mount_point=True), False),
+        (ShellSigns(has_scripts=True, words=2, has_links=False), True),
+        (ShellSigns(has_scripts=True, words=3, has_links=False), False),
+        (ShellSigns(has_scripts=True, words=0, has_links=True), False),
+        (ShellSigns(has_scripts=True, words=24, has_links=True, asks_for_javascript=True), True),
+        (ShellSigns(has_scripts=True, words=25, has_links=False, asks_for_javascript=True), False),
+        (ShellSigns(has_scripts=True, words=79, has_links=True, has_empty_mount_point=True), True),
+        (ShellSigns(has_scripts=True, words=80, has_links=False, has_empty_mount_point=True), False),
+    ],
+)
+def test_which_signs_make_a_shell(signs, expected):
+    assert is_shell(signs) == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ('<script></script><div id="root">Loading, please wait</div>', True),
+        ('<script></script><main>Four words of text<div id="app"></div></main>', True),
+        ("<script></script><p>Some text<noscript>Please turn on JavaScript</noscript>", True),
+        ('<script></script><div id="root"><a href="/a">Home</a></div>', False),
+        ('<script type="application/ld+json">{}</script><div id="root"></div>', False),
+    ],
+)
+def test_the_signs_of_a_shell_are_found(html, expected):
+    assert bool(parse(html).facts.traits & Trait.SHELL) == expected

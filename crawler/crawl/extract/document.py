@@ -13,19 +13,19 @@ _SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe|a)(\s[^<>]*)?/>
 _NESTING_TAG = re.compile(rb"<(/?)(?:div|ul|ol|dl|table|section|article|blockquote|center|fieldset|pre)[\s>]", re.I)
 
 
-class Document(NamedTuple):
+class HtmlDocument(NamedTuple):
     tree: LexborHTMLParser
     html: str
     encoding: str
 
 
-def parse_html(data: bytes, content_type: str) -> Document:
+def parse_html(data: bytes, content_type: str) -> HtmlDocument:
     if data[-5:].lower() == b"<meta":  # w3lib 2.6 panics on that ending
         data += b" "
     encoding, html = html_to_unicode(content_type, data)
     if "xhtml" in content_type:  # to an HTML parser, <script/> never ends
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    return Document(LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS), html, encoding)
+    return HtmlDocument(LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS), html, encoding)
 
 
 def count_tags(data: bytes) -> int:

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from crawler.core.records import CanonicalPlace, Detail, Link, LinkKind
 from crawler.core.urls import rfc3986
 from crawler.crawl.extract.directives import AGENTS, directives, header_links
-from crawler.crawl.extract.document import Document
+from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.json_ld import read_json_ld
 from crawler.crawl.extract.links import Resolver, links_in_script
 from crawler.crawl.extract.modified import DATE_META_NAMES, dates_in_json_ld, own_date
@@ -35,7 +35,7 @@ class Head(NamedTuple):
     detail: Detail
 
 
-def read_head(document: Document, nodes: Iterable[LexborNode], link_header: str, resolver: Resolver) -> Head:
+def read_head(document: HtmlDocument, nodes: Iterable[LexborNode], link_header: str, resolver: Resolver) -> Head:
     """`nodes` are the page's title, meta, link and script elements."""
     reader = _HeadReader(resolver)
     reader.read_link_header(link_header)
@@ -95,7 +95,7 @@ class _HeadReader:
         for href, parameters in header_links(lines):
             self._read_link({**parameters, "href": href}, CanonicalPlace.HEADER)
 
-    def read_elements(self, document: Document, nodes: Iterable[LexborNode]) -> None:
+    def read_elements(self, document: HtmlDocument, nodes: Iterable[LexborNode]) -> None:
         late_links = []
         in_head = CanonicalPlace.HEAD
         for node in nodes:
@@ -211,7 +211,7 @@ class _HeadReader:
         self.date_claims += dates_in_json_ld(data)
 
 
-def _links_in_googles_head(document: Document) -> list[_Attributes]:
+def _links_in_googles_head(document: HtmlDocument) -> list[_Attributes]:
     """A tracking pixel in <noscript> ends the head for a parser without scripts, but not for Google's."""
     if not document.tree.css_first("noscript"):
         return []
@@ -226,7 +226,7 @@ def _is_in_svg(title: LexborNode) -> bool:
     return parent is not None and parent.tag == "svg"
 
 
-def _language(document: Document) -> str:
+def _language(document: HtmlDocument) -> str:
     root = document.tree.root
     attributes = root.attributes if root else {}
     return clean(attributes.get("lang") or attributes.get("xml:lang"))[:_MAX_LANGUAGE_LENGTH]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from crawler.core.dates import FIRST_WEB_YEAR, parse_date, w3c
-from crawler.crawl.extract.document import Document
+from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.json_ld import JsonLd, is_about_page
 
 DATE_META_NAMES = ("article:modified_time", "og:updated_time", "dcterms.modified", "last-modified", "datemodified")
@@ -16,7 +16,7 @@ def dates_in_json_ld(data: JsonLd) -> list[str]:
     return [thing["dateModified"] for thing in dated if is_about_page(thing)]
 
 
-def own_date(claims: Iterable[str], document: Document) -> str | None:
+def own_date(claims: Iterable[str], document: HtmlDocument) -> str | None:
     """`claims` are the dates in the page's meta tags and JSON-LD, in its order. The first believable one counts."""
     for claim in claims:
         if date := _believable(claim):
@@ -24,7 +24,7 @@ def own_date(claims: Iterable[str], document: Document) -> str | None:
     return _believable(_date_in_microdata(document))
 
 
-def _date_in_microdata(document: Document) -> str | None:
+def _date_in_microdata(document: HtmlDocument) -> str | None:
     if "dateModified" not in document.html:  # far quicker than the selector
         return None
     node = document.tree.css_first("[itemprop=dateModified]")
