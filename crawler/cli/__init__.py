@@ -29,10 +29,8 @@ def main() -> None:
         app(prog_name="nightmap")
     except SystemExit as end:
         # A library may have given up on a thread, as Apprise does on a webhook that never finishes. Python would wait.
-        others = [
-            thread for thread in threading.enumerate() if not thread.daemon and thread is not threading.main_thread()
-        ]
-        if others:
+        others = [thread for thread in threading.enumerate() if thread is not threading.main_thread()]
+        if any(not thread.daemon for thread in others):
             sys.stderr.flush()
             os._exit(end.code if isinstance(end.code, int) else 1)
         raise

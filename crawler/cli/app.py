@@ -3,6 +3,7 @@
 import errno
 import inspect
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -17,7 +18,8 @@ from crawler.cli import Terminated
 from crawler.cli.output import print_json, tell
 from crawler.errors import NightmapError
 
-HELD, PROBLEMS_FOUND = 3, 4
+HELD = 3
+PROBLEMS_FOUND = 4
 
 app = typer.Typer(
     add_completion=False,
@@ -83,9 +85,9 @@ def command(*shared: str, summarises: bool = False) -> Callable[[Command], Comma
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         summary, _, example = inspect.cleandoc(function.__doc__ or "").partition("\n\nExample: ")
-        app.command(
-            function.__name__, help=summary, short_help=summary.partition("\n")[0], epilog=f"Example: {example}"
-        )(call)
+        first_line = summary.partition("\n")[0]
+        add_to_app = app.command(function.__name__, help=summary, short_help=first_line, epilog=f"Example: {example}")
+        add_to_app(call)
         return function
 
     return register
@@ -102,12 +104,14 @@ def _exit_code(action: Callable[[], int | None], flags: Flags, summarises: bool)
         sys.stdout.flush()
         return code
     except BrokenPipeError:  # `| head` has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 0
     except (Exception, KeyboardInterrupt) as error:
         problem, code = _explained(error, summarises)
-        for line in (problem, *getattr(error, "__notes__", ()) * isinstance(error, NightmapError)):
-            tell(f"nightmap: {line}")
+        tell(f"nightmap: {problem}")
+        if isinstance(error, NightmapError):
+            for note in getattr(error, "__notes__", ()):
+                tell(f"nightmap: {note}")
         if flags.json and summarises:
             from crawler.core.summary import Summary
 
@@ -115,13 +119,20 @@ def _exit_code(action: Callable[[], int | None], flags: Flags, summarises: bool)
         return code
 
 
+def _discard_output() -> None:
+    """Or Python would fail once more on its way out, when it flushes what is left."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _explained(error: BaseException, can_resume: bool) -> tuple[str, int]:
     if isinstance(error, NightmapError):
         return str(error), error.exit_code
     if isinstance(error, KeyboardInterrupt):
-        return "Interrupted." + " The same command resumes." * can_resume, 143 if isinstance(error, Terminated) else 130
+        message = "Interrupted. The same command resumes." if can_resume else "Interrupted."
+        cause = signal.SIGTERM if isinstance(error, Terminated) else signal.SIGINT
+        return message, 128 + cause  # as a shell reports it
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return f"Cannot write the output: {error.strerror}.", 1
     traceback.print_exception(error)
     return f"This is a bug in nightmap ({type(error).__name__}). Please report the lines above.", 1

@@ -8,6 +8,7 @@ from crawler.core.summary import Summary
 from crawler.core.text import count
 
 _RULES_SHOWN = 8
+_FILES_SHOWN = 4
 
 
 def close(
@@ -26,20 +27,26 @@ def close(
     if summary.outcome == "failed":
         tell(f"nightmap: {' '.join(summary.reasons)}")
     elif code or not (flags.quiet or flags.json):
-        (tell if flags.json else say)("\n".join(_lines(summary) + _next_step(summary) * advise))
+        lines = _lines(summary)
+        if advise:
+            lines += _next_step(summary)
+        show = tell if flags.json else say  # the JSON has standard output to itself
+        show("\n".join(lines))
     for warning in summary.problems:
         tell(f"nightmap: {warning}")
     return code
 
 
 def _lines(summary: Summary) -> list[str]:
-    what = f"{count(summary.urls, 'URL')} in {count(max(len(summary.files) - 1, 1), 'file')}"
+    parts = max(len(summary.files) - 1, 1)  # the index is not counted
+    what = f"{count(summary.urls, 'URL')} in {count(parts, 'file')}"
+    extent = "" if summary.complete else ", but not the whole site"
     headline = {
         "published": f"Published {what}",
         "unchanged": f"Unchanged: {what}",
         "held": "Held by the gate: nothing was published",
         "dry-run": f"Dry run: {what} would pass the gate",
-        "audited": f"Audited {count(summary.fetched, 'page')}{', but not the whole site' * (not summary.complete)}",
+        "audited": f"Audited {count(summary.fetched, 'page')}{extent}",
         "rolled-back": f"Rolled back to {what}",
     }[summary.outcome]
     lines = [f"{headline} (run {summary.run}, {summary.site}, {summary.duration:.1f} s)."]
@@ -48,16 +55,17 @@ def _lines(summary: Summary) -> list[str]:
     if summary.outcome != "audited":
         if summary.fetched:
             rows.append(("Fetched", f"{count(summary.fetched, 'page')}, {summary.not_modified:,} of them not modified"))
-        rows.append(
-            ("Change", f"{summary.added:,} added, {summary.removed:,} removed, {summary.changed:,} with a new date")
-        )
+        change = f"{summary.added:,} added, {summary.removed:,} removed, {summary.changed:,} with a new date"
+        rows.append(("Change", change))
     if summary.written:
-        more = f" and {len(summary.written) - 4:,} more" if len(summary.written) > 4 else ""
-        rows.append(("Wrote", f"{', '.join(summary.written[-4:])}{more} in {summary.location}"))
+        names = ", ".join(summary.written[-_FILES_SHOWN:])
+        if len(summary.written) > _FILES_SHOWN:
+            names += f" and {len(summary.written) - _FILES_SHOWN:,} more"
+        rows.append(("Wrote", f"{names} in {summary.location}"))
     elif summary.files and summary.outcome in ("held", "dry-run"):
         rows.append(("Staged", f"in {summary.location}"))
     if summary.index_url:
-        rows.append(("Index", summary.index_url + ", verified" * summary.is_verified))
+        rows.append(("Index", f"{summary.index_url}, verified" if summary.is_verified else summary.index_url))
     if summary.warmed:
         rows.append(("Warmed", count(summary.warmed, "URL")))
     if summary.submitted:
@@ -75,15 +83,16 @@ def _audit_rows(summary: Summary) -> list[tuple[str, str]]:
     if not summary.fetched and not any(summary.findings.values()):
         return [("Report", summary.report)]
     rows = [("Findings", ", ".join(count(number, name) for name, number in summary.findings.items()))]
-    rules = [(name, *numbers) for name, numbers in summary.top_rules.items()]
     if summary.is_compared:
         new = ", ".join(count(number, name) for name, number in summary.new_findings.items() if number)
         rows.append(("New", f"{new or 'none'}; {summary.fixed:,} fixed"))
-        rules = [rule for rule in rules if rule[3]]
-    grave = [("", f"{new:>5,}  {name} ({severity})") for name, severity, _, new in rules if severity != "notice"]
-    rows += grave[:_RULES_SHOWN] + [("", f"       and {len(grave) - _RULES_SHOWN} more rules")] * (
-        len(grave) > _RULES_SHOWN
-    )
+    grave = []
+    for name, (severity, _, new_findings) in summary.top_rules.items():
+        if severity != "notice" and (new_findings or not summary.is_compared):
+            grave.append(("", f"{new_findings:>5,}  {name} ({severity})"))
+    rows += grave[:_RULES_SHOWN]
+    if len(grave) > _RULES_SHOWN:
+        rows.append(("", f"       and {len(grave) - _RULES_SHOWN} more rules"))
     return [*rows, ("Report", summary.report)]
 
 

@@ -17,6 +17,7 @@ from crawler.errors import UsageError
 
 if TYPE_CHECKING:
     from crawler.jobs.explain import Explanation
+    from crawler.store.runs import Run
 
 
 @command(*ALL_FLAGS)
@@ -46,9 +47,7 @@ def report(
     from crawler.core.files import replacing
     from crawler.jobs.report import stored_report
 
-    by_suffix = {f".{suffix}": name for name, suffix in formats.FORMATS.items()}
-    implied = "json" if flags.json else "csv" if table else by_suffix.get(output.suffix.lower() if output else "")
-    chosen = form or implied or "html"
+    chosen = form or _implied_format(flags, table, output)
     if table and chosen != "csv":
         raise UsageError("--table picks what a CSV holds.", "Use it with --format csv.")
     if not output and chosen in ("html", "xlsx") and sys.stdout.isatty():
@@ -68,6 +67,17 @@ def report(
     if output and not flags.quiet:
         tell(f"Wrote {output}")
     return PROBLEMS_FOUND if fail_on and stored.summary.fails(fail_on, new_only) else 0
+
+
+def _implied_format(flags: Flags, table: str | None, output: Path | None) -> str:
+    from crawler.report import FORMATS
+
+    if flags.json:
+        return "json"
+    if table:
+        return "csv"
+    by_suffix = {f".{suffix}": name for name, suffix in FORMATS.items()}
+    return by_suffix.get(output.suffix.lower(), "html") if output else "html"
 
 
 @command(*ALL_FLAGS)
@@ -98,14 +108,20 @@ def _explain_rule(name: str, flags: Flags) -> None:
     from crawler.cli.locate import settings_for
     from crawler.core.records import Reason
 
-    if not (declared := RULES.get(word := name.lower().replace("_", "-"))):
-        if word in set(Reason):
-            text = Reason(word).text
-            print_json({"id": word, "title": text}) if flags.json else say(f"{word}: not listed, because it {text}.")
-            return
-        raise UsageError(f"{name} is not a rule.", f"Did you mean {nearest_rule(name)}, or the page /{name}?")
+    word = name.lower().replace("_", "-")
+    declared = RULES.get(word)
+    if not declared:
+        if word not in set(Reason):
+            raise UsageError(f"{name} is not a rule.", f"Did you mean {nearest_rule(name)}, or the page /{name}?")
+        text = Reason(word).text
+        if flags.json:
+            print_json({"id": word, "title": text})
+        else:
+            say(f"{word}: not listed, because it {text}.")
+        return
     active = active_rules(settings_for(flags).audit).get(declared.id)
-    rule, severity = active or declared, active.severity if active else "off"
+    rule = active or declared
+    severity = active.severity if active else "off"
     if flags.json:
         named = {key: getattr(rule, key) for key in ("id", "title", "why", "fix")}
         print_json({**named, "severity": severity, "limit": rule.limit if rule.unit else None, "unit": rule.unit})
@@ -113,14 +129,16 @@ def _explain_rule(name: str, flags: Flags) -> None:
     say(f"{rule.id} ({severity}): {rule.title}\n  Why    {rule.why}\n  Fix    {rule.fix}")
     if rule.unit:
         say(f"  Limit  {rule.limit:,g} {rule.unit}")
-    say(f"Under [audit.rules.{rule.id}] you can set severity{', limit' * bool(rule.unit)} and ignore.")
+    keys = "severity, limit and ignore" if rule.unit else "severity and ignore"
+    say(f"Under [audit.rules.{rule.id}] you can set {keys}.")
 
 
 def _print_explanation(told: "Explanation") -> None:
     from crawler.core.dates import readable
 
     say(told.url)
-    say(f"{'Listed' if told.listed else f'Not listed ({told.reason})'}, as of run {told.run}. {told.why}")
+    verdict = "Listed" if told.listed else f"Not listed ({told.reason})"
+    say(f"{verdict}, as of run {told.run}. {told.why}")
     rows: list[tuple[str, str | None]] = []
     if told.published_in:
         rows.append(("Live in", f"{told.published_in}, lastmod {told.lastmod or 'unknown'}"))
@@ -132,24 +150,43 @@ def _print_explanation(told: "Explanation") -> None:
     if told.changed_at:
         rows.append(("Changed", f"{readable(told.changed_at)}; before that: {told.was}"))
     rows.append(("Title", told.title))
-    if told.depth is not None and len(told.path) > 1:
-        steps = told.path if len(told.path) <= 12 else [*told.path[:6], "…", *told.path[-5:]]
-        rows += [("Click path", count(told.depth, "click")), *(("", step) for step in steps)]
-    if told.linked_from:
-        shown = f", of which the first {len(told.linked_from)}" * (told.linked_from_count > len(told.linked_from))
-        rows.append(("Linked from", count(told.linked_from_count, "page") + shown))
-        rows += [("", link["url"] + f'  "{link["anchor"]}"' * bool(link["anchor"])) for link in told.linked_from]
-    for place, finding in enumerate(told.findings):
-        detail = f": {finding['detail']}" * bool(finding["detail"])
-        rows.append(
-            (
-                "Findings" * (not place),
-                f"{finding['rule']} ({finding['severity']}, since {finding['first_seen']}){detail}",
-            )
-        )
+    rows += _click_path_rows(told)
+    rows += _linked_from_rows(told)
+    rows += _finding_rows(told)
     for name, text in rows:
         if text:
             say(f"  {name:<13}{text}")
+
+
+def _click_path_rows(told: "Explanation") -> list[tuple[str, str]]:
+    if told.depth is None or len(told.path) < 2:
+        return []
+    steps = told.path if len(told.path) <= 12 else [*told.path[:6], "…", *told.path[-5:]]
+    return [("Click path", count(told.depth, "click"))] + [("", step) for step in steps]
+
+
+def _linked_from_rows(told: "Explanation") -> list[tuple[str, str]]:
+    if not told.linked_from:
+        return []
+    pages = count(told.linked_from_count, "page")
+    if told.linked_from_count > len(told.linked_from):
+        pages += f", of which the first {len(told.linked_from)}"
+    rows = [("Linked from", pages)]
+    for link in told.linked_from:
+        anchor = f'  "{link["anchor"]}"' if link["anchor"] else ""
+        rows.append(("", link["url"] + anchor))
+    return rows
+
+
+def _finding_rows(told: "Explanation") -> list[tuple[str, str]]:
+    rows: list[tuple[str, str]] = []
+    for finding in told.findings:
+        text = f"{finding['rule']} ({finding['severity']}, since {finding['first_seen']})"
+        if finding["detail"]:
+            text += f": {finding['detail']}"
+        label = "" if rows else "Findings"
+        rows.append((label, text))
+    return rows
 
 
 @command(*ALL_FLAGS)
@@ -163,38 +200,41 @@ def history(
     Example: nightmap history --limit 7
     """
     from crawler.cli.locate import stored_settings
-    from crawler.core.dates import readable, w3c
     from crawler.store import db as store
     from crawler.store.runs import all_runs
 
     with store.opened(stored_settings(flags, url).state_dir) as db:
         runs = all_runs(db)[:limit]
     if flags.json:
-        print_json(
-            [
-                {**r.summary, "run": r.id, "kind": r.kind, "started": w3c(r.started_at), "outcome": r.outcome}
-                for r in runs
-            ]
-        )
+        print_json(list(map(_history_entry, runs)))
         return
-    numbers = ("urls", "added", "removed", "changed", "duration")
-    rows = []
-    for run in runs:
-        why = run.summary.get("reasons") or [f"approved: {text}" for text in run.summary.get("overridden", ())] or [""]
-        if run.kind == "publish":
-            why = [f"run {run.summary.get('run')}; {why[0]}".removesuffix("; ")]
-        counts = [run.summary.get(name) for name in numbers]
-        rows.append(
-            [
-                str(run.id),
-                readable(run.started_at),
-                run.kind,
-                run.outcome or "not finished",
-                *counts,
-                why[0].partition("\n")[0],
-            ]
-        )
-    print_table(["Run", "Started", "Command", "Outcome", "URLs", "Added", "Removed", "Changed", "Seconds", "Why"], rows)
+    heads = ["Run", "Started", "Command", "Outcome", "URLs", "Added", "Removed", "Changed", "Seconds", "Why"]
+    print_table(heads, list(map(_history_row, runs)))
+
+
+def _history_entry(run: "Run") -> dict[str, object]:
+    from crawler.core.dates import w3c
+
+    return {**run.summary, "run": run.id, "kind": run.kind, "started": w3c(run.started_at), "outcome": run.outcome}
+
+
+def _history_row(run: "Run") -> list[object]:
+    from crawler.core.dates import readable
+
+    numbers = [run.summary.get(name) for name in ("urls", "added", "removed", "changed", "duration")]
+    return [str(run.id), readable(run.started_at), run.kind, run.outcome or "not finished", *numbers, _why(run)]
+
+
+def _why(run: "Run") -> str:
+    why = ""
+    if reasons := run.summary.get("reasons"):
+        why = reasons[0]
+    elif overridden := run.summary.get("overridden"):
+        why = f"approved: {overridden[0]}"
+    if run.kind == "publish":
+        source = f"run {run.summary.get('run')}"
+        why = f"{source}; {why}" if why else source
+    return why.partition("\n")[0]
 
 
 @command("json")
@@ -208,19 +248,27 @@ def status(
     """
     from crawler.jobs.status import statuses
 
-    def age(seconds: int | None) -> str | None:
-        if seconds is None:
-            return None
-        size, unit = (60, "min") if seconds < 7_200 else (3_600, "h") if seconds < 172_800 else (86_400, "days")
-        return f"{max(seconds, 0) // size} {unit} ago"
-
-    if not (sites := statuses(folder)):
+    sites = statuses(folder)
+    if not sites:
         raise UsageError(f"There is no store in {folder.absolute()}.", "Name the folder that holds the state folders.")
     if flags.json:
         print_json(list(map(asdict, sites)))
         return
-    rows = [
-        [s.site, s.outcome, age(s.age_seconds), age(s.published_age_seconds), s.urls, s.new_errors, s.report]
-        for s in sites
-    ]
+    rows = []
+    for site in sites:
+        last_run = _age(site.age_seconds)
+        last_good = _age(site.published_age_seconds)
+        rows.append([site.site, site.outcome, last_run, last_good, site.urls, site.new_errors, site.report])
     print_table(["Site", "Outcome", "Last run", "Last good", "URLs", "New errors", "Report"], rows)
+
+
+def _age(seconds: int | None) -> str | None:
+    if seconds is None:
+        return None
+    minutes = max(seconds, 0) // 60
+    hours = minutes // 60
+    if hours < 2:
+        return f"{minutes} min ago"
+    if hours < 48:
+        return f"{hours} h ago"
+    return f"{hours // 24} days ago"

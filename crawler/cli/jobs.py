@@ -74,7 +74,8 @@ def run(
         from crawler.cli.locate import settings_for
         from crawler.cli.progress import progress_display
 
-    settings, saved = settings_for(flags, url), read_baseline(baseline, fail_on, new_only)
+    settings = settings_for(flags, url)
+    saved = read_baseline(baseline, fail_on, new_only)
     with progress_display(flags) as on_progress:
         summary = nightly.run(
             settings, dry_run=dry_run, force=force, fresh=fresh, baseline=saved, on_progress=on_progress
@@ -104,7 +105,8 @@ def audit(
         from crawler.cli.locate import settings_for
         from crawler.cli.progress import progress_display
 
-    settings, saved = settings_for(flags, url), read_baseline(baseline, fail_on, new_only)
+    settings = settings_for(flags, url)
+    saved = read_baseline(baseline, fail_on, new_only)
     listed = _read_list(urls, settings) if urls else None
     if listed and not settings.site.url:
         settings = settings_for(flags, origin_of(listed[0]) + "/")

@@ -15,18 +15,23 @@ from crawler.store import runs
 
 
 def _files(flags: Flags) -> list[Path]:
-    return flags.config or ([DEFAULT_FILE] if DEFAULT_FILE.is_file() else [])
+    if flags.config:
+        return flags.config
+    return [DEFAULT_FILE] if DEFAULT_FILE.is_file() else []
 
 
 def _overrides(flags: Flags, url: str | None) -> dict[str, object]:
+    is_folder = url and os.path.isdir(url)  # noqa: PTH112  (never raises)
+    site_key = "site.folder" if is_folder else "site.url"
     named = {
-        "site.folder" if url and os.path.isdir(url) else "site.url": url,  # noqa: PTH112  (never raises)
+        site_key: url,
         "site.public_url": flags.public_url,
         "site.state_dir": flags.state,
         "publish.dir": flags.out,
         "crawl.check_external": False if flags.no_external else None,
     }
-    return dict(map(assignment, flags.set or ())) | {key: value for key, value in named.items() if value is not None}
+    assigned = dict(map(assignment, flags.set or ()))
+    return assigned | {key: value for key, value in named.items() if value is not None}
 
 
 def settings_for(flags: Flags, url: str | None = None, more: dict[str, object] | None = None) -> Settings:
@@ -41,10 +46,9 @@ def stored_settings(
     The site comes from the settings, from `url`, from the URL of a `page`, or from the only store there is.
     """
     # With --state alone, a nightmap.toml that happens to be here may be another site's.
-    files, overrides = (
-        [] if flags.state and not flags.config and _remembers_files(flags.state) else _files(flags),
-        _overrides(flags, url),
-    )
+    is_state_enough = flags.state and not flags.config and _remembers_files(flags.state)
+    files = [] if is_state_enough else _files(flags)
+    overrides = _overrides(flags, url)
     settings = load(files, overrides, need_secrets=False)
     if settings.site.url or settings.site.state_dir:
         state_dir = settings.state_dir
@@ -54,7 +58,8 @@ def stored_settings(
         state_dir = _store_holding(settings.home, page) or _only_store(settings.home)
     with store.opened(state_dir) as db:
         crawls = [run for run in runs.all_runs(db) if run.kind != "rollback" and run.given]
-    given = next((run.given for run in (*filter(about, crawls), *crawls)), {})
+    candidates = [run for run in crawls if about(run)] or crawls
+    given = candidates[0].given if candidates else {}
     overrides["site.state_dir"] = state_dir
     if files:  # they are the authority: of the run's flags, only those that they leave unsaid are filled in
         return load(files, overrides, given.get("overrides"), need_secrets=False)
@@ -69,7 +74,9 @@ def _remembers_files(state_dir: Path) -> bool:
 
 def numbered(number: int | None, kind: str | None = None) -> Callable[[runs.Run], bool]:
     """Picks the run with this number or, without one, any that has results."""
-    return lambda run: run.id == number if number else run.has_results and kind in (None, run.kind)
+    if number:
+        return lambda run: run.id == number
+    return lambda run: run.has_results and kind in (None, run.kind)
 
 
 def _stores(home: Path) -> list[Path]:

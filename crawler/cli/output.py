@@ -22,9 +22,18 @@ def print_json(value: object) -> None:
 
 
 def print_table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    cells = [heads, *([f"{c:,}" if isinstance(c, int) else "-" if c is None else str(c) for c in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    is_number = [any(isinstance(row[place], int | float) for row in rows) for place in range(len(heads))]
-    for line in cells:
-        padded = (c.rjust(w) if n else c.ljust(w) for c, w, n in zip(line, widths, is_number, strict=True))
-        say("  ".join(padded).rstrip())
+    lines = [list(heads)]
+    lines += [list(map(_cell, row)) for row in rows]
+    for place in range(len(heads)):
+        width = max(len(line[place]) for line in lines)
+        has_numbers = any(isinstance(row[place], int | float) for row in rows)
+        for line in lines:
+            line[place] = line[place].rjust(width) if has_numbers else line[place].ljust(width)
+    for line in lines:
+        say("  ".join(line).rstrip())
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,}" if isinstance(value, int) else str(value)

@@ -23,12 +23,14 @@ def progress_display(flags: Flags) -> Iterator[OnProgress]:
         if progress.stage is not Stage.CRAWLING:
             status.update(progress.stage.capitalize())
             return
-        now, (then, done_then) = time.monotonic(), recent[0]
+        now = time.monotonic()
+        then, done_then = recent[0]
         recent.append((now, progress.done))
         rate = (progress.done - done_then) / max(now - then, 0.1)
+        errors_style = "red" if progress.errors else "dim"
         status.update(
             f"Crawling  [bold]{progress.done:,}[/] done  {progress.queued:,} queued  {rate:,.1f}/s  "
-            f"[{'red' if progress.errors else 'dim'}]{progress.errors:,} errors"
+            f"[{errors_style}]{progress.errors:,} errors"
         )
 
     with Console(stderr=True).status("Reading robots.txt") as status:

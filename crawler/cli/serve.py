@@ -27,15 +27,18 @@ def serve(
 
     named = {"serve.host": host, "serve.port": port}
     settings = settings_for(flags, more={key: value for key, value in named.items() if value is not None})
-    uvicorn, app = import_extra("uvicorn", "serve"), create_app(settings)
-    address = settings.serve.host, settings.serve.port
+    uvicorn = import_extra("uvicorn", "serve")
+    app = create_app(settings)
+    host = settings.serve.host
+    port = settings.serve.port
+    is_ipv6 = ":" in host
     try:
-        listener = socket.create_server(address, family=socket.AF_INET6 if ":" in address[0] else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)
     except OSError as error:
-        raise NightmapError(f"Cannot listen on {address[0]}, port {address[1]}: {error.strerror}.") from None
+        raise NightmapError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
     logging.basicConfig(format="%(asctime)s %(message)s")
     if not flags.quiet:
-        shown = f"[{address[0]}]" if ":" in address[0] else address[0]
+        shown = f"[{host}]" if is_ipv6 else host
         tell(f"Serving http://{shown}:{listener.getsockname()[1]}/{settings.sitemap.index}")
     # There is no access log, since a request for /warm carries the key.
     config = uvicorn.Config(app, access_log=False, log_level="warning", timeout_graceful_shutdown=5)

@@ -11,6 +11,7 @@ from crawler.cli.app import Flags, command
 from crawler.cli.output import say
 from crawler.errors import UsageError
 
+_DEMO_FOLDER = Path("nightmap-demo")
 _STARTER = """\
 # Settings for nightmap. config.example.toml, in its repository, explains every key.
 
@@ -46,8 +47,11 @@ def init(flags: Flags, url: Annotated[str, typer.Argument(metavar="URL", help="T
 
     path = flags.config[-1] if flags.config else DEFAULT_FILE
     settings = load(overrides={"site.url": url, "site.public_url": flags.public_url})
-    site = f"public_url = {quoted(settings.site.public_url)}\n" if flags.public_url else ""
-    site += f"state_dir = {from_file(flags.state)}\n" if flags.state else ""
+    site = ""
+    if flags.public_url:
+        site += f"public_url = {quoted(settings.site.public_url)}\n"
+    if flags.state:
+        site += f"state_dir = {from_file(flags.state)}\n"
     out = from_file(flags.out) if flags.out else '"sitemaps"'
     if flags.out and not flags.state and path.resolve().is_relative_to(Path(flags.out).resolve()):
         raise UsageError(f"{path} and its store would be inside the web root.", "Run this in a folder outside it.")
@@ -64,18 +68,15 @@ def init(flags: Flags, url: Annotated[str, typer.Argument(metavar="URL", help="T
             say('The password was left out. Put it under [crawl] as auth = "user:${PASSWORD}".')
         if settings.crawl.url_secrets:
             say("The secret in the URL was left out. Add it to site.url from a variable, as in ?token=${TOKEN}.")
-        where = f" -c {shlex.quote(str(path))}" * bool(flags.config)
-        say(
-            f"Next: {'' if flags.out else 'set publish.dir to the web root, then '}try `nightmap run --dry-run{where}`."
-        )
+        where = f" -c {shlex.quote(str(path))}" if flags.config else ""
+        first = "" if flags.out else "set publish.dir to the web root, then "
+        say(f"Next: {first}try `nightmap run --dry-run{where}`.")
 
 
 @command("json", "quiet", "verbose", summarises=True)
 def demo(
     flags: Flags,
-    folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to leave it all.")] = Path(
-        "nightmap-demo"
-    ),
+    folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to leave it all.")] = _DEMO_FOLDER,
 ) -> int:
     """Run the whole job on a bundled site with planted faults.
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -65,21 +66,23 @@ def read(
     Example: nightmap read www.example.com --modified-after 2024-01-31 --match /blog/
     """
     from crawler.cli.locate import settings_for
-    from crawler.reader import Reader
+    from crawler.reader import Problem, Reader
 
-    only, form = _filter(min_priority, modified_after, match), "jsonl" if flags.json else form
-    with Reader(
-        target, settings_for(flags), recurse=not no_recurse, on_problem=lambda p: tell(f"nightmap: {p}")
-    ) as reader:
+    def on_problem(problem: Problem) -> None:
+        tell(f"nightmap: {problem}")
+
+    only = _filter(min_priority, modified_after, match)
+    if flags.json:
+        form = "jsonl"
+    with Reader(target, settings_for(flags), recurse=not no_recurse, on_problem=on_problem) as reader:
         if locations:
             _print_locations(reader, only, form)
         elif form == "csv":
-            rows = ((e.loc, e.lastmod, e.changefreq, e.priority, e.sitemap) for e in reader.entries(only))
-            write_csv(sys.stdout.buffer, _COLUMNS, rows)
+            write_csv(sys.stdout.buffer, _COLUMNS, map(attrgetter(*_COLUMNS), reader.entries(only)))
+        elif form == "jsonl":
+            _print_lines(map(_as_json, reader.entries(only)))
         else:
-            _print_lines(
-                map(_as_json, reader.entries(only)) if form == "jsonl" else (e.loc for e in reader.entries(only))
-            )
+            _print_lines(entry.loc for entry in reader.entries(only))
     return PROBLEMS_FOUND if reader.problems else 0
 
 
@@ -97,7 +100,8 @@ def _print_lines(lines: Iterator[str]) -> None:
 
 def _print_locations(reader: "Reader", only: "Filter", form: str) -> None:
     def counted(entries: Iterable["Entry"], kind: str) -> int:
-        return sum(1 for _ in (entries if kind == "index" else only(entries)))
+        wanted = entries if kind == "index" else only(entries)
+        return sum(1 for _ in wanted)
 
     columns = ("sitemap", "type", "count")
     rows = ((one.location, str(one.kind), counted(one.entries(), one.kind)) for one in reader.sitemaps())
@@ -105,11 +109,10 @@ def _print_locations(reader: "Reader", only: "Filter", form: str) -> None:
         write_csv(sys.stdout.buffer, columns, rows)
         return
     for row in rows:
-        print(
-            json.dumps(dict(zip(columns, row, strict=True)))
-            if form == "jsonl"
-            else "\t".join(map(plain, map(str, row)))
-        )
+        if form == "jsonl":
+            print(json.dumps(dict(zip(columns, row, strict=True))))
+        else:
+            print("\t".join(plain(str(cell)) for cell in row))
 
 
 @command(*_FLAGS, "public_url")
@@ -134,11 +137,14 @@ def validate(
         print_json({"valid": not result.errors, **numbers, "faults": [fault._asdict() for fault in result.faults]})
     elif result.errors or not flags.quiet:
         for file, line, rule, message, severity in result.faults:
-            say(" ".join(f"{file}{f':{line}' if line else ''}: {severity}: {message} [{rule}]".splitlines()))
+            place = f"{file}:{line}" if line else file
+            text = f"{place}: {severity}: {message} [{rule}]"
+            say(" ".join(text.splitlines()))
         if len(result.faults) < result.errors + result.warnings:
             say(f"Only the first {MAX_ALIKE} faults of a kind in each file are shown.")
-        told = ", ".join(count(number, name[:-1].replace("url", "URL")) for name, number in numbers.items())
-        say(f"{'Not valid' if result.errors else 'Valid'}: {told}.")
+        verdict = "Not valid" if result.errors else "Valid"
+        checked = f"{count(result.sitemaps, 'sitemap')}, {count(result.urls, 'URL')}"
+        say(f"{verdict}: {checked}, {count(result.errors, 'error')}, {count(result.warnings, 'warning')}.")
     return PROBLEMS_FOUND if result.errors else 0
 
 
@@ -188,10 +194,13 @@ def warm(
     try:
         if stop is not None and stop < start:
             raise UsageError("--to must not be less than --from.")
-        overrides |= {"warm.variants": list(map(_headers, variant))} if variant else {}
-        settings, only = settings_for(flags, more=overrides), _filter(min_priority, modified_after, match)
+        if variant:
+            overrides["warm.variants"] = list(map(_headers, variant))
+        settings = settings_for(flags, more=overrides)
+        only = _filter(min_priority, modified_after, match)
         with notify.of_warming(settings, target, tell) as tell_of:
-            tell_of(result := warm(target, settings, only=only, start=start, stop=stop, verify=verify, on_line=on_line))
+            result = warm(target, settings, only=only, start=start, stop=stop, verify=verify, on_line=on_line)
+            tell_of(result)
     except NightmapError as error:
         if flags.json:
             print_json(asdict(Warming("failed", str(error))))
@@ -204,11 +213,12 @@ def warm(
 
 
 def _headers(text: str) -> dict[str, str]:
-    pairs = [
-        header.partition(":")
-        for header in re.split(r"\|(?=\s*[\w-]+:)", text)
-        if header.strip().lower() not in ("", "plain")
-    ]
-    if not all(colon for _, colon, _ in pairs):
-        raise UsageError("--variant takes headers.", "For example: --variant 'Accept-Language: de'")
-    return {name.strip(): value.strip() for name, _, value in pairs}
+    headers = {}
+    for header in re.split(r"\|(?=\s*[\w-]+:)", text):  # a bar within a value does not end it
+        if header.strip().lower() in ("", "plain"):
+            continue
+        name, colon, value = header.partition(":")
+        if not colon:
+            raise UsageError("--variant takes headers.", "For example: --variant 'Accept-Language: de'")
+        headers[name.strip()] = value.strip()
+    return headers

@@ -8,9 +8,7 @@ from typing import Protocol, Self, cast
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from crawler.config.fields import (
-    Table,
-)
+from crawler.config.fields import Table
 from crawler.config.model import (
     UNNAMED_SITE,
     AuditSettings,
@@ -66,7 +64,8 @@ class Settings(Table):
             key = f"sitemap.section.{section}.file" if section else "sitemap.file"
             for number in range(1, 100):
                 name = part_name(self.sitemap.file_pattern(section), number)
-                if (owner := owners.setdefault(name.lower(), key)) != key:
+                owner = owners.setdefault(name.lower(), key)
+                if owner != key:
                     raise ValueError(f"{key} and {owner} would both write {name}: change one of them")
         return self
 
@@ -89,7 +88,9 @@ class Settings(Table):
         for source in self.source:
             if names.count(source.name) > 1:
                 raise ValueError(f"source: two are named {source.name}")
-            if bool(source.database) != bool(source.query) or bool(source.query) == (source.urls is not None):
+            is_sql = source.database and source.query and source.urls is None
+            is_list = source.urls is not None and not source.database and not source.query
+            if not (is_sql or is_list):
                 raise ValueError(f"source {source.name}: it needs either database and query, or urls")
         return self
 
@@ -116,10 +117,10 @@ class Settings(Table):
 
     def as_flags(self) -> str:
         """Flags that lead another command, typed in any folder, to this site's store and so to these settings."""
-        words = [word for file in cast(list[str], self._given.get("files", [])) for word in ("-c", file)]
-        if not words or self._given.get("overrides"):
-            words = ["--state", str(self.state_dir)]
-        return shlex.join(words)
+        files = cast(list[str], self._given.get("files", []))
+        if not files or self._given.get("overrides"):
+            return shlex.join(["--state", str(self.state_dir)])
+        return " ".join(shlex.join(["-c", file]) for file in files)
 
     def with_sections(self, names: Iterable[str]) -> Self:
         """A copy that knows these sections too, so that their files are recognised."""
@@ -136,14 +137,20 @@ class Settings(Table):
     def site_of(self, crawl: Addresses) -> Site:
         """The site at the addresses that a stored crawl used."""
         keep = self.crawl.keep_params
-        params = (*self.crawl.drop_params,), None if keep is None else (*keep,)
-        return Site(crawl.url, crawl.public_url, *params, is_folder=bool(self.site.folder))
+        return Site(
+            crawl.url,
+            crawl.public_url,
+            drop_params=tuple(self.crawl.drop_params),
+            keep_params=None if keep is None else tuple(keep),
+            is_folder=bool(self.site.folder),
+        )
 
     @property
     def state_dir(self) -> Path:
         if self.site.state_dir:
             return self.site.state_dir
-        name = re.sub(r"[^A-Za-z0-9.-]+", "_", self.as_site().local_root.partition("//")[2]).strip("_")
+        host_and_path = self.as_site().local_root.partition("//")[2]
+        name = re.sub(r"[^A-Za-z0-9.-]+", "_", host_and_path).strip("_")
         if self.site.folder and self.site.url == UNNAMED_SITE:
             name = f"folder_{self.site.folder.name}"
         return self.home / STATE_FOLDERS / name[:200]

@@ -55,15 +55,17 @@ class SourceSettings(Table):
     @model_validator(mode="before")
     @classmethod
     def _strings_are_urls(cls, table: object) -> object:
-        if isinstance(table, dict) and isinstance(urls := table.get("urls"), list):
-            return table | {"urls": [{"loc": url} if isinstance(url, str) else url for url in urls if url != ""]}
-        return table
+        if not isinstance(table, dict) or not isinstance(table.get("urls"), list):
+            return table
+        given = [url for url in table["urls"] if url != ""]
+        return table | {"urls": [{"loc": url} if isinstance(url, str) else url for url in given]}
 
     @model_validator(mode="after")
     def _templates_are_sound(self) -> Self:
         for key, template in self.templates.items():
             if key not in COLUMNS:
-                nearest = difflib.get_close_matches(key.lower(), [*type(self).model_fields, *COLUMNS], 1, 0)[0]
+                known = [*type(self).model_fields, *COLUMNS]
+                [nearest] = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0)
                 raise ValueError(f"{key} is not a setting of a source; the nearest is {nearest}")
             try:
                 list(Formatter().parse(template))

@@ -12,7 +12,9 @@ FIRST_WEB_YEAR = 1991  # an earlier date is a placeholder, such as the 1970 or 1
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(.*)")
 _HTTP_DATE = re.compile(r"\w{3}, (\d\d) (\w{3}) (\d{4}) (\d\d:\d\d:\d\d) GMT")
-_MONTHS = {"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * n : 3 * n + 3]: f"{n + 1:02}" for n in range(12)}
+_MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MONTHS = {name: f"{number:02}" for number, name in enumerate(_MONTH_NAMES, 1)}
+_W3C_TIME_LENGTH = len("2024-01-31T10:00:00+00:00")
 _SPELLED_OUT = ("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
 
 
@@ -28,7 +30,9 @@ def parse_date(text: str) -> date | None:
             return date(int(match[1]), int(match[2] or 1), 1)
         # The parser passes over what it does not know, such as PM or CET, and would give a wrong time.
         moment = parsedate_to_datetime(text)
-        return moment if moment.tzinfo or not re.search(r"[A-Za-z]\.?$| [AaPp]\.?[Mm]", text) else None
+        if not moment.tzinfo and re.search(r"[A-Za-z]\.?$| [AaPp]\.?[Mm]", text):
+            return None
+        return moment
     except (ValueError, OverflowError):
         pass
     for form in _SPELLED_OUT:
@@ -63,12 +67,16 @@ def as_datetime(moment: date) -> datetime:
 @lru_cache(maxsize=1024)
 def epoch(text: str | None) -> float | None:
     """Seconds since 1970 for any text that `parse_date` reads."""
-    if text and (match := _HTTP_DATE.fullmatch(text)) and (month := _MONTHS.get(match[2])):  # every response has one
-        text = f"{match[3]}-{month}-{match[1]}T{match[4]}+00:00"
-    if text and len(text) == 25 and text[10] == "T":
+    if not text:
+        return None
+    match = _HTTP_DATE.fullmatch(text)  # every response has one, so it is spared the slow parser
+    if match and match[2] in _MONTHS:
+        day, month, year, clock = match.groups()
+        text = f"{year}-{_MONTHS[month]}-{day}T{clock}+00:00"
+    if len(text) == _W3C_TIME_LENGTH and text[10] == "T":
         with suppress(ValueError):
             return as_datetime(datetime.fromisoformat(text)).timestamp()
-    moment = parse_date(text) if text else None
+    moment = parse_date(text)
     return as_datetime(moment).timestamp() if moment else None
 
 

@@ -12,7 +12,7 @@ from crawler.errors import UsageError
 
 @contextmanager
 def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole."""
+    """A file that takes the place of `path` only once it is whole. `mode` is for a file that is new."""
     if path.exists() and not path.is_file():  # such as /dev/stdout
         with path.open("wb") as file:
             yield file
@@ -21,7 +21,9 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
     temporary = final.with_name(f".{final.name}.tmp")
     try:
         with temporary.open("wb") as file:
-            if mode := (final.stat().st_mode & 0o777 if final.exists() else mode):
+            if final.exists():
+                mode = final.stat().st_mode & 0o777
+            if mode:
                 os.fchmod(file.fileno(), mode)
             yield file
         temporary.replace(final)

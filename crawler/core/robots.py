@@ -28,21 +28,26 @@ class Robots:
         self.groups: list[Group] = []
         self.sitemaps: list[str] = []
         self.unread_lines: list[tuple[int, str]] = []
-        for number, line in enumerate(re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff")), 1):
+        lines = re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))
+        for number, line in enumerate(lines, 1):
             if line := line.partition("#")[0].strip():
                 self._read(number, line)
         self._matchers: dict[str, Protego | None] = {}
 
     def _read(self, number: int, line: str) -> None:
         match = _LINE.fullmatch(line)
-        name, value = (match[1].lower(), match[2]) if match else ("", "")
+        if not match:
+            self.unread_lines.append((number, line))
+            return
+        name = match[1].lower()
+        value = match[2]
         if name.startswith("user"):
             if not self.groups or self.groups[-1].rules:
                 self.groups.append(Group())
-            self.groups[-1].agents.append("*" if value[:1] == "*" else re.split("[^a-z_-]", value.lower())[0])
+            self.groups[-1].agents.append(_token_of(value))
         elif name.startswith("site"):
             self.sitemaps.append(value)
-        elif not name or not self.groups:
+        elif not self.groups:
             self.unread_lines.append((number, line))
         elif not name.startswith("crawl"):
             self.groups[-1].rules.append(("Allow" if name == "allow" else "Disallow", value))
@@ -55,7 +60,8 @@ class Robots:
 
     def rules(self, token: str) -> list[tuple[str, str]]:
         agent = self._agent(token)
-        return [rule for group in self.groups if agent in group.agents for rule in group.rules if rule[1]]
+        groups = [group for group in self.groups if agent in group.agents]
+        return [(name, pattern) for group in groups for name, pattern in group.rules if pattern]
 
     def rules_alike(self, other: "Robots") -> bool:
         return all(set(self.rules(token)) == set(other.rules(token)) for token in (TOKEN, "googlebot"))
@@ -74,6 +80,13 @@ class Robots:
     def blocking_rule(self, url: str, token: str = TOKEN) -> str:
         disallowed = (pattern for name, pattern in self.rules(token) if name == "Disallow")
         return f"Disallow: {Patterns(disallowed).match(url) or '…'}"
+
+
+def _token_of(user_agent: str) -> str:
+    """`Googlebot/2.1` names googlebot."""
+    if user_agent.startswith("*"):
+        return "*"
+    return re.split("[^a-z_-]", user_agent.lower())[0]
 
 
 def _keep_escapes(text: str) -> str:

@@ -20,7 +20,7 @@ def without_passwords(text: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def write_csv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -35,5 +35,6 @@ def write_csv(file: BinaryIO, columns: Sequence[str], rows: Iterable[Sequence[ob
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + plain(value)  # or it would be a formula
+        would_be_formula = value.lstrip().startswith(("=", "+", "-", "@"))
+        return "'" + plain(value) if would_be_formula else plain(value)
     return str(value).lower() if isinstance(value, bool) else value

@@ -16,6 +16,7 @@ PLAIN_PATH = re.compile(r"(?:/[A-Za-z0-9_~-][A-Za-z0-9_~.-]*+)++/?")  # a path t
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
 _NOT_RFC3986 = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%]|%(?![0-9A-Fa-f]{2})")
+_MATCHES_NOTHING = "(?!)"
 _PATH_PARAMETER = re.compile(r";([^/;=]+)=[^/;]*")
 
 
@@ -35,7 +36,9 @@ def target_of(url: str) -> str:
 
 def host_of(url: str) -> str:
     authority = origin_of(url).partition("//")[2]
-    return authority[1 : authority.find("]")] if authority.startswith("[") else authority.partition(":")[0]
+    if authority.startswith("["):  # IPv6
+        return authority[1 : authority.find("]")]
+    return authority.partition(":")[0]
 
 
 def same_site(one: str, other: str) -> bool:
@@ -101,7 +104,12 @@ def _wildcard(pattern: str) -> str:
     anchored = pattern.endswith("$")
     literal = _upper_escapes(quote(pattern.removesuffix("$"), safe="!#$%&'()*+,/:;=?@[]|"))
     first, *rest = (re.escape(piece) for piece in literal.split("*"))
-    last = (f".*{rest.pop()}\\Z" if rest else r"\Z") if anchored else ""
+    last = ""
+    if anchored and rest:
+        ending = rest.pop()
+        last = rf".*{ending}\Z"
+    elif anchored:
+        last = r"\Z"
     # Atomic groups keep matching linear, however many stars a pattern has.
     return first + "".join(f"(?>.*?{piece})" for piece in rest) + last
 
@@ -110,7 +118,8 @@ class Patterns:
     """Path prefixes, with `*` for any run of characters and `$` for the end."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._longest_first = [(p, re.compile(_wildcard(p))) for p in sorted(patterns, key=len, reverse=True)]
+        longest_first = sorted(patterns, key=len, reverse=True)
+        self._longest_first = [(pattern, re.compile(_wildcard(pattern))) for pattern in longest_first]
 
     def __bool__(self) -> bool:
         return bool(self._longest_first)
@@ -175,7 +184,8 @@ class Site:
     @cached_property
     def _listed_params(self) -> re.Pattern[str]:
         names = self.drop_params if self.keep_params is None else self.keep_params
-        return re.compile("|".join(map(fnmatch.translate, names)) or "(?!)", re.IGNORECASE)
+        any_name = "|".join(map(fnmatch.translate, names))
+        return re.compile(any_name or _MATCHES_NOTHING, re.IGNORECASE)
 
     def contains(self, url: str) -> bool:
         return url.startswith(self.root) or url.partition("?")[0] == self.root[:-1]
@@ -211,11 +221,13 @@ class Site:
                 path = normalize_url(_PATH_PARAMETER.sub(lambda m: "" if self._drops(m[1]) else m[0], path))
             pairs = query.split("&")
             kept = [pair for pair in pairs if not self._drops(pair.partition("=")[0])]
-            query = "&".join(kept) if len(kept) == len(pairs) else "&".join(filter(None, kept))
+            if len(kept) < len(pairs):
+                query = "&".join([pair for pair in kept if pair])
         return f"{path}?{query}" if query else path
 
     def _drops(self, name: str) -> bool:
-        return bool(self._listed_params.match(unquote(name))) == (self.keep_params is None)
+        is_listed = self._listed_params.match(unquote(name)) is not None
+        return is_listed if self.keep_params is None else not is_listed
 
 
 def folder_of(url: str) -> str:
