@@ -13,6 +13,7 @@ from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.http import Answer, Client, Failure, Request
+from crawler.http.request import ByteLimit
 from crawler.store.tasks import Task
 
 REFETCH_AFTER_SECONDS = 7 * DAY_SECONDS
@@ -47,15 +48,18 @@ class Fetcher:
             return await check(self._client, url)
         limit = self._limit if task.role == Role.PAGE else self._settings.max_page_bytes
         validators = self._validators(task)
-        answer = await self._client.fetch(Request(url, limit, headers=_PAGE_HEADERS | validators))
+        answer = await self._get(url, limit, _PAGE_HEADERS | validators)
         if answer.status == 304 and validators and task.previous:
             link_header = answer.headers.get("link")
             if link_header and relevant_links(link_header) != task.previous.visit.link_header:
-                return await self._client.fetch(Request(url, limit, headers=_PAGE_HEADERS))
+                return await self._get(url, limit, _PAGE_HEADERS)
         target = answer.location if answer.is_redirect else None
         if target and self._is_respelling(target, task):
-            return await self._client.fetch(Request(target, limit, headers=_PAGE_HEADERS))
+            return await self._get(target, limit, _PAGE_HEADERS)
         return answer
+
+    async def _get(self, url: str, limit: ByteLimit, headers: dict[str, str]) -> Answer:
+        return await self._client.fetch(Request(url, limit, headers=headers, is_direct=True))
 
     def _is_respelling(self, target: str, task: Task) -> bool:
         """A redirect that only adds a session id, or respells an escape, leads to the same page.

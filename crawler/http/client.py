@@ -5,9 +5,8 @@ import base64
 import ssl
 import time
 from collections.abc import Iterable
-from typing import Self, cast
+from typing import Self
 
-import httpx
 from aiohttp.abc import AbstractResolver
 
 from crawler.config.model import CrawlSettings
@@ -21,7 +20,7 @@ from crawler.http.guard import Guard, is_local
 from crawler.http.redirects import follow
 from crawler.http.request import Request, Sink
 from crawler.http.session import Session
-from crawler.http.transport import AiohttpTransport
+from crawler.http.transport import AiohttpTransport, Opened
 from crawler.http.with_secrets import send_with_secrets
 
 _MAX_ORIGINS_CACHED = 4_096
@@ -72,7 +71,7 @@ class Client:
                 self._guard.trust(prefix + bare)
 
     def bypass_proxy(self, url: str) -> None:
-        self._transport.direct = origin_of(url) + "/"
+        self._transport.unproxied = origin_of(url) + "/"
 
     def move_home(self, url: str) -> None:
         """The site is at another origin. Credentials go with it, but never from https down to http."""
@@ -113,15 +112,13 @@ class Client:
         started = time.monotonic()
         try:
             async with asyncio.timeout(timeout_seconds):
-                await self._admit(request.url)
-                response = await self._session.open(self._as_httpx(request))
-                stream = cast(httpx.AsyncByteStream, response.stream)  # the bytes as they were sent
+                response = await self._open(request)
                 try:
-                    answer.status = response.status_code
+                    answer.status = response.status
                     answer.headers = _header_lines(response)
-                    await read_body(request, answer, stream)
+                    await read_body(request, answer, response.stream)
                 finally:
-                    await stream.aclose()
+                    await response.stream.aclose()
         except TimeoutError:
             answer.failure = Failure.TIMEOUT
             answer.detail = f"no complete answer in {timeout_seconds:g} s"
@@ -130,14 +127,12 @@ class Client:
         answer.seconds = time.monotonic() - started
         return answer
 
-    def _as_httpx(self, request: Request) -> httpx.Request:
-        return httpx.Request(
-            request.method,
-            request.url.partition("#")[0],
-            headers={**self._plain_headers, **self.credentials_for(request.url), **request.headers},
-            # With `content`, httpx would decode the host name for a Host header, and it refuses some that are in use.
-            stream=httpx.ByteStream(request.body or b""),
-        )
+    async def _open(self, request: Request) -> Opened:
+        url = request.url.partition("#")[0]
+        await self._admit(url)
+        headers = {**self._plain_headers, **self.credentials_for(url), **request.headers}
+        sender = self._transport if request.is_direct else self._session
+        return await sender.open(request.method, url, headers, request.body or b"")
 
     async def _admit(self, url: str) -> None:
         origin = origin_of(url)
@@ -160,9 +155,9 @@ def _tls_context(settings: CrawlSettings) -> ssl.SSLContext | bool:
     return context
 
 
-def _header_lines(response: httpx.Response) -> dict[str, str]:
+def _header_lines(response: Opened) -> dict[str, str]:
     lines: dict[str, str] = {}
-    for raw_name, raw_value in response.headers.raw:
+    for raw_name, raw_value in response.headers:
         name = raw_name.decode("latin-1").lower()
         value = raw_value.decode("latin-1")
         lines[name] = f"{lines[name]}\n{value}" if name in lines else value

@@ -2,8 +2,11 @@
 
 import logging
 from contextvars import ContextVar
+from typing import cast
 
 import httpx
+
+from crawler.http.transport import Opened
 
 _is_sending = ContextVar("is_sending", default=False)
 
@@ -23,10 +26,12 @@ class Session(httpx.AsyncClient):
         super().__init__(transport=transport, trust_env=False, timeout=None)
         self._cookies = _NoCookies()
 
-    async def open(self, request: httpx.Request) -> httpx.Response:
-        """The response, with its body still to be read."""
+    async def open(self, method: str, url: str, headers: dict[str, str], body: bytes) -> Opened:
+        # With `content`, httpx would decode the host name for a Host header, and it refuses some that are in use.
+        request = httpx.Request(method, url, headers=headers, stream=httpx.ByteStream(body))
         token = _is_sending.set(True)
         try:
-            return await self.send(request, stream=True)
+            response = await self.send(request, stream=True)
         finally:
             _is_sending.reset(token)
+        return Opened(response.status_code, response.headers.raw, cast(httpx.AsyncByteStream, response.stream))

@@ -2,9 +2,9 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
 import httpx
@@ -14,6 +14,14 @@ from yarl import URL
 
 MAX_HEADER_BYTES = 65_536  # aiohttp's 8 KB refuses an ordinary Content-Security-Policy
 MAX_HEADERS = 1_000
+
+
+class Opened(NamedTuple):
+    """A response whose body is still to be read."""
+
+    status: int
+    headers: Sequence[tuple[bytes, bytes]]
+    stream: httpx.AsyncByteStream  # the bytes as they were sent
 
 
 class _Body(httpx.AsyncByteStream):
@@ -66,7 +74,7 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
 
     def __init__(self, resolver: AbstractResolver, tls: ssl.SSLContext | bool, proxy: str | None) -> None:
         self._proxy = proxy
-        self.direct: str | None = None  # URLs that start with this skip the proxy
+        self.unproxied: str | None = None  # URLs that start with this skip the proxy
         self._connector = _Connector(limit=0, resolver=resolver, ssl=tls, ttl_dns_cache=300)
         self._session = aiohttp.ClientSession(
             connector=self._connector,
@@ -79,16 +87,20 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
         )
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        url = str(request.url)
+        headers = {name.decode(): value.decode() for name, value in request.headers.raw}
+        opened = await self.open(request.method, str(request.url), headers, await request.aread())
+        return _Response(opened.status, headers=opened.headers, stream=opened.stream)
+
+    async def open(self, method: str, url: str, headers: dict[str, str], body: bytes) -> Opened:
         response = await self._session.request(
-            request.method,
+            method,
             URL(url, encoded=True),  # or else yarl would respell its escapes
-            headers=[(name.decode(), value.decode()) for name, value in request.headers.raw],
-            data=await request.aread() or None,
+            headers=headers,
+            data=body or None,
             allow_redirects=False,
-            proxy=None if self.direct and url.startswith(self.direct) else self._proxy,
+            proxy=None if self.unproxied and url.startswith(self.unproxied) else self._proxy,
         )
-        return _Response(response.status, headers=response.raw_headers, stream=_Body(response))
+        return Opened(response.status, response.raw_headers, _Body(response))
 
     async def aclose(self) -> None:
         self._connector.abort()

@@ -23,8 +23,9 @@ def http(site):
         yield client
 
 
-def fetch(http, url, **fields):
-    return http.run(http.client.fetch(Request(url, 10_000, **fields)))
+@pytest.fixture(params=[False, True], ids=["through httpx", "direct"])
+def fetch(http, request):
+    return lambda url, **fields: http.run(http.client.fetch(Request(url, 10_000, is_direct=request.param, **fields)))
 
 
 def followed(http, request, may_follow=lambda hop: True):
@@ -34,36 +35,36 @@ def followed(http, request, may_follow=lambda hop: True):
 @pytest.mark.parametrize(
     "written", ["/a%2fb%7E", "/100%", "/%zz?%zz", "//a//b", "/a?b=1&b=+%20&&", f"/a{PUNCTUATION}?{PUNCTUATION}"]
 )
-def test_a_url_is_sent_as_a_browser_would_send_it(site, http, written):
+def test_a_url_is_sent_as_a_browser_would_send_it(site, fetch, written):
     url = resolve(site.url, site.origin + written)
-    fetch(http, url + "#part")
+    fetch(url + "#part")
     assert [site.origin + request.path for request in site.requests] == [url]
 
 
-def test_no_cookie_is_kept(site, http):
+def test_no_cookie_is_kept(site, fetch):
     site.pages["/"] = Reply(headers={"Set-Cookie": "visit=1"})
-    assert fetch(http, site.url).headers["set-cookie"] == "visit=1"
-    fetch(http, site.url)
+    assert fetch(site.url).headers["set-cookie"] == "visit=1"
+    fetch(site.url)
     assert "Cookie" not in site.requests[1].headers
 
 
 @pytest.mark.parametrize("location", ["mailto:a@example.com", "http://[", "//", "http://a:b/", "/caf\xe9"])
-def test_an_odd_location_is_an_answer(site, http, location):
+def test_an_odd_location_is_an_answer(site, fetch, location):
     site.pages["/"] = redirect(location)
-    answer = fetch(http, site.url)
+    answer = fetch(site.url)
     assert (answer.status, answer.failure, answer.headers["location"]) == (301, None, location)
 
 
-def test_a_body_can_be_had_as_it_was_sent(site, http):
+def test_a_body_can_be_had_as_it_was_sent(site, fetch):
     packed = gzip.compress(b"text")
     site.pages["/"] = Reply(packed, headers={"Content-Encoding": "gzip"})
-    assert fetch(http, site.url).body == b"text"
-    assert fetch(http, site.url, inflate=False).body == packed
+    assert fetch(site.url).body == b"text"
+    assert fetch(site.url, inflate=False).body == packed
 
 
-def test_httpx_logs_the_urls_of_other_clients_only(site, http, caplog):
+def test_httpx_logs_the_urls_of_other_clients_only(site, fetch, caplog):
     caplog.set_level(logging.DEBUG, "httpx")
-    fetch(http, site.url + "ping/s3cret")
+    fetch(site.url + "ping/s3cret")
     httpx.get(site.url + "theirs", trust_env=False)
     assert "s3cret" not in caplog.text
     assert "theirs" in caplog.text
