@@ -9,30 +9,27 @@ import typing
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from crawler.config.secret_urls import Taken, take_secrets, url_secrets
 from crawler.config.settings import Settings
-from crawler.core.url_secrets import UrlSecrets, split_query
-from crawler.core.urls import resolve, target_of, typed_url, without_credentials
+from crawler.config.variables import VARIABLE, expand
+from crawler.core.urls import typed_url, without_credentials
 from crawler.errors import UsageError
 
 DEFAULT_FILE = Path("nightmap.toml")
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _PATH_KEYS = (
     "site.state_dir", "site.folder", "publish.dir", "report.logo", "report.path", "notify.metrics_file",
     "crawl.ca_file", "crawl.robots_file", "crawl.scheduler_ca", "crawl.scheduler_cert", "crawl.scheduler_key",
 )  # fmt: skip
 _TABLES_WITHOUT_SECRETS = ("site", "sitemap", "gate", "publish", "audit", "report")
-# The settings whose URLs are stored, shown or published.
-_URL_KEYS = ("site.url", "site.start_urls", "site.public_url", "publish.url", "gate.must_keep")
 
 Tree = dict[str, Any]
-Secrets = dict[str, list[tuple[str, list[str]]]]  # for a setting, each of its URLs with the secrets taken out of it
 
 
 def load(
@@ -47,7 +44,7 @@ def load(
     """
     paths = [Path(file).expanduser().absolute() for file in files]
     typed, typed_secrets = _prepare(_nest(overrides or {}), Path.cwd(), need_secrets)
-    tree, secrets = _nest(fallbacks or {}), Secrets()
+    tree, secrets = _nest(fallbacks or {}), Taken()
     for path in paths:
         layer, layer_secrets = _prepare(_read(path), path.parent, need_secrets)
         _merge(tree, layer)
@@ -57,9 +54,9 @@ def load(
         settings = Settings.model_validate(tree)
     except ValidationError as error:
         problems = {".".join(map(str, detail["loc"][:2])): _describe(detail) for detail in reversed(error.errors())}
-        where = f"(Read from {', '.join(map(str, paths))}.)" * bool(paths)
+        where = f"(Read from {', '.join(map(str, paths))}.)" if paths else ""
         raise UsageError("\n".join(reversed(problems.values())), where) from None
-    settings.crawl = settings.crawl.with_url_secrets(_url_secrets(settings, secrets | typed_secrets))
+    settings.crawl = settings.crawl.with_url_secrets(url_secrets(settings, secrets | typed_secrets))
     if paths:
         settings._home = paths[-1].parent
     if settings.site.folder and "dir" not in settings.publish.model_fields_set:
@@ -139,10 +136,10 @@ def _merge(tree: Tree, layer: Tree) -> None:
             tree[key] = value
 
 
-def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> tuple[Tree, Secrets]:
+def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> tuple[Tree, Taken]:
     """Fill in environment variables, anchor relative paths, and move passwords and other secrets out of URLs."""
-    secrets = _take_url_secrets(layer, need_secrets)
-    layer = dict(_expand(layer if need_secrets else _without_unset_secrets(layer), ""))
+    secrets = take_secrets(layer, need_secrets)
+    layer = dict(expand(layer if need_secrets else _without_unset_secrets(layer), ""))
     for key in _PATH_KEYS:
         name, field = key.split(".")
         table = layer.get(name)
@@ -163,52 +160,14 @@ def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> tuple[Tree, Secre
         except ValueError as error:
             raise UsageError(f"site.url: {error}.") from None
         site["url"], auth = split_credentials(url)
-        _merge(layer, {"crawl": {"auth": auth}} if auth else {})
+        if auth:
+            _merge(layer, {"crawl": {"auth": auth}})
     return layer, secrets
-
-
-def _take_url_secrets(layer: Tree, need_secrets: bool) -> Secrets:
-    secrets = Secrets()
-    for key in _URL_KEYS:
-        name, field = key.split(".")
-        table = layer.get(name)
-        value = table.get(field) if isinstance(table, dict) else None
-        if isinstance(value, str):
-            secrets[key] = [_split_url(value, key, need_secrets)]
-            layer[name][field] = secrets[key][0][0]
-        elif isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
-            secrets[key] = [_split_url(item, key, need_secrets) for item in value]
-            layer[name][field] = [url for url, _ in secrets[key]]
-    return secrets
-
-
-def _split_url(text: str, key: str, need_secrets: bool) -> tuple[str, list[str]]:
-    """A URL with its variables filled in, and the secret parameters that were taken out of it."""
-    template, with_variables = split_query(text, _VARIABLE)
-    url, pairs = split_query(_expand(template, key), _VARIABLE)
-    for pair in with_variables if need_secrets else ():
-        # A variable that is one value may hold an ampersand. Any other may hold several parameters.
-        safe = "%+/=:@,;!$*()" if "=" in pair else "%+/=:@,;!$*()&"
-        pairs += quote(_expand(pair, key), safe).split("&")
-    return url, [pair for pair in pairs if pair.split("=", 1)[-1]]  # an empty value is no secret
-
-
-def _url_secrets(settings: Settings, secrets: Secrets) -> UrlSecrets:
-    if not settings.site.url:
-        return UrlSecrets()
-    site = settings.as_site()
-    of_site = tuple(pair for _, pairs in secrets.get("site.url", ()) for pair in pairs)
-    of_starts = {
-        target_of(site.local(site.identity(resolve(site.url, text) or site.url))): tuple(pairs)
-        for text, pairs in secrets.get("site.start_urls", ())
-        if pairs
-    }
-    return UrlSecrets(of_site, of_starts)
 
 
 def _without_unset_secrets(layer: Tree) -> Tree:
     def is_set(value: object) -> bool:
-        return all(name in os.environ for name in _VARIABLE.findall(str(value)))
+        return all(name in os.environ for name in VARIABLE.findall(str(value)))
 
     kept = {}
     for name, table in layer.items():
@@ -221,24 +180,6 @@ def _without_unset_secrets(layer: Tree) -> Tree:
         elif isinstance(table, dict):
             kept[name] = {key: value for key, value in table.items() if is_set(value)}
     return kept
-
-
-def _expand(value: Any, key: str) -> Any:
-    def variable(match: re.Match[str]) -> str:
-        if match[1] not in os.environ:
-            raise UsageError(
-                f"{key}: the environment variable {match[1]} is not set.",
-                "Set it where nightmap runs; cron does not read your shell's profile.",
-            )
-        return os.environ[match[1]]
-
-    if isinstance(value, dict):
-        return {name: _expand(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_expand(item, key) for item in value]
-    if isinstance(value, str | Path):
-        return _VARIABLE.sub(variable, str(value))
-    return value
 
 
 def _describe(detail: ErrorDetails) -> str:
@@ -263,7 +204,7 @@ def _nearest(steps: Sequence[str | int]) -> str:
     def likeness(key: str) -> float:
         table, _, field = key.rpartition(".")
         same_table = table == ".".join(tables[: table.count(".") + 1])
-        return difflib.SequenceMatcher(None, name, field).ratio() + 0.2 * same_table
+        return difflib.SequenceMatcher(None, name, field).ratio() + (0.2 if same_table else 0)
 
     return max(keys(Settings), key=likeness)
 

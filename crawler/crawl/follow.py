@@ -33,7 +33,9 @@ def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
     incomplete = diagnosis.why_incomplete(shortfalls, crawler.settings.crawl)
     can_resume = stop is not None
     was_logged_in = False
+    warnings = plan.history_warnings + diagnosis.trap_warnings(traps)
     if crawler.settings.crawl.has_credentials and stop is not Stop.OUTAGE:
+        warnings += login.skipped_actions(db, plan.crawl.id)
         was_logged_in, loss = login.check_login(db, crawler, plan)
         if loss:
             incomplete = [loss]
@@ -42,7 +44,7 @@ def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
         plan=plan,
         can_resume=can_resume,
         incomplete=incomplete,
-        warnings=plan.history_warnings + diagnosis.trap_warnings(traps),
+        warnings=warnings,
         traps=traps,
         was_logged_in=was_logged_in,
     )

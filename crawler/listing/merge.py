@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from crawler.config.model import SitemapSettings
 from crawler.core.records import SourceItem
+from crawler.core.text import count
 from crawler.core.urls import Patterns
 from crawler.listing.decide import why_left_out_of_source
 from crawler.listing.hints import Hints
@@ -37,7 +38,9 @@ def stage_entries(db: Store, crawl: Crawl, settings: SitemapSettings, staged: St
         ]
         repeats[source] += _add_and_count_repeats(staged, rows)
     staged.add(_page_rows(staged.held_pages()))
-    return [f"Source {name} repeats {count:,} URLs; each is listed once." for name, count in repeats.items() if count]
+    return [
+        f"Source {name} repeats {count(urls, 'URL')}; each is listed once." for name, urls in repeats.items() if urls
+    ]
 
 
 def _add_and_count_repeats(staged: StagedEntries, rows: list[EntryRow]) -> int:

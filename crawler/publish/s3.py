@@ -220,7 +220,9 @@ class S3Objects:
     @cached_property
     def _site_access(self) -> Access:
         """What a new object is given: the read grants of the site's own pages."""
-        for folder in dict.fromkeys((self._prefix, "")):
+        names = self._prefix.split("/")[:-1]
+        for depth in range(len(names), -1, -1):  # the site may begin at any folder above the sitemaps
+            folder = "".join(f"{name}/" for name in names[:depth])
             pages = [self._access_to(folder + name) for name in _SITE_PAGES if self._is_visible(folder + name)]
             if not pages:
                 continue

@@ -1,5 +1,6 @@
 """A crawl requests no link that acts, and notices when it loses its login."""
 
+import base64
 import json
 
 import pytest
@@ -87,6 +88,10 @@ ANONYMOUS = {
     "now answers HTTP 401": Reply("Who are you?", 401),
     "now redirects to": redirect("/login", 302),
     "now asks for a password": page(body="<form><input type=password></form>"),
+    "now answers HTTP 404, as do others": Reply("No such page", 404),
+    "now answers HTTP 301, as do others": redirect("/login"),
+    "now redirects to http": page(head='<meta http-equiv="refresh" content="0; url=/login">'),
+    "now shows the same text": page(text="Give us your mail address to sign in"),
     "no longer offers to log out": page(text="Welcome, guest"),
 }
 
@@ -99,7 +104,8 @@ def log_out_after(site, requests, anonymous):
 @pytest.mark.parametrize("sign", ANONYMOUS)
 def test_a_login_lost_in_mid_crawl_makes_the_run_incomplete(site, job, sign):
     for path in site.add_section("/members/", 30):
-        site.pages[path] += '<a href="/logout">Leave</a>' * (sign == "no longer offers to log out")
+        if sign == "no longer offers to log out":
+            site.pages[path] += "<button>Sign out (ann)</button>"
     log_out_after(site, 15, ANONYMOUS[sign])
     result = job.set(crawl__headers=COOKIE).json("run", code=3)
     assert not result["complete"]
@@ -176,6 +182,40 @@ def test_a_secret_that_the_shell_filled_in_is_known_by_its_name(site, job):
     done = job.command("run", f"{site.url}?token={SECRET}", "--json")
     assert json.loads(done.stdout)["urls"] == 1
     assert b"s3cr3t" not in everything_written(job, done.stdout)
+
+
+def test_a_secret_is_known_however_the_site_spells_it(site, job, monkeypatch):
+    monkeypatch.setenv("TOKEN", SECRET)
+    spellings = ["s3cr3t+T0ken%2F%3D", "s3cr3t%2bT0ken%2f=", "s3cr3t&#x2B;T0ken/&#61;", "s3cr3t%20T0ken/="]
+    packed = base64.b64encode(f"{site.url}?token={SECRET}".encode()).decode()
+    site.pages["/"] = page(*(f"/a?token={spelling}" for spelling in spellings), f"/a?return={packed}")
+    site.pages["/a"] = page()
+    guard_with_token(site)
+    job.set(site__url=site.url + "?token=${TOKEN}").run()
+    assert len(job.listed()) == 3
+    assert b"s3cr3t" not in everything_written(job)
+    assert packed.encode() not in everything_written(job)
+
+
+def test_a_whole_url_from_a_variable_keeps_its_secret(site, job, monkeypatch):
+    monkeypatch.setenv("START", f"{site.url}extra?k=9fJq2xLw7&page=2")
+    site.pages |= {"/": page(), "/extra?page=2&k=9fJq2xLw7": page()}
+    job.set(site__start_urls=["${START}"]).run()
+    assert job.listed() == {"/", "/extra?page=2"}
+
+
+def test_ordinary_words_are_left_alone(site, job, monkeypatch):
+    monkeypatch.setenv("WORD", "german")
+    paths = ["/german-shepherd", "/coin?token=bitcoin"]
+    site.pages |= {"/": page(paths[0])} | {path: page(title=path) for path in paths}
+    job.set(site__url=site.url + "?lang=${WORD}", site__start_urls=[paths[1]]).run()
+    assert job.listed() == {"/", *paths}
+
+
+def test_the_summary_names_what_was_taken_for_a_command(site, job):
+    site.pages |= {"/": page("/services/trash/", "/a"), "/a": page()}
+    [note] = job.set(crawl__headers=COOKIE).run().warnings
+    assert f"such as {site.url}services/trash/" in note
 
 
 def test_a_failure_does_not_repeat_the_secret(site, job, monkeypatch):

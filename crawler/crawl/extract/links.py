@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from selectolax.lexbor import LexborNode
 
-from crawler.core.actions import MARKS, Actions, Sign, says_log_out
+from crawler.core.actions import MARKS, Actions
 from crawler.core.records import ImageLacks, Link, LinkKind
 from crawler.core.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, origin_of, resolve, without_credentials
 
@@ -139,14 +139,13 @@ def _known_targets(site_key: str, base: str, encoding: str) -> dict[str, Target 
 class Found:
     """The links in one part of a page."""
 
-    __slots__ = ("fragments", "images", "insecure_forms", "links", "offers_log_out")
+    __slots__ = ("fragments", "images", "insecure_forms", "links")
 
     def __init__(self, nodes: Iterable[LexborNode], resolver: Resolver) -> None:
         self.links: list[Link] = []
         self.images: list[str] = []
         self.fragments: list[tuple[str, str]] = []  # links within the page: fragment and anchor text
         self.insecure_forms: list[str] = []
-        self.offers_log_out = False
         plain_origin = resolver.plain_origin
         for node in nodes:
             tag = node.tag
@@ -191,12 +190,6 @@ class Found:
         elif rel and "nofollow" in rel.lower():
             kind = LinkKind.NOFOLLOW
         self.links.append((url, kind, anchor, target.extra))
-        self._note_log_out(url, anchor, resolver)
-
-    def _note_log_out(self, url: str, text: str, resolver: Resolver) -> None:
-        if resolver.actions.has_credentials and not self.offers_log_out and resolver.site.on_origin(url):
-            is_named = "out" in url.lower() and resolver.actions.sign(url, is_own=True) is Sign.LOG_OUT
-            self.offers_log_out = is_named or says_log_out(text)
 
     def _add_image(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
         # A lazy loader leaves a placeholder in src.
@@ -223,7 +216,6 @@ class Found:
         action = resolver.url(attributes.get("action"))
         if not action:
             return
-        self._note_log_out(action, "", resolver)
         if action.startswith("http:"):
             self.insecure_forms.append(action)
         method = (attributes.get("method") or "get").strip().lower()

@@ -12,6 +12,7 @@ from crawler.crawl.extract.document import MAX_NESTING, nests_too_deeply, parse_
 from crawler.crawl.extract.head import Head, head_of_file, read_head, valid_canonicals
 from crawler.crawl.extract.links import Found, Resolver, links_in_script
 from crawler.crawl.extract.linksets import Links, menu_of, pack
+from crawler.crawl.extract.logout import offers_log_out
 from crawler.crawl.extract.outline import Outline
 from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.extract.shell import is_shell, shell_signs
@@ -68,6 +69,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     for node in outline.code:  # or it would count as text
         node.decompose(recursive=False)
     h1 = outline.first_h1()
+    is_logged_in = recipe.actions.has_credentials and offers_log_out(document.tree, resolver)
     content = take_content(document.tree, outline, resolver, recipe.ignore_selectors)
 
     words = content.text.words()
@@ -80,7 +82,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         h1=h1,
         words=words,
         sketch=content.text.sketch(),
-        traits=_traits(head, outline, content, words),
+        traits=_traits(head, outline, content, words) | (Trait.LOGOUT if is_logged_in else 0),
     )
     own, menu = _links(body.url, head, content, outline.ids)
     return _assemble(head, facts, own, menu)
@@ -107,8 +109,6 @@ def _traits(head: Head, outline: Outline, content: MainContent, words: int) -> i
     traits = 0
     if outline.has_password:
         traits |= Trait.LOGIN
-    if any(part.offers_log_out for part in content.parts):
-        traits |= Trait.LOGOUT
     if is_shell(shell_signs(content, words, head.has_scripts)):
         traits |= Trait.SHELL
     return traits
