@@ -7,9 +7,7 @@ import signal
 import sys
 import threading
 
-
-class Terminated(KeyboardInterrupt):
-    """SIGTERM, unwinding as Ctrl-C does."""
+from crawler.cli.signals import unwind_on_sigterm
 
 
 def main() -> None:
@@ -17,7 +15,7 @@ def main() -> None:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # httpx's own command line is slow to import
     gc.set_threshold(50_000, 20)  # a crawl makes millions of short-lived tuples, and almost no cycles
     atexit.register(gc.freeze)  # or the interpreter would walk them all once more on its way out
-    signal.signal(signal.SIGTERM, _terminate)
+    unwind_on_sigterm()
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
@@ -34,7 +32,3 @@ def main() -> None:
             sys.stderr.flush()
             os._exit(end.code if isinstance(end.code, int) else 1)
         raise
-
-
-def _terminate(*_: object) -> None:
-    raise Terminated

@@ -14,8 +14,8 @@ from typing import Annotated, Any
 import typer
 
 from crawler import __version__
-from crawler.cli import Terminated
 from crawler.cli.output import print_json, tell
+from crawler.cli.signals import Terminated
 from crawler.errors import NightmapError
 
 HELD = 3

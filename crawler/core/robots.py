@@ -7,6 +7,7 @@ from protego import Protego
 
 from crawler.core.urls import Patterns
 
+ROBOTS_FILE = "robots.txt"
 TOKEN = "nightmap"
 MAX_BYTES = 512_000  # Google reads no further
 MAX_CRAWL_DELAY_SECONDS = 30.0

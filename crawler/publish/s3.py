@@ -10,14 +10,14 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
+from crawler.core.robots import ROBOTS_FILE
 from crawler.publish import s3_acl, s3_headers
-from crawler.publish.aftercare.robots_line import NAME as ROBOTS
 from crawler.publish.s3_acl import PRIVATE, PUBLIC, Acl
 from crawler.publish.s3_headers import Headers
 
 log = logging.getLogger(__name__)
 
-_SITE_PAGES = (ROBOTS, "index.html", "index.htm")
+_SITE_PAGES = (ROBOTS_FILE, "index.html", "index.htm")
 _SETTING = "publish.storage_options.s3_additional_kwargs"
 
 
@@ -102,7 +102,7 @@ class S3Objects:
         """Write with as much of the ACL and the tags as the store accepts, unless readers would be shut out."""
         body = s3_headers.encoded(upload.name, data, upload.headers)
         # robots.txt is written apart from the sitemaps, so an error after the fact leaves no swap half done.
-        must_stay_public = upload.name == ROBOTS and not upload.is_new and self._is_public(upload.access.key)
+        must_stay_public = upload.name == ROBOTS_FILE and not upload.is_new and self._is_public(upload.access.key)
         refusals: dict[Refusal, OSError] = {}
         for acl, tags in self._offers(upload.access, refusals):
             arguments = {**upload.headers, **acl.arguments(), **self._tagging(tags)}
@@ -123,7 +123,7 @@ class S3Objects:
             if must_stay_public and not self._is_public(upload.access.key):
                 raise PermissionError(
                     errno.EACCES,
-                    f"{ROBOTS} was written, but is no longer public, so crawlers find no rules. "
+                    f"{ROBOTS_FILE} was written, but is no longer public, so crawlers find no rules. "
                     f'Make it public now, and set ACL = "public-read" or "bucket-owner-full-control" in {_SETTING}',
                 )
             return
@@ -156,7 +156,7 @@ class S3Objects:
     ) -> bool:
         if acl.is_public or s3_acl.is_public_in(self._configured):
             return False
-        if s3_acl.is_set_in(self._configured) and upload.name != ROBOTS:
+        if s3_acl.is_set_in(self._configured) and upload.name != ROBOTS_FILE:
             return False  # the owner has said who may read nightmap's own files
         loses_grant = upload.access.acl.is_public and Refusal.ACLS_OFF not in refusals
         return loses_grant or tags != upload.access.tags

@@ -10,7 +10,7 @@ from email.header import Header
 from email.message import Message
 from typing import Any
 
-from crawler.publish.aftercare.robots_line import NAME as ROBOTS
+from crawler.core.robots import ROBOTS_FILE
 from crawler.sitemap.stream import MAX_READ_BYTES
 
 Headers = Mapping[str, Any]  # under botocore's names, as HeadObject gives them and PutObject takes them
@@ -68,7 +68,7 @@ def for_upload(name: str, content_type: str, old: Headers, configured: Headers) 
     if "StorageClass" in old and old["StorageClass"] not in _ARCHIVES:
         headers["StorageClass"] = old["StorageClass"]
     # A redirect on robots.txt leads to the site's real rules. On a sitemap it would hide what is published.
-    if name == ROBOTS and "WebsiteRedirectLocation" in old:
+    if name == ROBOTS_FILE and "WebsiteRedirectLocation" in old:
         headers["WebsiteRedirectLocation"] = old["WebsiteRedirectLocation"]
     if _is_packed_for_transfer(name, old):
         headers["ContentEncoding"] = "gzip"
@@ -90,7 +90,7 @@ def _is_packed_for_transfer(name: str, headers: Headers) -> bool:
 def _true_type(name: str, content_type: str, old_type: str) -> str:
     if old_type in _NO_TYPE:
         return content_type
-    if name == ROBOTS:
+    if name == ROBOTS_FILE:
         return old_type  # the owner's bytes all stay, so their type and charset do too
     old = Message()
     old["Content-Type"] = old_type

@@ -6,7 +6,8 @@ from crawler.core.actions import Sign
 from crawler.core.records import Flag, Reason, Trait
 from crawler.store.db import Store
 
-_READ_PAGES = f"""SELECT url, traits, text_hash, refresh FROM visits JOIN urls u ON u.id = url_id JOIN facts f ON f.id = facts_id
+_READ_PAGES = f"""SELECT url, traits, text_hash, refresh
+                  FROM visits JOIN urls u ON u.id = url_id JOIN facts f ON f.id = facts_id
                   WHERE crawl_id = ? AND role = 'page' AND status = 200 AND flags & {Flag.HTML}"""
 _READ_BEFORE = f"AND fetched_at < ? AND NOT traits & {Trait.LOGIN}"
 

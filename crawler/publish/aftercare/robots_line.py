@@ -2,10 +2,9 @@
 
 import re
 
-from crawler.core.robots import MAX_BYTES
+from crawler.core.robots import MAX_BYTES, ROBOTS_FILE
 from crawler.publish.destination import Destination
 
-NAME = "robots.txt"
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -31,10 +30,10 @@ def with_sitemap_line(robots: bytes, index_url: str) -> bytes:
 def announce(destination: Destination) -> str | None:
     """Add the line where that is safe. Otherwise return what to tell the owner, if anything."""
     settings, web_root = destination.settings, destination.web_root
-    index_url, robots_url = destination.files_url + settings.sitemap.index, f"{destination.site.origin}/{NAME}"
-    is_site_root = destination.files_url + NAME == robots_url
+    index_url, robots_url = destination.files_url + settings.sitemap.index, f"{destination.site.origin}/{ROBOTS_FILE}"
+    is_site_root = destination.files_url + ROBOTS_FILE == robots_url
     is_whole_site = is_site_root and str(settings.site.folder) == str(web_root)
-    robots = web_root.read(NAME) if is_site_root else None
+    robots = web_root.read(ROBOTS_FILE) if is_site_root else None
     if robots is None and not is_whole_site:
         # A new file would hide the rules that a CMS generates, so the site must say that it has none.
         with destination.client() as http:
@@ -44,12 +43,12 @@ def announce(destination: Destination) -> str | None:
         if not is_site_root or served.status not in (404, 410):
             return f"Add this line to {robots_url}: Sitemap: {index_url}"
     if robots and b"\0" in robots:
-        return f"{NAME} is not UTF-8 text, which crawlers need. Save it as that, and add: Sitemap: {index_url}"
+        return f"{ROBOTS_FILE} is not UTF-8 text, which crawlers need. Save it as that, and add: Sitemap: {index_url}"
     edited = with_sitemap_line(robots or b"", index_url)
     if edited != robots:
         try:
-            web_root.prepare(NAME, edited)
-            web_root.commit(NAME)
+            web_root.prepare(ROBOTS_FILE, edited)
+            web_root.commit(ROBOTS_FILE)
         finally:
-            web_root.discard([NAME])
+            web_root.discard([ROBOTS_FILE])
     return None

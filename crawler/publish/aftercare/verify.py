@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from crawler.core.robots import ROBOTS_FILE
 from crawler.publish.aftercare import robots_line
 from crawler.publish.destination import Destination
 from crawler.publish.job import Publication
@@ -32,7 +33,7 @@ def _differences(destination: Destination, publication: Publication, expects_lin
             elif content_digest(answer.body) != file.content:
                 yield f"{url} is not the file that was published"
         if expects_line and publication.index_url:
-            url = f"{destination.site.origin}/{robots_line.NAME}"
+            url = f"{destination.site.origin}/{ROBOTS_FILE}"
             answer = http.get(url, max_bytes=MAX_READ_BYTES)
             if not answer.ok:
                 yield f"{url} gives {answer.describe()}"
