@@ -5,7 +5,7 @@ import time
 import pytest
 
 from crawler.report.data import day
-from tests.audit.cases import NOINDEX, a, canonical, html
+from tests.audit.markup import NOINDEX, a, canonical, html
 from tests.support.job import Job
 from tests.support.server import Reply
 
@@ -61,6 +61,14 @@ def test_changes_to_pages(site, job):
     }  # fmt: skip
 
 
+def test_a_change_of_canonical_tells_none_from_itself(site, job):
+    site.pages = {"/": html(a("/gains") + a("/loses")), "/gains": html(), "/loses": html(head=canonical("/loses"))}
+    job.audit()
+    site.pages |= {"/gains": html(head=canonical("/gains")), "/loses": html()}
+    changes = [(job.path(row["url"]), row["change"], row["before"], row["after"]) for row in job.audit()["changes"]]
+    assert changes == [("/gains", "canonical", "none", "itself"), ("/loses", "canonical", "itself", "none")]
+
+
 def test_a_new_threshold_makes_nothing_new_and_nothing_fixed(site, job):
     site.pages["/"] = html(title="x" * 40)
     job.audit()
@@ -78,7 +86,8 @@ def test_fail_on(site, job):
     job.command("audit", "--fail-on", "warning", "--new-only")
     job.command("audit", "--fail-on", "error", "--new-only", "--baseline", "good.json", code=4)
     assert "not a nightmap report" in job.command("audit", "--baseline", "nightmap.toml", code=2).stderr
-    assert not job.out.exists() and "No run has finished" in job.command("publish", code=2).stderr
+    assert not job.out.exists()
+    assert "No run has finished" in job.command("publish", code=2).stderr
 
 
 def test_a_baseline_serves_a_fresh_store_at_another_address(site, new_site, job, tmp_path):
@@ -88,7 +97,8 @@ def test_a_baseline_serves_a_fresh_store_at_another_address(site, new_site, job,
     job.command("report", "--format", "json", "-o", tmp_path / "saved.json")
     options = ["--fail-on", "notice", "--new-only", "--baseline", tmp_path / "saved.json"]
     result = Job(tmp_path / "preview", preview.url).json("audit", *options)
-    assert result["findings"]["error"] == 1 and result["fixed"] == 0
+    assert result["findings"]["error"] == 1
+    assert result["fixed"] == 0
 
 
 def test_an_incomplete_audit_fails_and_is_never_compared_against(site, job):
@@ -110,7 +120,8 @@ def test_publish_never_takes_an_audit(site, job):
     job.run("dry-run", dry_run=True)
     site.add_section("/t/", 3)
     job.audit()
-    assert job.json("publish")["urls"] == 5 and "nightmap audit" in job.command("publish", "--run", "2", code=2).stderr
+    assert job.json("publish")["urls"] == 5
+    assert "nightmap audit" in job.command("publish", "--run", "2", code=2).stderr
 
 
 def test_explain_a_rule(job):

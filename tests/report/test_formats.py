@@ -22,7 +22,8 @@ def test_json(audited):
     report = json.loads(audited.command("report", "--format", "json").stdout)
     assert report["findings"][0].keys() >= {"rule", "severity", "url", "detail", "linked_from", "state"}
     assert report["pages"][0].keys() >= {"url", "status", "size", "title", "h1", "depth", "listed", "reason"}
-    assert report["fixed"] == [] and SCRIPT in [page["title"] for page in report["pages"]]
+    assert report["fixed"] == []
+    assert SCRIPT in [page["title"] for page in report["pages"]]
 
 
 def test_csv_holds_no_formula_and_no_escape(audited):
@@ -31,7 +32,8 @@ def test_csv_holds_no_formula_and_no_escape(audited):
         for name in ("pages", "findings", "links")
     }
     cells = [cell for text in tables.values() for row in csv.reader(io.StringIO(text)) for cell in row]
-    assert "'" + FORMULA in cells and not [cell for cell in cells if cell.startswith(("=", "+", "@")) or "\x1b" in cell]
+    assert "'" + FORMULA in cells
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "@")) or "\x1b" in cell]
     gone = [row for row in csv.DictReader(io.StringIO(tables["links"])) if row["status"] == "404"]
     assert [(row["source"], row["kind"]) for row in gone] == [(audited.url, "link")]
 
@@ -40,7 +42,8 @@ def test_xlsx_holds_text_only(audited):
     audited.command("report", "-o", "audit.xlsx")
     book = openpyxl.load_workbook(audited.folder / "audit.xlsx")
     cells = [cell for sheet in book for row in sheet for cell in row]
-    assert book.sheetnames[:3] == ["Summary", "Findings", "Pages"] and FORMULA in [cell.value for cell in cells]
+    assert book.sheetnames[:3] == ["Summary", "Findings", "Pages"]
+    assert FORMULA in [cell.value for cell in cells]
     assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
     assert book["Findings"].max_row == 1 + len(audited.report()["findings"])
 
@@ -50,13 +53,18 @@ def test_junit_and_markdown(audited):
     root = etree.fromstring(audited.command("report", "--format", "junit").stdout.encode())
     assert len(root.findall(".//failure")) == counts["error"] + counts["warning"]
     text = audited.command("report", "--format", "markdown").stdout
-    assert f"`{audited.url}gone` `HTTP 404`" in text and f"`{SCRIPT}`" in text and "\x1b" not in text
+    assert f"`{audited.url}gone` `HTTP 404`" in text
+    assert f"`{SCRIPT}`" in text
+    assert "\x1b" not in text
 
 
 def test_the_html_report_follows_the_run_and_stays_out_of_the_web_root(site, audited):
-    job, report = audited, audited.state / "report.html"
-    assert str(report) in job.command("run").stdout and "up to date" in report.read_text()
-    assert SCRIPT not in report.read_text() and "report.html" not in job.files()
+    job = audited
+    report = job.state / "report.html"
+    assert str(report) in job.command("run").stdout
+    assert "up to date" in report.read_text()
+    assert SCRIPT not in report.read_text()
+    assert "report.html" not in job.files()
     site.pages["/"] = "<p>Back soon"
     job.run("held")
     assert "the gate held it" in report.read_text()
@@ -64,7 +72,8 @@ def test_the_html_report_follows_the_run_and_stays_out_of_the_web_root(site, aud
     assert "was published" in report.read_text()
     site.pages["/"] = Reply(status=503)
     job.run("failed")
-    assert "the run failed" in report.read_text() and "HTTP 503" in report.read_text()
+    assert "the run failed" in report.read_text()
+    assert "HTTP 503" in report.read_text()
     assert "inside publish.dir" in job.command("run", "--set", "report.path=www/r.html", code=2).stderr
 
 
@@ -75,4 +84,5 @@ def test_title_logo_and_path(site, audited):
     )
     audited.run("unchanged")
     text = (audited.folder / "r/a.html").read_text()
-    assert f"<h1>{html.escape('A & B')}</h1>" in text and 'src="data:image/svg+xml;base64,PHN2Zy8+"' in text
+    assert f"<h1>{html.escape('A & B')}</h1>" in text
+    assert 'src="data:image/svg+xml;base64,PHN2Zy8+"' in text

@@ -14,7 +14,8 @@ def page(site, job):
     job.run()
     site.pages["/many/7"] = html_page("/lost", title="Seven")
     job.run()
-    url, requests, errors = (job.state / "report.html").as_uri(), [], []
+    url = (job.state / "report.html").as_uri()
+    requests, errors = [], []
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program("chromium")) as browser:
         page = browser.new_page()
         page.on("request", lambda request: requests.append(request.url))
@@ -22,8 +23,10 @@ def page(site, job):
         page.on("pageerror", errors.append)
         page.goto(url)
         yield page
-        assert page.evaluate("window.hacked") is None and page.locator("img, a[href^=javascript]").count() == 0
-    assert requests == [url] and errors == []
+        assert page.evaluate("window.hacked") is None
+        assert page.locator("img, a[href^=javascript]").count() == 0
+    assert requests == [url]
+    assert errors == []
 
 
 def test_search_sort_and_drill_down(page):
