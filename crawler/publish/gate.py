@@ -83,7 +83,7 @@ def cause_of(absence: Absence | None) -> str:
         return "no longer found"
     if absence.left_out in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR):
         return f"now HTTP {absence.status}"
-    if absence.needed_status:
+    if absence.needed_status and absence.needed_status >= 400:  # with a 200, the fault was in the body
         return f"now {absence.left_out}, as a request of theirs gave HTTP {absence.needed_status}"
     return f"now {absence.left_out}"
 
