@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import signal
 import sys
 import threading
 
