@@ -2,13 +2,17 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test field lint bench
 
 demo: .venv/core
 	$(BIN)/nightmap demo
 
 test: .venv/dev
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -m pytest -n auto --ignore tests/field $(ARGS)
+
+# The slower checks against real software. .ci/run lists the Debian packages that they need.
+field: .venv/dev
+	$(BIN)/python -m pytest -n auto tests/field $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

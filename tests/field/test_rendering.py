@@ -1,4 +1,4 @@
-"""What only a real browser can show. How a render is judged is tested without one, in browser/."""
+"""What only a real browser can show. How a render is judged is tested without one, in crawl/browser/."""
 
 import signal
 from contextlib import suppress

@@ -9,7 +9,7 @@ from crawler.config import Settings, load
 from crawler.config.load import assignment, keys
 from crawler.errors import UsageError
 
-EXAMPLE = Path(__file__).parent.parent / "config.example.toml"
+EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
 
 
 def test_the_example_shows_every_setting_and_no_other():
