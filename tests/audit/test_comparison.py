@@ -55,10 +55,14 @@ def test_changes_to_pages(site, job):
     }
     site.pages |= {"/canonical": html(head=canonical("/")), "/": site.pages["/"].replace("/old", "/new")}
     assert {(job.path(row["url"]), row["change"], row["after"]) for row in job.audit()["changes"]} == {
-        ("/status", "status", 410), ("/title", "title", "New"), ("/index", "indexability", "noindex"),
-        ("/canonical", "canonical", site.url), ("/canonical", "indexability", "canonicalised"),
-        ("/new", "added", 200), ("/old", "removed", None),
-    }  # fmt: skip
+        ("/status", "status", 410),
+        ("/title", "title", "New"),
+        ("/index", "indexability", "noindex"),
+        ("/canonical", "canonical", site.url),
+        ("/canonical", "indexability", "canonicalised"),
+        ("/new", "added", 200),
+        ("/old", "removed", None),
+    }
 
 
 def test_a_change_of_canonical_tells_none_from_itself(site, job):

@@ -30,7 +30,8 @@ def test_quiet_prints_nothing_on_success_and_a_pipe_gets_no_animation(site, job)
     done = job.command("run", "-q")
     assert done.stdout == done.stderr == ""
     done = job.command("run")
-    assert "Unchanged: 1 URL" in done.stdout and done.stderr == ""
+    assert "Unchanged: 1 URL" in done.stdout
+    assert done.stderr == ""
 
 
 def test_a_terminal_shows_progress(site, job):
@@ -59,7 +60,8 @@ def test_a_terminal_shows_progress(site, job):
     ],
 )
 def test_bad_usage_is_refused_before_the_crawl(site, job, arguments, message):
-    assert message in job.command("run", *arguments, code=2).stderr and not site.requests
+    assert message in job.command("run", *arguments, code=2).stderr
+    assert not site.requests
 
 
 def test_a_second_run_meets_the_lock(site, job):
@@ -88,9 +90,14 @@ def test_explain_and_history_find_the_site_by_themselves(site, new_site, tmp_pat
     site.pages["/b"] = Reply(status=410)
     nightmap("run", site.url, "--set", "crawl.retries=0", cwd=tmp_path)
     told = nightmap("explain", "/b", cwd=tmp_path).stdout
-    assert "Not listed" in told and "HTTP 410" in told and "before that: HTTP 200" in told and '/a  "to /b"' in told
+    assert "Not listed" in told
+    assert "HTTP 410" in told
+    assert "before that: HTTP 200" in told
+    assert '/a  "to /b"' in told
     told = nightmap("explain", site.url + "a?utm_source=x", cwd=tmp_path).stdout
-    assert "sitemap-1.xml.gz" in told and "[red]A" in told and "\x1b" not in told
+    assert "sitemap-1.xml.gz" in told
+    assert "[red]A" in told
+    assert "\x1b" not in told
     assert "No crawled page links" in nightmap("explain", "/none", cwd=tmp_path).stdout
     assert nightmap("history", cwd=tmp_path).stdout.count("published") == 2
     other = new_site()
@@ -112,7 +119,8 @@ def test_the_demo_runs_again_and_its_hints_work(tmp_path):
     for _ in range(2):
         lines = nightmap("demo", cwd=tmp_path).stdout.splitlines()
     hints = [line.split()[1:] for line in lines if line.startswith("  nightmap ")]
-    assert hints and all(nightmap(*hint, cwd=tmp_path).stdout for hint in hints)
+    assert hints
+    assert all(nightmap(*hint, cwd=tmp_path).stdout for hint in hints)
     assert "broken-link (error" in nightmap(*hints[1], cwd=tmp_path).stdout
     assert (tmp_path / "nightmap-demo/www/sitemap.xml").exists()
 
@@ -123,7 +131,8 @@ def test_every_command_has_an_example_and_is_in_the_manual():
     assert len(commands) >= 7
     for name in commands:
         text = nightmap(name, "--help").stdout
-        assert f"Example: nightmap {name}" in text and f"`{name}" in manual
+        assert f"Example: nightmap {name}" in text
+        assert f"`{name}" in manual
         assert [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual] == []
 
 

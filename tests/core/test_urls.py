@@ -37,10 +37,14 @@ def test_keep_params_drops_all_others():
 def test_identity_is_stable_and_its_loc_is_rfc_3986(href):
     url = resolve(SITE.url, "/x" + href)
     identity = SITE.identity(url)
-    assert is_web(identity) and "#" not in identity and not identity.endswith("/x?")
+    assert is_web(identity)
+    assert "#" not in identity
+    assert not identity.endswith("/x?")
     assert SITE.identity(resolve(SITE.url, identity)) == identity
     loc = rfc3986(identity)
-    assert rfc3986(loc) == loc and not set(loc) & set(' "<>[]|^\\`{}') and loc.isascii()
+    assert rfc3986(loc) == loc
+    assert not set(loc) & set(' "<>[]|^\\`{}')
+    assert loc.isascii()
 
 
 @pytest.mark.parametrize(

@@ -122,9 +122,15 @@ def test_external_links_get_a_gentle_status_check(site, new_site, job):
     job.run()
     sql = "SELECT url, status, flags & 32 > 0 FROM visits JOIN urls ON id = url_id WHERE role = 'external'"
     assert {job.path(url): (status, unverified) for url, status, unverified in job.query(sql)} == {
-        "/200": (200, 0), "/no-head": (200, 0), "/404": (404, 0), "/moved": (404, 0),
-        "/401": (401, 1), "/403": (403, 1), "/429": (429, 1), "/999": (999, 1),
-    }  # fmt: skip
+        "/200": (200, 0),
+        "/no-head": (200, 0),
+        "/404": (404, 0),
+        "/moved": (404, 0),
+        "/401": (401, 1),
+        "/403": (403, 1),
+        "/429": (429, 1),
+        "/999": (999, 1),
+    }
     assert other.most_in_flight == 2
     assert [request.method for request in other.asked("/200")] == ["HEAD"]
 

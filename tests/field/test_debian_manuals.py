@@ -20,7 +20,8 @@ def test_the_postgresql_manual_gives_the_pages_that_wget_finds(manual, tmp_path)
     job, _ = manual
     subprocess.run([program("wget"), "-q", "-r", "-l", "inf", "-nH", "--no-proxy", job.url], cwd=tmp_path, check=False)
     theirs = {f"/{path.relative_to(tmp_path)}" for path in tmp_path.rglob("*.html")}
-    assert len(theirs) > 1_000 and job.listed() == theirs - {"/index.html"} | {"/"}
+    assert len(theirs) > 1_000
+    assert job.listed() == theirs - {"/index.html"} | {"/"}
     assert [len(part) for part in parts_in(job.out).values()] == [500, 500, len(theirs) - 1_000]
 
 
@@ -32,7 +33,9 @@ def test_a_second_run_gets_304s_and_touches_no_file(manual):
     job, log = manual
     before, logged = job.stamps(), log.stat().st_size
     result = job.json("run")
-    assert result["outcome"] == "unchanged" and result["not_modified"] >= result["urls"] and job.stamps() == before
+    assert result["outcome"] == "unchanged"
+    assert result["not_modified"] >= result["urls"]
+    assert job.stamps() == before
     assert "200 GET" not in log.read_text()[logged:]
 
 

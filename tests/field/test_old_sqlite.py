@@ -13,6 +13,13 @@ from tests.support.programs import require
 from tests.support.server import Reply, page
 from tests.support.sitemaps import urlset
 
+PRINT_COLUMN = """
+import json, sqlite3, sys
+
+rows = sqlite3.connect(sys.argv[1]).execute(sys.argv[2])
+print(json.dumps([row[0] for row in rows]))
+"""
+
 
 def python(code, *arguments):
     return subprocess.check_output([sys.executable, "-c", code, *arguments], text=True).strip()
@@ -29,8 +36,7 @@ def old_sqlite(monkeypatch):
 
 def column(job, sql):
     """Asked in a new process, since this one has already loaded the system's SQLite."""
-    code = "import json, sqlite3, sys; print(json.dumps([row[0] for row in sqlite3.connect(sys.argv[1]).execute(sys.argv[2])]))"
-    return json.loads(python(code, job.state / "nightmap.db", sql))
+    return json.loads(python(PRINT_COLUMN, job.state / "nightmap.db", sql))
 
 
 def test_a_sites_whole_life_on_sqlite_3_34(old_sqlite, site, new_site, job):
@@ -38,7 +44,12 @@ def test_a_sites_whole_life_on_sqlite_3_34(old_sqlite, site, new_site, job):
     engine.pages["/indexnow"] = lambda handler: submitted.extend(json.loads(handler.body)["urlList"]) or Reply()
     with closing(sqlite3.connect(job.folder / "shop.db")) as shop:
         shop.executescript("CREATE TABLE products (slug); INSERT INTO products VALUES ('lamp');")
-    source = {"name": "shop", "database": f"sqlite:///{job.folder}/shop.db", "query": "SELECT slug FROM products", "loc": "/shop/{slug}"}  # fmt: skip
+    source = {
+        "name": "shop",
+        "database": f"sqlite:///{job.folder}/shop.db",
+        "query": "SELECT slug FROM products",
+        "loc": "/shop/{slug}",
+    }
     job.set(source=[source], indexnow__key="0123456789abcdef", indexnow__endpoint=engine.url + "indexnow")
     site.pages = {"/": page("/a[1]", "/broken"), "/a[1]": page(title="Brackets"), "/shop/lamp": page(title="Lamp")}
     first = {"/", "/a%5B1%5D", "/shop/lamp", *site.add_section("/s/", 20)}
@@ -75,4 +86,5 @@ def test_a_sites_whole_life_on_sqlite_3_34(old_sqlite, site, new_site, job):
     assert "/s/3" not in job.listed()
     job.command("rollback")
     assert job.listed() == second
-    assert column(job, "SELECT outcome FROM history ORDER BY run") == ["published", "published", "held", "published", "rolled-back"]  # fmt: skip
+    outcomes = column(job, "SELECT outcome FROM history ORDER BY run")
+    assert outcomes == ["published", "published", "held", "published", "rolled-back"]

@@ -79,7 +79,8 @@ def test_credentials_reach_the_site_only_and_are_stored_nowhere(site, new_site, 
         (r.headers["Authorization"], r.headers["X-Bypass"]) == (f"Basic {basic}", "token-9") for r in site.requests
     )
     assert other.paths_asked() == {"/link", "/redirect"}
-    assert not any("Authorization" in r.headers or "X-Bypass" in r.headers for r in other.requests)
+    assert not any("Authorization" in request.headers for request in other.requests)
+    assert not any("X-Bypass" in request.headers for request in other.requests)
     written = b"".join(path.read_bytes() for path in job.folder.rglob("*") if path.is_file())
     for secret in ("hunter2", basic, "token-9"):
         assert secret not in done.stdout + done.stderr

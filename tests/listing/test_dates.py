@@ -36,7 +36,8 @@ def test_noise_keeps_lastmod_and_an_edit_moves_it(site, job, clock):
     job.run("unchanged")
     site.pages["/edited"] = noisy("Two")
     assert job.run().changed == 1
-    assert job.lastmods()["/same"] == "2024-01-08T10:00:00+00:00" and is_now(job.lastmods()["/edited"])
+    assert job.lastmods()["/same"] == "2024-01-08T10:00:00+00:00"
+    assert is_now(job.lastmods()["/edited"])
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,8 @@ def test_a_change_takes_the_pages_own_date_only_if_that_moved(site, job):
         "/a": page(text="2", head=modified("2024-01-01")),
     }
     job.run()
-    assert job.lastmods()["/"] == "2024-02-02" and is_now(job.lastmods()["/a"])
+    assert job.lastmods()["/"] == "2024-02-02"
+    assert is_now(job.lastmods()["/a"])
 
 
 def test_dates_outlive_a_held_night_a_failure_a_rollback_and_a_new_fingerprint(site, job):

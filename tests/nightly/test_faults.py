@@ -49,10 +49,13 @@ def test_a_full_disk(site, job, small_disk, place):
         codes.add(done.returncode)
         if done.returncode == 0:
             break
-        assert done.returncode in (1, 2) and "space" in done.stderr and job.files() == before
+        assert done.returncode in (1, 2)
+        assert "space" in done.stderr
+        assert job.files() == before
     (disk / "filler").unlink()
     job.command("run")
-    assert 1 in codes and set(added) < job.listed()
+    assert 1 in codes
+    assert set(added) < job.listed()
 
 
 @pytest.mark.parametrize("table", ["store", "staging"])
@@ -62,7 +65,9 @@ def test_files_that_may_not_grow(site, job, table):
     before, limit = job.files(), 1_000_000 if table == "staging" else 8_192
     job.set(source=[{"name": "s", "urls": urls[1:]}])
     done = job.command("run", code=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
-    assert "space" in done.stderr and job.files() == before and job.run().removed == 1
+    assert "space" in done.stderr
+    assert job.files() == before
+    assert job.run().removed == 1
 
 
 def test_a_killed_parser_costs_no_page(site, job):
@@ -74,7 +79,8 @@ def test_a_killed_parser_costs_no_page(site, job):
             for worker in wait_until(psutil.Process(process.pid).children):
                 with suppress(psutil.NoSuchProcess):
                     worker.kill()
-        assert process.communicate()[1] == "" and process.returncode == 0
+        assert process.communicate()[1] == ""
+        assert process.returncode == 0
     assert job.listed() == {"/", *paths}
 
 
@@ -87,10 +93,13 @@ def test_a_clock_set_back(site, job, clock):
     before, edited = job.files(), job.lastmods()["/s/1"]
     clock(days=-400)
     summary = job.run(None)
-    assert summary.outcome == "unchanged" and "clock" in summary.problems[0] and job.files() == before
+    assert summary.outcome == "unchanged"
+    assert "clock" in summary.problems[0]
+    assert job.files() == before
     site.pages["/s/1"] = page(text="Again")
     job.run(None)
-    assert epoch(job.lastmods()["/s/1"]) >= epoch(edited) and len(job.listed()) == 11
+    assert epoch(job.lastmods()["/s/1"]) >= epoch(edited)
+    assert len(job.listed()) == 11
 
 
 def test_a_deploy_that_wiped_the_web_root(site, job):
@@ -98,7 +107,8 @@ def test_a_deploy_that_wiped_the_web_root(site, job):
     job.run()
     before = job.files()
     shutil.rmtree(job.out)
-    assert "had gone" in job.run(None).problems[0] and job.files() == before
+    assert "had gone" in job.run(None).problems[0]
+    assert job.files() == before
     shutil.rmtree(job.out)
     del site.pages["/s/"]
     assert job.run(None).outcome == "held"
@@ -122,7 +132,9 @@ def test_a_damaged_store_is_set_aside_and_the_gate_still_guards(site, job, damag
     good, site.pages = site.pages, {"/": page("/s/1"), "/s/1": page()}
     done = job.command("run", "-q", code=3)
     [aside] = job.state.glob("damaged-*")
-    assert str(aside) in done.stderr and job.files() == before and list(aside.glob("backups/*/sitemap.xml"))
+    assert str(aside) in done.stderr
+    assert job.files() == before
+    assert list(aside.glob("backups/*/sitemap.xml"))
     assert (aside / "nightmap.db").stat().st_size == len(damaged)
     site.pages = good
     job.run("unchanged")
@@ -152,7 +164,8 @@ def test_a_site_that_fails_a_fifth_of_its_requests_is_published_whole(site, job)
 
     site.intercept = misbehave
     job.set(crawl__timeout=1.5, crawl__retry_delay=0.05).run()
-    assert job.listed() == {"/", *paths} and failures.total() > 40
+    assert job.listed() == {"/", *paths}
+    assert failures.total() > 40
 
 
 @pytest.mark.parametrize("kind", ["bucket", "window"])

@@ -19,7 +19,8 @@ def test_a_build_folder_is_published_into_itself_and_a_rebuild_moves_no_date(sit
     build(job.out)
     assert "--public-url" in nightmap("run", "./www", cwd=tmp_path, code=2).stderr
     nightmap(*run, cwd=tmp_path)
-    assert job.listed() == {"/", "/about", "/docs/", "/caf%C3%A9.html"} and not site.paths_asked()
+    assert job.listed() == {"/", "/about", "/docs/", "/caf%C3%A9.html"}
+    assert not site.paths_asked()
     before = job.files()
     site.pages["/robots.txt"] = Reply(before["robots.txt"])
     build(job.out)
@@ -53,7 +54,8 @@ def test_status_of_sites_layered_over_shared_defaults(new_site, tmp_path):
         ("failed", None),
         ("unreadable", None),
     ]
-    assert "0 min ago" in nightmap("status", cwd=tmp_path).stdout and rows[0]["report"].endswith("report.html")
+    assert "0 min ago" in nightmap("status", cwd=tmp_path).stdout
+    assert rows[0]["report"].endswith("report.html")
 
 
 def test_a_build_for_a_subfolder_resolves_links_as_it_will_when_deployed(site, tmp_path):

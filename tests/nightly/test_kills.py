@@ -30,6 +30,11 @@ def state_of(job):
     return parts, job.files()["robots.txt"], job.query("SELECT * FROM sitemap")
 
 
+def places(parts):
+    """Each URL with the file that holds it."""
+    return {(name, loc) for name, urls in parts.items() for loc, _ in urls}
+
+
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("command", ["run", "rollback"])
 def test_after_any_kill_the_live_set_is_whole_and_the_next_run_ends_as_an_unbroken_one(site, job, tmp_path, command):
@@ -63,20 +68,22 @@ def test_after_any_kill_the_live_set_is_whole_and_the_next_run_ends_as_an_unbrok
     seeded = random.Random(6).sample(
         range(1, len(steps) + 1), min(len(steps), int(os.environ.get("NIGHTMAP_KILLS", 5)))
     )
-    staying = {(name, loc) for name, urls in before.items() for loc, _ in urls} & {(name, loc) for name, urls in after[0].items() for loc, _ in urls}  # fmt: skip
-    assert len(renames) >= 4 and len(staying) > 20
+    staying = places(before) & places(after[0])
+    assert len(renames) >= 4
+    assert len(staying) > 20
     kills = 0
     for step in sorted({*renames, renames[-1] + 1, *seeded}):
         kills += killed_at(step)
         where = f"killed at step {step}: {steps[step - 1]}"
         parts, robots, _ = state_of(job)
         assert {fault.rule for fault in validate(job.out / "sitemap.xml").faults} <= {"duplicate"}, where
-        assert staying <= {(name, loc) for name, urls in parts.items() for loc, _ in urls}, where
+        assert staying <= places(parts), where
         assert robots in (RULES, after[1]), where
         if command == "run":
             assert job.run(None).is_live, where
         elif state_of(job) != after:
             nightly.rollback(job.settings)
-        assert state_of(job) == after and not list(job.out.glob(".*")), where
+        assert state_of(job) == after, where
+        assert not list(job.out.glob(".*")), where
     print(f"{kills} kills among {len(steps)} steps")  # noqa: T201
     assert kills >= len(renames)

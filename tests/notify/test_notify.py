@@ -43,8 +43,10 @@ def test_trouble_is_mailed_recovery_once_and_a_quiet_night_not_at_all(site, job,
     job.command("run", code=3)
     job.command("run", "--dry-run", code=3)
     (failed, why), (held, advice) = inbox
-    assert failed == f"nightmap, {site.url}: the run failed" and "HTTP 503" in why
-    assert "held" in held and "29 no longer found" in advice
+    assert failed == f"nightmap, {site.url}: the run failed"
+    assert "HTTP 503" in why
+    assert "held" in held
+    assert "29 no longer found" in advice
     nightmap(*shlex.split(advice.partition("approve it: nightmap ")[2].splitlines()[0]), cwd=tmp_path)
     job.command("run")
     assert [subject.rpartition(": ")[2] for subject, _ in inbox[2:]] == ["recovered"]
@@ -58,7 +60,9 @@ def test_new_errors_are_told_once_by_run_and_by_audit(site, job, inbox):
         for _ in range(2):
             job.command(command)
         [(subject, text)] = inbox
-        assert subject.endswith("1 new error") and f"broken-link: {site.origin}{path}" in text and "report.html" in text
+        assert subject.endswith("1 new error")
+        assert f"broken-link: {site.origin}{path}" in text
+        assert "report.html" in text
         inbox.clear()
 
 
@@ -66,7 +70,8 @@ def test_a_refused_run_and_a_failed_warm_are_told(site, job, inbox):
     job.command("run", "--out", "/proc/none", code=2)
     site.pages["/sitemap.xml"] = urlset(site.url + "gone")
     job.command("warm", site.url, code=4)
-    assert "publish.dir" in inbox[0][1] and "/gone: HTTP 404" in inbox[1][1]
+    assert "publish.dir" in inbox[0][1]
+    assert "/gone: HTTP 404" in inbox[1][1]
 
 
 def test_a_webhook_a_ping_and_metrics(site, new_site, job, tmp_path):
@@ -90,21 +95,24 @@ def test_a_webhook_a_ping_and_metrics(site, new_site, job, tmp_path):
     ) == (5, 1, 0)
     site.pages = {"/": Reply(status=500)}
     job.run("failed")
-    assert gauges()["nightmap_last_run_success{}"] == 0 and gauges()["nightmap_urls{}"] == 5
+    assert gauges()["nightmap_last_run_success{}"] == 0
+    assert gauges()["nightmap_urls{}"] == 5
     assert gauges()["nightmap_last_publish_timestamp_seconds{}"] == good["nightmap_last_publish_timestamp_seconds{}"]
-    assert [request.headers["Authorization"] for request in monitor.asked("/ping")] == [None] and posted[0][
-        "type"
-    ] == "failure"
+    assert [request.headers["Authorization"] for request in monitor.asked("/ping")] == [None]
+    assert posted[0]["type"] == "failure"
 
 
 def test_a_dead_channel_is_loud_keeps_its_secret_and_blocks_nothing(site, job):
     site.pages = {"/": page("/gone")}
     dead = f"127.0.0.1:{free_port()}/t0ken"
     done = job.set(notify__urls=[f"json://{dead}"], notify__ping_url=f"http://{dead}").command("run", "-q")
-    assert "notify.urls[1]" in done.stderr and "notify.ping_url" in done.stderr and "t0ken" not in done.stderr
+    assert "notify.urls[1]" in done.stderr
+    assert "notify.ping_url" in done.stderr
+    assert "t0ken" not in done.stderr
     assert job.listed() == {"/"}
     done = job.set(notify__urls=["nonsense://t0ken"]).command("run", code=2)
-    assert "notify.urls[1]" in done.stderr and "t0ken" not in done.stderr
+    assert "notify.urls[1]" in done.stderr
+    assert "t0ken" not in done.stderr
 
 
 def test_no_alert_is_lost_or_hidden(site, new_site, job):
@@ -117,11 +125,13 @@ def test_no_alert_is_lost_or_hidden(site, new_site, job):
     assert "not sent" in job.run(None).problems[0]
     monitor.pages["/hook"] = lambda handler: posted.append(json.loads(handler.body)["message"]) or "OK"
     job.run("unchanged")
-    assert len(posted) == 1 and "/s/1" in posted[0]
+    assert len(posted) == 1
+    assert "/s/1" in posted[0]
     hub = site.pages.pop("/s/")
     held, pings = job.run("held"), len(monitor.asked("/ping"))
     job.audit()
-    assert len(monitor.asked("/ping")) == pings and "held" in nightmap("status", job.state).stdout
+    assert len(monitor.asked("/ping")) == pings
+    assert "held" in nightmap("status", job.state).stdout
     site.pages["/s/"] = hub
     job.run("unchanged")
     assert "Nothing needs approving" in job.command("publish", "--force", "--run", held.run, code=2).stderr

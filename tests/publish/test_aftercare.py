@@ -33,7 +33,8 @@ def engine(new_site, site, job):
 
 
 def test_added_changed_and_removed_but_not_failing(site, job, engine):
-    assert job.run().submitted == 22 and job.files()[f"{KEY}.txt"] == KEY.encode()
+    assert job.run().submitted == 22
+    assert job.files()[f"{KEY}.txt"] == KEY.encode()
     assert (engine.batches[0]["host"], engine.batches[0]["key"], len(engine.sent())) == ("127.0.0.1", KEY, 22)
     job.run("unchanged")
     assert not engine.batches
@@ -59,7 +60,9 @@ def test_added_changed_and_removed_but_not_failing(site, job, engine):
 def test_what_is_not_accepted_is_loud_and_is_sent_next_run(job, engine, status):
     engine.status = status
     summary = job.run(None)
-    assert summary.outcome == "published" and bool(summary.problems) == (status > 202) and KEY not in str(summary)
+    assert summary.outcome == "published"
+    assert bool(summary.problems) == (status > 202)
+    assert KEY not in str(summary)
     engine.status = 200
     assert job.run("unchanged").submitted == (22 if status > 202 else 0)
 
@@ -69,13 +72,15 @@ def test_batches_are_bounded_and_of_one_host(site, job, engine, monkeypatch):
     job.run()
     engine.sent()
     job.set(site__public_url=f"http://localhost:{site.server_port}/").run(force=True)
-    assert [(batch["host"], len(batch["urlList"])) for batch in engine.batches] == [("127.0.0.1", 15), ("127.0.0.1", 7), ("localhost", 15), ("localhost", 7)]  # fmt: skip
+    sizes = [(batch["host"], len(batch["urlList"])) for batch in engine.batches]
+    assert sizes == [("127.0.0.1", 15), ("127.0.0.1", 7), ("localhost", 15), ("localhost", 7)]
 
 
 def test_verify_catches_a_wrong_web_root_and_a_stale_copy(site, job):
     site.add_section("/s/", 9)
     summary = job.set(publish__verify=True).run(None)
-    assert summary.outcome == "published" and "sitemap.xml gives HTTP 404" in summary.problems[0]
+    assert summary.outcome == "published"
+    assert "sitemap.xml gives HTTP 404" in summary.problems[0]
     cached = job.files()
     site.fallback = lambda handler: Reply(job.files()[handler.path[1:]])
     job.run("unchanged")
@@ -84,4 +89,5 @@ def test_verify_catches_a_wrong_web_root_and_a_stale_copy(site, job):
         "/s/1": redirect("/"),
     }
     [problem] = job.run(None).problems
-    assert "sitemap-1.xml.gz is not the file" in problem and "sitemap.xml " not in problem
+    assert "sitemap-1.xml.gz is not the file" in problem
+    assert "sitemap.xml " not in problem

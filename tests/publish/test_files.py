@@ -33,7 +33,8 @@ def test_only_the_part_that_changes_is_rewritten(site, job, clock):
     site.pages["/zzz"] = page()
     assert touched(job, job.run) == {"sitemap-1.xml.gz", "sitemap.xml"}
     first = [field(url, "loc") for url in parts_in(job.out)["sitemap-1.xml.gz"]]
-    assert first == sorted(first) and first[-1].endswith("/zzz")
+    assert first == sorted(first)
+    assert first[-1].endswith("/zzz")
 
 
 def test_a_dropped_part_stays_for_one_more_run_and_no_other_file_is_deleted(site, job):
@@ -42,7 +43,8 @@ def test_a_dropped_part_stays_for_one_more_run_and_no_other_file_is_deleted(site
     (job.out / "sitemap-7.xml.gz").write_text("not ours")
     del site.pages["/s/8"]
     job.run()
-    assert list(parts_in(job.out)) == ["sitemap-1.xml.gz"] and "sitemap-2.xml.gz" in job.files()
+    assert list(parts_in(job.out)) == ["sitemap-1.xml.gz"]
+    assert "sitemap-2.xml.gz" in job.files()
     job.run("unchanged")
     assert set(job.files()) == {"sitemap.xml", "sitemap-1.xml.gz", "sitemap-7.xml.gz", "robots.txt"}
 
@@ -126,7 +128,8 @@ def test_a_reader_never_meets_a_missing_or_half_written_file(site, job):
     finally:
         stop.set()
         reader.join()
-    assert set(reads) == {7} and not errors
+    assert set(reads) == {7}
+    assert not errors
 
 
 def test_a_part_that_cannot_be_written_leaves_the_live_set(site, job):
@@ -135,7 +138,8 @@ def test_a_part_that_cannot_be_written_leaves_the_live_set(site, job):
     before = job.files()
     site.add_section("/t/", 15)
     (job.out / "sitemap-3.xml.gz").mkdir()
-    assert "sitemap-3.xml.gz" in job.command("run", code=1).stderr and job.files() == before
+    assert "sitemap-3.xml.gz" in job.command("run", code=1).stderr
+    assert job.files() == before
     (job.out / "sitemap-3.xml.gz").rmdir()
     assert job.run().added == 16
 
@@ -154,7 +158,8 @@ def test_a_rename_that_fails_is_undone(site, job, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", refuse_the_index)
         assert "as they were" in job.run("failed").reasons[0]
-    assert job.files() == before and job.run().added == 16
+    assert job.files() == before
+    assert job.run().added == 16
     job.command("rollback")
     assert len(job.listed()) == 10
 
@@ -196,7 +201,8 @@ def test_robots_txt_gains_one_line_in_its_own_style(site, job, before, added):
 def test_no_robots_txt_is_made_over_one_that_the_site_generates(site, job):
     site.pages = {"/": page("/a"), "/a": page(), "/robots.txt": "User-agent: *\nDisallow: /admin\n"}
     line = f"Sitemap: {site.url}sitemap.xml"
-    assert line in job.run().warnings[0] and "robots.txt" not in job.files()
+    assert line in job.run().warnings[0]
+    assert "robots.txt" not in job.files()
     site.pages["/robots.txt"] += line
     assert job.run("unchanged").warnings == []
 
@@ -208,6 +214,7 @@ def test_no_robots_txt_is_made_over_one_that_the_site_generates(site, job):
 def test_the_robots_edit_only_appends_and_only_once(pieces):
     before = b"".join(pieces)
     after = with_sitemap_line(before, "http://e/s")
-    assert after.startswith(before) and names_sitemap(after, "http://e/s")
+    assert after.startswith(before)
+    assert names_sitemap(after, "http://e/s")
     assert with_sitemap_line(after, "http://e/s") == after
     assert after[len(before) :].strip() in (b"", b"Sitemap: http://e/s")

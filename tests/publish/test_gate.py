@@ -58,7 +58,8 @@ def test_a_bad_night_leaves_the_live_files_and_says_why(shop, job, disaster, cod
     disaster(shop)
     for _ in range(2):  # a held night never becomes the baseline
         done = job.command("run", "-q", code=code)
-        assert why in done.stdout + done.stderr and (job.files(), job.stamps()) == before
+        assert why in done.stdout + done.stderr
+        assert (job.files(), job.stamps()) == before
 
 
 def test_the_printed_command_approves_a_hold_and_rollback_undoes_it(site, tmp_path):
@@ -74,7 +75,8 @@ def test_the_printed_command_approves_a_hold_and_rollback_undoes_it(site, tmp_pa
     site.requests.clear()
     nightmap("publish", cwd=tmp_path, code=3)
     nightmap(*approve[1:], cwd=tmp_path)
-    assert len(job.listed()) == 32 and not site.paths_asked()
+    assert len(job.listed()) == 32
+    assert not site.paths_asked()
     nightmap("rollback", cwd=tmp_path)
     assert job.files() == before
     nightmap(*run, cwd=tmp_path, code=3)  # the restored set is the baseline again
@@ -94,12 +96,14 @@ def test_a_small_section_is_guarded_in_a_large_site_and_moving_is_not_leaving(si
 def test_must_keep(shop, job):
     del shop.pages["/shop/3"]
     [reason] = job.set(gate__must_keep=["/shop/3", shop.url]).run("held").reasons
-    assert "/shop/3 is in gate.must_keep" in reason and "HTTP 404" in reason
+    assert "/shop/3 is in gate.must_keep" in reason
+    assert "HTTP 404" in reason
 
 
 def test_a_dry_run_publishes_nothing(site, job):
     site.add_section("/s/", 3)
-    assert job.run("dry-run", dry_run=True).urls == 5 and not job.out.exists()
+    assert job.run("dry-run", dry_run=True).urls == 5
+    assert not job.out.exists()
 
 
 def test_a_foreign_sitemap_is_replaced_only_when_approved_and_can_be_put_back(site, job):
@@ -137,7 +141,8 @@ def test_an_empty_store_is_guarded_by_the_published_files(shop, job, where, cloc
             shop.intercept = lambda h: "sitemap" in h.path and h.path[1:] in before and Reply(before[h.path[1:]])
 
     start_afresh()
-    assert job.run(None).added == 0 and job.files() == before
+    assert job.run(None).added == 0
+    assert job.files() == before
     start_afresh()
     lose_a_section(shop)
     assert job.run("held").removed == 31
@@ -151,9 +156,16 @@ def test_a_public_url_that_gives_no_answer_holds_a_first_run(site, job):
 
 @pytest.mark.parametrize(
     ("before", "removed", "added", "holds"),
-    [(1000, 50, 250, False), (1000, 51, 0, True), (1000, 0, 251, True), (11, 5, 50, False), (10, 5, 0, True),
-     (10, 0, 51, True), (0, 0, 9999, False)],
-)  # fmt: skip
+    [
+        (1000, 50, 250, False),
+        (1000, 51, 0, True),
+        (1000, 0, 251, True),
+        (11, 5, 50, False),
+        (10, 5, 0, True),
+        (10, 0, 51, True),
+        (0, 0, 9999, False),
+    ],
+)
 def test_the_limits(before, removed, added, holds):
     change = SetChange(before, removed, added)
     assert bool(too_many_removed(change, GateSettings()) or too_many_added(change, GateSettings())) == holds

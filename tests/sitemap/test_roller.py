@@ -35,5 +35,6 @@ def test_every_entry_is_dealt_once_and_stays_unless_a_limit_forbids(homes, max_e
 
     files = dict(roll(were_in, 4, were_in(0), max_entries, max_bytes))
     assert sorted(seq for items in files.values() for seq, _ in items) == list(range(len(homes)))
-    assert all(fits(items) and items == sorted(items) for items in files.values())
+    assert all(fits(items) for items in files.values())
+    assert all(items == sorted(items) for items in files.values())
     assert all(set(were_in(n)) <= set(files.get(n, ())) for n in range(1, 5) if fits(were_in(n)))

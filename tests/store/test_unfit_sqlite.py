@@ -37,8 +37,21 @@ def pretend(monkeypatch, tmp_path_factory):
 
 @pytest.mark.parametrize(
     "command",
-    ["run", "run --dry-run", "audit", "audit --urls index.xml", "publish", "rollback", "report", "explain /", "history", "status", "demo", "validate index.xml --check-urls"],
-)  # fmt: skip
+    [
+        "run",
+        "run --dry-run",
+        "audit",
+        "audit --urls index.xml",
+        "publish",
+        "rollback",
+        "report",
+        "explain /",
+        "history",
+        "status",
+        "demo",
+        "validate index.xml --check-urls",
+    ],
+)
 def test_an_older_sqlite_is_refused_before_any_work(pretend, site, job, command):
     job.set(notify__ping_url=site.url + "ping", notify__metrics_file=job.folder / "metrics.prom")
     (job.folder / "index.xml").write_text(index(site.url + "sitemap.xml"))

@@ -75,7 +75,8 @@ class Job:
     def audit(self, **options):
         """Audit the site, and give the JSON report."""
         summary = nightly.audit(self.settings, **options)
-        assert summary.outcome == "audited" and not summary.problems, summary
+        assert summary.outcome == "audited", summary
+        assert not summary.problems, summary
         return self.report()
 
     def report(self, **options):

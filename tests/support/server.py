@@ -30,7 +30,10 @@ class Request:
 
 def page(*links, title="A page", text="", head="", body=""):
     anchors = "".join(f'<a href="{href}">to {href}</a> ' for href in links)
-    return f"<!doctype html><html><head><title>{title}</title>{head}</head><body><p>{text}</p>{anchors}{body}</body></html>"
+    return (
+        f"<!doctype html><html><head><title>{title}</title>{head}</head>"
+        f"<body><p>{text}</p>{anchors}{body}</body></html>"
+    )
 
 
 def redirect(location, status=301):
