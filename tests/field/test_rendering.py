@@ -220,14 +220,21 @@ def family_of(process):
     return psutil.Process(process.pid).children(recursive=True)
 
 
+def is_chromium(process):
+    with suppress(psutil.NoSuchProcess):
+        return "chrom" in process.name()
+    return False
+
+
 def test_a_killed_browser_is_replaced(site, job):
     serve_app(site)
     with job.set(crawl__render="always").start("run") as process:
         wait_until(lambda: site.asked("/api/home.json"), 60)
-        for child in family_of(process):
+        browsers = list(filter(is_chromium, family_of(process)))
+        assert browsers
+        for browser in browsers:
             with suppress(psutil.NoSuchProcess):
-                if "chrom" in child.name():
-                    child.kill()
+                browser.kill()
         assert process.communicate()[1] == ""
     assert process.returncode == 0
     assert titles(job) == TITLES
@@ -240,6 +247,7 @@ def test_no_browser_outlives_a_killed_run(site, job):
     with job.set(crawl__render="auto").start("run") as process:
         wait_until(lambda: site.asked("/api/home.json"), 60)
         family = family_of(process)
+        assert any(map(is_chromium, family))
         process.send_signal(signal.SIGKILL)
         process.communicate()
     wait_until(lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in family))

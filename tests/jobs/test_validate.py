@@ -78,12 +78,18 @@ def test_faults_of_a_whole_file(tmp_path):
         (urlset(ROOT).encode("utf-16"), [(1, "encoding")]),
         (urlset(ROOT).replace('xmlns="http:', 'xmlns="https:').encode(), [(2, "namespace")]),
         (index().encode(), [(2, "empty")]),
-        (urlset(*(f"\n{ROOT}{n}" for n in range(50_001))).encode(), [(100_003, "limit")]),
         (b"<html>", [(None, "unreadable")]),
     ]:
         path.write_bytes(data)
-        found = [fault[:2] for fault in faults(path)]
-        assert found == expected or found == [(100_004, "limit")]  # past line 65,535 libxml2 gives the text's line
+        assert [fault[:2] for fault in faults(path)] == expected
+
+
+def test_one_url_too_many_is_a_fault_at_its_line(tmp_path):
+    path = tmp_path / "s.xml"
+    path.write_text(urlset(*(f"\n{ROOT}{n}" for n in range(50_001))))
+    [(line, rule)] = [fault[:2] for fault in faults(path)]
+    assert rule == "limit"
+    assert line in (100_003, 100_004)  # past line 65,535 libxml2 gives the text's line
 
 
 def test_scope_and_nested_indexes(site, new_site):

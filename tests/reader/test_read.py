@@ -91,6 +91,7 @@ def test_other_peoples_files():
             [(kind, entries[path.name])] = [(one.kind, list(one.entries())) for one in reader.sitemaps()]
         assert (kind, len(entries[path.name])) == CORPUS[path.name]
         assert not reader.problems
+    assert entries.keys() == CORPUS.keys()
     assert len(entries["sitemap-images.xml"][0].images) == 2
     assert len(entries["sitemap-links.xml"][0].alternates) == 3
     assert entries["sitemap-videos.xml"][0].videos[0].duration == 600
