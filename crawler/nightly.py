@@ -25,7 +25,7 @@ from crawler.jobs.gather import Gathered, GatherOptions, gather
 from crawler.jobs.journal import Audited, Journal, Recalled
 from crawler.jobs.report import check_report_settings, reporting_failure, write_report
 from crawler.jobs.supervise import Supervisor, recording_refusal
-from crawler.listing.decide import decide
+from crawler.listing.decide import accept_errors, decide
 from crawler.notify import Occasion, watched
 from crawler.publish.aftercare import follow_up
 from crawler.publish.destination import Destination
@@ -36,7 +36,7 @@ from crawler.sources import Source, configured
 from crawler.store import runs
 from crawler.store.db import Store, check_sqlite
 from crawler.store.releases import Release
-from crawler.store.runs import StoredRun
+from crawler.store.runs import Crawl, StoredRun
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +47,7 @@ def run(
     dry_run: bool = False,
     force: bool = False,
     fresh: bool = False,
+    keep_dates: bool = False,
     baseline: Baseline | None = None,
     sources: Sequence[Source] = (),
     on_warning: Callable[[str], None] | None = None,
@@ -57,7 +58,7 @@ def run(
     settings = settings.with_sections(source.settings.section_name for source in sources)
     settings.as_site()
     options = GatherOptions(CrawlKind.RUN, sources, None, fresh, on_progress, on_warning or log.debug)
-    job = partial(_checked_night, settings, options, baseline, Approval(dry_run, force))
+    job = partial(_checked_night, settings, options, baseline, Approval(dry_run, force, keep_dates))
     return watched(settings, Occasion.DRY_RUN if dry_run else Occasion.RUN, job)
 
 
@@ -73,7 +74,7 @@ def _night(night: _Night, journal: Journal) -> None:
     db, settings, on_progress = journal.db, journal.settings, night.gathering.on_progress
     with reporting_failure(journal):
         crawl = _gather(journal, night.gathering).crawl
-        decide(db, crawl, settings.sitemap)
+        _decide(journal, crawl, night.approval)
 
         on_progress(Progress(Stage.AUDITING))
         journal.note(examine(db, crawl, settings, night.baseline))
@@ -86,6 +87,12 @@ def _night(night: _Night, journal: Journal) -> None:
 
     on_progress(Progress(Stage.REPORTING))
     write_report(journal)
+
+
+def _decide(journal: Journal, crawl: Crawl, approval: Approval) -> None:
+    if approval.force and not approval.dry_run:
+        accept_errors(journal.db, crawl)
+    journal.note(decide(journal.db, crawl, journal.settings.sitemap))
 
 
 def _checked_night(
@@ -126,7 +133,7 @@ def _audit(options: GatherOptions, baseline: Baseline | None, journal: Journal) 
     with reporting_failure(journal):
         gathered = _gather(journal, options)
         crawl = gathered.crawl
-        listing = decide(db, crawl, settings.sitemap)
+        listing = journal.note(decide(db, crawl, settings.sitemap))
         if not listing.pages_read and not (options.only and gathered.fetched):
             runs.mark_incomplete(db, crawl)
             raise NightmapError("The audit saw no page.", crawl.notes.few_pages or " ".join(crawl.notes.incomplete))
@@ -137,10 +144,10 @@ def _audit(options: GatherOptions, baseline: Baseline | None, journal: Journal) 
     write_report(journal)
 
 
-def publish(settings: Settings, *, run: int | None = None, force: bool = False) -> Summary:
+def publish(settings: Settings, *, run: int | None = None, force: bool = False, keep_dates: bool = False) -> Summary:
     """Gate and publish a run that was crawled earlier: by default, the last."""
     check_sqlite()
-    work = partial(_publish, open_web_root(settings), Approval(force=force))
+    work = partial(_publish, open_web_root(settings), Approval(force=force, keep_dates=keep_dates))
     choose = partial(run_to_publish, settings=settings, number=run, force=force)
     return watched(settings, Occasion.PUBLISH, lambda: Supervisor(settings, RunKind.PUBLISH).run_on(choose, work))
 
@@ -149,7 +156,7 @@ def _publish(web_root: WebRoot, approval: Approval, journal: Journal, earlier: S
     db, settings, crawl = journal.db, journal.settings, earlier.crawl
     runs.attach_crawl(db, journal.run_number, crawl.id)
     journal.note(Recalled(Summary.from_dict(earlier.run.summary), crawl))
-    decide(db, crawl, settings.sitemap)
+    _decide(journal, crawl, approval)
 
     destination = Destination(db, settings, settings.site_of(crawl), web_root)
     publication = journal.note(publish_crawl(destination, crawl, earlier.run.id, approval))

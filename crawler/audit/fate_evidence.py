@@ -13,6 +13,7 @@ _NOT_FETCHED_BY_CHOICE = (
     Reason.NOT_CHECKED,
     Reason.ACTION,
     Reason.LIMIT,
+    Reason.SAMPLED_OUT,
     Reason.CRAWL_EXCLUDED,
     Reason.NOFOLLOW,
     Reason.TOO_DEEP,

@@ -57,6 +57,9 @@ def _lines(summary: Summary) -> list[str]:
             rows.append(("Fetched", f"{count(summary.fetched, 'page')}, {summary.not_modified:,} of them not modified"))
         change = f"{summary.added:,} added, {summary.removed:,} removed, {summary.changed:,} with a new date"
         rows.append(("Change", change))
+    is_first = summary.outcome != "audited" and summary.added == summary.urls
+    if summary.left_out and is_first:
+        rows.append(("Left out", ", ".join(f"{pages:,} {reason}" for reason, pages in summary.left_out.items())))
     if summary.written:
         names = ", ".join(summary.written[-_FILES_SHOWN:])
         if len(summary.written) > _FILES_SHOWN:

@@ -142,6 +142,7 @@ def _print_explanation(told: "Explanation") -> None:
     rows: list[tuple[str, str | None]] = []
     if told.published_in:
         rows.append(("Live in", f"{told.published_in}, lastmod {told.lastmod or 'unknown'}"))
+        rows.append(("Date", f"moved when {told.moved_by}" if told.moved_by else None))
     elif told.listed:
         rows.append(("Live in", "no published file"))
     if told.fetched_at:

@@ -24,6 +24,7 @@ SiteUrl = Annotated[
 RunNumber = Annotated[int | None, typer.Option("--run", metavar="N", help="This run, not the last one.")]
 Force = Annotated[bool, typer.Option("--force", help="Publish even if the gate would hold it.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Do not resume, and fetch every page in full.")]
+KeepDates = Annotated[bool, typer.Option("--keep-dates", help="Accept the content as it is, and move no date.")]
 FailOn = Annotated[
     Literal["error", "warning", "notice"] | None,
     typer.Option("--fail-on", case_sensitive=False, help="Exit 4 if there is a finding this grave or graver."),
@@ -60,6 +61,7 @@ def run(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Do everything but publish.")] = False,
     force: Force = False,
     fresh: Fresh = False,
+    keep_dates: KeepDates = False,
     fail_on: FailOn = None,
     new_only: NewOnly = False,
     baseline: BaselineFile = None,
@@ -78,7 +80,13 @@ def run(
     saved = read_baseline(baseline, fail_on, new_only)
     with progress_display(flags) as on_progress:
         summary = nightly.run(
-            settings, dry_run=dry_run, force=force, fresh=fresh, baseline=saved, on_progress=on_progress
+            settings,
+            dry_run=dry_run,
+            force=force,
+            fresh=fresh,
+            keep_dates=keep_dates,
+            baseline=saved,
+            on_progress=on_progress,
         )
     return close(summary, flags, fail_on=fail_on, new_only=new_only)
 
@@ -140,7 +148,9 @@ def _read_list(path: Path, settings: "Settings") -> list[str]:
 
 
 @command(*ALL_FLAGS, summarises=True)
-def publish(flags: Flags, url: SiteUrl = None, run: RunNumber = None, force: Force = False) -> int:
+def publish(
+    flags: Flags, url: SiteUrl = None, run: RunNumber = None, force: Force = False, keep_dates: KeepDates = False
+) -> int:
     """Gate and publish the last run, without crawling.
 
     Example: nightmap publish --force --run 12
@@ -150,7 +160,7 @@ def publish(flags: Flags, url: SiteUrl = None, run: RunNumber = None, force: For
     from crawler.cli.locate import numbered, stored_settings
 
     settings = stored_settings(flags, url, about=numbered(run, "run"))
-    return close(nightly.publish(settings, run=run, force=force), flags)
+    return close(nightly.publish(settings, run=run, force=force, keep_dates=keep_dates), flags)
 
 
 @command(*ALL_FLAGS, summarises=True)

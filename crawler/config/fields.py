@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from crawler.core.records import PAGE_KINDS
 from crawler.core.urls import typed_url, without_credentials
 
 
@@ -25,6 +26,15 @@ def _public_url(text: str) -> str:
 def _pattern(text: str) -> str:
     if not text.startswith(("/", "*")):
         raise ValueError(f'"{without_credentials(text)}" must start with / or *, as in robots.txt: "/cart/", "*.pdf$"')
+    return text
+
+
+def _pattern_or_kind(text: str) -> str:
+    if text.lower() in PAGE_KINDS:
+        return text.lower()
+    if not text.startswith(("/", "*")):
+        kinds = ", ".join(PAGE_KINDS)
+        raise ValueError(f'"{without_credentials(text)}" must be a pattern that starts with / or *, or one of {kinds}')
     return text
 
 
@@ -68,6 +78,7 @@ AnyCase = BeforeValidator(_lower)
 ExistingFile = Annotated[Path, AfterValidator(_existing)]
 Url = Annotated[str, AfterValidator(_public_url)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
+PatternOrKind = Annotated[str, AfterValidator(_pattern_or_kind)]
 FileName = Annotated[str, AfterValidator(_file_name)]
 FilePattern = Annotated[str, AfterValidator(_file_pattern)]
 Line = Annotated[str, AfterValidator(_one_line)]

@@ -21,12 +21,14 @@ from crawler.config.fields import (
     MaxEntries,
     Name,
     Pattern,
+    PatternOrKind,
     Priority,
     Seconds,
     Table,
     Url,
 )
 from crawler.core.actions import Actions
+from crawler.core.records import PAGE_KINDS
 from crawler.core.url_secrets import UrlSecrets
 from crawler.core.urls import is_web, resolve, target_of
 
@@ -162,6 +164,7 @@ class SitemapSettings(Table):
     file: FilePattern = "sitemap-{n}.xml.gz"
     max_entries: MaxEntries = 50_000
     exclude: list[Pattern] = []
+    always_list: list[PatternOrKind] = []
     default_priority: Priority = 0.5
     changefreq: bool = True
     images: bool = True
@@ -183,6 +186,10 @@ class SitemapSettings(Table):
             except SelectolaxError:
                 raise ValueError(f'"{selector}" is not a CSS selector') from None
         return selectors
+
+    @property
+    def always_listed_patterns(self) -> list[str]:
+        return [text for text in self.always_list if text not in PAGE_KINDS]
 
     def file_pattern(self, section: str) -> str:
         """How a section's files are named. The section "" holds every URL that no rule places."""

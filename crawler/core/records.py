@@ -54,6 +54,8 @@ class Reason(StrEnum):
     EMPTY = "empty", "has an empty body"
     TOO_LARGE = "too-large", "is larger than crawl.max_page_bytes"
     UNPARSABLE = "unparsable", "cannot be parsed"
+    SOFT_404 = "soft-404", "shows what the site shows for any URL that it does not have"
+    ERROR_PAGE = "error-page", "answers 200 with an error or with nothing, and so fails for now"
     NOINDEX = "noindex", "is marked noindex"
     META_REFRESH = "meta-refresh", "is an instant meta refresh"
     SCRIPT_REDIRECT = "script-redirect", "is sent elsewhere by a script"
@@ -66,6 +68,13 @@ class Reason(StrEnum):
     ACTION = "action-link", "may change the site, so it is not requested unless crawl.allow_actions matches it"
     SITEMAP_EXCLUDED = "sitemap-excluded", "matches sitemap.exclude"
     ORPHAN = "orphan", "has no link leading to it from the start page"
+    PAGINATION = "pagination", "is a later page of a list"
+    DATE_ARCHIVE = "date-archive", "is an archive by date"
+    ATTACHMENT = "attachment", "only shows an attached file"
+    COMMENT_PAGE = "comment-page", "is a page of another page's comments"
+    SEARCH_RESULTS = "search-results", "shows the results of a search"
+    UTILITY_VIEW = "utility-view", "is a view for logging in, printing or editing"
+    SAMPLED_OUT = "sampled-out", "was not requested, since the other URLs of its shape are all noindex"
     NOFOLLOW = "nofollow", "is linked only with nofollow"
     TOO_DEEP = "too-deep", "is too many clicks from the start"
     TOO_MANY_REDIRECTS = "too-many-redirects", "is at the end of too many redirects"
@@ -81,12 +90,17 @@ class Reason(StrEnum):
     EXTERNAL = "external", "is outside the site"
 
 
-TEMPORARY = (Reason.SERVER_ERROR, Reason.NO_RESPONSE, Reason.CHALLENGE, Reason.NOT_RENDERED)
+TEMPORARY = (Reason.SERVER_ERROR, Reason.NO_RESPONSE, Reason.CHALLENGE, Reason.NOT_RENDERED, Reason.ERROR_PAGE)
 FAILING_SQL = str((*map(str, TEMPORARY),))  # for `reason IN`
 # What a crawl can prove against a URL.
 NOT_INDEXABLE = (
     Reason.REDIRECT, Reason.CLIENT_ERROR, Reason.EMPTY, Reason.NOINDEX, Reason.META_REFRESH, Reason.CANONICALISED,
-    Reason.SCRIPT_REDIRECT, Reason.ROBOTS, Reason.GOOGLEBOT,
+    Reason.SCRIPT_REDIRECT, Reason.ROBOTS, Reason.GOOGLEBOT, Reason.SOFT_404,
+)  # fmt: skip
+# Pages that may be indexed, and are listed only if sitemap.always_list says so.
+PAGE_KINDS = (
+    Reason.PAGINATION, Reason.DATE_ARCHIVE, Reason.ATTACHMENT, Reason.COMMENT_PAGE, Reason.SEARCH_RESULTS,
+    Reason.UTILITY_VIEW,
 )  # fmt: skip
 # What keeps a URL out although a source gives it.
 UNFIT = (*NOT_INDEXABLE, Reason.DUPLICATE_INDEX)
@@ -113,6 +127,8 @@ class Flag:
     FROM_SOURCE: Final = 128
     RENDERED: Final = 256
     INCONCLUSIVE: Final = 32  # a status check that proves neither that the URL works nor that it is broken
+    NOISE: Final = 512  # it differs from its earlier self, but by no edit of its own
+    UNSTEADY: Final = 1024  # a redirect whose target changes from one request to the next
 
 
 class Trait:
@@ -125,6 +141,10 @@ class Trait:
     SITEMAP_EXTRAS: Final = 16  # its detail has images or hreflang
     LOGIN: Final = 32  # it has a password field
     LOGOUT: Final = 64  # it offers to log out; noted only in a crawl with credentials
+    APP_SHELL: Final = 128  # a shell by its own word: it has an empty mount point, or asks for JavaScript
+    STREAMED: Final = 256  # its content came after a placeholder
+    TEASERS: Final = 512  # it has entries that stand for other pages
+    ATTACHMENT: Final = 1024  # it exists to show one uploaded file
 
 
 class LinkKind:
@@ -231,6 +251,7 @@ class Facts(NamedTuple):
     sketch: bytes | None = None
     detail: str = "{}"
     traits: int = 0
+    blocks: bytes | None = None  # see core.blocks; None for a file
 
 
 class Unreadable(NamedTuple):
@@ -264,6 +285,7 @@ class Visit(NamedTuple):
     header_date: float | None = None
     left_out: str | None = None
     needed_status: int | None = None
+    shown_facts_id: int | None = None
 
 
 def digest64(*pieces: bytes) -> int:

@@ -30,6 +30,9 @@ class Summary:
     not_modified: int = 0
     is_list: bool = False  # whether only a list of URLs was audited
 
+    # Of the listing
+    left_out: dict[str, int] = field(default_factory=dict)  # the site's pages, by reason
+
     # Of the audit
     findings: dict[str, int] = field(default_factory=dict)  # by severity, the gravest first
     is_compared: bool = False  # whether there was an earlier audit to set the findings against

@@ -11,6 +11,7 @@ from ada_url import join_url, normalize_url
 
 MAX_URL_LENGTH = 2047  # sitemaps.org: shorter than 2,048 characters
 
+_INDEX_PAGE = re.compile(r"(.*/)(?:index|default)\.(?:html?|php|aspx?|shtml|jsp)", re.IGNORECASE)
 PLAIN_PATH = re.compile(r"(?:/[A-Za-z0-9_~-][A-Za-z0-9_~.-]*+)++/?")  # a path that serialises as it is
 
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
@@ -112,6 +113,12 @@ def _wildcard(pattern: str) -> str:
         last = r"\Z"
     # Atomic groups keep matching linear, however many stars a pattern has.
     return first + "".join(f"(?>.*?{piece})" for piece in rest) + last
+
+
+def folder_of_index(url: str) -> str:
+    """`dir/` for `dir/index.html` and its like. Any other URL stays as it is."""
+    match = _INDEX_PAGE.fullmatch(url)
+    return match[1] if match else url
 
 
 class Patterns:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from crawler.config.model import CrawlSettings
 from crawler.core.dates import DAY_SECONDS
-from crawler.core.records import Directive, Flag, Lane, Role, Unreadable
+from crawler.core.records import Directive, Flag, Lane, Reason, Role, Unreadable
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
@@ -21,7 +21,7 @@ HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 _UNTYPED = ("", "application/octet-stream")
 _DRAIN_BYTES = 65_536  # to read an unwanted body this small is cheaper than a new connection
-_PAGE_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q=0.8"}
+PAGE_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q=0.8"}
 
 
 @dataclass(slots=True)
@@ -32,6 +32,8 @@ class Result:
     form: BodyForm | None = None  # of a body that is read
     body: Body | None = None  # kept while it may yet be rendered
     is_rendered: bool = False
+    is_sampled_out: bool = False  # why it was never asked
+    stand_in: Reason | None = None  # if its body is an error, or the site's not-found page
     parsed: Parsed | Unreadable | None = None  # its facts, or why there are none
 
 
@@ -48,14 +50,14 @@ class Fetcher:
             return await check(self._client, url)
         limit = self._limit if task.role == Role.PAGE else self._settings.max_page_bytes
         validators = self._validators(task)
-        answer = await self._get(url, limit, _PAGE_HEADERS | validators)
+        answer = await self._get(url, limit, PAGE_HEADERS | validators)
         if answer.status == 304 and validators and task.previous:
             link_header = answer.headers.get("link")
             if link_header and relevant_links(link_header) != task.previous.visit.link_header:
-                return await self._get(url, limit, _PAGE_HEADERS)
+                return await self._get(url, limit, PAGE_HEADERS)
         target = answer.location if answer.is_redirect else None
         if target and self._is_respelling(target, task):
-            return await self._get(target, limit, _PAGE_HEADERS)
+            return await self._get(target, limit, PAGE_HEADERS)
         return answer
 
     async def _get(self, url: str, limit: ByteLimit, headers: dict[str, str]) -> Answer:

@@ -1,9 +1,9 @@
 """The first stage of a crawl: follow the links from the start URLs, wherever the site has moved to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crawler.core.urls import origin_of, target_of
-from crawler.crawl import diagnosis, login
+from crawler.crawl import diagnosis, login, not_found, second_look
 from crawler.crawl.engine import Stop
 from crawler.crawl.health import SiteMovedError, StartFailedError
 from crawler.crawl.job import Crawler, FetchRound
@@ -12,9 +12,11 @@ from crawler.crawl.recorder import Seed
 from crawler.errors import NightmapError
 from crawler.store import runs, visits
 from crawler.store.db import Store
+from crawler.store.runs import KnownError
 from crawler.survey.depths import settle_depths
 
 _MAX_MOVES = 3
+_MAX_SECOND_LOOKS = 4
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,11 @@ class FollowedLinks:
     warnings: list[str]
     traps: dict[str, bool]
     was_logged_in: bool
+    known_errors: list[KnownError]
 
 
 def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
-    plan, (stop, traps) = _fetch_site(db, crawler)
+    plan, (stop, traps) = _look_again(db, crawler, *_fetch_site(db, crawler))
     shortfalls = diagnosis.read_shortfalls(db, plan.crawl.id, stop, traps)
     incomplete = diagnosis.why_incomplete(shortfalls, crawler.settings.crawl)
     can_resume = stop is not None
@@ -47,6 +50,7 @@ def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
         warnings=warnings,
         traps=traps,
         was_logged_in=was_logged_in,
+        known_errors=second_look.errors_to_remember(db, crawler, plan),
     )
 
 
@@ -60,6 +64,7 @@ def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
     for _ in range(_MAX_MOVES + 1):
         crawler.http.client.move_home(site.url)
         plan = make_plan(db, settings, crawler.request, crawler.http, site, unfinished)
+        plan = replace(plan, stand_ins=second_look.known_at_start(db, crawler, plan))
         try:
             return plan, _fetch_from_starts(db, crawler, plan)
         except SiteMovedError as moved:
@@ -81,10 +86,34 @@ def _fetch_from_starts(db: Store, crawler: Crawler, plan: CrawlPlan) -> FetchRou
     last_round = FetchRound(stop=None, traps=plan.crawl.notes.traps)
     while seeds and not last_round.stop:
         last_round = crawler.fetch(plan, seeds, last_round.traps, needs_start=not crawler.request.only)
-        settle_depths(db, plan.crawl, plan.starts, crawler.settings.crawl.follow_nofollow)
+        _settle_depths(db, crawler, plan)
         shallow = visits.wrongly_too_deep(db, plan.crawl.id, plan.scope.max_depth)
         seeds = [Seed(page.url, page.depth, page.via_id) for page in shallow]
     return last_round
+
+
+def _look_again(db: Store, crawler: Crawler, plan: CrawlPlan, last_round: FetchRound) -> tuple[CrawlPlan, FetchRound]:
+    """With the whole site seen, some of its answers are in doubt."""
+    if crawler.request.only or last_round.stop:
+        return plan, last_round
+    for _ in range(_MAX_SECOND_LOOKS):
+        stand_ins = second_look.requeue_doubtful(db, crawler, plan)
+        if stand_ins is None:
+            break
+        plan = replace(plan, stand_ins=stand_ins)
+        last_round = crawler.fetch(plan, [], last_round.traps)
+        _settle_depths(db, crawler, plan)
+        if last_round.stop:
+            return plan, last_round
+    if not plan.site.is_folder:
+        has_soft_404s = not_found.mark_in_folders(db, crawler, plan)
+        if second_look.mark_unsteady_redirects(db, crawler, plan) or has_soft_404s:
+            _settle_depths(db, crawler, plan)
+    return plan, last_round
+
+
+def _settle_depths(db: Store, crawler: Crawler, plan: CrawlPlan) -> None:
+    settle_depths(db, plan.crawl, plan.starts, crawler.settings.crawl.follow_nofollow)
 
 
 def _abandon(db: Store, plan: CrawlPlan) -> None:

@@ -16,6 +16,7 @@ from crawler.crawl.extract.records import Body, Parsed
 from crawler.crawl.fetch import Fetcher, Result
 from crawler.crawl.health import Health, SiteState
 from crawler.crawl.intake import Intake
+from crawler.crawl.sampling import Sampler
 from crawler.http import Answer, Failure
 from crawler.http.pace import Pace
 from crawler.store.tasks import Task
@@ -56,6 +57,7 @@ class HostQueue:
         settings: CrawlSettings,
         fetcher: Fetcher,
         pace: Pace,
+        sampler: Sampler,
         health: Health | None,
         intake: Intake,
         tasks: asyncio.TaskGroup,
@@ -63,6 +65,7 @@ class HostQueue:
         self._settings = settings
         self._fetcher = fetcher
         self._pace = pace
+        self._sampler = sampler
         self._health = health
         self._intake = intake
         self._tasks = tasks
@@ -115,11 +118,18 @@ class HostQueue:
         """Returns the seconds until more may start."""
         renders = self._intake.renders
         while True:
+            self._drop_sampled_out()
             now = time.monotonic()
             startable = renders if renders and renders.can_start else None
             if wait_seconds := self._seconds_to_wait(now, has_render=startable is not None):
                 return wait_seconds
             self._start_next(now, startable)
+
+    def _drop_sampled_out(self) -> None:
+        """As late as can be, when most is known of a task's like."""
+        while self._ready and self._sampler.skips(self._ready[0]):
+            self._intake.deliver(Result(self._ready.popleft(), None, is_sampled_out=True))
+            self._note_supply()
 
     def _seconds_to_wait(self, now: float, has_render: bool) -> float:
         """Infinite if time alone will not let a request start."""

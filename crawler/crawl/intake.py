@@ -81,7 +81,7 @@ class Intake:
     def _parsed(self, result: Result, parsed: Parsed | Unreadable) -> None:
         result.parsed = parsed
         self._unparsed -= 1
-        if self.renders and result.body and self.renders.wants(result):
+        if self.renders and result.body and self.renders.wants(result.body, parsed):
             self.renders.waiting.append((result, result.body))  # if the crawl ends first, it stays in the frontier
         else:
             self.deliver(result)

@@ -11,16 +11,20 @@ from typing import NamedTuple
 from crawler.config import Settings
 from crawler.config.model import CrawlSettings
 from crawler.core.progress import OnProgress, Progress
+from crawler.core.records import Facts
 from crawler.core.urls import target_of
 from crawler.crawl.browser.orders import Orders
 from crawler.crawl.browser.queue import Renders
 from crawler.crawl.browser.task import start_browser
 from crawler.crawl.engine import EngineResult, EngineSetup, Stop, run_engine
+from crawler.crawl.extract.records import Body, BodyForm, Parsed
+from crawler.crawl.fetch import PAGE_HEADERS
 from crawler.crawl.plan import CrawlPlan, CrawlRequest
 from crawler.crawl.recorder import Recorder, Seed
 from crawler.crawl.traps import Traps
 from crawler.crawl.workers.pool import LocalPool, Workers
-from crawler.http import BlockingClient
+from crawler.crawl.workers.process import extract_all
+from crawler.http import Answer, BlockingClient, Request
 from crawler.store.frontier import open_frontier
 
 
@@ -29,6 +33,13 @@ class FetchRound(NamedTuple):
 
     stop: Stop | None  # None: no work is left
     traps: dict[str, bool]  # as in Notes; those known before are among them
+
+
+class Look(NamedTuple):
+    """A page that was asked for outside the crawl, and is not recorded."""
+
+    answer: Answer
+    facts: Facts | None
 
 
 @dataclass
@@ -50,6 +61,23 @@ class Crawler:
         self.progress = result.progress
         return FetchRound(result.stop, traps.found)
 
+    def look_at(self, plan: CrawlPlan, url: str, may_render: bool = False) -> Look:
+        return self.http.run(self._look_at(plan, url, self._renders(plan) if may_render else None))
+
+    async def _look_at(self, plan: CrawlPlan, url: str, renders: Renders | None) -> Look:
+        request = Request(plan.site.local(url), self.settings.crawl.max_page_bytes, headers=PAGE_HEADERS)
+        started = await plan.pace.turn()
+        answer = await self.http.client.fetch(request)
+        plan.pace.finish(answer, started, time.monotonic())
+        if not answer.ok or answer.truncated:
+            return Look(answer, None)
+        body = Body(url, BodyForm.HTML, answer.body, answer.content_type)
+        [parsed] = extract_all([body], plan.recipe)
+        if renders and isinstance(parsed, Parsed) and renders.wants(body, parsed):
+            parsed = (await renders.on_a_worker(body, parsed, last=None)).parsed
+            plan.pace.count_request(time.monotonic())
+        return Look(answer, parsed.facts if isinstance(parsed, Parsed) else None)
+
     async def _run_engine(
         self, plan: CrawlPlan, seeds: Sequence[Seed], traps: Traps, needs_start: bool
     ) -> EngineResult:
@@ -60,12 +88,13 @@ class Crawler:
             pace=plan.pace,
             workers=self.workers,
             renders=self._renders(plan),
+            sampler=plan.sampler,
             fresh=self.request.fresh,
             deadline=self.deadline,
             on_progress=self.on_progress,
         )
         async with open_frontier(self.settings.state_dir, plan.crawl) as frontier:
-            recorder = Recorder(frontier, plan.scope, self.settings, traps)
+            recorder = Recorder(frontier, plan, self.settings, traps)
             await recorder.seed(seeds)
             return await run_engine(setup, frontier, recorder, self.progress, needs_start=needs_start)
 

@@ -1,16 +1,13 @@
 """Whether a crawl with credentials kept its login. At its end, a few pages that it read are asked for again."""
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from crawler.core.records import Facts, Trait
-from crawler.crawl.extract.page import extract
-from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
-from crawler.http import Answer, Request
+from crawler.http import Answer
 from crawler.store import witnesses
 from crawler.store.db import Store
 from crawler.store.runs import previous_complete_crawl
@@ -94,11 +91,8 @@ def _redirect_to(url: str) -> str:
 
 
 def _lost_tonight(db: Store, crawler: Crawler, plan: CrawlPlan) -> str | None:
-    statements = []
-    for witness in _choose_witnesses(db, plan.crawl.id):
-        answer = crawler.http.run(_ask_again(crawler, plan, witness.url))
-        statements.append(Statement(witness, answer, _facts_of(witness.url, answer, plan.recipe)))
-    sign = sign_of_loss(statements)
+    chosen = _choose_witnesses(db, plan.crawl.id)
+    sign = sign_of_loss([Statement(witness, *crawler.look_at(plan, witness.url)) for witness in chosen])
     return f"The login was lost in mid-crawl: {sign}. {_RENEW}, and run again." if sign else None
 
 
@@ -122,19 +116,3 @@ def _choose_witnesses(db: Store, crawl_id: int) -> list[Witness]:
         chosen += witnesses.last_read_before(db, crawl_id, refused.fetched_at, _WITNESSES)
         chosen += witnesses.first_read_under(db, crawl_id, folder, refused.fetched_at, _WITNESSES)
     return list(dict.fromkeys(chosen))
-
-
-async def _ask_again(crawler: Crawler, plan: CrawlPlan, url: str) -> Answer:
-    max_bytes = crawler.settings.crawl.max_page_bytes
-    request = Request(plan.site.local(url), max_bytes, headers={"Accept": "text/html,*/*"})
-    started = await plan.pace.turn()
-    answer = await crawler.http.client.fetch(request)
-    plan.pace.finish(answer, started, time.monotonic())
-    return answer
-
-
-def _facts_of(url: str, answer: Answer, recipe: Recipe) -> Facts | None:
-    if not answer.ok or answer.truncated:
-        return None
-    parsed = extract(Body(url, BodyForm.HTML, answer.body, answer.headers.get("content-type", "")), recipe)
-    return parsed.facts if isinstance(parsed, Parsed) else None

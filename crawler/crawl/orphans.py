@@ -60,6 +60,11 @@ def _search(db: Store, crawler: Crawler, followed: FollowedLinks, named: NamedUr
     if sitemaps.problem and (sitemaps.owner or plan.crawl.kind is not CrawlKind.RUN):
         warnings.append(f"The site's sitemaps could not all be read: {sitemaps.problem.rstrip('.')}.")
 
+    if skipped := named.sampled_out():  # whoever names a URL is owed a verdict on it
+        plan.sampler.wanted_ids.update(skipped)
+        visits.requeue(db, plan.crawl.id, skipped)
+        traps = crawler.fetch(plan, [], traps).traps
+
     most = crawler.settings.crawl.max_orphans
     # Where crawl.max_depth left pages out, there is no telling which have no link.
     if most and not visits.has_reason(db, plan.crawl.id, Reason.TOO_DEEP):

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from crawler.config import Settings
 from crawler.config.load import read_text
@@ -10,10 +10,12 @@ from crawler.config.model import CrawlSettings
 from crawler.core.dates import readable
 from crawler.core.records import CrawlKind
 from crawler.core.robots import MAX_CRAWL_DELAY_SECONDS, Robots
+from crawler.core.stand_ins import StandIns
 from crawler.core.urls import Site, origin_of, resolve, target_of
 from crawler.crawl.digests import digests
 from crawler.crawl.extract.records import Recipe
 from crawler.crawl.fetch import fetch_robots, robots_text
+from crawler.crawl.sampling import Sampler
 from crawler.crawl.scope import Scope
 from crawler.errors import NightmapError
 from crawler.http import BlockingClient
@@ -44,6 +46,8 @@ class CrawlPlan:
     pace: Pace
     history_warnings: list[str]  # what became of an unfinished crawl
     scope_warnings: list[str]  # where the crawl departs from what was asked
+    stand_ins: StandIns = field(default_factory=StandIns)
+    sampler: Sampler = field(default_factory=Sampler)
 
 
 def find_unfinished(db: Store, settings: Settings, request: CrawlRequest) -> Crawl | None:

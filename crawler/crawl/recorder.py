@@ -9,7 +9,8 @@ from crawler.core.records import KIND_NAMES, Flag, Lane, LinkKind, Reason, Role,
 from crawler.crawl.extract.linksets import Links
 from crawler.crawl.extract.records import Parsed
 from crawler.crawl.fetch import Result
-from crawler.crawl.scope import Decision, Scope
+from crawler.crawl.plan import CrawlPlan
+from crawler.crawl.scope import Decision
 from crawler.crawl.traps import Traps
 from crawler.crawl.verdict import Judge
 from crawler.store.frontier import CHECKED, NOTED, SETTLED, Frontier, level_of
@@ -38,6 +39,7 @@ class _Page(NamedTuple):
     kinds: str = ""
     menu_id: int | None = None
     text_hash: int | None = None  # None if it cannot be listed
+    title: str | None = None
 
 
 class _LinkPolicy(NamedTuple):
@@ -56,10 +58,11 @@ def _link_policy(page_is_nofollow: bool, follow_nofollow: bool) -> _LinkPolicy:
 
 
 class Recorder:
-    def __init__(self, frontier: Frontier, scope: Scope, settings: Settings, traps: Traps) -> None:
+    def __init__(self, frontier: Frontier, plan: CrawlPlan, settings: Settings, traps: Traps) -> None:
         self._frontier = frontier
-        self._scope = scope
-        self._judge = Judge(scope, settings)
+        self._scope = plan.scope
+        self._judge = Judge(plan.scope, settings, plan.stand_ins)
+        self._sampler = plan.sampler
         self._traps = traps
         self._max_pages = settings.crawl.max_pages
         self._orphans_left = settings.crawl.max_orphans
@@ -81,6 +84,8 @@ class Recorder:
 
     async def record(self, results: list[Result]) -> list[Visit]:
         """Store the results and their new links in one transaction."""
+        for result in results:
+            self._unmask(result)
         pages, menus = await self._store(results)
         unadmitted = {page.menu_id for page in pages if page.menu_id and _menu_key(page) not in self._admitted_menus}
         menus |= await self._frontier.linksets(unadmitted - menus.keys())
@@ -90,6 +95,16 @@ class Recorder:
             self._admit_links(page, links, urls)
         await self._frontier.commit()
         return [page.visit for page in pages]
+
+    def _unmask(self, result: Result) -> None:
+        """The links of a page that only stands in for the one asked for lead nowhere that counts."""
+        if not isinstance(result.parsed, Parsed):
+            return
+        facts = result.parsed.facts
+        result.stand_in = self._judge.stand_in(result.task, facts)
+        if result.stand_in:
+            # The digest covers the links, so these facts must not pass for those that have them.
+            result.parsed = Parsed(facts._replace(digest=~facts.digest))
 
     async def _store(self, results: list[Result]) -> tuple[list[_Page], dict[int, LinkTargets]]:
         """Add the results to the batch. Also return the menus that are new, by id."""
@@ -140,8 +155,9 @@ class Recorder:
                 links_id, targets = self._add_links(changed.links, ids)
                 kinds = changed.links.kinds
             facts_id = self._frontier.add_facts(changed.facts, menu_id, links_id)
-        elif before:
-            facts_id = before.visit.facts_id
+            self._frontier.name_slots(changed.slot_names or {})
+        if before and (not changed or result.stand_in is Reason.ERROR_PAGE):
+            facts_id = facts_id or before.visit.facts_id
             menu_id, targets, kinds = before.menu_id, before.targets, before.kinds
 
         facts = result.parsed.facts if isinstance(result.parsed, Parsed) else None
@@ -160,7 +176,7 @@ class Recorder:
         if not facts and before:
             facts = before.facts
         text_hash = hash((facts.title, facts.text_hash)) if facts and not visit.reason else None
-        return _Page(task, visit, targets, kinds, menu_id, text_hash)
+        return _Page(task, visit, targets, kinds, menu_id, text_hash, facts.title if facts else None)
 
     def _policy(self, page: _Page) -> _LinkPolicy:
         return self._nofollow_policy if page.visit.flags & Flag.NOFOLLOW else self._ordinary_policy
@@ -182,7 +198,7 @@ class Recorder:
     def _admit_links(self, page: _Page, links: list[_Link], urls: dict[int, str]) -> None:
         task = page.task
         has_query = "?" in task.url
-        if not links and not has_query:
+        if (not links and not has_query) or page.visit.reason is Reason.SAMPLED_OUT:
             return
         seen = self._frontier.seen
         followed_kinds, levels = self._policy(page)
@@ -199,7 +215,8 @@ class Recorder:
 
         was_fruitful = True
         if has_query and task.role == Role.PAGE:
-            new_pages = (urls[target] for target, _, decision in decided if _fetches_page(decision))
+            new_pages = [urls[target] for target, _, decision in decided if _fetches_page(decision)]
+            self._sampler.observe(task.url, page.visit, page.title, new_pages)
             found_new_path = any(map(self._traps.is_new_path, new_pages))
             was_fruitful = self._traps.observe(task.url, page.text_hash, found_new_path)
 

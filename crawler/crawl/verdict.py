@@ -5,12 +5,16 @@ from typing import NamedTuple
 from crawler.config import Settings
 from crawler.core.dates import DAY_SECONDS, FIRST_WEB_YEAR, epoch
 from crawler.core.records import TEMPORARY, Directive, Facts, Flag, Lane, Reason, Role, Trait, Unreadable, Visit
-from crawler.core.urls import MAX_URL_LENGTH, is_web
+from crawler.core.stand_ins import StandIns
+from crawler.core.text import count
+from crawler.core.urls import MAX_URL_LENGTH, Patterns, folder_of_index, is_web
+from crawler.core.views import is_own_comment_page
 from crawler.crawl.extract.directives import directives
 from crawler.crawl.extract.records import BodyForm
 from crawler.crawl.fetch import HTML_TYPES, Result, relevant_links
 from crawler.crawl.scope import Scope
 from crawler.http import Answer, Failure
+from crawler.store.tasks import Task
 
 REMEMBER_FAILING_DAYS = 7
 _FIRST_WEB_SECOND = (FIRST_WEB_YEAR - 1970) * 365 * DAY_SECONDS
@@ -35,8 +39,10 @@ _NOTHING_KEPT = _Kept()
 
 
 class Judge:
-    def __init__(self, scope: Scope, settings: Settings) -> None:
+    def __init__(self, scope: Scope, settings: Settings, stand_ins: StandIns) -> None:
         self._scope = scope
+        self._stand_ins = stand_ins
+        self._always_listed = Patterns(settings.sitemap.always_listed_patterns)
         self._remember_seconds = max(REMEMBER_FAILING_DAYS, settings.sitemap.grace_days) * DAY_SECONDS
 
     def redirect_target(self, result: Result) -> str | None:
@@ -48,11 +54,26 @@ class Judge:
             return None
         return self._scope.site.identity(target)[: MAX_URL_LENGTH + 1]  # still too long, if it was
 
+    def stand_in(self, task: Task, facts: Facts) -> Reason | None:
+        """Whether a body is an error or the site's not-found page, and not the page that was asked for."""
+        if not self._stand_ins or task.role != Role.PAGE or facts.refresh:
+            return None
+        surely_exists = (
+            task.depth == 0
+            or folder_of_index(task.url.partition("?")[0]) == self._scope.site.start
+            or task.url in self._stand_ins.fallbacks
+            or self._always_listed.match(task.url) is not None
+        )
+        before = task.previous
+        last_good = before.facts if before and before.visit.reason != Reason.SOFT_404 else None
+        return self._stand_ins.judge(task.url_id, facts, last_good, surely_exists)
+
     def visit(self, result: Result, facts: Facts | None, facts_id: int | None, redirect_id: int | None) -> Visit:
         """`facts` are those of the body just read."""
         task, answer = result.task, result.answer
         if answer is None:
-            return Visit(task.url_id, task.role, task.depth, task.via_id, reason=Reason.NOT_CHECKED)
+            unasked = Reason.SAMPLED_OUT if result.is_sampled_out else Reason.NOT_CHECKED
+            return Visit(task.url_id, task.role, task.depth, task.via_id, reason=unasked)
         before = task.previous
         robots = directives(answer.headers["x-robots-tag"]) if "x-robots-tag" in answer.headers else 0
 
@@ -72,8 +93,19 @@ class Judge:
             flags = _flags(result, answer)
             kept = _kept_of_body(facts_id, answer, result.fetched_at) if facts else _NOTHING_KEPT
 
-        if facts:
+        shown_facts_id = None
+        if facts and result.stand_in is Reason.ERROR_PAGE:
+            reason, note = _of_error_page(facts)
+            shown_facts_id = facts_id
+            kept = _NOTHING_KEPT
+            if before:  # for as long as it fails, since only its old self shows that this is an error
+                flags |= before.visit.flags & Flag.NOFOLLOW
+                kept = _Kept(facts_id=before.visit.facts_id, good_at=before.visit.good_at)
+        elif facts:
             reason, note = self._of_page(task.url, task.role, robots, facts)
+            if result.stand_in:
+                reason = reason or result.stand_in
+                kept = _Kept(facts_id=facts_id)  # without validators, so that it is judged anew each time
             if (robots | facts.robots) & Directive.NOFOLLOW:
                 flags |= Flag.NOFOLLOW
         else:
@@ -108,6 +140,7 @@ class Judge:
             link_header=kept.link_header,
             header_date=kept.header_date,
             needed_status=result.parsed.needed_status if isinstance(result.parsed, Unreadable) else None,
+            shown_facts_id=shown_facts_id,
         )
 
     def _was_good_lately(self, visit: Visit, now: float) -> bool:
@@ -123,11 +156,17 @@ class Judge:
         if facts.refresh:
             reason = Reason.SCRIPT_REDIRECT if facts.traits & Trait.SCRIPT_REDIRECT else Reason.META_REFRESH
             return reason, facts.refresh
-        if facts.canonical:
+        if facts.canonical and not is_own_comment_page(facts.canonical, url):
             return Reason.CANONICALISED, facts.canonical
         if rule := self._scope.googlebot_rule(url):
             return Reason.GOOGLEBOT, rule
         return None, None
+
+
+def _of_error_page(facts: Facts) -> Verdict:
+    name = facts.h1 or facts.title
+    words = count(facts.words, "word")
+    return Reason.ERROR_PAGE, f'{words} under "{name[:100]}"' if name else words
 
 
 def _size_bytes(answer: Answer) -> int | None:

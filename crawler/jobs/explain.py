@@ -41,6 +41,7 @@ class Explanation:
     why: str
     published_in: str | None = None  # the live file that holds it
     lastmod: str | None = None
+    moved_by: str | None = None  # the edit that last moved that date
     status: int | None = None
     content_type: str | None = None
     fetched_at: float | None = None
@@ -149,6 +150,7 @@ def _with_record(
     has_path = record.role == Role.PAGE and record.depth is not None
     return replace(
         explanation,
+        moved_by=record.moved_by if explanation.lastmod else None,
         status=record.status,
         content_type=record.content_type,
         fetched_at=record.fetched_at,

@@ -86,6 +86,8 @@ def _conclude(
         incomplete=incomplete,
         warnings=followed.warnings + sources.warnings + orphans.warnings + plan.scope_warnings,
         was_logged_in=followed.was_logged_in,
+        not_found=plan.stand_ins.not_found,
+        known_errors=followed.known_errors,
         traps=orphans.traps,
         sitemaps=orphans.sitemaps,
         sitemaps_are_whole=orphans.sitemaps_are_whole,

@@ -41,7 +41,7 @@ class Reported:
     path: Path
 
 
-StageResult = Gathered | Recalled | Examined | Audited | Publication | Aftercare | Reported | Setback
+StageResult = Gathered | Recalled | Listing | Examined | Audited | Publication | Aftercare | Reported | Setback
 R = TypeVar("R", bound=StageResult)
 
 
@@ -75,6 +75,8 @@ def with_result(summary: Summary, result: StageResult, settings: Settings) -> Su
             summary = replace(summary, run=earlier.run, findings=earlier.findings)
             summary = replace(summary, fetched=earlier.fetched, not_modified=earlier.not_modified)
             return _with_crawl(summary, result.crawl, settings)
+        case Listing():
+            return replace(summary, left_out=result.pages_left_out)
         case Examined():
             return _with_audit(summary, result)
         case Audited():

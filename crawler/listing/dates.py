@@ -1,5 +1,7 @@
 """Dates that are true: `lastmod` moves when a page's main content does, and at no other time."""
 
+from typing import NamedTuple
+
 from crawler.core.dates import DAY_SECONDS, epoch, w3c
 from crawler.store.dates import Dated
 
@@ -7,21 +9,40 @@ from crawler.store.dates import Dated
 MIN_AGE_DAYS = {"yearly": 365, "monthly": 31, "weekly": 7, "daily": 0}
 
 
-def next_date(
-    published: Dated | None, fingerprint: int, own_date: str | None, header_date: float | None, fetched_at: float
-) -> Dated:
-    if published and published.fingerprint == fingerprint:
-        return published
-    own = own_date if _seconds(own_date) <= fetched_at else None
-    header = w3c(header_date) if header_date and header_date <= fetched_at else None
+class PageNow(NamedTuple):
+    """A page as tonight's crawl found it."""
+
+    fingerprint: int
+    own_date: str | None
+    header_date: float | None
+    fetched_at: float
+    facts_id: int | None = None
+    is_noise: bool = False  # it differs from its earlier self, but by no edit of its own
+    edit: str | None = None
+
+
+def next_date(published: Dated | None, page: PageNow, keep_dates: bool = False) -> Dated:
+    """Whether or not the date moves, the page as it is now is what the next night compares with."""
+    own = page.own_date if page.own_date and _seconds(page.own_date) <= page.fetched_at else None
     if not published:
-        return Dated(own or header, fingerprint, fetched_at)
+        return Dated(own or _header_date(page), page.fingerprint, page.fetched_at, page.facts_id)
+    lastmod, moved_by = published.lastmod, published.moved_by
+    if keep_dates:
+        return published._replace(fingerprint=page.fingerprint, facts_id=page.facts_id)
     if published.fingerprint is None:
         # Nothing shows whether the content changed, and Last-Modified moves with every deploy.
-        lastmod = own if _seconds(own) > _seconds(published.lastmod) else published.lastmod
+        if _seconds(own) > _seconds(lastmod):
+            lastmod, moved_by = own, "the page gave a later date"
+    elif published.fingerprint == page.fingerprint or page.is_noise:
+        lastmod = lastmod or own
     else:
-        lastmod = _date_of_edit(published, (own, header), fetched_at)
-    return Dated(lastmod, fingerprint, published.first_seen)
+        lastmod = _date_of_edit(published, (own, _header_date(page)), page.fetched_at)
+        moved_by = page.edit or "its content changed"
+    return Dated(lastmod, page.fingerprint, published.first_seen, page.facts_id, moved_by)
+
+
+def _header_date(page: PageNow) -> str | None:
+    return w3c(page.header_date) if page.header_date and page.header_date <= page.fetched_at else None
 
 
 def _date_of_edit(published: Dated, stated: tuple[str | None, ...], fetched_at: float) -> str | None:

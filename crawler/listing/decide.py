@@ -1,7 +1,7 @@
 """The one decision: is a URL listed and, if not, why? It is stored, and everything later reads it."""
 
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from crawler.config.model import SitemapSettings
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import UNFIT, Reason, Role
 from crawler.core.urls import Patterns
-from crawler.store import listing, runs
+from crawler.listing.edits import decide_edits
+from crawler.store import listing, runs, stand_ins
 from crawler.store.db import Store, transaction
 from crawler.store.runs import Crawl
 
@@ -23,12 +24,15 @@ class Claim(NamedTuple):
     is_excluded: bool = False
     is_orphan: bool = False  # no link leads to it, and such pages are not wanted
     is_in_grace: bool = False  # it is in the live set, and has been failing for less than sitemap.grace_days
+    kind: str | None = None  # one of PAGE_KINDS
+    is_always_listed: bool = False  # by its URL or by its kind
 
 
 @dataclass(frozen=True)
 class Listing:
     pages_read: int
     pages_listed: int
+    pages_left_out: dict[str, int]  # by reason, the commonest first
 
 
 def why_left_out(claim: Claim) -> Reason | None:
@@ -40,9 +44,11 @@ def why_left_out(claim: Claim) -> Reason | None:
             return Reason(claim.reason)
     if claim.is_excluded:
         return Reason.SITEMAP_EXCLUDED
-    if claim.is_orphan and not claim.is_from_source:
-        return Reason.ORPHAN
-    return None
+    if claim.is_from_source or claim.is_always_listed:
+        return None
+    if claim.kind:
+        return Reason(claim.kind)
+    return Reason.ORPHAN if claim.is_orphan else None
 
 
 def why_left_out_of_source(loc: str, excluded: Patterns) -> Reason | None:
@@ -54,6 +60,8 @@ def decide(db: Store, crawl: Crawl, settings: SitemapSettings) -> Listing:
     """Decide for every URL that a crawl met. It takes no request, so other settings need no new crawl."""
     excluded, grace_seconds = Patterns(settings.exclude), settings.grace_days * DAY_SECONDS
     changes: dict[Reason | None, array[int]] = defaultdict(lambda: array("I"))
+    always_listed = Patterns(settings.always_listed_patterns)
+    pages_left_out: Counter[str] = Counter()
     pages_read = pages_listed = 0
     for candidate in listing.candidates(db, crawl.id):
         claim = Claim(
@@ -63,6 +71,8 @@ def decide(db: Store, crawl: Crawl, settings: SitemapSettings) -> Listing:
             excluded.match(candidate.url) is not None,
             not candidate.is_linked and not settings.include_orphans,
             candidate.failing_seconds is not None and candidate.failing_seconds < grace_seconds,
+            candidate.kind,
+            candidate.kind in settings.always_list or always_listed.match(candidate.url) is not None,
         )
         left_out = why_left_out(claim)
         if left_out != candidate.left_out:
@@ -71,9 +81,18 @@ def decide(db: Store, crawl: Crawl, settings: SitemapSettings) -> Listing:
             pages_read += 1
         if left_out is None:
             pages_listed += 1
+        elif claim.is_page:
+            pages_left_out[left_out.value] += 1
     with transaction(db):
         for left_out, url_ids in changes.items():
             listing.set_left_out(db, crawl.id, url_ids, left_out)
     crawl.notes.excluded = settings.exclude
+    crawl.notes.restless = decide_edits(db, crawl)
     runs.save_crawl(db, crawl)
-    return Listing(pages_read, pages_listed)
+    return Listing(pages_read, pages_listed, dict(pages_left_out.most_common()))
+
+
+def accept_errors(db: Store, crawl: Crawl) -> None:
+    """The operator says that what was taken for errors, such as "Position filled", is content. Decide afterwards."""
+    stand_ins.accept_errors_as_content(db, crawl.id)
+    crawl.notes.known_errors = []

@@ -18,9 +18,11 @@ from crawler.store.runs import Crawl
 from crawler.store.staged import EntryRow, PageEntry, StagedEntries
 
 
-def stage_entries(db: Store, crawl: Crawl, settings: SitemapSettings, staged: StagedEntries, now: float) -> list[str]:
+def stage_entries(
+    db: Store, crawl: Crawl, settings: SitemapSettings, staged: StagedEntries, now: float, keep_dates: bool
+) -> list[str]:
     """Give `staged` an entry for each listed URL, and return warnings."""
-    pages = page_entries(db, crawl, settings, staged, now)
+    pages = page_entries(db, crawl, settings, staged, now, keep_dates)
     if not sourced.has_any(db, crawl.id):
         staged.add(_page_rows(pages))
         return []

@@ -6,13 +6,15 @@ from functools import lru_cache, partial
 
 from crawler.config.model import SitemapSettings
 from crawler.core.records import Detail, Directive, from_json
+from crawler.core.stand_ins import is_app_shell
 from crawler.core.urls import MAX_URL_LENGTH, rfc3986
-from crawler.listing.dates import changefreq, next_date
+from crawler.listing.dates import PageNow, changefreq, next_date
 from crawler.listing.hints import Hints
 from crawler.sitemap.entry import Alternate, Entry, Image
 from crawler.sitemap.write import rest_xml
 from crawler.store import listing
 from crawler.store.db import Store
+from crawler.store.listing import ListedPage
 from crawler.store.runs import Crawl
 from crawler.store.staged import PageEntry, StagedEntries
 
@@ -20,16 +22,16 @@ _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}|[xX]-[dD]efau
 
 
 def page_entries(
-    db: Store, crawl: Crawl, settings: SitemapSettings, staged: StagedEntries, now: float
+    db: Store, crawl: Crawl, settings: SitemapSettings, staged: StagedEntries, now: float, keep_dates: bool
 ) -> Iterator[PageEntry]:
     """In URL order. Dates that are new go to `staged`, to be stored if the set is published."""
     hints, extras = Hints(settings), _Extras(db, crawl, settings)
     clock_floor = crawl.notes.clock_floor or 0
     for page in listing.listed_pages(db, crawl):
         dated = page.published
-        if not page.is_failing:
-            fetched_at = max(page.fetched_at, clock_floor)
-            dated = next_date(dated, page.fingerprint, page.own_date, page.header_date, fetched_at)
+        has_become_a_shell = dated and page.is_noise and is_app_shell(page.traits)
+        if not page.is_failing and not has_become_a_shell:
+            dated = next_date(dated, _page_now(page, clock_floor), keep_dates)
         if dated is None:
             continue  # it fails and never had a date, so only its source can speak for it
         if dated != page.published:
@@ -41,6 +43,13 @@ def page_entries(
             priority = settings.default_priority
         alternates_xml, images_xml = extras.xml(from_json(page.extras), page.robots) if page.extras else ("", "")
         yield PageEntry(rfc3986(page.url), section, dated.lastmod, frequency, priority, alternates_xml, images_xml)
+
+
+def _page_now(page: ListedPage, clock_floor: float) -> PageNow:
+    fetched_at = max(page.fetched_at, clock_floor)
+    return PageNow(
+        page.fingerprint, page.own_date, page.header_date, fetched_at, page.facts_id, page.is_noise, page.edit
+    )
 
 
 class _Extras:

@@ -1,18 +1,18 @@
 """The gate: compare tonight's URLs with those last published, and say why the change should wait for a person."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from os.path import commonprefix
 
 from crawler.config.model import GateSettings
-from crawler.core.records import Reason
+from crawler.core.records import PAGE_KINDS, Reason
 from crawler.core.urls import Site, origin_of, resolve, rfc3986, same_site, target_of
 from crawler.publish.baseline import LiveSet
 from crawler.publish.change import Loss, SetChange, change_without_news
 from crawler.publish.destination import Destination
 from crawler.publish.install import foreign_files
 from crawler.publish.staging import StagedSet
-from crawler.store import listing
+from crawler.store import listing, runs
 from crawler.store.listing import Absence
 from crawler.store.runs import Crawl
 
@@ -97,7 +97,22 @@ def _losses_by_cause(destination: Destination, crawl: Crawl, locs: Iterable[str]
         else:
             cause = f"left behind by the move to {destination.site.origin}"
         groups[cause].add(loc)
-    return [groups[cause].told(cause) for cause in sorted(groups, key=lambda cause: -groups[cause].count)]
+    lines = [groups[cause].told(cause) for cause in sorted(groups, key=lambda cause: -groups[cause].count)]
+    return lines + _upgrade_note(destination, groups)
+
+
+def _upgrade_note(destination: Destination, groups: Mapping[str, "_UrlGroup"]) -> list[str]:
+    published = runs.last_published_crawl(destination.db)
+    if not published or published.notes.not_found is not None:
+        return []
+    causes = [cause_of(Absence(reason, None, None)) for reason in (*PAGE_KINDS, Reason.SOFT_404)]
+    urls = sum(groups[cause].count for cause in causes if cause in groups)
+    if not urls:
+        return []
+    return [
+        f"The upgrade of nightmap is the cause for {urls:,} of them: the earlier version listed such pages. "
+        "Approve this once, or name what should stay in sitemap.always_list."
+    ]
 
 
 def _locs(must_keep: Iterable[str], site: Site) -> Iterator[str]:

@@ -22,6 +22,7 @@ class Approval:
 
     dry_run: bool = False
     force: bool = False  # publish whatever the gate says
+    keep_dates: bool = False  # take the content as it is, and move no date
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def publish_crawl(destination: Destination, crawl: Crawl, run_number: int, appro
     deletable = set() if was_cut_short else destination.releases.retired()
     now = max(time.time(), crawl.notes.clock_floor or 0)
     live = find_live_set(destination, now)
-    with stage(destination, crawl, live, now) as staged:
+    with stage(destination, crawl, live, now, approval.keep_dates) as staged:
         reasons = reasons_to_hold(destination, crawl, live, staged)
     proposal = Publication(
         outcome="dry-run",

@@ -35,13 +35,13 @@ class StagedSet:
 
 
 @contextmanager
-def stage(destination: Destination, crawl: Crawl, live: LiveSet, now: float) -> Iterator[StagedSet]:
+def stage(destination: Destination, crawl: Crawl, live: LiveSet, now: float, keep_dates: bool) -> Iterator[StagedSet]:
     folder = destination.staged_folder
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     try:
         with staged.begun(destination.db, folder) as entries:
-            warnings = stage_entries(destination.db, crawl, destination.settings.sitemap, entries, now)
+            warnings = stage_entries(destination.db, crawl, destination.settings.sitemap, entries, now, keep_dates)
             entries.compare()
             entries.count_broken_news_as_lost(crawl.id)
             files = _write_files(destination, entries, _FileWriter(folder, live, now))

@@ -25,6 +25,7 @@ class UrlRecord(NamedTuple):
     changed_at: float | None  # when its status or reason last changed, and what they were
     was_status: int | None
     was_reason: str | None
+    moved_by: str | None  # the edit that last moved its published date
 
 
 class Inlink(NamedTuple):
@@ -44,7 +45,8 @@ def has_visits(db: Store, crawl_id: int) -> bool:
 def record_of(db: Store, crawl_id: int, url: str) -> UrlRecord | None:
     row = db.execute(
         """SELECT v.url_id, role, depth, reason, left_out, note, status, content_type, fetched_at, good_at,
-                  f.id IS NOT NULL AS has_facts, f.title, r.url AS redirect, c.at AS changed_at, was_status, was_reason
+                  f.id IS NOT NULL AS has_facts, f.title, r.url AS redirect, c.at AS changed_at, was_status, was_reason,
+                  (SELECT moved_by FROM dates WHERE url_id = u.id) AS moved_by
            FROM urls u JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id LEFT JOIN facts f ON f.id = v.facts_id
            LEFT JOIN urls r ON r.id = v.redirect_id LEFT JOIN status_changes c ON c.url_id = u.id WHERE u.url = ?""",
         (crawl_id, url),

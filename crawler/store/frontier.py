@@ -30,6 +30,7 @@ _PROVISIONAL = (Reason.TOO_DEEP, Reason.TOO_MANY_REDIRECTS, Reason.TRAP, Reason.
 _UNFOLLOWED = (Reason.NOFOLLOW, Reason.ACTION)
 
 _CACHED_MENUS = 20_000
+_VISIT_COLUMNS = ", ".join(Visit._fields)
 
 _Values = Sequence[object] | Mapping[str, object]
 
@@ -46,6 +47,7 @@ class _Batch:
     urls: list[tuple[int, str]] = field(default_factory=list)
     linksets: list[tuple[object, ...]] = field(default_factory=list)
     facts: list[tuple[object, ...]] = field(default_factory=list)
+    slots: list[tuple[int, str]] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)
     queued: list[tuple[object, ...]] = field(default_factory=list)
     done: dict[Lane, list[int]] = field(default_factory=dict)
@@ -73,6 +75,7 @@ class Frontier:
         self._batch = _Batch()
         self._cache = UrlCache()
         self._menus: dict[int, int] = {}  # ids by digest
+        self._named_slots: set[int] = set()
         self._last_taken = dict.fromkeys(Lane, 0)
         self._used = bytearray(b"\1")  # by URL id; 0 is no id
         self._lowest_free_id = 0
@@ -197,6 +200,11 @@ class Frontier:
         self._batch.facts.append((self._last_facts, menu_id, links_id, *facts))
         return self._last_facts
 
+    def name_slots(self, names: Mapping[int, str]) -> None:
+        for slot in names.keys() - self._named_slots:
+            self._named_slots.add(slot)
+            self._batch.slots.append((slot, names[slot]))
+
     def add_visit(self, visit: Visit) -> None:
         self._batch.visits.append(visit)
 
@@ -218,7 +226,8 @@ class Frontier:
             ("INSERT INTO urls", batch.urls, ""),
             ("INSERT INTO linksets", batch.linksets, ""),
             ("INSERT INTO facts", batch.facts, ""),
-            ("INSERT OR REPLACE INTO visits", batch.visits, f"{crawl},"),
+            ("INSERT OR REPLACE INTO slots", batch.slots, ""),
+            (f"INSERT OR REPLACE INTO visits (crawl_id, {_VISIT_COLUMNS})", batch.visits, f"{crawl},"),
             ("INSERT INTO frontier", batch.queued, f"{crawl},"),
         ):
             for sql, values in inserts(head, rows, fixed):

@@ -22,6 +22,7 @@ class Candidate(NamedTuple):
     is_linked: bool
     is_from_source: bool
     failing_seconds: float | None  # since its last good answer, if it fails for now and is in the live set
+    kind: str | None
 
 
 class ListedPage(NamedTuple):
@@ -34,6 +35,10 @@ class ListedPage(NamedTuple):
     fingerprint: int
     own_date: str | None
     extras: str | None  # its detail as JSON, if that has images or hreflang
+    facts_id: int
+    traits: int
+    is_noise: bool  # it differs from its earlier self, but by no edit of its own
+    edit: str | None
     published: Dated | None
 
 
@@ -52,7 +57,8 @@ def candidates(db: Store, crawl_id: int) -> Iterator[Candidate]:
                    flags & {Flag.FROM_SOURCE} != 0,
                    CASE WHEN reason IN {FAILING_SQL} AND facts_id IS NOT NULL
                         AND EXISTS (SELECT 1 FROM dates WHERE url_id = v.url_id)
-                        AND EXISTS (SELECT 1 FROM published WHERE loc = as_loc(url)) THEN fetched_at - good_at END
+                        AND EXISTS (SELECT 1 FROM published WHERE loc = as_loc(url)) THEN fetched_at - good_at END,
+                   page_kind
             FROM visits v CROSS JOIN urls u ON u.id = v.url_id WHERE crawl_id = ?""",
         [crawl_id],
     )
@@ -71,14 +77,16 @@ def listed_pages(db: Store, crawl: Crawl) -> Iterator[ListedPage]:
         db,
         f"""SELECT u.id, u.url, v.reason IS NOT NULL, v.fetched_at, v.header_date, v.robots | f.robots, f.fingerprint,
                    f.modified, CASE WHEN f.traits & {Trait.SITEMAP_EXTRAS} THEN f.detail END,
-                   d.lastmod, CASE WHEN d.fingerprint_digest = :digest THEN d.fingerprint END, d.first_seen
+                   f.id, f.traits, v.flags & {Flag.NOISE}, v.edit,
+                   d.lastmod, CASE WHEN d.fingerprint_digest = :digest THEN d.fingerprint END, d.first_seen,
+                   d.facts_id, d.moved_by
             FROM urls u CROSS JOIN visits v ON v.crawl_id = :crawl AND v.url_id = u.id
             JOIN facts f ON f.id = v.facts_id LEFT JOIN dates d ON d.url_id = u.id
             WHERE v.left_out IS NULL ORDER BY u.url""",
         {"crawl": crawl.id, "digest": crawl.fingerprint_digest},
     )
-    for *page, lastmod, fingerprint, first_seen in rows:
-        page.append(None if first_seen is None else Dated(lastmod, fingerprint, first_seen))
+    for *page, lastmod, fingerprint, first_seen, facts_id, moved_by in rows:
+        page.append(None if first_seen is None else Dated(lastmod, fingerprint, first_seen, facts_id, moved_by))
         yield ListedPage._make(page)
 
 

@@ -56,6 +56,12 @@ class NamedUrls:
         rows = self._db.execute(f"SELECT DISTINCT m.url {_UNVISITED} ORDER BY 1 LIMIT :up_to", values)
         return [url for (url,) in rows]
 
+    def sampled_out(self) -> list[int]:
+        """The ids of those that the crawl came to, and did not request."""
+        sql = """SELECT url_id FROM visits CROSS JOIN urls u ON u.id = url_id WHERE crawl_id = ? AND reason = ?
+                 AND (u.url IN (SELECT url FROM mapped) OR as_loc(u.url) IN given)"""
+        return [url_id for (url_id,) in self._db.execute(sql, (self._crawl_id, Reason.SAMPLED_OUT))]
+
     def are_all_judged(self) -> bool:
         values = {"crawl": self._crawl_id, "reason": Reason.LIMIT}
         return not self._db.execute(f"SELECT 1 {_UNVISITED} LIMIT 1", values).fetchone()

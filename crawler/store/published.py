@@ -43,7 +43,7 @@ def take_over(db: Store, entries: Iterable[FoundEntry], now: float) -> None:
             f"""INSERT INTO dates (url_id, lastmod, first_seen)
                 SELECT id, lastmod, ? - days * {DAY_SECONDS} FROM urls CROSS JOIN taken ON loc = as_loc(url)
                 WHERE EXISTS (SELECT 1 FROM taken)
-                ON CONFLICT (url_id) DO UPDATE SET lastmod = excluded.lastmod, fingerprint = NULL
+                ON CONFLICT (url_id) DO UPDATE SET lastmod = excluded.lastmod, fingerprint = NULL, moved_by = NULL
                 WHERE lastmod IS NOT excluded.lastmod""",
             [now],
         )

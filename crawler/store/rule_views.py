@@ -12,12 +12,13 @@
 `compared_content` has a row for each indexable HTML page that was indexable in the previous complete crawl too:
 
     id
-    has_changed whether the fingerprint of its content differs between the two
+    has_changed whether its content differs between the two, by more than the site's noise
 """
 
 import sqlite3
 from collections.abc import Iterator, Sequence
 
+from crawler.core.records import Flag
 from crawler.store.db import Store
 
 RuleRow = sqlite3.Row  # read by column name
@@ -29,11 +30,12 @@ VIEWS = {
         FROM visits WHERE crawl_id = {crawl:d}""",
     "compared_content": """
         SELECT c.url_id AS id,
-               CASE WHEN o.facts_id != c.facts_id
+               CASE WHEN o.facts_id != c.facts_id AND NOT v.flags & {noise:d}
                     THEN (SELECT fingerprint FROM facts WHERE id = o.facts_id)
                       != (SELECT fingerprint FROM facts WHERE id = c.facts_id)
                     ELSE 0 END AS has_changed
         FROM temp.content c CROSS JOIN visits o ON o.crawl_id = {previous:d} AND o.url_id = c.url_id
+        CROSS JOIN visits v ON v.crawl_id = {crawl:d} AND v.url_id = c.url_id
         WHERE o.reason IS NULL""",
 }
 
@@ -42,7 +44,8 @@ def define(db: Store, crawl_id: int, previous_id: int | None) -> None:
     """Point the views at one crawl. Call it after `audited.set_content`."""
     for name, select in VIEWS.items():
         db.execute(f"DROP VIEW IF EXISTS temp.{name}")
-        db.execute(f"CREATE TEMP VIEW {name} AS {select.format(crawl=crawl_id, previous=previous_id or 0)}")
+        filled = select.format(crawl=crawl_id, previous=previous_id or 0, noise=Flag.NOISE)
+        db.execute(f"CREATE TEMP VIEW {name} AS {filled}")
 
 
 def query(db: Store, sql: str, values: Sequence[object]) -> Iterator[RuleRow]:

@@ -7,12 +7,28 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from crawler.core.records import CrawlKind, Reason, RunKind
+from crawler.core.stand_ins import NotFoundPage
 from crawler.core.summary import Outcome, Summary
 from crawler.errors import UsageError
 from crawler.store.db import Store, transaction
 
 RESUME_WITHIN_SECONDS = 48 * 3600
 KEEP_SUMMARIES = 400
+
+
+class Restless(NamedTuple):
+    """A place in the site's template whose blocks were replaced on most of its pages. See survey.difference.Place."""
+
+    slot: int
+    part: int
+    form: int
+    nights: int  # in a row
+    last_at: float
+
+
+class KnownError(NamedTuple):
+    gist: int  # of a text that pages have shown in place of their own
+    seen_at: float
 
 
 @dataclass
@@ -33,6 +49,18 @@ class Notes:
     was_logged_in: bool = False  # pages offered to log out
     excluded: list[str] | None = None  # the sitemap.exclude under which its listing was decided
     few_pages: str | None = None  # why it found one page or none
+    not_found: list[NotFoundPage] | None = None  # None if the site was never asked, as by version 0.1.0
+    known_errors: list[KnownError] = field(default_factory=list)
+    restless: list[Restless] = field(default_factory=list)
+
+
+def _notes_of(stored: str) -> Notes:
+    notes = Notes(**json.loads(stored))
+    if notes.not_found:
+        notes.not_found = list(map(NotFoundPage._make, notes.not_found))
+    notes.known_errors = list(map(KnownError._make, notes.known_errors))
+    notes.restless = list(map(Restless._make, notes.restless))
+    return notes
 
 
 @dataclass
@@ -163,7 +191,7 @@ def last_crawl(db: Store) -> Crawl | None:
 
 def get_crawl(db: Store, crawl_id: int | None) -> Crawl | None:
     row = db.execute("SELECT * FROM crawls WHERE id = ?", (crawl_id,)).fetchone()
-    return Crawl(**{**row, "kind": CrawlKind(row["kind"]), "notes": Notes(**json.loads(row["notes"]))}) if row else None
+    return Crawl(**{**row, "kind": CrawlKind(row["kind"]), "notes": _notes_of(row["notes"])}) if row else None
 
 
 def resumable_crawl(db: Store, kind: str, settings: str) -> Crawl | None:
@@ -229,6 +257,12 @@ def previous_complete_crawl(db: Store, crawl: Crawl) -> Crawl | None:
     )
 
 
+def last_published_crawl(db: Store) -> Crawl | None:
+    sql = "SELECT crawl_id FROM runs WHERE outcome IN ('published', 'unchanged') ORDER BY id DESC"
+    row = db.execute(sql).fetchone()
+    return get_crawl(db, row["crawl_id"]) if row else None
+
+
 def prune(db: Store, keep_crawls: int) -> None:
     """Keep the last few crawls and those still needed, then drop whatever only the others used."""
     old = db.execute(
@@ -247,11 +281,15 @@ def prune(db: Store, keep_crawls: int) -> None:
         db.execute("DELETE FROM runs WHERE id <= (SELECT max(id) FROM runs) - ?", (KEEP_SUMMARIES,))
         if old:
             for sql in (
-                "DELETE FROM facts WHERE id NOT IN (SELECT facts_id FROM visits WHERE facts_id IS NOT NULL)",
-                """DELETE FROM linksets WHERE id NOT IN (SELECT links_id FROM facts WHERE links_id IS NOT NULL
-                                                UNION ALL SELECT menu_id FROM facts WHERE menu_id IS NOT NULL)""",
                 "DELETE FROM urls WHERE id NOT IN (SELECT url_id FROM visits UNION ALL SELECT url_id FROM frontier)",
                 "DELETE FROM dates WHERE url_id NOT IN (SELECT id FROM urls)",
+                """DELETE FROM facts WHERE id NOT IN (
+                       SELECT facts_id FROM visits WHERE facts_id IS NOT NULL
+                       UNION ALL SELECT shown_facts_id FROM visits WHERE shown_facts_id IS NOT NULL
+                       UNION ALL SELECT facts_id FROM dates WHERE facts_id IS NOT NULL
+                       UNION ALL SELECT earlier_facts_id FROM dates WHERE earlier_facts_id IS NOT NULL)""",
+                """DELETE FROM linksets WHERE id NOT IN (SELECT links_id FROM facts WHERE links_id IS NOT NULL
+                                                UNION ALL SELECT menu_id FROM facts WHERE menu_id IS NOT NULL)""",
                 """DELETE FROM findings WHERE until_crawl <= (SELECT min(id) FROM crawls)
                    OR url_id AND url_id NOT IN (SELECT id FROM urls)""",
                 "DELETE FROM status_changes WHERE url_id NOT IN (SELECT id FROM urls)",

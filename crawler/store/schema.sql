@@ -74,6 +74,9 @@ CREATE TABLE visits (
     header_date   REAL,           -- Last-Modified, if it was older than Date
     left_out      TEXT,           -- the listing's decision: why it is not in the sitemap; NULL if it is
     needed_status INTEGER,        -- for a failed render: the status of a request that the page needed
+    shown_facts_id INTEGER,       -- for an error page: what it showed. facts_id is what it last said
+    page_kind     TEXT,           -- one of records.PAGE_KINDS, if the survey found it to be one
+    edit          TEXT,           -- what was edited since its earlier self, in words
     PRIMARY KEY (crawl_id, url_id)
 ) WITHOUT ROWID;
 
@@ -95,7 +98,14 @@ CREATE TABLE facts (
     words       INTEGER NOT NULL,
     sketch      BLOB,              -- a MinHash of the main text
     detail      TEXT NOT NULL,     -- JSON: records.Detail
-    traits      INTEGER NOT NULL DEFAULT 0  -- records.Trait
+    traits      INTEGER NOT NULL DEFAULT 0,  -- records.Trait
+    blocks      BLOB               -- core.blocks; NULL for a file
+);
+
+-- The names of the places in a template where blocks sit.
+CREATE TABLE slots (
+    id   INTEGER PRIMARY KEY,
+    name TEXT NOT NULL
 );
 
 -- Links in parallel lists. Pages with the same menu share one row for it.
@@ -168,8 +178,11 @@ CREATE TABLE dates (
     fingerprint         INTEGER,  -- NULL for a date taken over from published files
     fingerprint_digest  TEXT,     -- as in crawls
     first_seen          REAL NOT NULL,
-    earlier_lastmod     TEXT,     -- the pair before, for a rollback
-    earlier_fingerprint INTEGER
+    earlier_lastmod     TEXT,     -- as it was before the date last moved, for a rollback
+    earlier_fingerprint INTEGER,
+    earlier_facts_id    INTEGER,
+    facts_id            INTEGER,  -- the page as last published
+    moved_by            TEXT      -- the edit that last moved the date
 );
 
 -- URLs that a publish added, changed or removed, until they have been warmed and submitted.

@@ -23,7 +23,7 @@ CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL UNIQUE, 
 -- Entries that were published before, with the file they were in, or 0 if they have changed section.
 CREATE TABLE staged.stays (seq INTEGER PRIMARY KEY, section TEXT, part INTEGER, has_changed INTEGER);
 CREATE TABLE staged.placed (seq INTEGER PRIMARY KEY, part INTEGER);
-CREATE TABLE staged.dates (url_id, lastmod, fingerprint, fingerprint_digest, first_seen);
+CREATE TABLE staged.dates (url_id, lastmod, fingerprint, first_seen, facts_id, moved_by, fingerprint_digest);
 CREATE TABLE staged.lost (loc TEXT, section TEXT, is_news INTEGER, lastmod TEXT);
 -- Crawled pages that wait to be merged with the sources. A row with no section is one that is left out.
 CREATE TABLE staged.crawled (loc TEXT UNIQUE, section, lastmod, changefreq, priority, alternates, images);
@@ -112,7 +112,7 @@ class StagedEntries:
 
     def add_date(self, url_id: int, dated: Dated, fingerprint_digest: str) -> None:
         """A page's new date, to be stored if the set is published."""
-        self._dates.append((url_id, dated.lastmod, dated.fingerprint, fingerprint_digest, dated.first_seen))
+        self._dates.append((url_id, *dated, fingerprint_digest))
         if len(self._dates) >= _DATES_HELD:
             self._flush_dates()
 
@@ -222,10 +222,16 @@ class StagedEntries:
                ORDER BY loc"""
         )
         db.execute(
-            """INSERT INTO dates (url_id, lastmod, fingerprint, fingerprint_digest, first_seen)
+            """UPDATE dates
+               SET earlier_lastmod = lastmod, earlier_fingerprint = fingerprint, earlier_facts_id = facts_id
+               WHERE url_id IN (SELECT url_id FROM staged.dates s CROSS JOIN main.dates d USING (url_id)
+                                WHERE s.lastmod IS NOT d.lastmod)"""
+        )
+        db.execute(
+            """INSERT INTO dates (url_id, lastmod, fingerprint, first_seen, facts_id, moved_by, fingerprint_digest)
                SELECT * FROM staged.dates WHERE true
-               ON CONFLICT (url_id) DO UPDATE SET earlier_lastmod = lastmod, earlier_fingerprint = fingerprint,
-                   lastmod = excluded.lastmod, fingerprint = excluded.fingerprint,
+               ON CONFLICT (url_id) DO UPDATE SET lastmod = excluded.lastmod, fingerprint = excluded.fingerprint,
+                   facts_id = excluded.facts_id, moved_by = excluded.moved_by,
                    fingerprint_digest = excluded.fingerprint_digest"""
         )
         self._fill_outbox(followers)

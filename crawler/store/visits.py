@@ -1,10 +1,10 @@
 """What a crawl made of its URLs, asked between and after its rounds of fetching."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from crawler.core.records import FAILING_SQL, Lane, Reason
-from crawler.store.db import Store, transaction
+from crawler.core.records import FAILING_SQL, Flag, Lane, Reason, to_json
+from crawler.store.db import Store, transaction, tuples
 from crawler.store.runs import Crawl
 
 
@@ -22,6 +22,12 @@ class PassedOver(NamedTuple):
     url: str
     depth: int
     via_id: int | None
+
+
+class Redirect(NamedTuple):
+    url_id: int
+    url: str
+    target: str
 
 
 class ReasonCount(NamedTuple):
@@ -113,14 +119,45 @@ def set_reason(db: Store, crawl_id: int, reason: Reason, notes: Mapping[int, str
 
 def requeue_failures(db: Store, crawl_id: int) -> None:
     """Give a resumed crawl's temporary failures another chance: they may be why it stopped."""
+    _requeue(db, f"reason IN {FAILING_SQL}", {"crawl": crawl_id})
+
+
+def requeue(db: Store, crawl_id: int, url_ids: Iterable[int]) -> None:
+    """Their new visits will replace the ones they have."""
+    _requeue(db, "url_id IN (SELECT value FROM json_each(:ids))", {"crawl": crawl_id, "ids": to_json(list(url_ids))})
+
+
+def _requeue(db: Store, condition: str, values: Mapping[str, object]) -> None:
     db.execute(
         f"""INSERT INTO frontier (crawl_id, lane, seq, url_id, role, depth, hops, via_id)
             SELECT crawl_id, {Lane.BODY}, url_id + (SELECT coalesce(max(seq), 0) FROM frontier WHERE crawl_id = :crawl),
                    url_id, role, depth, 0, via_id
-            FROM visits WHERE crawl_id = :crawl AND role = 'page' AND reason IN {FAILING_SQL}
+            FROM visits WHERE crawl_id = :crawl AND role = 'page' AND {condition}
             AND url_id NOT IN (SELECT url_id FROM frontier WHERE crawl_id = :crawl)""",
-        {"crawl": crawl_id},
+        values,
     )
+
+
+def urls_with(db: Store, crawl_id: int, reason: Reason) -> dict[int, str]:
+    sql = "SELECT id, url FROM visits JOIN urls ON id = url_id WHERE crawl_id = ? AND reason = ?"
+    return dict(tuples(db, sql, (crawl_id, reason)))
+
+
+def doubtful_redirects(db: Store, crawl_id: int, up_to: int) -> list[Redirect]:
+    """Those that may lead to a random page, and by which the crawl first came to a page that can be listed."""
+    sql = """SELECT v.url_id, u.url, r.url FROM visits v
+             CROSS JOIN visits t ON t.crawl_id = v.crawl_id AND t.url_id = v.redirect_id
+             CROSS JOIN urls u ON u.id = v.url_id CROSS JOIN urls r ON r.id = v.redirect_id
+             WHERE v.crawl_id = ? AND v.redirect_id IS NOT NULL AND v.role = 'page' AND v.depth > 0
+             AND t.via_id = v.url_id AND (t.reason IS NULL OR t.redirect_id IS NOT NULL)
+             AND (v.status IN (302, 303, 307) OR u.url LIKE '%random%')
+             ORDER BY u.url LIKE '%random%' DESC, v.depth, u.url LIMIT ?"""
+    return list(map(Redirect._make, tuples(db, sql, (crawl_id, up_to))))
+
+
+def mark_unsteady(db: Store, crawl_id: int, url_id: int) -> None:
+    sql = f"UPDATE visits SET flags = flags | {Flag.UNSTEADY} WHERE crawl_id = ? AND url_id = ?"
+    db.execute(sql, (crawl_id, url_id))
 
 
 def record_status_changes(db: Store, crawl: Crawl, before: Crawl) -> None:

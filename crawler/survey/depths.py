@@ -54,6 +54,8 @@ class _Walk:
 
     def _reach_from(self, source: Outgoing, depth: int) -> list[int]:
         """Give this depth to the targets that had no way as short, and return them."""
+        if source.flags & Flag.UNSTEADY:
+            return []
         is_nofollow = bool(source.flags & Flag.NOFOLLOW)
         targets, kinds = source.targets, source.kinds
         if source.redirect_id:

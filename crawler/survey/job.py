@@ -2,9 +2,10 @@
 
 from crawler.store.db import Store
 from crawler.store.runs import Crawl
-from crawler.survey import twins
+from crawler.survey import kinds, twins
 
 
 def survey(db: Store, crawl: Crawl) -> None:
     """Revise the reasons of the crawl's pages, in the light of the whole site."""
     twins.mark_twin_index_pages(db, crawl)
+    kinds.mark_kinds(db, crawl)

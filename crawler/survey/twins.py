@@ -1,15 +1,13 @@
 """`dir/index.html` and `dir/` are often one page, which is listed once."""
 
-import re
 from typing import NamedTuple
 
 from crawler.core.records import Reason
+from crawler.core.urls import folder_of_index
 from crawler.store import index_pages, visits
 from crawler.store.db import Store
 from crawler.store.index_pages import IndexablePage
 from crawler.store.runs import Crawl
-
-_INDEX_PAGE = re.compile(r"(.*/)(?:index|default)\.(?:html?|php|aspx?|shtml|jsp)", re.IGNORECASE)
 
 
 class Twins(NamedTuple):
@@ -20,8 +18,8 @@ class Twins(NamedTuple):
 def mark_twin_index_pages(db: Store, crawl: Crawl) -> None:
     kept_urls: dict[int, str] = {}
     for named in index_pages.named_like_an_index(db, crawl.id):
-        match = _INDEX_PAGE.fullmatch(named.url)
-        folder = index_pages.at(db, crawl.id, match[1]) if match else None
+        folder_url = folder_of_index(named.url)
+        folder = index_pages.at(db, crawl.id, folder_url) if folder_url != named.url else None
         if folder and (twins := as_twins(folder, named)):
             kept_urls[twins.dropped.url_id] = twins.kept.url
     visits.set_reason(db, crawl.id, Reason.DUPLICATE_INDEX, notes=kept_urls)

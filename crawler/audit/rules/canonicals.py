@@ -1,6 +1,7 @@
 from crawler.audit.facts import Page
 from crawler.audit.rule import CLICKS, ERROR, NOTICE, WARNING, content_rule, url_rule
 from crawler.core.records import NOT_INDEXABLE, Flag, Reason
+from crawler.core.views import is_own_comment_page
 
 _CANONICALISED = (Reason.CANONICALISED,)
 _EITHER = (None, Reason.CANONICALISED)
@@ -35,6 +36,16 @@ def canonicalised(page: Page, _: float) -> str | None:
     Fix: Nothing, if that is intended; but link to the canonical where you can.
     """
     return page.canonical
+
+
+@content_rule(WARNING)
+def canonical_to_comments(page: Page, _: float) -> str | None:
+    """Canonical that names the page's own comments.
+
+    Why: Search engines may show a page of comments in its place. nightmap lists the page itself.
+    Fix: Point the canonical at the page. In WordPress, turn off "Break comments into pages" or change the theme.
+    """
+    return page.canonical if page.canonical and is_own_comment_page(page.canonical, page.url) else None
 
 
 @url_rule(ERROR, _EITHER, partners=_internal_canonical)

@@ -11,7 +11,6 @@ from crawler.audit.rule import (
     INDEXABLE,
     NOTICE,
     WARNING,
-    content_rule,
     link_rule,
     target_rule,
     url_rule,
@@ -57,6 +56,16 @@ def server_error(page: Page, _: float) -> str | None:
         return None
     evidence = f"{page.note} on the last of {page.attempts} tries"
     return f"{evidence}; a rate limit, so raise crawl.delay" if page.status == 429 else evidence
+
+
+@url_rule(ERROR, (Reason.ERROR_PAGE,), via=ANY_LINK)
+def error_page(page: Page, _: float) -> str | None:
+    """Error or blank in place of a page's content.
+
+    Why: It answers 200, so search engines replace what they knew of the page with this.
+    Fix: Mend the cause, and answer 503 while it lasts. If the page is meant to read so, run `nightmap publish --force`.
+    """
+    return f"it now shows {page.note}"
 
 
 @url_rule(ERROR, (Reason.NO_RESPONSE, Reason.UNPARSABLE, Reason.NOT_RENDERED), via=ANY_LINK)
@@ -125,14 +134,16 @@ def broken_fragment(link: Link, _: float) -> str | None:
     return None if wanted in ids[place : place + 1] else f'the page has no id "{name}"'
 
 
-@content_rule(WARNING)
+@url_rule(WARNING, (None, Reason.SOFT_404))
 def soft_404(page: Page, _: float) -> str | None:
     """Error page that answers 200.
 
-    Why: Search engines waste visits on it, and it is listed in the sitemap as if it were content.
+    Why: Search engines waste visits on it, and may show it as if it were content.
     Fix: Answer 404 or 410 for pages that do not exist.
     """
-    if page.words >= _TOO_MANY_WORDS_FOR_AN_ERROR:
+    if page.reason:
+        return f"it answers 200 but {Reason.SOFT_404.text}"
+    if not page.is_content or page.words >= _TOO_MANY_WORDS_FOR_AN_ERROR:
         return None
     title_parts = _TITLE_SEPARATOR.split(page.title or "")
     for text in (page.h1, *title_parts[:2]):

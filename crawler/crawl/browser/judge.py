@@ -5,12 +5,9 @@ from enum import Enum, auto
 from typing import NamedTuple, assert_never
 
 from crawler.core.records import Detail, Directive, Facts, Unreadable, from_json
+from crawler.core.stand_ins import FEW_WORDS, MOST_WORDS_OF_AN_ERROR, NEXT_TO_NO_WORDS
 from crawler.core.text import count
 from crawler.crawl.browser.mishaps import Mishap, MishapKind, doubts, first_of, one_line, site_trouble, told
-
-_SOME_WORDS = 80
-_FEW_WORDS = 25
-_NEXT_TO_NO_WORDS = 8
 
 _OF_NEEDED_REQUESTS = (MishapKind.FAILED, MishapKind.UNANSWERED, MishapKind.REFUSED, MishapKind.UNAUTHORISED)
 
@@ -68,11 +65,10 @@ def judge_render(evidence: RenderEvidence) -> Shortfall | None:
     last = evidence.last
     mishaps = evidence.mishaps
 
-    # Every threshold is here.
-    is_short = shown.words < _SOME_WORDS
-    has_few_words = shown.words < _FEW_WORDS
-    has_next_to_no_words = shown.words < _NEXT_TO_NO_WORDS
-    had_text = last is not None and last.words >= _FEW_WORDS
+    is_short = shown.words < MOST_WORDS_OF_AN_ERROR
+    has_few_words = shown.words < FEW_WORDS
+    has_next_to_no_words = shown.words < NEXT_TO_NO_WORDS
+    had_text = last is not None and last.words >= FEW_WORDS
     has_halved = last is not None and shown.words < last.words / 2
 
     is_unchanged = last is not None and shown.text_hash == last.text_hash

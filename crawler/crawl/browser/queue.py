@@ -25,10 +25,10 @@ class Renders:
         self.waiting: deque[tuple[Result, Body]] = deque()
         self._running = 0
 
-    def wants(self, result: Result) -> bool:
-        if result.form is not BodyForm.HTML or not isinstance(result.parsed, Parsed) or result.parsed.facts.refresh:
+    def wants(self, body: Body, raw: Parsed | Unreadable) -> bool:
+        if body.form is not BodyForm.HTML or not isinstance(raw, Parsed) or raw.facts.refresh:
             return False
-        return self._orders.settings.render == "always" or bool(result.parsed.facts.traits & Trait.SHELL)
+        return self._orders.settings.render == "always" or bool(raw.facts.traits & Trait.SHELL)
 
     @property
     def can_start(self) -> bool:
@@ -47,7 +47,7 @@ class Renders:
 
     async def render(self, body: Body, raw: Parsed, previous: Previous | None) -> Rendered:
         try:
-            return await self._on_a_worker(body, raw, self._last_render(previous))
+            return await self.on_a_worker(body, raw, self._last_render(previous))
         finally:
             self._running -= 1
 
@@ -56,7 +56,7 @@ class Renders:
             return None
         return previous.facts if previous.facts.traits & Trait.RENDERED else None
 
-    async def _on_a_worker(self, body: Body, raw: Parsed, last: Facts | None) -> Rendered:
+    async def on_a_worker(self, body: Body, raw: Parsed, last: Facts | None) -> Rendered:
         for _ in range(_MAX_LOSSES):
             try:
                 return await asyncio.wrap_future(self._workers.submit(render, body, raw, self._orders, last))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.crawl.extract.blocks import PageBlocks, read_blocks
 from crawler.crawl.extract.boxes import detach_surroundings, holds, main_box
 from crawler.crawl.extract.links import LINKING_ELEMENTS, Found, Resolver
 from crawler.crawl.extract.linksets import block_links
@@ -23,7 +24,9 @@ class Headings(NamedTuple):
 class MainContent(NamedTuple):
     node: LexborNode  # the main box, or else the whole body
     rest: LexborNode | None  # what is left of the body without a main box and the surroundings
+    parent: LexborNode | None  # in `rest`, where the main box stood
     text: Text
+    blocks: PageBlocks
     headings: Headings
     found: Found  # the links in `node`
     surroundings: list[Found]  # the links of each menu, header, footer, sidebar and ignored element
@@ -31,7 +34,7 @@ class MainContent(NamedTuple):
 
 
 def take_content(
-    tree: LexborHTMLParser, outline: Outline, resolver: Resolver, ignore_selectors: Iterable[str]
+    tree: LexborHTMLParser, outline: Outline, title: str | None, resolver: Resolver, ignore_selectors: Iterable[str]
 ) -> MainContent:
     """This takes the tree apart, so whatever needs the whole page must read it first."""
     whole = tree.body or tree.root
@@ -44,11 +47,12 @@ def take_content(
     headings = _headings(outline, node)
     surroundings += _detach_ignored(whole, ignore_selectors, resolver)
 
-    # `node` now holds the main content and nothing else, and is still in its place in the tree. Read it here.
     found = Found(node.css(LINKING_ELEMENTS), resolver)
-    text = _text_of(node)
+    read = node
+    text = _text_of(read)
 
     rest = None
+    parent = node.parent
     parts = [found]
     if node.mem_id != whole.mem_id:
         node.decompose(recursive=False)
@@ -56,9 +60,12 @@ def take_content(
         parts.append(Found(rest.css(LINKING_ELEMENTS), resolver))
         if not text.squeezed:
             text = _text_of(rest)
+            read = rest if text.squeezed else node
     if not text.squeezed and not found.links and boxes and _was_never_closed(boxes[-1]):
-        text = _text_of(boxes[-1])
-    return MainContent(node, rest, text, headings, found, surroundings, parts + surroundings)
+        read = boxes[-1]
+        text = _text_of(read)
+    blocks = read_blocks(read, title, resolver)
+    return MainContent(node, rest, parent, text, blocks, headings, found, surroundings, parts + surroundings)
 
 
 def _headings(outline: Outline, content: LexborNode) -> Headings:

@@ -12,7 +12,7 @@ from crawler.crawl.extract.directives import AGENTS, directives, header_links
 from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.json_ld import read_json_ld
 from crawler.crawl.extract.links import Resolver, links_in_script
-from crawler.crawl.extract.modified import DATE_META_NAMES, dates_in_json_ld, own_date
+from crawler.crawl.extract.modified import MODIFIED_META_NAMES, PUBLISHED_META_NAMES, DateClaims, own_date
 from crawler.crawl.extract.text import clean
 
 _MAX_DECLARATIONS = 1_000
@@ -40,7 +40,7 @@ def read_head(document: HtmlDocument, nodes: Iterable[LexborNode], link_header: 
     reader = _HeadReader(resolver)
     reader.read_link_header(link_header)
     reader.read_elements(document, nodes)
-    return reader.head(own_date(reader.date_claims, document))
+    return reader.head(own_date(reader.date_claims, document, resolver))
 
 
 def head_of_file(link_header: str, resolver: Resolver) -> Head:
@@ -64,7 +64,7 @@ class _HeadReader:
         self._has_scripts = False
         self._links: list[Link] = []
         self._detail: Detail = {}
-        self.date_claims: list[str] = []
+        self.date_claims = DateClaims()
 
     def head(self, modified: str | None) -> Head:
         return Head(
@@ -138,8 +138,10 @@ class _HeadReader:
             self._detail["viewport"] = True
         elif name in AGENTS:
             self._robots |= directives(clean(content))
-        elif name in DATE_META_NAMES:
-            self.date_claims.append(content)
+        elif name in MODIFIED_META_NAMES:
+            self.date_claims.modified.append(content)
+        elif name in PUBLISHED_META_NAMES:
+            self.date_claims.published.append(content)
         elif name == "refresh" and attributes.get("http-equiv"):
             self._read_refresh(node, content)
         if (attributes.get("property") or name).startswith("og:"):
@@ -208,7 +210,7 @@ class _HeadReader:
         data = read_json_ld(script)
         if data.error is not None:
             self._detail.setdefault("bad_json_ld", data.error)
-        self.date_claims += dates_in_json_ld(data)
+        self.date_claims.add_json_ld(data)
 
 
 def _links_in_googles_head(document: HtmlDocument) -> list[_Attributes]:

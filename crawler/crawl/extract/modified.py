@@ -1,40 +1,152 @@
-"""The date on which a page says that it last changed."""
+"""The date on which a page says that it last changed or, failing that, appeared."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
 
 from crawler.core.dates import FIRST_WEB_YEAR, parse_date, w3c
 from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.json_ld import JsonLd, is_about_page
+from crawler.crawl.extract.links import Resolver
 
-DATE_META_NAMES = ("article:modified_time", "og:updated_time", "dcterms.modified", "last-modified", "datemodified")
+MODIFIED_META_NAMES = frozenset(
+    {
+        "article:modified_time",
+        "og:updated_time",
+        "dcterms.modified",
+        "last-modified",
+        "datemodified",
+        "dc.date.modified",
+    }
+)
+PUBLISHED_META_NAMES = frozenset(
+    {
+        "article:published_time",
+        "datepublished",
+        "dcterms.issued",
+        "dcterms.created",
+        "dc.date.issued",
+        "dc.date",
+        "date",
+    }
+)
 
 _NEVER_YEAR = 9000  # some systems write 9999 for "no date"
+_DATED_ELEMENTS = (
+    "time[datetime],[itemprop*=dateModified],[itemprop*=datePublished],abbr.published,abbr.updated,"
+    ".dt-published,.dt-updated"
+)
+_HINTS = (
+    "<time",
+    "dateModified",
+    "datePublished",
+    "<abbr",
+    "dt-published",
+    "dt-updated",
+)  # far quicker than the selector
+_SAYS_MODIFIED = re.compile("updated|modified|lastmod", re.IGNORECASE)
+_SAYS_PUBLISHED = re.compile("publish|pubdate|posted|entry-date|post-date", re.IGNORECASE)
+_OF_ANOTHER = re.compile(r"(^|[\s/_-])(comments?|commentlist|reviews?|related|replies|widget)($|[\s_-])", re.IGNORECASE)
+_OF_THE_PAGE = re.compile(r"(has|no|with|category|tag|type|allow)-\S*")  # as in an article's class "has-comments"
+_FRAMES = ("nav", "aside")
+_LONGEST_BYLINE_WORDS = 20
+_MAX_ELEMENTS = 60
 
 
-def dates_in_json_ld(data: JsonLd) -> list[str]:
-    dated = [thing for thing in data.things if isinstance(thing.get("dateModified"), str)]
-    return [thing["dateModified"] for thing in dated if is_about_page(thing)]
+@dataclass
+class DateClaims:
+    """What a page's meta tags and JSON-LD say, in its order."""
+
+    modified: list[str] = field(default_factory=list)
+    published: list[str] = field(default_factory=list)
+
+    def add_json_ld(self, data: JsonLd) -> None:
+        for thing in filter(is_about_page, data.things):
+            for key, claims in (("dateModified", self.modified), ("datePublished", self.published)):
+                if isinstance(thing.get(key), str):
+                    claims.append(thing[key])
 
 
-def own_date(claims: Iterable[str], document: HtmlDocument) -> str | None:
-    """`claims` are the dates in the page's meta tags and JSON-LD, in its order. The first believable one counts."""
-    for claim in claims:
-        if date := _believable(claim):
-            return date
-    return _believable(_date_in_microdata(document))
+def own_date(claims: DateClaims, document: HtmlDocument, resolver: Resolver) -> str | None:
+    """The first believable date, by how plainly it says that it is the page's last change."""
+    if date := _first_believable(claims.modified):
+        return date
+    own = [node for node in _dated_elements(document) if not _speaks_of_another(node, resolver)]
+    marked_modified = [_value(node) for node in own if _SAYS_MODIFIED.search(_marks(node))]
+    marked_published = [_value(node) for node in own if _SAYS_PUBLISHED.search(_marks(node))]
+    bylines = [_value(node) for node in own if _is_byline(node)]
+    if len(set(bylines)) > 2:  # a calendar or a log, not a page's one or two dates
+        bylines = []
+    return _first_believable([*marked_modified, *claims.published, *marked_published, *bylines])
 
 
-def _date_in_microdata(document: HtmlDocument) -> str | None:
-    if "dateModified" not in document.html:  # far quicker than the selector
-        return None
-    node = document.tree.css_first("[itemprop=dateModified]")
-    if node is None:
-        return None
-    return node.attributes.get("datetime") or node.attributes.get("content")
+def _dated_elements(document: HtmlDocument) -> list[LexborNode]:
+    if not any(hint in document.html for hint in _HINTS):
+        return []
+    return document.tree.css(_DATED_ELEMENTS)[:_MAX_ELEMENTS]
 
 
-def _believable(text: str | None) -> str | None:
-    moment = parse_date(text[:100]) if text else None
-    if moment and FIRST_WEB_YEAR <= moment.year < _NEVER_YEAR:
-        return w3c(moment)
+def _value(node: LexborNode) -> str:
+    attributes = node.attributes
+    return attributes.get("datetime") or attributes.get("content") or attributes.get("title") or node.text()
+
+
+def _marks(node: LexborNode) -> str:
+    """A theme may name the element itself, or the one around it."""
+    attributes = node.attributes
+    around = node.parent.attributes.get("class") if node.parent else ""
+    pubdate = "pubdate" if "pubdate" in attributes else ""
+    return f"{attributes.get('class')} {attributes.get('itemprop')} {pubdate} {around}"
+
+
+def _is_byline(node: LexborNode) -> bool:
+    """A <time> with no marks: not one in a sentence, an event's, or one in the site's own header or footer."""
+    parent = node.parent
+    if node.tag != "time" or node.attributes.get("itemprop") or parent is None:
+        return False
+    tags = [ancestor.tag for ancestor in _ancestors(node)]
+    is_in_content = "main" in tags or "article" in tags or not {"header", "footer"} & set(tags)
+    is_in_sentence = parent.tag == "p" and len(parent.text().split()) > _LONGEST_BYLINE_WORDS
+    return is_in_content and not is_in_sentence and "table" not in tags
+
+
+def _speaks_of_another(node: LexborNode, resolver: Resolver) -> bool:
+    """Whether it dates a comment, or the teaser of another page."""
+    for ancestor in _ancestors(node):
+        if ancestor.tag in ("body", "main"):
+            return False
+        heading = ancestor.css_first("h1,h2,h3,h4")
+        if heading is not None and heading.tag == "h1" and not _leads_away(heading, resolver):
+            return False  # the box that holds the page's name is the page's own
+        attributes = ancestor.attributes
+        names = _OF_THE_PAGE.sub("", f"{attributes.get('id')} {attributes.get('class')} {attributes.get('itemtype')}")
+        if ancestor.tag in _FRAMES or _OF_ANOTHER.search(names):
+            return True
+        if heading is not None and _leads_away(heading, resolver):
+            return True
+        if ancestor.tag in ("li", "a") and _leads_away(ancestor, resolver):
+            return True
+    return False
+
+
+def _leads_away(node: LexborNode, resolver: Resolver) -> bool:
+    link = node if node.tag == "a" else node.css_first("a[href]")
+    url = resolver.url(link.attributes.get("href")) if link else None
+    return url is not None and url != resolver.page_url
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    parent = node.parent
+    while parent is not None and parent.is_element_node:
+        yield parent
+        parent = parent.parent
+
+
+def _first_believable(texts: list[str]) -> str | None:
+    for text in texts:
+        moment = parse_date(text[:100])
+        if moment and FIRST_WEB_YEAR <= moment.year < _NEVER_YEAR:
+            return w3c(moment)
     return None

@@ -7,19 +7,23 @@ from zlib import crc32
 from selectolax.lexbor import SelectolaxError
 
 from crawler.core.records import Detail, Facts, Link, LinkKind, Trait, Unreadable, digest64, to_json
+from crawler.crawl.extract import streamed
+from crawler.crawl.extract.attachment import is_attachment
+from crawler.crawl.extract.blocks import PageBlocks
 from crawler.crawl.extract.content import MainContent, take_content
 from crawler.crawl.extract.document import MAX_NESTING, nests_too_deeply, parse_html
 from crawler.crawl.extract.head import Head, head_of_file, read_head, valid_canonicals
 from crawler.crawl.extract.links import Found, Resolver, links_in_script
 from crawler.crawl.extract.linksets import Links, menu_of, pack
 from crawler.crawl.extract.logout import offers_log_out
+from crawler.crawl.extract.media import is_avatar
 from crawler.crawl.extract.outline import Outline
 from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.extract.shell import is_shell, shell_signs
 from crawler.crawl.extract.text import fingerprint
 
 # Raise it when a change to the extractor would give the same body other facts. Every page is then fetched in full once.
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 
 _MENU_MIN_LINKS = 8  # smaller blocks, such as breadcrumbs, differ from page to page and would spoil the sharing
 _MAX_IMAGES = 1_000
@@ -37,6 +41,7 @@ class _ContentFacts(NamedTuple):
     words: int = 0
     sketch: bytes | None = None
     traits: int = 0
+    blocks: PageBlocks | None = None
 
 
 def extract(body: Body, recipe: Recipe) -> Parsed | Unreadable:
@@ -63,6 +68,7 @@ def _extract_file(body: Body, recipe: Recipe) -> Parsed:
 
 def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     document = parse_html(body.data, body.content_type)
+    is_streamed = streamed.assemble(document)
     outline = Outline(document.tree)
     resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, document.encoding)
     head = read_head(document, outline.head_nodes, body.link_header, resolver)
@@ -70,11 +76,18 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         node.decompose(recursive=False)
     h1 = outline.first_h1()
     is_logged_in = recipe.actions.has_credentials and offers_log_out(document.tree, resolver)
-    content = take_content(document.tree, outline, resolver, recipe.ignore_selectors)
+    content = take_content(document.tree, outline, head.title, resolver, recipe.ignore_selectors)
 
     words = content.text.words()
     text_hash = digest64(content.text.squeezed)
     targets = [link[0] for link in content.found.links if link[0] != body.url and link[1] != LinkKind.IMAGE]
+    traits = _traits(head, outline, content, words)
+    if is_logged_in:
+        traits |= Trait.LOGOUT
+    if is_streamed:
+        traits |= Trait.STREAMED
+    if is_attachment(body.url, document.tree.body, h1, content.found.images, words):
+        traits |= Trait.ATTACHMENT
     facts = _ContentFacts(
         fingerprint=fingerprint(head.title, text_hash, targets, content.found.images),
         text_hash=text_hash,
@@ -82,7 +95,8 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         h1=h1,
         words=words,
         sketch=content.text.sketch(),
-        traits=_traits(head, outline, content, words) | (Trait.LOGOUT if is_logged_in else 0),
+        traits=traits,
+        blocks=content.blocks,
     )
     own, menu = _links(body.url, head, content, outline.ids)
     return _assemble(head, facts, own, menu)
@@ -98,8 +112,8 @@ def _detail(url: str, outline: Outline, content: MainContent, words: int) -> Det
     if url.startswith("https:"):
         if actions := [action for part in content.parts for action in part.insecure_forms[:_MAX_INSECURE_FORMS]]:
             detail["insecure_forms"] = actions
-    if content.found.images:
-        detail["images"] = list(dict.fromkeys(content.found.images))[:_MAX_IMAGES]
+    if images := [image for image in dict.fromkeys(content.found.images) if not is_avatar(image)]:
+        detail["images"] = images[:_MAX_IMAGES]
     if not words and (content.found.links or content.node.css_first(_EMBEDS)):
         detail["embeds"] = True
     return detail
@@ -109,8 +123,13 @@ def _traits(head: Head, outline: Outline, content: MainContent, words: int) -> i
     traits = 0
     if outline.has_password:
         traits |= Trait.LOGIN
-    if is_shell(shell_signs(content, words, head.has_scripts)):
+    if content.blocks.has_teasers:
+        traits |= Trait.TEASERS
+    signs = shell_signs(content, words, head.has_scripts)
+    if is_shell(signs):
         traits |= Trait.SHELL
+        if signs.has_empty_mount_point or signs.asks_for_javascript:
+            traits |= Trait.APP_SHELL
     return traits
 
 
@@ -154,5 +173,7 @@ def _assemble(head: Head, content: _ContentFacts, links: Links | None, menu: Lin
     detail_json = to_json(detail)
     links_digest = links.digest if links else None
     menu_digest = menu.digest if menu else None
-    digest = digest64(repr((values, traits, links_digest, menu_digest)).encode(), detail_json.encode())
-    return Parsed(Facts(digest, *values, content.sketch, detail_json, traits), links, menu)
+    blocks = content.blocks.packed if content.blocks else None
+    digest = digest64(repr((values, traits, links_digest, menu_digest)).encode(), detail_json.encode(), blocks or b"")
+    facts = Facts(digest, *values, content.sketch, detail_json, traits, blocks)
+    return Parsed(facts, links, menu, content.blocks.slot_names if content.blocks else None)

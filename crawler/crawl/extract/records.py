@@ -39,3 +39,4 @@ class Parsed(NamedTuple):
     facts: Facts
     links: Links | None = None
     menu: Links | None = None
+    slot_names: dict[int, str] | None = None  # of its blocks

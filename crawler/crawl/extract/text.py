@@ -76,8 +76,14 @@ class Text:
 
 
 def fingerprint(title: str | None, text_hash: int, links: Iterable[str], images: Iterable[str]) -> int:
-    image_lines = _CACHE_BUSTERS.sub("", "\n".join(images))
-    urls = "\n".join([*links, image_lines])
-    if "=" in urls:  # the pattern is slow, and most pages have no parameter at all
-        urls = _TOKENS.sub("", urls)
+    urls = without_tokens("\n".join([*links, without_cache_busters("\n".join(images))]))
     return digest64(f"{text_hash} {title}".encode(), urls.encode())
+
+
+def without_tokens(urls: str) -> str:
+    """`urls` stand one to a line."""
+    return _TOKENS.sub("", urls) if "=" in urls else urls  # the pattern is slow, and most URLs have no parameter
+
+
+def without_cache_busters(urls: str) -> str:
+    return _CACHE_BUSTERS.sub("", urls)

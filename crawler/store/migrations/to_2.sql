@@ -30,3 +30,16 @@ UPDATE facts SET traits =
                   WHERE json_extract(value, '$[1]') IS NOT NULL AND json_extract(value, '$[2]') != 'body')
     + 16 * (json_type(detail, '$.images') IS NOT NULL OR json_type(detail, '$.hreflang') IS NOT NULL)
     + 32 * (json_type(detail, '$.login') IS NOT NULL);
+
+-- Format 1 judged each page alone. Its facts have no blocks, and gain them when their pages are next read.
+ALTER TABLE facts ADD COLUMN blocks BLOB;
+CREATE TABLE slots (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
+ALTER TABLE visits ADD COLUMN shown_facts_id INTEGER;
+ALTER TABLE visits ADD COLUMN page_kind TEXT;
+ALTER TABLE visits ADD COLUMN edit TEXT;
+ALTER TABLE dates ADD COLUMN earlier_facts_id INTEGER;
+ALTER TABLE dates ADD COLUMN facts_id INTEGER;
+ALTER TABLE dates ADD COLUMN moved_by TEXT;
+UPDATE dates SET facts_id = (
+    SELECT f.id FROM crawls c CROSS JOIN visits v ON v.crawl_id = c.id AND v.url_id = dates.url_id
+    CROSS JOIN facts f ON f.id = v.facts_id WHERE f.fingerprint = dates.fingerprint);

@@ -1,0 +1,73 @@
+"""A page's main content as blocks: its paragraphs, headings, list items, cells and images, each kept as a few hashes.
+
+One page cannot tell which of its words are its own. Set beside its earlier self and the site's other pages, it can.
+"""
+
+import struct
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+from crawler.core.records import digest64
+
+PROSE_WORDS = 12  # a shorter block may well be a label, a byline or a menu item
+MAX_WORDS = 255  # counted in one block
+TITLE_SLOT = 0
+
+_PACKED = struct.Struct("<HIHBB")
+
+
+class Mark:
+    """Plain constants, since they are tested for every block."""
+
+    LINK: Final = 1  # most of its text leads to another page
+    IMAGE: Final = 2  # or a video, or a frame
+    NAME: Final = 4  # a part of the title, or the page's own h1
+    DIGITS: Final = 8
+    PRICE: Final = 16
+    TEASER: Final = 32  # it belongs to an entry that stands for another page
+    CELL: Final = 64
+
+
+class Block(NamedTuple):
+    slot: int  # where it sits in the template: a hash of the tags and classes around it
+    text: int  # a hash of what it says, less its spaces
+    form: int  # a hash of that less its digits, with the targets of its links
+    words: int
+    marks: int
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it says something of its own page, and is no name and no way to another."""
+        return not self.marks & (Mark.LINK | Mark.TEASER | Mark.NAME)
+
+    @property
+    def weight(self) -> int:
+        """In words. An image counts as a sentence."""
+        return PROSE_WORDS if self.marks & Mark.IMAGE else self.words
+
+
+def pack(blocks: Iterable[Iterable[int]]) -> bytes:
+    return b"".join([_PACKED.pack(*block) for block in blocks])
+
+
+def unpack(packed: bytes | None) -> list[Block]:
+    return list(map(Block._make, _PACKED.iter_unpack(packed or b"")))
+
+
+def weight_of(blocks: Iterable[Block]) -> int:
+    return sum(block.weight for block in blocks)
+
+
+def is_list(blocks: list[Block]) -> bool:
+    """Whether a page is mostly a way to other pages."""
+    own = weight_of(block for block in blocks if block.is_own)
+    return weight_of(block for block in blocks if block.marks & (Mark.LINK | Mark.TEASER)) > own
+
+
+def gist(blocks: Iterable[Block]) -> int:
+    """A hash of what some blocks say. An error's number, its time and the page's name are no part of it."""
+    texts = (block.text if block.marks & Mark.LINK else block.form for block in blocks if not block.marks & Mark.NAME)
+    return digest64(repr(sorted(texts)).encode())
+
+
+NO_GIST = gist([])

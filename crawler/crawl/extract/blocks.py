@@ -1,0 +1,202 @@
+"""Cut a page's main content into blocks.
+
+The content is read as the parser writes it out, where every tag is closed and no attribute holds a `>`. Patterns over
+that text are several times faster than a walk through the tree.
+"""
+
+import re
+from html import unescape
+from typing import NamedTuple
+from urllib.parse import unquote
+from zlib import crc32
+
+from selectolax.lexbor import LexborNode
+
+from crawler.core.blocks import MAX_WORDS, TITLE_SLOT, Mark, pack
+from crawler.core.urls import PLAIN_PATH, target_of
+from crawler.crawl.extract.links import Resolver
+from crawler.crawl.extract.media import media_name
+from crawler.crawl.extract.slots import ROOT_SLOT, Slot, slot_within
+from crawler.crawl.extract.teasers import mark_repeated_entries
+from crawler.crawl.extract.text import without_tokens
+from crawler.crawl.extract.ticking import without_ticking
+
+MAX_BLOCKS = 20_000  # any further ones count as one
+
+_BOXES = "p|div|li|h[1-6]|td|th|tr|ul|ol|dl|dt|dd|pre|table|section|article|header|footer|aside|figure|figcaption|blockquote|form|details"  # noqa: E501
+_MEDIA = ("img", "iframe", "video", "audio", "source")
+_READ = f"a|{_BOXES}|{'|'.join(_MEDIA)}"
+_TAG = re.compile(rf"<(/?)({_READ})(?=[ >])([^>]*)>")
+_OTHER_TAG = re.compile(rf"<(?!/?(?:{_READ})[ >])[^>]*>")
+_UNSEEN = re.compile(r"<!--.*?-->|<(template|svg)[ >].*?</\1>", re.DOTALL)
+# What a <time> shows is a rendering of its attribute. Only an event's time is content.
+_TIME = re.compile(
+    r'<time (?![^>]*(?:startDate|endDate|dt-?start|dt-?end|event))[^>]*datetime="[^>]*>.{0,500}?</time>', re.S
+)
+_HREF = re.compile(r' href="([^"]*)"')
+_TO_COMMENTS = re.compile(r"#(comments?|respond|disqus_thread|comment-\d+)$")
+_TITLE_SEPARATOR = re.compile(r" [|\-–—·»/] |: ")
+_PRICE = re.compile(
+    r"[$£€¥₹₽₩₺₴] ?\d|\d ?(?:[$£€¥₹₽₩₺₴円元]|zł|kr\b|kč|,-)|\b(?:USD|EUR|GBP|CHF|CAD|AUD|SEK|PLN)\b", re.I
+)
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_ENTRIES = ("article", "li")
+_SHORT_WORDS = 25  # a longer block is prose, whatever phrases it holds
+_DIGITS = b"0123456789"
+_DIGITS_AND_SEPARATORS = _DIGITS + b".,"
+_SHORTEST_ECHO = 4
+
+
+class PageBlocks(NamedTuple):
+    packed: bytes
+    slot_names: dict[int, str]
+    has_teasers: bool
+
+
+def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> PageBlocks:
+    reader = _BlockReader(resolver)
+    for part in _TITLE_SEPARATOR.split(reader.without_echo(title or "")):
+        reader.add_title(part)
+    html = _UNSEEN.sub("", content.inner_html or "").replace("&nbsp;", " ").replace("<br>", " ")
+    if "<time" in html:
+        html = _TIME.sub("", html)
+    reader.read(_OTHER_TAG.sub("", html))
+    blocks = reader.blocks
+    mark_repeated_entries(blocks, reader.led_by_link)
+    if len(blocks) > MAX_BLOCKS:
+        rest = crc32(pack(blocks[MAX_BLOCKS:]))
+        blocks[MAX_BLOCKS:] = [[ROOT_SLOT.id, rest, rest & 0xFFFF, MAX_WORDS, 0]]
+    return PageBlocks(pack(blocks), reader.slot_names, any(block[-1] & Mark.TEASER for block in blocks))
+
+
+class _BlockReader:
+    """Blocks are lists here, with the fields of a Block: there are many, and their marks may still change."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._own_target = target_of(resolver.page_url)
+        self._echoes = _echoes_of(self._own_target)
+        self.blocks: list[list[int]] = []
+        self.led_by_link: list[int] = []  # the places of the blocks that start with a link
+        self.slot_names: dict[int, str] = {}
+        self._open: list[tuple[str, Slot]] = [("main", ROOT_SLOT)]
+        self._teaser_depth = 0  # while this many boxes or more are open, blocks belong to a teaser; 0 for none
+
+    def without_echo(self, text: str) -> str:
+        """An error page may repeat the address that was asked for. With a sign in its place, all of them read alike."""
+        for echo in self._echoes:
+            text = text.replace(echo, "\x01")
+        return text
+
+    def add_title(self, part: str) -> None:
+        if words := part.split():
+            text = crc32("".join(words).encode())
+            self.blocks.append([TITLE_SLOT, text, text & 0xFFFF, min(len(words), MAX_WORDS), Mark.NAME])
+
+    def read(self, html: str) -> None:
+        pieces = iter(_TAG.split(html))
+        text = next(pieces)
+        linked_length = 0  # of the part of `text` that is in links
+        targets = ""
+        starts_with_link = False
+        link: str | None = None  # the target of the link that is open; empty if its text does not count
+        for is_end, tag, attributes, following in zip(pieces, pieces, pieces, pieces, strict=True):
+            if tag == "a":
+                link = None if is_end else self._target(attributes)
+            else:
+                if text and not text.isspace():
+                    self._add_text(text, targets, linked_length, starts_with_link)
+                text = targets = ""
+                linked_length = 0
+                starts_with_link = False
+                if tag in _MEDIA:
+                    self._add_media(tag, attributes)
+                elif not is_end:
+                    self._open.append((tag, slot_within(self._open[-1][1].steps, tag, attributes)))
+                elif len(self._open) > 1:
+                    self._open.pop()
+                    if len(self._open) < self._teaser_depth:
+                        self._teaser_depth = 0
+            if link is None:
+                text += following
+            elif link and following:
+                starts_with_link = starts_with_link or not text.strip()
+                text += following
+                linked_length += len(following.strip())
+                targets += link
+        if text and not text.isspace():
+            self._add_text(text, targets, linked_length, starts_with_link)
+
+    def _target(self, attributes: str) -> str | None:
+        """None for a link that stays on the page. A link to another page's comments only counts those, so is empty."""
+        written = _HREF.search(attributes)
+        if not written:
+            return None
+        href = written[1]
+        if PLAIN_PATH.fullmatch(href):
+            return None if href == self._own_target else href
+        if href.startswith("#"):
+            return None
+        url = self._resolver.url(unescape(href))
+        if url is None:
+            return None
+        if url == self._resolver.page_url:
+            return None
+        if _TO_COMMENTS.search(href):
+            return ""
+        return without_tokens(url.removeprefix(self._resolver.site.origin))
+
+    def _add_text(self, text: str, targets: str, linked_length: int, starts_with_link: bool) -> None:
+        tag, slot = self._open[-1]
+        words = self.without_echo(text).split()
+        word_count = len(words)
+        marks = 0
+        if word_count <= _SHORT_WORDS:
+            spaced = without_ticking(" ".join(words))
+            said = spaced.replace(" ", "").encode()
+        else:
+            spaced = ""
+            said = "".join(words).encode()
+        if not said.isascii():  # as in Text.words
+            word_count = max(word_count, (len(said) - len(said.decode())) // 4)
+        digitless = said.translate(None, _DIGITS)
+        if len(digitless) != len(said):
+            digitless = said.translate(None, _DIGITS_AND_SEPARATORS)
+            marks |= Mark.DIGITS
+            if spaced and (_PRICE.search(spaced) or "price" in slot.name):
+                marks |= Mark.PRICE
+        if linked_length and 2 * linked_length > len(said.decode()):
+            marks |= Mark.LINK
+            if tag in _HEADINGS and not self._teaser_depth:
+                self._begin_teaser()
+        elif tag == "h1":
+            marks |= Mark.NAME
+            self._teaser_depth = 0
+        elif tag == "td":
+            marks |= Mark.CELL
+        if starts_with_link:
+            self.led_by_link.append(len(self.blocks))
+        self._add(slot, crc32(said), crc32(digitless + targets.encode()), word_count, marks)
+
+    def _begin_teaser(self) -> None:
+        """A heading that leads to another page starts an entry. That ends with its article or item, if it has one."""
+        depths = [depth for depth, (tag, _) in enumerate(self._open, 1) if tag in _ENTRIES]
+        self._teaser_depth = depths[-1] if depths else 1
+
+    def _add_media(self, tag: str, attributes: str) -> None:
+        if name := media_name(attributes, self._resolver):
+            text = crc32(name.encode())
+            self._add(slot_within(self._open[-1][1].steps, tag, ""), text, text, 0, Mark.IMAGE)
+
+    def _add(self, slot: Slot, text: int, form: int, words: int, marks: int) -> None:
+        if self._teaser_depth:
+            marks |= Mark.TEASER
+        self.slot_names[slot.id] = slot.name
+        self.blocks.append([slot.id, text, form & 0xFFFF, min(words, MAX_WORDS), marks])
+
+
+def _echoes_of(target: str) -> list[str]:
+    """The ways in which a page may repeat its own address, the longest first."""
+    path = target.partition("?")[0]
+    spellings = {target.replace("&", "&amp;"), path, unquote(path)}
+    return sorted((text for text in spellings if len(text) >= _SHORTEST_ECHO), key=len, reverse=True)

@@ -1,0 +1,40 @@
+"""Phrases that change by themselves as time passes: relative dates, and counts of views and the like."""
+
+import re
+
+_NUMBER = r"\d[\d.,]{0,12}\s?[km]?"
+_SOME = (
+    r"(?:(?:about|over|almost|less than|more than|etwa|environ|il y a plus de) )?(?:\d{1,4} ?|[^\W\d]{1,8} (?:few )?)"
+)
+_UNIT = (
+    r"(?:(?:sec|min|hour|hr|day|week|month|year|moment|sekund|stund|tag|woche|monat|jahr|heure|jour|semaine|mois|an|seg"
+    r"|hora|d[ií]a|semana|mes|mês|año|or[ae]|giorn|settiman|uur|dag|weken|maand|jaar|timm|veck|månad|år|godz|dni|dzień"
+    r"|tyg|tydz|mies|rok|lat|секунд|минут|час|д[не]|недел|месяц|год|лет)[^\W\d]{0,5}|[smhdwy]|mo)\b"
+)
+_BEFORE = "vor|il y a|hace|há"
+_AFTER = "ago|fa|geleden|sedan|siden|temu|atrás|назад"
+_DAYS = "yesterday|today|just now|gestern|heute|hier|aujourd.hui|ayer|hoy|ieri|oggi|gisteren|vandaag|вчера|сегодня"
+_COUNTED = (
+    "views?|hits?|reads?|likes?|shares?|visits?|visitors?|downloads?|comments?|replies|reply|aufrufe?|kommentare?"
+    "|vues?|commentaires?|vistas?|visitas?|comentarios?|visualizzazioni|weergaven|wyświetleń|просмотр(?:а|ов)?"
+)
+_TICKING = re.compile(
+    rf"\b(?:(?:{_BEFORE}) {_SOME}{_UNIT}|(?:{_SOME}{_UNIT},? ){{1,3}}(?:{_AFTER})\b"
+    rf"|(?:{_DAYS})\b(?:,? (?:at )?\d\d?:\d\d(?: ?[ap]m)?)?"
+    rf"|last (?:week|month|year)\b|(?:{_NUMBER}|no|one) ?(?:{_COUNTED})\b|(?:{_COUNTED}) ?[:(] ?{_NUMBER}\)?"
+    rf"|viewed {_NUMBER} ?times?\b)"
+    r"|\d{1,4} ?(?:秒|分钟|分|小时|時間|天|日|周|週間|个月|ヶ月|か月|年)前|\d{1,4} ?(?:초|분|시간|일|주|개월|년) 전",
+    re.IGNORECASE,
+)
+# Far quicker than the pattern, and most blocks have none of these.
+_HINT = re.compile(
+    r"ago|day|now|last|view|hit|read|like|share|visit|download|omment|repl|vor|il y|hace| fa|gest|heut|hier|"
+    r"aujourd|ayer|hoy|ieri|oggi|gele|gist|vand|eda|iden|temu|aufr|vue|vist|comen|visu|weerg"
+)
+
+
+def without_ticking(text: str) -> str:
+    """`text` has single spaces. Each such phrase becomes the same sign, so "yesterday" equals "2 days ago"."""
+    if text.isascii() and not _HINT.search(text.lower()):
+        return text
+    return _TICKING.sub("\x02", text)

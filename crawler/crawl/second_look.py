@@ -1,0 +1,86 @@
+"""What a crawl can judge only once it has seen the site, and the further requests that this takes."""
+
+import time
+from dataclasses import replace
+
+from crawler.core.blocks import NO_GIST, gist, unpack
+from crawler.core.dates import DAY_SECONDS
+from crawler.core.records import Reason
+from crawler.core.stand_ins import MOST_WORDS_OF_AN_ERROR, NotFoundPage, StandIns
+from crawler.crawl import not_found
+from crawler.crawl.job import Crawler
+from crawler.crawl.plan import CrawlPlan
+from crawler.store import runs, stand_ins, visits
+from crawler.store.db import Store
+from crawler.store.runs import KnownError
+from crawler.store.versions import Versions
+from crawler.survey.errors import find_failures
+
+_MAX_KNOWN_ERRORS = 20
+_ERRORS_REMEMBERED_SECONDS = 90 * DAY_SECONDS
+_MAX_REDIRECTS_TRIED = 20
+_TRIES_OF_A_REDIRECT = 3  # a random page of a small wiki may be the same one twice
+
+
+def known_at_start(db: Store, crawler: Crawler, plan: CrawlPlan) -> StandIns:
+    """From the last crawl, and from what the site answers for made-up URLs."""
+    if crawler.request.only:
+        return StandIns()
+    earlier = None if crawler.request.fresh else runs.previous_complete_crawl(db, plan.crawl)
+    known_pages = earlier.notes.not_found if earlier else None
+    gists = {error.gist for error in earlier.notes.known_errors} if earlier else set()
+    answer = None if plan.site.is_folder else not_found.ask_at_root(crawler, plan)
+    if answer is None:
+        return StandIns(known_pages or [], frozenset(gists))
+    if known_pages is not None and any(_is_new(page, known_pages) for page in answer.pages):
+        gists |= answer.gists  # a site that has broken down gives its error for made-up URLs too
+    return StandIns(answer.pages, frozenset(gists), frozenset(answer.fallbacks))
+
+
+def _is_new(page: NotFoundPage, known_pages: list[NotFoundPage]) -> bool:
+    return all(page.texts != known.texts for known in known_pages)
+
+
+def requeue_doubtful(db: Store, crawler: Crawler, plan: CrawlPlan) -> StandIns | None:
+    """Queue the pages that deserve another request, and return what is known now. None if there are no such pages.
+
+    An error page that fails again is recorded as any failure is, so the links that it last had are followed.
+    """
+    known = plan.stand_ins
+    skipped = visits.urls_with(db, plan.crawl.id, Reason.SAMPLED_OUT)
+    url_ids = [url_id for url_id, url in skipped.items() if plan.sampler.has_listed(url)]
+    if not crawler.request.fresh:
+        failures = find_failures(Versions(db, plan.crawl).shrunk(MOST_WORDS_OF_AN_ERROR))
+        url_ids += failures.pages
+        known = replace(
+            known, error_gists=known.error_gists | failures.gists, failed_pages=known.failed_pages | failures.pages
+        )
+    visits.requeue(db, plan.crawl.id, url_ids)
+    return known if url_ids else None
+
+
+def errors_to_remember(db: Store, crawler: Crawler, plan: CrawlPlan) -> list[KnownError]:
+    """So that the next time, even one page that shows such a text is known for an error."""
+    now = time.time()
+    earlier = None if crawler.request.fresh else runs.previous_complete_crawl(db, plan.crawl)
+    seen_at = dict(earlier.notes.known_errors) if earlier else {}
+    for blocks in stand_ins.error_blocks(db, plan.crawl.id, _MAX_KNOWN_ERRORS):
+        seen_at[gist(unpack(blocks))] = now
+    seen_at.pop(NO_GIST, None)
+    recent = [KnownError(*error) for error in seen_at.items() if now - error[1] < _ERRORS_REMEMBERED_SECONDS]
+    return sorted(recent, key=lambda error: -error.seen_at)[:_MAX_KNOWN_ERRORS]
+
+
+def mark_unsteady_redirects(db: Store, crawler: Crawler, plan: CrawlPlan) -> bool:
+    """A redirect to a random page is no link to it. Return whether there is one."""
+    has_marked = False
+    for redirect in visits.doubtful_redirects(db, plan.crawl.id, _MAX_REDIRECTS_TRIED):
+        for _ in range(_TRIES_OF_A_REDIRECT):
+            answer, _facts = crawler.look_at(plan, redirect.url)
+            if not answer.is_redirect or not answer.location:
+                break
+            if plan.site.identity(answer.location) != redirect.target:
+                visits.mark_unsteady(db, plan.crawl.id, redirect.url_id)
+                has_marked = True
+                break
+    return has_marked

@@ -1,0 +1,91 @@
+"""Decide, for each listed page that differs from its earlier self, whether it was edited."""
+
+from functools import partial
+
+from crawler.core.blocks import TITLE_SLOT, Mark, is_list, unpack
+from crawler.core.records import Trait
+from crawler.core.stand_ins import is_app_shell
+from crawler.core.text import count
+from crawler.store import runs, versions
+from crawler.store.db import Store
+from crawler.store.runs import Crawl, Restless
+from crawler.store.versions import Revision, Versions
+from crawler.survey.difference import Changed, Difference, difference
+from crawler.survey.edits import own_changes
+from crawler.survey.habits import Census, Habits
+
+_MOST_PAGES_COUNTED = 5_000  # of the changed ones; beyond that, a sample of the site tells its habits as well
+
+
+def decide_edits(db: Store, crawl: Crawl) -> list[Restless]:
+    """Store the verdicts, and return what was learnt."""
+    # A held night teaches nothing: the next one meets the same changes, and would take them for a habit.
+    earlier = runs.last_published_crawl(db) or runs.previous_complete_crawl(db, crawl)
+    if earlier and earlier.id == crawl.id:
+        return crawl.notes.restless
+    pages = Versions(db, crawl)
+    habits = _learn(pages, earlier.notes.restless if earlier else [], crawl.started_at)
+    edit_of = partial(_edit_of, db, pages, habits)
+    versions.set_edits(db, crawl.id, ((page.url_id, edit_of(page)) for page in pages.changed()))
+    return habits.restless
+
+
+def _learn(pages: Versions, known: list[Restless], now: float) -> Habits:
+    one_in = pages.count_changed() // _MOST_PAGES_COUNTED + 1
+    census = Census()
+    for page in pages.changed(one_in):
+        if _has_blocks(page):
+            census.add_changed(_difference(page))
+    if census.has_a_pattern:
+        for blocks in pages.unchanged_blocks(one_in):
+            census.add_unchanged(unpack(blocks))
+    return census.habits(known, now)
+
+
+def _has_blocks(page: Revision) -> bool:
+    return page.before.blocks is not None and page.now.blocks is not None
+
+
+def _difference(page: Revision) -> Difference:
+    return difference(unpack(page.before.blocks), unpack(page.now.blocks))
+
+
+def _edit_of(db: Store, pages: Versions, habits: Habits, page: Revision) -> str | None:
+    """What was edited, in words."""
+    before, now = page.before, page.now
+    if is_app_shell(now.traits) and not is_app_shell(before.traits):
+        return None
+    if not _has_blocks(page):  # a file, or a page that version 0.1.0 read, which saw no streamed content
+        is_same = (before.text_hash, before.title) == (now.text_hash, now.title) or now.traits & Trait.STREAMED
+        return None if is_same else "its content changed"
+    changed = _difference(page)
+    if (before.text_hash, before.title) == (now.text_hash, now.title) and not _changes_links_or_images(changed):
+        return None  # the same words, cut into other blocks
+    has_new_entry = is_list(changed.now) and pages.links_a_new_page(page.url_id)
+    changes = own_changes(changed, habits, has_new_entry)
+    return _told(db, changes) if changes else None
+
+
+def _changes_links_or_images(page: Difference) -> bool:
+    gained = {change.block.text for change in page.changes if change.is_gained}
+    return any(
+        change.block.marks & Mark.IMAGE or (not change.is_gained and change.block.text in gained)
+        for change in page.changes
+    )
+
+
+def _told(db: Store, changes: list[Changed]) -> str:
+    first = max(changes, key=lambda change: (change.block.is_own, change.block.weight))
+    block = first.block
+    if block.slot == TITLE_SLOT:
+        return "its title changed"
+    directions = {change.is_gained for change in changes if change.block.slot == block.slot}
+    verb = "changed" if len(directions) == 2 else "was added" if first.is_gained else "was removed"
+    others = len({change.block.slot for change in changes}) - 1
+    elsewhere = f", and in {count(others, 'other part')}" if others else ""
+    return f"{_noun(block.marks)} {verb} in {versions.slot_name(db, block.slot)}{elsewhere}"
+
+
+def _noun(marks: int) -> str:
+    nouns = ((Mark.PRICE, "a price"), (Mark.IMAGE, "an image"), (Mark.TEASER, "an entry"), (Mark.LINK, "a link"))
+    return next((noun for mark, noun in nouns if marks & mark), "text")

@@ -1,0 +1,47 @@
+"""A crawl's indexable pages, for the survey to tell what kind each is."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from crawler.core.records import Flag, Reason
+from crawler.store.db import Store, transaction, tuples
+
+
+class NamedPage(NamedTuple):
+    url_id: int
+    url: str
+    title: str | None
+    h1: str | None
+    words: int
+    traits: int
+    facts_id: int
+
+
+_PAGES = f"""SELECT url_id, url, title, h1, words, traits, facts_id
+             FROM visits v JOIN urls u ON u.id = url_id JOIN facts f ON f.id = facts_id
+             WHERE crawl_id = ? AND role = 'page' AND flags & {Flag.HTML}"""
+
+
+def indexable_pages(db: Store, crawl_id: int) -> Iterator[NamedPage]:
+    """Without the start URLs, which the owner has named."""
+    return map(NamedPage._make, tuples(db, f"{_PAGES} AND reason IS NULL AND depth IS NOT 0", [crawl_id]))
+
+
+def page_at(db: Store, crawl_id: int, url: str) -> NamedPage | None:
+    """Whether it is indexable or not."""
+    row = tuples(db, f"{_PAGES} AND url = ?", (crawl_id, url)).fetchone()
+    return NamedPage._make(row) if row else None
+
+
+def blocks_of(db: Store, page: NamedPage) -> bytes | None:
+    blocks: bytes | None = db.execute("SELECT blocks FROM facts WHERE id = ?", [page.facts_id]).fetchone()["blocks"]
+    return blocks
+
+
+def set_kinds(db: Store, crawl_id: int, kinds: Mapping[int, Reason]) -> None:
+    with transaction(db):
+        db.execute("UPDATE visits SET page_kind = NULL WHERE crawl_id = ? AND page_kind IS NOT NULL", [crawl_id])
+        db.executemany(
+            "UPDATE visits SET page_kind = ? WHERE crawl_id = ? AND url_id = ?",
+            ((kind, crawl_id, url_id) for url_id, kind in kinds.items()),
+        )

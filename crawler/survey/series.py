@@ -1,0 +1,67 @@
+"""What a URL and a title suggest: that a page is a date archive, or a later page of another."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crawler.core.urls import origin_of, target_of
+
+_PAGE_WORD = r"(?:pages?|paged|pg|p|seite|pagina|página|strona|sida|side|sivu|sayfa|stranica|oldal)"
+_NUMBER_IN_PATH = re.compile(rf"(.*?)(?:[/_-]({_PAGE_WORD})[/_:,-]?|[/_-]|(?<=index))(\d{{1,6}})(/|\.\w{{2,5}}|)", re.I)
+_PAGE_PARAMETER = re.compile(r".*(page|offset|start|skip|seite|pagina).*|p|pg|pn|from", re.IGNORECASE)
+_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:[0-2]?\d|3[01])"
+_DATE_PATH = re.compile(
+    rf"(.*?[/_-]){_YEAR}((?:[/_-]{_MONTH}(?:[/_-]{_DAY})?|[01]\d(?:[0-3]\d)?)?)(?:/|/index\.\w+|\.\w{{2,5}})?"
+)
+_DATE_PARAMETER = re.compile(
+    rf"(?:m|date|archive|month|ym)={_YEAR}(?:-?[01]\d(?:-?[0-3]\d)?)?|(?:year|y|jahr)={_YEAR}", re.I
+)
+_WORD = re.compile(r"[^\W\d]+")
+_NUMBERING_WORDS = 3  # as in "Page 2 of 9"
+
+
+class Earlier(NamedTuple):
+    """A URL of which another may be a later page."""
+
+    url: str
+    is_called_a_page: bool  # the number follows a word such as `page`
+
+
+class DateShape(NamedTuple):
+    series: str  # what the archives of one blog share
+    is_year_alone: bool  # which an id may be as well
+
+
+def earlier_pages(url: str) -> Iterator[Earlier]:
+    origin = origin_of(url)
+    path, mark, query = target_of(url).partition("?")
+    pairs = query.split("&")
+    for pair in pairs:
+        name, _, value = pair.partition("=")
+        if value.isdigit():
+            rest = "&".join(other for other in pairs if other is not pair)
+            yield Earlier(origin + path + (f"?{rest}" if rest else ""), bool(_PAGE_PARAMETER.fullmatch(name)))
+    if numbered := _NUMBER_IN_PATH.fullmatch(path):
+        stem, word, _, ending = numbered.groups()
+        for first in dict.fromkeys(
+            (f"{stem}/", stem or "/", stem + ending, f"{stem}/index.html", stem.removesuffix("index"))
+        ):
+            if first:
+                yield Earlier(origin + first + mark + query, word is not None)
+
+
+def date_shape(url: str) -> DateShape | None:
+    path, _, query = target_of(url).partition("?")
+    if any(map(_DATE_PARAMETER.fullmatch, query.split("&"))):
+        return DateShape(f"{path}?", is_year_alone=False)
+    dated = None if query else _DATE_PATH.fullmatch(path)
+    return DateShape(dated[1], is_year_alone=not dated[2]) if dated else None
+
+
+def is_same_name(first: str | None, later: str | None) -> bool:
+    """Whether two titles, or two headings, differ by no more than a page's number."""
+    words, later_words = (set(_WORD.findall((name or "").lower())) for name in (first, later))
+    if words == later_words:
+        return True
+    is_numbered = any(map(str.isdigit, later or ""))
+    return is_numbered and words <= later_words and len(later_words - words) <= _NUMBERING_WORDS
