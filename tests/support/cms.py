@@ -1,24 +1,37 @@
 """Real WordPress and MediaWiki on loopback, started by the scripts in the folder NIGHTMAP_SITES."""
 
 import os
+import random
 import re
+import socket
 import sqlite3
 import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import pytest
 
 from tests.support.programs import program
-from tests.support.server import free_port
+
+
+def free_pair_of_ports():
+    """WordPress takes the next port for its database. These lie below the ports that the system hands out."""
+    while True:
+        port = random.randrange(20_000, 32_000, 2)
+        with (
+            suppress(OSError),
+            socket.create_server(("127.0.0.1", port)),
+            socket.create_server(("127.0.0.1", port + 1)),
+        ):
+            return port
 
 
 class Cms:
     script = ""
 
     def __init__(self, folder):
-        self.folder, self.port = folder, free_port()
+        self.folder, self.port = folder, free_pair_of_ports()
         self.url = f"http://127.0.0.1:{self.port}/"
 
     def control(self, *arguments):
@@ -26,14 +39,16 @@ class Cms:
             pytest.skip("NIGHTMAP_SITES is not set")
         program("php")
         command = ["bash", Path(os.environ["NIGHTMAP_SITES"]) / self.script, self.folder, str(self.port), *arguments]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        # A MariaDB that starts deletes the temporary tables that it finds, those of another one too.
+        environment = os.environ | {"TMPDIR": str(self.folder)}
+        return subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
 
     @classmethod
     @contextmanager
     def started(cls, folder):
         site = cls(folder)
-        site.control()
         try:
+            site.control()
             yield site
         finally:
             site.control("stop")

@@ -133,7 +133,9 @@ class Site(ThreadingHTTPServer):
         return [request for request in self.requests if request.path == path]
 
     def paths_asked(self):
-        return {request.path for request in self.requests} - {"/robots.txt", "/sitemap.xml"}
+        """Without those that nightmap asks of any site."""
+        paths = {request.path for request in self.requests if "nightmap-no-such-page" not in request.path}
+        return paths - {"/robots.txt", "/sitemap.xml"}
 
     def add_section(self, folder, count, linked_from="/"):
         """A hub and its pages, linked from another page."""

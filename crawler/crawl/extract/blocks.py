@@ -5,6 +5,7 @@ that text are several times faster than a walk through the tree.
 """
 
 import re
+from collections.abc import Set
 from html import unescape
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -54,13 +55,16 @@ class PageBlocks(NamedTuple):
 
 
 def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> PageBlocks:
-    reader = _BlockReader(resolver)
-    for part in _TITLE_SEPARATOR.split(reader.without_echo(title or "")):
-        reader.add_title(part)
     html = _UNSEEN.sub("", content.inner_html or "").replace("&nbsp;", " ").replace("<br>", " ")
     if "<time" in html:
         html = _TIME.sub("", html)
-    reader.read(_OTHER_TAG.sub("", html))
+    html = _OTHER_TAG.sub("", html)
+    reader = _BlockReader(resolver)
+    reader.read(title, html)
+    # A heading may link to its own page. Among links to other pages, such a link is an entry like the rest.
+    if entry_slots := reader.slots_with_own_link & reader.slots_with_links:
+        reader = _BlockReader(resolver, entry_slots)
+        reader.read(title, html)
     blocks = reader.blocks
     mark_repeated_entries(blocks, reader.led_by_link)
     if len(blocks) > MAX_BLOCKS:
@@ -72,8 +76,11 @@ def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> P
 class _BlockReader:
     """Blocks are lists here, with the fields of a Block: there are many, and their marks may still change."""
 
-    def __init__(self, resolver: Resolver) -> None:
+    def __init__(self, resolver: Resolver, entry_slots: Set[int] = frozenset()) -> None:
         self._resolver = resolver
+        self._entry_slots = entry_slots
+        self.slots_with_own_link: set[int] = set()
+        self.slots_with_links: set[int] = set()
         self._own_target = target_of(resolver.page_url)
         self._echoes = _echoes_of(self._own_target)
         self.blocks: list[list[int]] = []
@@ -82,18 +89,20 @@ class _BlockReader:
         self._open: list[tuple[str, Slot]] = [("main", ROOT_SLOT)]
         self._teaser_depth = 0  # while this many boxes or more are open, blocks belong to a teaser; 0 for none
 
-    def without_echo(self, text: str) -> str:
+    def _without_echo(self, text: str) -> str:
         """An error page may repeat the address that was asked for. With a sign in its place, all of them read alike."""
         for echo in self._echoes:
             text = text.replace(echo, "\x01")
         return text
 
-    def add_title(self, part: str) -> None:
+    def _add_title(self, part: str) -> None:
         if words := part.split():
             text = crc32("".join(words).encode())
             self.blocks.append([TITLE_SLOT, text, text & 0xFFFF, min(len(words), MAX_WORDS), Mark.NAME])
 
-    def read(self, html: str) -> None:
+    def read(self, title: str | None, html: str) -> None:
+        for part in _TITLE_SEPARATOR.split(self._without_echo(title or "")):
+            self._add_title(part)
         pieces = iter(_TAG.split(html))
         text = next(pieces)
         linked_length = 0  # of the part of `text` that is in links
@@ -134,21 +143,26 @@ class _BlockReader:
             return None
         href = written[1]
         if PLAIN_PATH.fullmatch(href):
-            return None if href == self._own_target else href
+            return self._own_link() if href == self._own_target else href
         if href.startswith("#"):
             return None
         url = self._resolver.url(unescape(href))
         if url is None:
             return None
         if url == self._resolver.page_url:
-            return None
+            return None if "#" in href else self._own_link()
         if _TO_COMMENTS.search(href):
             return ""
         return without_tokens(url.removeprefix(self._resolver.site.origin))
 
+    def _own_link(self) -> str | None:
+        slot = self._open[-1][1]
+        self.slots_with_own_link.add(slot.id)
+        return self._own_target if slot.id in self._entry_slots else None
+
     def _add_text(self, text: str, targets: str, linked_length: int, starts_with_link: bool) -> None:
         tag, slot = self._open[-1]
-        words = self.without_echo(text).split()
+        words = self._without_echo(text).split()
         word_count = len(words)
         marks = 0
         if word_count <= _SHORT_WORDS:
@@ -167,6 +181,7 @@ class _BlockReader:
                 marks |= Mark.PRICE
         if linked_length and 2 * linked_length > len(said.decode()):
             marks |= Mark.LINK
+            self.slots_with_links.add(slot.id)
             if tag in _HEADINGS and not self._teaser_depth:
                 self._begin_teaser()
         elif tag == "h1":

@@ -1,6 +1,6 @@
 """Indexing, canonicals, languages and sitemaps."""
 
-import time
+import random
 
 from tests.audit.cases.case import Fault, NearMiss
 from tests.audit.markup import NOINDEX, PAIR, a, canonical, directives, html, img, languages, one, robots
@@ -17,8 +17,10 @@ def source_of(path):
 
 
 def churning(form):
-    """Twelve pages that put the time into `form`."""
-    return {f"/{number}": lambda handler: html(form.format(time.time())) for number in range(12)}
+    """Twelve pages that put new words into `form` for each request."""
+    return {
+        f"/{number}": lambda handler: html(form.format("".join(random.choices("abcdef", k=30)))) for number in range(12)
+    }
 
 
 BOTH = {"/p": 200, "/q": 200}
@@ -80,6 +82,10 @@ CASES = [
     Fault("canonical-chain", one(head=canonical("/q")) | {"/q": html(head=canonical("/"))},
           {"/p": "{site}/q → {site}/"}),
     NearMiss("canonical-chain", one(head=canonical("/q")) | {"/q": html(head=canonical("/q"))}, BOTH),
+
+    Fault("canonical-to-comments", one(head=canonical("/p?cpage=2")) | {"/p?cpage=2": html()},
+          {"/p": "{site}/p?cpage=2"}),
+    NearMiss("canonical-to-comments", one(head=canonical("/p?page=2")) | {"/p?page=2": html()}),
 
     Fault("canonical-outside-head", one(head="<img>" + canonical("/p")), {"/p": "{site}/p"}),
     NearMiss("canonical-outside-head", one(head="<noscript><img></noscript>" + canonical("/p"))),

@@ -21,6 +21,10 @@ def answering(*statuses):
     return lambda: {"/p": in_turn(*(Reply(html(), status) for status in statuses))}
 
 
+def turning_into(text):
+    return lambda: {"/p": in_turn(html("A page that has something of its own to say, in enough words."), html(text))}
+
+
 def refreshing(content):
     return one(head=f'<meta http-equiv="refresh" content="{content}">')
 
@@ -53,6 +57,9 @@ CASES = [
     Fault("soft-404", one(h1="<h1>Oops! That page can’t be found.</h1>"),
           {"/p": 'it answers 200 but says "Oops! That page can’t be found."'}),
     NearMiss("soft-404", one(title="How to handle 404 Not Found errors")),
+
+    Fault("error-page", turning_into(""), {"/p": 'it now shows 1 word under "Heading"'}, nights=2),
+    NearMiss("error-page", turning_into("A shorter text has taken its place."), nights=2),
 
     Fault("empty-page", {"/p": Reply("")}, {"/p": "the body is empty"}),
     NearMiss("empty-page", {"/p": html('<img src="/i_">', h1=""), "/i_": PNG}),

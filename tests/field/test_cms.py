@@ -1,0 +1,103 @@
+"""Real WordPress and MediaWiki, under default settings."""
+
+import os
+import re
+import subprocess
+from html import unescape
+
+import pytest
+
+from crawler.core.dates import epoch
+from tests.support.cms import MediaWiki, WordPress
+from tests.support.job import Job
+
+pytestmark = pytest.mark.timeout(900)
+
+
+@pytest.fixture(scope="module")
+def wordpress(tmp_path_factory):
+    with WordPress.started(tmp_path_factory.mktemp("wordpress")) as site:
+        yield site
+
+
+def night(job):
+    """The paths whose dates it moves."""
+    before = job.lastmods() if job.out.exists() else {}
+    job.command("run", "--no-external")
+    return {path for path, lastmod in job.lastmods().items() if path in before and before[path] != lastmod}
+
+
+def own_sitemap(site, job):
+    def locs(path):
+        return [job.path(unescape(loc)) for loc in re.findall("<loc>(.*?)</loc>", site.get(path).text)]
+
+    index = "wp-sitemap.xml" if site.get("wp-sitemap.xml").text.startswith("<?xml") else "?sitemap=index"
+    return {path for part in locs(index) for path in locs(part[1:])}
+
+
+def posts(site, job):
+    """By path, when each was published and last modified."""
+    code = """foreach (get_posts(["numberposts" => -1]) as $p)
+                  echo get_permalink($p), " ", get_the_date("c", $p), " ", get_the_modified_date("c", $p), "\\n";"""
+    return {job.path(url).lower(): dates for url, *dates in map(str.split, site.php(code).splitlines())}
+
+
+def set_up(site, theme, permalinks):
+    site.php(f'switch_theme("{theme}"); $wp_rewrite->set_permalink_structure("{permalinks}");')
+    site.php("flush_rewrite_rules(false);")
+
+
+@pytest.mark.parametrize("permalinks", ["/%postname%/", ""], ids=["names", "plain"])
+@pytest.mark.parametrize("theme", ["twentytwentyone", "twentytwentytwo", "twentytwentythree"])
+def test_wordpress_is_listed_and_dated_as_it_would_be_by_itself(wordpress, tmp_path, theme, permalinks):
+    set_up(wordpress, theme, permalinks)
+    job = Job(tmp_path, wordpress.url)
+    requests_before = len(wordpress.requests())
+    night(job)
+    requests = len(wordpress.requests()) - requests_before
+    theirs = {path.lower() for path in own_sitemap(wordpress, job)}
+    lastmods = {path.lower(): lastmod for path, lastmod in job.lastmods().items()}
+    reasons = {path.lower(): reason for path, reason in job.reasons().items()}
+    print(f"{requests} requests, {len(lastmods)} listed, {len(theirs)} theirs", sorted(lastmods.keys() - theirs))
+    assert requests <= 650
+    assert {reasons.get(path, "orphan") for path in theirs - lastmods.keys()} <= {"orphan"}
+    assert len(theirs - lastmods.keys()) <= 5
+    assert len(lastmods.keys() - theirs) <= 0.05 * len(theirs)
+    for path, dates in posts(wordpress, job).items():
+        assert epoch(lastmods[path]) in map(epoch, dates), path
+    assert night(job) == set()
+
+
+def test_wordpress_dates_follow_an_edit_and_a_comment_and_not_a_new_theme(wordpress, tmp_path):
+    set_up(wordpress, "twentytwentyone", "/%postname%/")
+    job = Job(tmp_path, wordpress.url)
+    night(job)
+    wordpress.php("""$p = get_page_by_path("post-149", OBJECT, "post");
+        wp_update_post(["ID" => $p->ID, "post_content" => $p->post_content . "<p>One more line.</p>"]);
+        wp_insert_comment(["comment_post_ID" => get_page_by_path("post-147", OBJECT, "post")->ID,
+                           "comment_author" => "Cy", "comment_content" => "Thanks", "comment_approved" => 1]);""")
+    assert night(job) == {"/post-149/", "/post-147/"}
+    post_paths = posts(wordpress, job).keys()
+    for theme in ("twentytwentytwo", "twentytwentythree"):
+        set_up(wordpress, theme, "/%postname%/")
+        before = job.lastmods()
+        job.command("run", "--no-external", "--force")
+        moved = {path for path, lastmod in job.lastmods().items() if before.get(path, lastmod) != lastmod}
+        print(theme, len(moved), sorted(moved))
+        assert len(moved & post_paths) < 0.05 * len(post_paths)
+
+
+def test_mediawiki_lists_its_linked_articles_and_dates_an_edit(tmp_path):
+    with MediaWiki.started(tmp_path / "site") as site:
+        job = Job(tmp_path / "job", site.url)
+        night(job)
+        names = ["Main_Page", "Talk:Plant_1", *(f"Plant_{n}" for n in range(1, 26))]
+        names += [f"Category:Group_{n}" for n in range(3)]
+        assert job.listed() == {f"/index.php/{name}" for name in names}
+        print(job.lastmods())
+        assert night(job) == set()
+        text = (site.folder / "pages" / "Plant 7.txt").read_text().replace("Revision", "Version")
+        environment = os.environ | {"MW_CONFIG_FILE": str(site.folder / "LocalSettings.php")}
+        edit = ["php", "/usr/share/mediawiki/maintenance/edit.php", "-u", "Admin", "Plant 7"]
+        subprocess.run(edit, input=text, text=True, env=environment, check=True)
+        assert night(job) == {"/index.php/Plant_7"}

@@ -1,0 +1,216 @@
+"""A date moves for a page's own content, and for nothing that its site does around it."""
+
+import random
+
+import pytest
+
+from tests.support.articles import article, articles, framed, moved, prose, teaser
+
+COUNT = 30
+ALL = {f"/a/{number}" for number in range(COUNT)}
+
+
+def relative_date(night, number):
+    days = night + number
+    return f"<p>Posted {['today', 'yesterday'][days] if days < 2 else f'{days} days ago'}</p>"
+
+
+def relative_date_in_german(night, number):
+    return f"<div class=meta>Anna, vor {night + number + 2} Tagen</div>"
+
+
+def counter(night, number):
+    return f"<span class=views>{990 + night * (number + 3):,} views</span>"
+
+
+def counter_in_finnish(night, number):
+    return f"<p>Luettu {95 + night * (number % 3)} kertaa</p>"
+
+
+def related_links(night, number):
+    others = random.Random(f"{night} {number}").sample(range(COUNT), 3)
+    return "<h3>Related</h3><ul>" + "".join(f'<li><a href="/a/{n}">Article {n}</a></li>' for n in others) + "</ul>"
+
+
+def related_teasers(night, number):
+    return "".join(teaser(other, "h3") for other in random.Random(f"{night} {number}").sample(range(COUNT), 3))
+
+
+def related_products(night, number):
+    others = random.Random(f"{night} {number}").sample(range(COUNT), 3)
+    card = '<div class=card><img src="/{0}.png"><a href="/a/{0}">Thing {0}</a><p class=price>£{0}.99</p></div>'
+    return "".join(map(card.format, others))
+
+
+def offer_of_the_day(night, number):
+    return f"<p>Offer of the day: {prose(night, 12)} Only £{night + 3}.99</p>"
+
+
+def an_offer_for_each_page(night, number):
+    return f"<p>Our tip: {prose((night, number, 'tip'), 14)}</p>"
+
+
+@pytest.fixture
+def night(site, job, clock):
+    """Serve these pages a day later, and give the paths whose dates move."""
+
+    def run(pages, **options):
+        clock(days=1)
+        site.pages = pages
+        if not job.out.exists():
+            job.run(**options)
+            return set()
+        return moved(job, **options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("noise", "quiet_from"),
+    [
+        (relative_date, 2),
+        (relative_date_in_german, 2),
+        (counter, 2),
+        (counter_in_finnish, 2),
+        (offer_of_the_day, 2),
+        (related_links, 3),
+        (related_teasers, 3),
+        (related_products, 3),
+        (an_offer_for_each_page, 3),
+    ],
+)
+def test_noise_moves_no_date_and_hides_no_edit(night, noise, quiet_from):
+    for nth in range(1, 5):
+        dates = night(articles(COUNT, lambda number, nth=nth: noise(nth - 1, number)))
+        assert nth < quiet_from or dates == set()
+    pages = articles(COUNT, lambda number: noise(4, number))
+    pages["/a/7"] = article(7, noise(4, 7), edit=" Not")
+    assert night(pages) == {"/a/7"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "told"),
+    [
+        ("<p class=price>£19.99</p>", "<p class=price>£24.99</p>", "a price changed in main > p.price"),
+        ('<figure><img src="/1.png"></figure>', '<figure><img src="/2.png"></figure>', "an image changed in"),
+        ("<table><tr><td>Weight</td><td>3 kg", "<table><tr><td>Weight</td><td>4 kg", "text changed in table > tr > td"),
+        ('<p><a href="/a/1">See</a></p>', '<p><a href="/a/2">See</a></p>', "a link changed in main > p"),
+        ("", "<div class=comment><p>Thank you!</p></div>", "text was added in main > div.comment > p"),
+    ],
+)
+def test_explain_says_what_moved_a_date_and_where(night, job, before, after, told):
+    pages = articles(COUNT, lambda _: before)
+    night(pages)
+    assert night(pages | {"/a/3": article(3, after)}) == {"/a/3"}
+    assert f"moved when {told}" in job.command("explain", "/a/3").stdout
+
+
+def test_a_new_title_is_an_edit_and_a_new_name_of_the_site_is_none(night):
+    pages = articles(COUNT)
+    night(pages)
+    pages = {path: html.replace("| Garden", "| The Garden") for path, html in pages.items()}
+    pages["/a/3"] = pages["/a/3"].replace("<title>Article", "<title>Essay")
+    assert night(pages) == {"/a/3"}
+
+
+def test_a_price_that_changes_on_every_page_moves_them_all(night):
+    night(articles(COUNT, lambda _: "<p>£9.99</p>"))
+    for price in ("£10.99", "£11.99", "£12.99"):
+        assert night(articles(COUNT, lambda _, price=price: f"<p>{price}</p>")) == ALL
+
+
+def test_a_box_added_to_every_page_moves_none(night):
+    night(articles(COUNT))
+    assert night(articles(COUNT, lambda _: f"<div class=newsletter><p>{prose('box')}</p></div>")) == set()
+    assert night(articles(COUNT)) == set()
+
+
+def test_a_site_that_is_rewritten_every_night_moves_every_night(night):
+    for nth in range(4):
+        pages = articles(COUNT) | {path: framed(path, f"<p>{prose((path, nth), 120)}</p>") for path in ALL}
+        assert night(pages) == (ALL if nth else set())
+
+
+def test_a_new_entry_moves_its_list(night):
+    def blog(count):
+        return articles(count) | {"/": framed("Home", "".join(map(teaser, reversed(range(count)))))}
+
+    night(blog(COUNT))
+    for more in range(1, 4):
+        assert night(blog(COUNT + more)) == {"/"}
+
+
+def test_no_edit_is_lost_where_archives_show_whole_posts(night):
+    def blog(edit):
+        pages = articles(COUNT) | {"/a/3": article(3, edit=edit)}
+        body = pages["/a/3"].partition("</h1>")[2].partition("</main>")[0]
+        whole = f'<article><h2><a href="/a/3">Article 3</a></h2>{body}</article>'
+        pages |= {f"/tag/{name}": framed(name, whole) for name in "abcdefgh"}
+        pages["/"] = pages["/"].replace("</ul>", "".join(f'<a href="/tag/{name}">{name}</a>' for name in "abcdefgh"))
+        return pages
+
+    night(blog(""))
+    assert night(blog(" More")) == {"/a/3", *(f"/tag/{name}" for name in "abcdefgh")}
+
+
+def test_no_edit_is_lost_where_translations_share_their_text(night):
+    def manual(edited):
+        pages = {
+            f"/{language}/{number}": article(number, f"<p>{language}</p>", edit=" New" if number in edited else "")
+            for language in ("en", "de", "fr", "ja", "ko")
+            for number in range(8)
+        }
+        return pages | {"/": framed("Home", "".join(f'<a href="{path}">{path}</a>' for path in pages))}
+
+    night(manual([]))
+    assert len(night(manual([1, 2, 3, 4, 5, 6, 7]))) == 35
+
+
+def test_a_streamed_page_is_read_as_its_scripts_would_show_it(night, job):
+    def streamed(text):
+        place = '<!--$?--><template id="B:0"></template><p>Loading…</p><!--/$-->'
+        rest = f'<div hidden id="S:0"><h1>Late</h1><p>{text}</p></div><script>$RC("B:0","S:0")</script></body>'
+        return {"/": framed("Late", place).replace("</body>", rest)}
+
+    night(streamed(prose(1, 100)))
+    assert job.query("SELECT words FROM pages WHERE listed") == [(101,)]
+    assert night(streamed(prose(2, 100))) == {"/"}
+
+
+def test_keep_dates_accepts_the_content_and_moves_none(night, site, job):
+    night(articles(COUNT, head='<meta property="article:modified_time" content="2024-01-01">'))
+    rewritten = articles(COUNT, lambda number: f"<p>{prose((number, 'new'))}</p>")
+    assert night(rewritten, keep_dates=True) == set()
+    assert night(rewritten) == set()
+    site.pages = articles(COUNT)
+    job.command("run", "--dry-run")
+    job.command("publish", "--keep-dates")
+    assert night(articles(COUNT)) == set()
+    assert set(job.lastmods().values()) == {"2024-01-01"}
+
+
+OWN = '<time datetime="2024-03-04">4 March</time>'
+OTHER = '<time datetime="2025-05-06">6 May</time>'
+
+
+@pytest.mark.parametrize(
+    ("extra", "lastmod"),
+    [
+        (f"<p>By Anna, {OWN}</p>", "2024-03-04"),
+        (
+            '<time class=published datetime="2020-01-01"></time><time class=updated datetime="2024-03-04"></time>',
+            "2024-03-04",
+        ),
+        ('<span itemprop=datePublished content="2024-03-04"></span>', "2024-03-04"),
+        ('<abbr class=published title="2024-03-04">March</abbr>', "2024-03-04"),
+        ('<script type="application/ld+json">{"@type":"Article","datePublished":"2024-03-04"}</script>', "2024-03-04"),
+        (f"<p>{OWN}</p><ol class=comment-list><li>{OTHER}</li></ol>", "2024-03-04"),
+        (f"<div id=comments><p>{OTHER}</p></div>", None),
+        (f'<article><h2><a href="/a/1">Another</a></h2>{OTHER}</article>', None),
+        (f"<p>{prose(1)} We meet on {OTHER}.</p>", None),
+    ],
+)
+def test_the_date_on_first_sight_is_the_pages_own(site, job, extra, lastmod):
+    site.pages = articles(2) | {"/a/0": article(0, extra)}
+    job.run()
+    assert job.lastmods()["/a/0"] == lastmod

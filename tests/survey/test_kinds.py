@@ -1,0 +1,118 @@
+"""What deserves listing."""
+
+import itertools
+
+import pytest
+
+from tests.support.articles import article, articles, framed, prose, teaser
+from tests.support.server import Reply, page, redirect
+
+NOINDEX = '<meta name=robots content="noindex">'
+
+
+def entries(title, first):
+    return framed(title, f"<h1>{title}</h1>" + "".join(map(teaser, range(first, first + 3))))
+
+
+def chapter(title, seed, head=""):
+    return framed(title, f"<h1>{title}</h1><p>{prose(seed, 90)}</p>", head)
+
+
+LEFT_OUT = {
+    "/tag/roses/page/2/": ("pagination", entries("Roses", 3)),
+    "/tag/roses/?page=3": ("pagination", entries("Roses", 6)),
+    "/tag/roses/?sivu=3": ("pagination", entries("Roses", 6)),
+    "/2024/05/": ("date-archive", entries("May 2024", 0)),
+    "/?m=202405": ("date-archive", entries("May 2024", 0)),
+    "/a/1/photo/": ("attachment", chapter("photo", 1).replace("<body>", '<body class="attachment single">')),
+    "/a/1/comment-page-2/": ("comment-page", article(1)),
+    "/?s=rose": ("search-results", entries("Search results for rose", 0)),
+    "/login": ("utility-view", framed("Log in", "<form><input type=password></form>")),
+    "/a/1?print=1": ("utility-view", article(1)),
+    "/a/1/print": ("utility-view", article(1)),
+    "/a/1?action=edit": ("utility-view", article(1)),
+}
+KEPT = {
+    "/tag/roses/": entries("Roses", 0),
+    "/author/anna/": entries("Anna", 3),
+    "/guide/": chapter("Guide", 1),
+    "/guide/2/": chapter("Guide", 2),
+    "/guide/?page=3": chapter("Guide", 3),
+    "/guide/print": chapter("Printing", 4),
+    "/book/1": chapter("One", 5, '<link rel=next href="/book/2">'),
+    "/book/2": chapter("Two", 6, '<link rel=prev href="/book/1">'),
+    "/2024/06/01/": chapter("A day of a diary", 7),
+    "/?q=about": chapter("About us", 8),
+    "/docs/login": chapter("How to log in", 9),
+}
+
+
+@pytest.fixture
+def blog(site):
+    site.pages = articles(9) | KEPT | {path: html for path, (_, html) in LEFT_OUT.items()}
+    site.pages["/"] = page(*site.pages)
+
+
+def test_each_kind_is_left_out_for_its_reason_and_the_first_run_says_so(blog, job):
+    said = job.command("run").stdout
+    assert job.reasons() == {path: reason for path, (reason, _) in LEFT_OUT.items()}
+    assert "Left out 4 utility-view, 3 pagination, 2 date-archive" in said
+    assert "/2024/05/" in {job.path(finding["url"]) for finding in job.report()["findings"]}
+
+
+def test_always_list_takes_patterns_and_kinds_and_overrides_no_refusal(blog, site, job):
+    site.pages["/a/1?print=1"] = article(1, head=NOINDEX)
+    job.set(sitemap__always_list=["pagination", "/a/1"], sitemap__exclude=["*sivu"]).run()
+    reasons = job.reasons()
+    assert reasons["/a/1?print=1"] == "noindex"
+    assert reasons["/tag/roses/?sivu=3"] == "sitemap-excluded"
+    assert job.listed() >= {"/tag/roses/page/2/", "/tag/roses/?page=3", "/a/1/photo/", "/a/1/print"}
+
+
+def test_an_unknown_kind_is_refused_with_the_known_ones(job):
+    assert "date-archive" in job.set(sitemap__always_list=["archives"]).command("run", code=2).stderr
+
+
+def test_a_page_whose_canonical_is_its_own_comment_page_is_listed_and_reported(site, job):
+    html = article(1, head=f'<link rel=canonical href="{site.url}post/comment-page-3/#comments">')
+    site.pages = {"/": page("/post/"), "/post/": html, "/post/comment-page-3/": html}
+    assert job.run().top_rules["canonical-to-comments"].total == 1
+    assert job.listed() == {"/", "/post/"}
+
+
+def test_a_redirect_to_a_random_page_makes_nothing_listed(site, job):
+    targets = itertools.cycle(["/lonely", "/lonelier"])
+    site.pages = {"/": page("/surprise", "/steady"), "/steady": redirect("/target", 302)}
+    site.pages |= {path: page(text=path) for path in ("/lonely", "/lonelier", "/target")}
+    site.pages["/surprise"] = lambda _: redirect(next(targets), 302)
+    job.run()
+    assert job.listed() == {"/", "/target"}
+    job.run("unchanged")
+
+
+def test_a_shape_that_is_always_noindex_is_sampled(site, job):
+    site.pages = articles(300, lambda number: f'<a href="/signin?back={number}">Log in</a>')
+    site.intercept = lambda handler: handler.path.startswith("/signin") and page(head=NOINDEX)
+    job.set(crawl__delay=0.002).run()
+    assert len(job.listed()) == 301
+    assert sum(request.path.startswith("/signin") for request in site.requests) < 100
+    assert set(job.reasons().values()) == {"noindex", "sampled-out"}
+
+
+def test_a_shape_with_one_listed_url_is_crawled_whole(site, job):
+    paths = [f"/index.php?id={number}" for number in range(200)]
+    site.pages = {path: page(title=path, text=path, head=NOINDEX) for path in paths} | {"/": page(*paths)}
+    site.pages[paths[150]] = page(text="The one")
+    job.run()
+    assert job.listed() == {"/", paths[150]}
+    assert "sampled-out" not in job.reasons().values()
+
+
+def test_a_url_that_the_sites_sitemap_names_is_never_sampled_out(site, job):
+    paths = [f"/view?a=1&b={number}" for number in range(200)]
+    site.pages = dict.fromkeys(paths, page(head=NOINDEX)) | {"/": page(*paths), paths[190]: page(text="The one")}
+    loc = site.origin + paths[190].replace("&", "&amp;")
+    urlset = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>{loc}</loc></url></urlset>'
+    site.pages["/sitemap.xml"] = Reply(urlset, type="application/xml")
+    job.set(crawl__delay=0.002).run()
+    assert job.listed() == {"/", paths[190]}
