@@ -7,7 +7,7 @@ from crawler.core.records import Reason, Role, Visit
 from crawler.store.tasks import Task
 
 BARREN_IN_A_ROW = 20
-ONE_IN = 25  # of the rest are still fetched, the same ones each night
+ONE_IN = 100  # of the rest are still fetched, the same ones each night
 _MAX_SHAPES = 10_000
 _ACTION_PARAMETERS = ("action", "do", "task", "mode", "view")
 

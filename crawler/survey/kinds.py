@@ -115,5 +115,5 @@ def only_leads_elsewhere(blocks: list[Block], shared_forms: Set[int]) -> bool:
     """Whether a page has nothing to say but its teasers, and what the others of its series say too."""
     own = [block for block in blocks if block.is_own and block.form not in shared_forms]
     leading = [block for block in blocks if block.marks & (Mark.LINK | Mark.TEASER)]
-    has_prose = any(block.weight >= PROSE_WORDS for block in own) or weight_of(own) > _MOST_LABEL_WORDS
+    has_prose = any(block.words >= PROSE_WORDS for block in own) or weight_of(own) > _MOST_LABEL_WORDS
     return not has_prose and weight_of(leading) > weight_of(own)

@@ -58,7 +58,6 @@ def test_wordpress_is_listed_and_dated_as_it_would_be_by_itself(wordpress, tmp_p
     theirs = {path.lower() for path in own_sitemap(wordpress, job)}
     lastmods = {path.lower(): lastmod for path, lastmod in job.lastmods().items()}
     reasons = {path.lower(): reason for path, reason in job.reasons().items()}
-    print(f"{requests} requests, {len(lastmods)} listed, {len(theirs)} theirs", sorted(lastmods.keys() - theirs))
     assert requests <= 650
     assert {reasons.get(path, "orphan") for path in theirs - lastmods.keys()} <= {"orphan"}
     assert len(theirs - lastmods.keys()) <= 5
@@ -83,7 +82,6 @@ def test_wordpress_dates_follow_an_edit_and_a_comment_and_not_a_new_theme(wordpr
         before = job.lastmods()
         job.command("run", "--no-external", "--force")
         moved = {path for path, lastmod in job.lastmods().items() if before.get(path, lastmod) != lastmod}
-        print(theme, len(moved), sorted(moved))
         assert len(moved & post_paths) < 0.05 * len(post_paths)
 
 
@@ -94,7 +92,6 @@ def test_mediawiki_lists_its_linked_articles_and_dates_an_edit(tmp_path):
         names = ["Main_Page", "Talk:Plant_1", *(f"Plant_{n}" for n in range(1, 26))]
         names += [f"Category:Group_{n}" for n in range(3)]
         assert job.listed() == {f"/index.php/{name}" for name in names}
-        print(job.lastmods())
         assert night(job) == set()
         text = (site.folder / "pages" / "Plant 7.txt").read_text().replace("Revision", "Version")
         environment = os.environ | {"MW_CONFIG_FILE": str(site.folder / "LocalSettings.php")}

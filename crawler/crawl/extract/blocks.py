@@ -46,6 +46,7 @@ _SHORT_WORDS = 25  # a longer block is prose, whatever phrases it holds
 _DIGITS = b"0123456789"
 _DIGITS_AND_SEPARATORS = _DIGITS + b".,"
 _SHORTEST_ECHO = 4
+_MOST_BEFORE_A_HEADING = 3
 
 
 class PageBlocks(NamedTuple):
@@ -87,6 +88,7 @@ class _BlockReader:
         self.led_by_link: list[int] = []  # the places of the blocks that start with a link
         self.slot_names: dict[int, str] = {}
         self._open: list[tuple[str, Slot]] = [("main", ROOT_SLOT)]
+        self._entry_start = 0  # the place of the first block of the article or item that began last
         self._teaser_depth = 0  # while this many boxes or more are open, blocks belong to a teaser; 0 for none
 
     def _without_echo(self, text: str) -> str:
@@ -121,6 +123,8 @@ class _BlockReader:
                 if tag in _MEDIA:
                     self._add_media(tag, attributes)
                 elif not is_end:
+                    if tag in _ENTRIES:
+                        self._entry_start = len(self.blocks)
                     self._open.append((tag, slot_within(self._open[-1][1].steps, tag, attributes)))
                 elif len(self._open) > 1:
                     self._open.pop()
@@ -197,6 +201,9 @@ class _BlockReader:
         """A heading that leads to another page starts an entry. That ends with its article or item, if it has one."""
         depths = [depth for depth, (tag, _) in enumerate(self._open, 1) if tag in _ENTRIES]
         self._teaser_depth = depths[-1] if depths else 1
+        if depths and len(self.blocks) - self._entry_start <= _MOST_BEFORE_A_HEADING:
+            for block in self.blocks[self._entry_start :]:  # such as its picture and its category
+                block[-1] |= Mark.TEASER
 
     def _add_media(self, tag: str, attributes: str) -> None:
         if name := media_name(attributes, self._resolver):
