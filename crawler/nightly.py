@@ -24,6 +24,7 @@ from crawler.jobs.examine import examine
 from crawler.jobs.gather import Gathered, GatherOptions, gather
 from crawler.jobs.journal import Audited, Journal, Recalled
 from crawler.jobs.report import check_report_settings, reporting_failure, write_report
+from crawler.jobs.state_folder import rename_after_move
 from crawler.jobs.supervise import Supervisor, recording_refusal
 from crawler.listing.decide import accept_errors, decide
 from crawler.notify import Occasion, watched
@@ -104,6 +105,8 @@ def _checked_night(
             raise UsageError("crawl.enabled is false, and there is no source.", "Add a [[source]], or turn it on.")
         check_report_settings(settings)
         night = _Night(options, baseline, open_web_root(settings), approval)
+        if not approval.dry_run:
+            rename_after_move(settings)
     return Supervisor(settings, RunKind.RUN).run(partial(_night, night))
 
 

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 import time_machine
 import trustme
+from aiohttp import ThreadedResolver
 from lxml import etree
 
 from tests.support.job import Job, xml_of
@@ -43,6 +44,13 @@ def site(new_site):
 @pytest.fixture
 def job(site, tmp_path):
     return Job(tmp_path / "job", site.url)
+
+
+@pytest.fixture
+def every_name_is_loopback(monkeypatch):
+    """For jobs in this process. No name is looked up."""
+    resolve = ThreadedResolver.resolve
+    monkeypatch.setattr(ThreadedResolver, "resolve", lambda self, _, *rest: resolve(self, "127.0.0.1", *rest))
 
 
 @pytest.fixture

@@ -45,6 +45,7 @@ def hold_credentials(headers: Iterable[str]) -> bool:
 class SiteSettings(Table):
     url: Url | None = None
     public_url: Url | None = None
+    previous_url: Url | None = None
     folder: Path | None = None
     start_urls: list[str] = []
     state_dir: Path | None = None

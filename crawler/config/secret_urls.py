@@ -8,7 +8,7 @@ from crawler.config.variables import VARIABLE, expand
 from crawler.core.url_secrets import UrlSecrets, is_named_secret, is_unlike_a_page, may_be_secret, split_query
 from crawler.core.urls import resolve, target_of
 
-_URL_KEYS = ("site.url", "site.start_urls", "site.public_url", "publish.url", "gate.must_keep")
+_URL_KEYS = ("site.url", "site.start_urls", "site.public_url", "site.previous_url", "publish.url", "gate.must_keep")
 _SAFE_IN_A_VALUE = "%+/=:@,;!$*()"
 
 

@@ -1,5 +1,6 @@
 """All the settings of one site, the checks that span tables, and what follows from them."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable
@@ -26,10 +27,16 @@ from crawler.config.model import (
     part_name,
 )
 from crawler.config.sources import SourceSettings
-from crawler.core.urls import Site, is_web, resolve
+from crawler.core.files import BACKUPS, STORE_FILE
+from crawler.core.urls import Site, folder_of, is_web, resolve, same_site, target_of
 from crawler.errors import UsageError
 
 STATE_FOLDERS = ".nightmap"
+
+
+def _with_other_www(folder: Path) -> Path:
+    name = folder.name
+    return folder.with_name(name.removeprefix("www.") if name.startswith("www.") else f"www.{name}")
 
 
 class Addresses(Protocol):
@@ -80,6 +87,15 @@ class Settings(Table):
             for text in self.gate.must_keep:
                 if not is_web(resolve(site.root, text) or ""):
                     raise ValueError(f'gate.must_keep: "{text}" is neither a path such as /pricing nor a full URL')
+        return self
+
+    @model_validator(mode="after")
+    def _previous_url_is_apart(self) -> Self:
+        site = self.as_site() if self.site.url else None
+        if site and site.previous_root and same_site(site.root, site.previous_root):
+            shorter, longer = sorted(map(target_of, (site.root, site.previous_root)), key=len)
+            if longer != shorter and longer.startswith(shorter):
+                raise ValueError("site.previous_url: a move into or out of the site's own folder is not followed")
         return self
 
     @model_validator(mode="after")
@@ -143,16 +159,31 @@ class Settings(Table):
             drop_params=tuple(self.crawl.drop_params),
             keep_params=None if keep is None else tuple(keep),
             is_folder=bool(self.site.folder),
+            previous_root=folder_of(self.site.previous_url) if self.site.previous_url else None,
         )
 
     @property
     def state_dir(self) -> Path:
+        """A site that has moved goes on with the folder of its earlier address."""
         if self.site.state_dir:
             return self.site.state_dir
-        host_and_path = self.as_site().local_root.partition("//")[2]
-        name = re.sub(r"[^A-Za-z0-9.-]+", "_", host_and_path).strip("_")
+        own = self.default_state_dir
+        folders = [own, _with_other_www(own)]
+        if previous_root := self.as_site().previous_root:
+            previous = self._state_dir_for(previous_root)
+            folders += [previous, _with_other_www(previous)]
+        have_published = [folder for folder in folders if os.path.isdir(folder / BACKUPS)]  # noqa: PTH112
+        have_run = [folder for folder in folders if os.path.isfile(folder / STORE_FILE)]  # noqa: PTH113  (never raise)
+        return (have_published or have_run or folders)[0]
+
+    @property
+    def default_state_dir(self) -> Path:
         if self.site.folder and self.site.url == UNNAMED_SITE:
-            name = f"folder_{self.site.folder.name}"
+            return self.home / STATE_FOLDERS / f"folder_{self.site.folder.name}"[:200]
+        return self._state_dir_for(self.as_site().local_root)
+
+    def _state_dir_for(self, root: str) -> Path:
+        name = re.sub(r"[^A-Za-z0-9.-]+", "_", root.partition("//")[2]).strip("_")
         return self.home / STATE_FOLDERS / name[:200]
 
     def files_url(self, site: Site) -> str:

@@ -9,6 +9,10 @@ from typing import BinaryIO
 
 from crawler.errors import UsageError
 
+# In a state folder. The settings find a moved site's folder by them.
+STORE_FILE = "nightmap.db"
+BACKUPS = "backups"
+
 
 @contextmanager
 def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:

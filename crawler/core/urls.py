@@ -152,6 +152,7 @@ class Site:
     drop_params: tuple[str, ...] = ()
     keep_params: tuple[str, ...] | None = None
     is_folder: bool = False  # a build, which is no copy of the rest of the public origin
+    previous_root: str | None = None  # site.previous_url
 
     @cached_property
     def key(self) -> str:

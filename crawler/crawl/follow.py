@@ -7,6 +7,7 @@ from crawler.crawl import diagnosis, login, not_found, second_look
 from crawler.crawl.engine import Stop
 from crawler.crawl.health import SiteMovedError, StartFailedError
 from crawler.crawl.job import Crawler, FetchRound
+from crawler.crawl.move import check_start_stays, find_move, follow_move
 from crawler.crawl.plan import CrawlPlan, find_unfinished, make_plan
 from crawler.crawl.recorder import Seed
 from crawler.errors import NightmapError
@@ -64,8 +65,9 @@ def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
     for _ in range(_MAX_MOVES + 1):
         crawler.http.client.move_home(site.url)
         plan = make_plan(db, settings, crawler.request, crawler.http, site, unfinished)
-        plan = replace(plan, stand_ins=second_look.known_at_start(db, crawler, plan))
         try:
+            plan = _with_move_followed(db, crawler, plan)
+            plan = replace(plan, stand_ins=second_look.known_at_start(db, crawler, plan))
             return plan, _fetch_from_starts(db, crawler, plan)
         except SiteMovedError as moved:
             _abandon(db, plan)
@@ -78,6 +80,14 @@ def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
                 "Check the address and the site.",
             ) from None
     raise NightmapError(f"{settings.site.url} redirects between its origins without end.", "Mend the redirects.")
+
+
+def _with_move_followed(db: Store, crawler: Crawler, plan: CrawlPlan) -> CrawlPlan:
+    move = None if crawler.request.only or plan.is_resumed else find_move(db, plan.site)
+    if not move:
+        return plan
+    check_start_stays(crawler, plan)
+    return replace(plan, history_warnings=[*plan.history_warnings, follow_move(db, move, plan.crawl)])
 
 
 def _fetch_from_starts(db: Store, crawler: Crawler, plan: CrawlPlan) -> FetchRound:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from crawler.core.moves import current_url
 from crawler.core.records import CrawlKind, LinkKind, Reason, Role
 from crawler.core.robots import TOKEN
 from crawler.core.urls import PLAIN_PATH, Site, is_web, resolve, target_of
@@ -16,7 +17,7 @@ from crawler.crawl.scope import Decision
 from crawler.errors import NightmapError
 from crawler.reader import Kind, Reader
 from crawler.reader.opener import CrawlOpener
-from crawler.sitemap.write import mark
+from crawler.sitemap.write import is_marked_for
 from crawler.store import visits
 from crawler.store.db import Store
 from crawler.store.named_urls import NamedUrls, open_named_urls
@@ -107,6 +108,7 @@ class _SiteSitemaps:
         self._settings = crawler.settings
         self._site = plan.site
         self._robots = plan.robots
+        self._is_run = plan.crawl.kind is CrawlKind.RUN
         self._reader = Reader(plan.site.root, crawler.settings)
         self._reader.opener = CrawlOpener(crawler.settings, crawler.http, plan.site, plan.pace.delay_seconds)
         self.owner: Owner | None = None  # "ours" only if nightmap wrote every one that lists a page of the site
@@ -126,20 +128,26 @@ class _SiteSitemaps:
         site = self._site
         secrets = self._settings.crawl.url_secrets
         count = 0
-        for sitemap in self._reader.of_site(site.root, self._robots.sitemaps, self._usual_paths()):
+        named = [self._current(url) for url in self._robots.sitemaps]
+        for sitemap in self._reader.of_site(site.root, named, self._usual_paths()):
             if sitemap.kind is Kind.INDEX:
+                sitemap.rename_children(self._current)
                 continue
-            owner: Owner = "ours" if mark(site.root) in sitemap.stream.comments else "theirs"
+            owner: Owner = "ours" if is_marked_for(sitemap.stream.comments, site) else "theirs"
             for entry in sitemap.entries():
                 count += 1
                 if count > MAX_URLS:
                     raise NightmapError(f"they hold more than {MAX_URLS:,} URLs")
                 # A packed sitemap may repeat a secret where the client cannot see it.
                 loc = secrets.removed_from_text(entry.loc) if secrets else entry.loc
-                if url := _in_scope(site, loc):
+                if url := _in_scope(site, current_url(site, loc) if owner == "ours" else self._current(loc)):
                     if self.owner != "theirs":
                         self.owner = owner
                     yield url
+
+    def _current(self, url: str) -> str:
+        """A run is about to mend what still names an earlier address of the site. An audit judges it as it stands."""
+        return current_url(self._site, url) if self._is_run else url
 
     def _usual_paths(self) -> tuple[str, ...]:
         site = self._site

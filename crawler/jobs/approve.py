@@ -11,6 +11,8 @@ from crawler.store.runs import StoredRun
 def run_to_publish(db: Store, settings: Settings, number: int | None, force: bool) -> StoredRun:
     stored = runs.find_run(db, number, RunKind.RUN)
     run = stored.run
+    if stored.crawl.notes.moved_from:
+        raise UsageError(f"Run {run.id} was crawled at {stored.crawl.notes.moved_from}.", "Run `nightmap run` again.")
     if settings.site.public_url != stored.crawl.public_url:
         raise UsageError(f"Run {run.id} was crawled with another site.public_url.", "Run `nightmap run` again.")
     if force and run.outcome == "held":

@@ -11,6 +11,7 @@ from crawler.crawl import few_pages
 from crawler.crawl.few_pages import Obstacle
 from crawler.crawl.follow import FollowedLinks, follow_links
 from crawler.crawl.job import open_crawler
+from crawler.crawl.move import find_move, follow_move
 from crawler.crawl.orphans import OrphanCheck, check_orphans
 from crawler.crawl.plan import CrawlRequest, begin_crawl
 from crawler.sources import Source
@@ -58,8 +59,11 @@ def _sources_alone(db: Store, settings: Settings, request: CrawlRequest, options
     """Such a crawl is never complete: it says nothing of the pages, for a later one to be compared with."""
     site = settings.as_site()
     crawl = begin_crawl(db, settings, request, site)
+    move = find_move(db, site)
+    warnings = [follow_move(db, move, crawl)] if move else []
     sources = _read_sources(db, crawl, site, options)
-    crawl = replace(crawl, is_open=False, notes=Notes(incomplete=sources.failures, warnings=sources.warnings))
+    notes = Notes(incomplete=sources.failures, warnings=warnings + sources.warnings)
+    crawl = replace(crawl, is_open=False, notes=notes)
     save_crawl(db, crawl)
     return Gathered(crawl, fetched=0, not_modified=0)
 

@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from crawler.core.dates import epoch
-from crawler.core.urls import origin_of
+from crawler.core.files import BACKUPS
 from crawler.http import BlockingClient
 from crawler.listing.dates import MIN_AGE_DAYS
 from crawler.publish.destination import Destination
 from crawler.publish.read_back import clean_date, content_digest, entries_in, parts_named, place_of
 from crawler.publish.web_root import LocalFolder
 from crawler.sitemap.stream import MAX_READ_BYTES, Kind
-from crawler.store import dates, published
-from crawler.store.db import BACKUPS
+from crawler.store import published
 from crawler.store.published import FoundEntry, Published
 from crawler.store.releases import File, Release, digest
 
@@ -41,14 +40,13 @@ def find_live_set(destination: Destination, now: float) -> LiveSet:
         live = LiveSet(release.files, release) if release else LiveSet(_take_over_any(destination, now))
     except _UnreadableError as error:
         live = LiveSet([], unreadable=str(error))
-    _follow_move(destination)
     return live
 
 
 def _is_overtaken(release: Release, destination: Destination) -> bool:
     """Whether our files in the web root are truer than the last release: that went elsewhere, or they came later."""
     index = destination.web_root.read(destination.settings.sitemap.index)
-    named = parts_named(index, destination.site.root)
+    named = parts_named(index, destination.site)
     if not index or not named or digest(index) == release.index.digest:
         return False
     if release.location != str(destination.web_root):
@@ -61,16 +59,9 @@ def _latest(lastmods: Iterable[str | None]) -> float:
     return max(epoch(lastmod) or 0 for lastmod in lastmods)
 
 
-def _follow_move(destination: Destination) -> None:
-    """When a site moves to another origin, as from http to https, each page takes its date along."""
-    loc = published.any_loc(destination.db)
-    if loc and origin_of(loc) != destination.site.origin:
-        dates.carry_over(destination.db, origin_of(loc), destination.site.origin)
-
-
 def _take_over_any(destination: Destination, now: float) -> list[File]:
     index_name, web_root = destination.settings.sitemap.index, destination.web_root
-    is_in_web_root = bool(parts_named(web_root.read(index_name), destination.site.root))
+    is_in_web_root = bool(parts_named(web_root.read(index_name), destination.site))
     with destination.client() as http:
 
         def read(name: str) -> bytes | None:
@@ -99,7 +90,7 @@ def _take_over(destination: Destination, read: Read, now: float) -> list[File]:
     files = []
 
     def found() -> Iterator[FoundEntry]:
-        named = parts_named(read(destination.settings.sitemap.index), destination.site.root)
+        named = parts_named(read(destination.settings.sitemap.index), destination.site)
         for name, lastmod in named.items():
             data = read(name) or b""
             yield from _entries_of_part(name, data, destination)
@@ -117,4 +108,5 @@ def _entries_of_part(name: str, data: bytes, destination: Destination) -> Iterat
     for entry in entries:
         # With no lastmod, only its changefreq tells how long a page has been known.
         known_days = 0 if entry.lastmod else MIN_AGE_DAYS.get(entry.changefreq or "", 0)
-        yield FoundEntry(Published(entry.loc, section, part, clean_date(entry.lastmod), bool(entry.news)), known_days)
+        loc = destination.current_loc(entry.loc)
+        yield FoundEntry(Published(loc, section, part, clean_date(entry.lastmod), bool(entry.news)), known_days)

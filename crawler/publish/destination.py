@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawler.config import Settings
+from crawler.core.moves import current_url
 from crawler.core.urls import Site, rfc3986
 from crawler.http import BlockingClient
 from crawler.publish.web_root import WebRoot
@@ -37,6 +38,11 @@ class Destination:
     @property
     def followers(self) -> Followers:
         return Followers(cache=self.settings.warm.after_publish, indexnow=bool(self.settings.indexnow.key))
+
+    def current_loc(self, loc: str) -> str:
+        """A file from before a move has the earlier address in each entry."""
+        current = current_url(self.site, loc)
+        return loc if current == loc else rfc3986(current)
 
     @contextmanager
     def client(self) -> Iterator[BlockingClient]:

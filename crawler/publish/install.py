@@ -4,12 +4,13 @@ import os
 from contextlib import suppress
 
 from crawler.core.files import write_durably
+from crawler.core.moves import Move, is_or_was_at
 from crawler.errors import NightmapError
 from crawler.publish.destination import Destination
-from crawler.publish.read_back import Author, author_of, clean_date, entries_in, parts_named, place_of
+from crawler.publish.read_back import Author, author_of, clean_date, entries_in, parts_named, place_of, root_written_for
 from crawler.publish.web_root import LocalFolder, WebRoot
 from crawler.sitemap.stream import Kind
-from crawler.store import staged
+from crawler.store import outbox, staged
 from crawler.store.db import transaction
 from crawler.store.outbox import Followers
 from crawler.store.releases import File, Release, digest
@@ -28,7 +29,7 @@ def foreign_files(destination: Destination, files: list[File]) -> list[str]:
         data = destination.web_root.read(file.name)
         if not data or digest(data) == written.get(file.name):
             continue
-        author = author_of(data, destination.site.root)
+        author = author_of(data, destination.site)
         is_ours_damaged = author is Author.UNKNOWN and (file.name in written or file.name in named)
         if author is not Author.US and not is_ours_damaged:
             foreign.append(file.name)
@@ -60,7 +61,8 @@ def stage_again(destination: Destination, release: Release) -> SetTally:
         for file in release.files:
             section, part = place_of(file.name, destination.settings)
             found = entries_in((release.folder / file.name).read_bytes(), Kind.URLSET)
-            entries.add_placed(((e.loc, section, clean_date(e.lastmod), "", bool(e.news)) for e in found), part)
+            rows = ((destination.current_loc(e.loc), section, clean_date(e.lastmod), "", bool(e.news)) for e in found)
+            entries.add_placed(rows, part)
         entries.compare()
         return entries.tally()
 
@@ -85,26 +87,39 @@ def install(destination: Destination, release: Release, replaces: Release | None
     live = releases.live()
     if live and live.run_id and live.index.name == release.index.name:
         old_parts.update(part.name for part in live.parts)
+    move = _move_between(live, release, destination)
     releases.begin_install(release, old_parts)
     changed = _swap(destination, release, replaces)
     with staged.reopened(destination.db, release.folder) as entries, transaction(destination.db):
         entries.adopt(followers)
+        if move:
+            outbox.add_moved(destination.db, move, followers)
         releases.end_install(release, str(destination.web_root))
     entries_file.unlink()
     return changed
+
+
+def _move_between(live: Release | None, release: Release, destination: Destination) -> Move | None:
+    """The baseline has had the new address since the crawl. The public learns of it only with these files."""
+    if not live:
+        return None
+    old_root, new_root = (root_written_for(LocalFolder(one.folder).read(one.index.name)) for one in (live, release))
+    if old_root and old_root != new_root == destination.site.root and is_or_was_at(destination.site, old_root):
+        return Move(old_root, destination.site.root)
+    return None
 
 
 def delete_retired(destination: Destination, names: set[str]) -> None:
     """Delete those of these parts that are still retired, and still ours."""
     for name in names & destination.releases.retired():
         data = destination.web_root.read(name)
-        if data and author_of(data, destination.site.root) is Author.US:
+        if data and author_of(data, destination.site) is Author.US:
             destination.web_root.remove(name)
         destination.releases.forget_retired(name)
 
 
 def _live_parts(destination: Destination, index_name: str) -> dict[str, str | None]:
-    return parts_named(destination.web_root.read(index_name), destination.site.root)
+    return parts_named(destination.web_root.read(index_name), destination.site)
 
 
 def _swap(destination: Destination, release: Release, replaces: Release | None) -> list[str]:

@@ -11,10 +11,11 @@ from enum import Enum, auto
 from crawler.config import Settings
 from crawler.config.model import part_number
 from crawler.core.dates import parse_date, w3c
+from crawler.core.urls import Site
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.parse import entries
 from crawler.sitemap.stream import MAX_READ_BYTES, Kind, SitemapError, Stream
-from crawler.sitemap.write import mark
+from crawler.sitemap.write import is_marked_for, marked_root
 from crawler.store.releases import digest
 
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -26,12 +27,19 @@ class Author(Enum):
     UNKNOWN = auto()  # it is no sitemap at all
 
 
-def author_of(data: bytes, site_root: str) -> Author:
+def author_of(data: bytes, site: Site) -> Author:
     try:
         comments = Stream(io.BytesIO(data)).comments
     except SitemapError:
         return Author.UNKNOWN
-    return Author.US if mark(site_root) in comments else Author.ANOTHER
+    return Author.US if is_marked_for(comments, site) else Author.ANOTHER
+
+
+def root_written_for(data: bytes | None) -> str | None:
+    """The site, whichever it is, for which nightmap wrote a file."""
+    with suppress(SitemapError):
+        return marked_root(Stream(io.BytesIO(data or b"")).comments)
+    return None
 
 
 def entries_in(data: bytes, kind: Kind) -> Iterator[Entry]:
@@ -42,9 +50,9 @@ def entries_in(data: bytes, kind: Kind) -> Iterator[Entry]:
             yield from entries(stream)
 
 
-def parts_named(index: bytes | None, site_root: str) -> dict[str, str | None]:
+def parts_named(index: bytes | None, site: Site) -> dict[str, str | None]:
     """The file names and dates in an index, if it is ours."""
-    if not index or author_of(index, site_root) is not Author.US:
+    if not index or author_of(index, site) is not Author.US:
         return {}
     named = {entry.loc.rpartition("/")[2]: clean_date(entry.lastmod) for entry in entries_in(index, Kind.INDEX)}
     return {name: lastmod for name, lastmod in named.items() if re.fullmatch(r"\w[\w.-]*", name)}

@@ -67,6 +67,10 @@ class Sitemap:
                 pass
         return self._children or []
 
+    def rename_children(self, rename: Callable[[str], str]) -> None:
+        """Have the walk look for an index's children elsewhere."""
+        self._children = [rename(child) for child in self.children()]
+
     def add_child(self, location: str | None) -> None:
         """For a caller that reads `stream` itself."""
         self._children = self._children or []

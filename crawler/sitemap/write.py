@@ -6,8 +6,11 @@ from collections.abc import Iterable
 from dataclasses import fields
 from functools import lru_cache
 
+from crawler.core.moves import is_or_was_at
+from crawler.core.urls import Site
 from crawler.sitemap.entry import EXTENSIONS, MAX_IMAGES, NAMESPACE, Entry, Image, News, Video
 
+_MARK = "Written by nightmap for "
 _FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DECLARATIONS = {prefix: f' xmlns:{prefix}="{uri}"' for prefix, uri in EXTENSIONS.items()}
 
@@ -24,7 +27,19 @@ def escape(text: str) -> str:
 
 def mark(site_root: str) -> str:
     """The text of the comment by which nightmap knows its own files. A comment may not hold `--`."""
-    return f"Written by nightmap for {site_root.replace('--', '-%2D')}"
+    return _MARK + site_root.replace("--", "-%2D")
+
+
+def marked_root(comments: Iterable[str]) -> str | None:
+    """The site for which nightmap wrote a file, if it did."""
+    roots = (comment.removeprefix(_MARK) for comment in comments if comment.startswith(_MARK))
+    return next((root.replace("-%2D", "--") for root in roots), None)
+
+
+def is_marked_for(comments: Iterable[str], site: Site) -> bool:
+    """Whether nightmap wrote a file for this site, before or after a move."""
+    root = marked_root(comments)
+    return root is not None and is_or_was_at(site, root)
 
 
 def url_xml(loc: str, lastmod: str | None, rest: str) -> str:

@@ -14,17 +14,6 @@ class Dated(NamedTuple):
     moved_by: str | None = None  # the edit that last moved it
 
 
-def carry_over(db: Store, old_origin: str, new_origin: str) -> None:
-    """Give each page on the new origin the date that it had on the old one."""
-    db.execute(
-        """INSERT OR IGNORE INTO dates (url_id, lastmod, first_seen)
-           SELECT new.id, lastmod, first_seen FROM dates CROSS JOIN urls old ON old.id = url_id
-           JOIN urls new ON new.url = :new || substr(old.url, length(:old) + 1)
-           WHERE instr(old.url, :old || '/') = 1""",
-        {"old": old_origin, "new": new_origin},
-    )
-
-
 def forget_gone(db: Store, crawl_id: int) -> None:
     """A page that is gone for good starts afresh if it comes back."""
     db.execute(

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import filelock
 
-from crawler.core.files import check_writable
+from crawler.core.files import BACKUPS, STORE_FILE, check_writable
 from crawler.core.urls import rfc3986
 from crawler.errors import LockedError, UsageError
 from crawler.store import migrations
@@ -22,8 +22,7 @@ from crawler.store.migrations import FORMAT_VERSION
 Store = sqlite3.Connection  # other packages only hand it to the readers and writers in this one
 
 OLDEST_SQLITE = (3, 34, 0)  # what RHEL 9 and Debian 11 ship; no statement may need a later one
-FILE_NAME = "nightmap.db"
-BACKUPS = "backups"
+FILE_NAME = STORE_FILE
 STAGED = "staged"
 # In WAL mode a kill loses nothing that was committed, and a power cut loses only the last commits.
 PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; PRAGMA journal_size_limit = 33554432;"

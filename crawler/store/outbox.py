@@ -3,8 +3,9 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+from crawler.core.moves import Move
 from crawler.core.records import FAILING_SQL
-from crawler.core.urls import origin_of
+from crawler.core.urls import origin_of, rfc3986
 from crawler.store.db import Store, tuples
 
 
@@ -19,6 +20,19 @@ class Followers(NamedTuple):
 
     cache: bool = False
     indexnow: bool = False
+
+
+def add_moved(db: Store, move: Move, followers: Followers) -> None:
+    """Every published URL is new to the followers, and has left its old address."""
+    old, new = map(rfc3986, move.prefixes)
+    if any(followers):
+        db.execute("INSERT OR REPLACE INTO outbox SELECT loc, ?, ?, lastmod FROM published", followers)
+    if followers.indexnow:
+        db.execute(
+            f"""INSERT OR REPLACE INTO outbox SELECT :old || substr(loc, length(:new) + 1), 0, {Submit.YES}, lastmod
+                FROM published WHERE instr(loc, :new) = 1""",
+            {"old": old, "new": new},
+        )
 
 
 def to_warm(db: Store, most: int) -> list[str]:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from crawler.store.db import BACKUPS, Store, transaction
+from crawler.core.files import BACKUPS
+from crawler.store.db import Store, transaction
 
 
 class File(NamedTuple):

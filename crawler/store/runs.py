@@ -52,6 +52,11 @@ class Notes:
     not_found: list[NotFoundPage] | None = None  # None if the site was never asked, as by version 0.1.0
     known_errors: list[KnownError] = field(default_factory=list)
     restless: list[Restless] = field(default_factory=list)
+    moved_from: str | None = None  # where the site was at the time, if its URLs have been renamed since
+
+
+def notes_json(notes: Notes) -> str:
+    return json.dumps(asdict(notes))
 
 
 def _notes_of(stored: str) -> Notes:
@@ -218,7 +223,7 @@ def save_crawl(db: Store, crawl: Crawl) -> None:
     with transaction(db):
         db.execute(
             "UPDATE crawls SET is_open = ?, is_complete = ?, robots_txt = ?, notes = ? WHERE id = ?",
-            (crawl.is_open, crawl.is_complete, crawl.robots_txt, json.dumps(asdict(crawl.notes)), crawl.id),
+            (crawl.is_open, crawl.is_complete, crawl.robots_txt, notes_json(crawl.notes), crawl.id),
         )
         _empty_closed_frontiers(db)
 

@@ -14,6 +14,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborNode
 
 from crawler.core.blocks import MAX_WORDS, TITLE_SLOT, Mark, pack
+from crawler.core.moves import without_origin
 from crawler.core.urls import PLAIN_PATH, target_of
 from crawler.crawl.extract.links import Resolver
 from crawler.crawl.extract.media import media_name
@@ -157,7 +158,7 @@ class _BlockReader:
             return None if "#" in href else self._own_link()
         if _TO_COMMENTS.search(href):
             return ""
-        return without_tokens(url.removeprefix(self._resolver.site.origin))
+        return without_tokens(without_origin(self._resolver.site, url))
 
     def _own_link(self) -> str | None:
         slot = self._open[-1][1]

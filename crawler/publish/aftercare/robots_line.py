@@ -2,15 +2,18 @@
 
 import re
 
+from crawler.core.moves import current_url
 from crawler.core.robots import MAX_BYTES, ROBOTS_FILE
+from crawler.core.urls import Site
 from crawler.publish.destination import Destination
 
 _BOM = b"\xef\xbb\xbf"
+_LINE = re.compile(rb"\s*sitemap\s*:\s*([^\s#]+)\s*(#.*)?", re.IGNORECASE | re.DOTALL)
 
 
 def names_sitemap(robots: bytes, index_url: str) -> bool:
     lines = re.split(rb"[\r\n]", robots.removeprefix(_BOM))
-    named = (re.fullmatch(rb"(?i)\s*sitemap\s*:\s*([^\s#]+)\s*(#.*)?", line) for line in lines)
+    named = (_LINE.fullmatch(line) for line in lines)
     return any(match and match[1] == index_url.encode() for match in named)
 
 
@@ -25,6 +28,22 @@ def with_sitemap_line(robots: bytes, index_url: str) -> bytes:
     if len(robots) + len(line) > MAX_BYTES:  # at the end, Google would not come to it
         return robots[: len(robots) - len(rules)] + line + rules
     return robots + (newline if rules and not rules.endswith((b"\n", b"\r")) else b"") + line
+
+
+def with_moved_line(robots: bytes, index_url: str, site: Site) -> bytes:
+    """A line that names the index at an earlier address of the site gets the new one, or goes if another has it."""
+    bom = _BOM if robots.startswith(_BOM) else b""
+    is_named = names_sitemap(robots, index_url)
+    lines = []
+    for line in robots.removeprefix(_BOM).splitlines(keepends=True):
+        match = _LINE.fullmatch(line)
+        named = match[1].decode(errors="replace") if match else ""
+        if not match or named == index_url or current_url(site, named) != index_url:
+            lines.append(line)
+        elif not is_named:
+            lines.append(line.replace(match[1], index_url.encode(), 1))
+            is_named = True
+    return bom + b"".join(lines)
 
 
 def announce(destination: Destination) -> str | None:
@@ -44,7 +63,7 @@ def announce(destination: Destination) -> str | None:
             return f"Add this line to {robots_url}: Sitemap: {index_url}"
     if robots and b"\0" in robots:
         return f"{ROBOTS_FILE} is not UTF-8 text, which crawlers need. Save it as that, and add: Sitemap: {index_url}"
-    edited = with_sitemap_line(robots or b"", index_url)
+    edited = with_sitemap_line(with_moved_line(robots or b"", index_url, destination.site), index_url)
     if edited != robots:
         try:
             web_root.prepare(ROBOTS_FILE, edited)
