@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, field_validator, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, field_validator, model_validator
 
 from crawler import __version__
 from crawler.config.fields import (
@@ -171,7 +171,7 @@ class SitemapSettings(Table):
     images: bool = True
     hreflang: bool = True
     include_orphans: bool = False
-    grace_days: Annotated[float, Field(ge=0)] = 0
+    grace_days: Annotated[float, Field(ge=0)] = 3
     ignore_selectors: list[str] = []
     section: dict[Name, Section] = {}
     rule: list[SitemapRule] = []
@@ -202,12 +202,23 @@ class SitemapSettings(Table):
         return self.section.get(section, Section()).max_entries or self.max_entries
 
 
+class Allowance(Table):
+    """Turnover that is normal for part of a site."""
+
+    model_config = ConfigDict(frozen=True)
+
+    match: Pattern
+    cause: Literal["gone", "added"]
+    percent: Annotated[float, Field(gt=0)]  # of the listed URLs that match, each night
+
+
 class GateSettings(Table):
     max_removed_percent: Annotated[float, Field(ge=0, le=100)] = 5.0
     max_added_percent: Annotated[float, Field(ge=0)] = 25.0
     free_removals: Count = 5
     free_additions: Count = 50
     must_keep: list[str] = []
+    allow: list[Allowance] = []
 
 
 class PublishSettings(Table):

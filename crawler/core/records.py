@@ -107,6 +107,25 @@ UNFIT = (*NOT_INDEXABLE, Reason.DUPLICATE_INDEX)
 UNFIT_SQL = str((*map(str, UNFIT),))
 
 
+class Shift(StrEnum):
+    """How a URL differs from the live set, as the gate sees it."""
+
+    ADDED = "added"
+    GONE = "gone"  # deleted, or moved to a listed page
+    UNINDEXABLE = "unindexable"
+    FAILING = "failing"
+    DROPPED = "dropped"  # for any other cause
+
+
+class SpotCheck(NamedTuple):
+    """What a request showed of a URL that the crawl did not come to."""
+
+    loc: str
+    reason: str | None  # None if it may be indexed
+    status: int
+    target: str | None  # of a redirect
+
+
 # Flags and letters are plain constants: they are tested for every page and link, where an enum costs ten times more.
 class Directive:
     NOINDEX: Final = 1

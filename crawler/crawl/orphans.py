@@ -23,6 +23,7 @@ from crawler.store.db import Store
 from crawler.store.named_urls import NamedUrls, open_named_urls
 
 MAX_URLS = 10_000_000
+MAX_UNSEEN_CHECKED = 200
 
 Owner = Literal["ours", "theirs"]
 
@@ -36,6 +37,7 @@ class OrphanCheck:
     sitemaps_are_whole: bool = False
     orphans_are_whole: bool = False
     warnings: list[str] = field(default_factory=list)
+    unseen: list[str] = field(default_factory=list)  # some of the live set's pages that nothing led to
 
 
 def check_orphans(db: Store, crawler: Crawler, followed: FollowedLinks, sources_are_whole: bool) -> OrphanCheck:
@@ -83,6 +85,7 @@ def _search(db: Store, crawler: Crawler, followed: FollowedLinks, named: NamedUr
         sitemaps_are_whole=sitemaps_are_whole,
         orphans_are_whole=sitemaps_are_whole and named.are_all_judged(),
         warnings=warnings,
+        unseen=named.unseen_published(up_to=MAX_UNSEEN_CHECKED),
     )
 
 

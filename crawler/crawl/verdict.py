@@ -4,7 +4,19 @@ from typing import NamedTuple
 
 from crawler.config import Settings
 from crawler.core.dates import DAY_SECONDS, FIRST_WEB_YEAR, epoch
-from crawler.core.records import TEMPORARY, Directive, Facts, Flag, Lane, Reason, Role, Trait, Unreadable, Visit
+from crawler.core.records import (
+    TEMPORARY,
+    Directive,
+    Facts,
+    Flag,
+    Lane,
+    Reason,
+    Role,
+    SpotCheck,
+    Trait,
+    Unreadable,
+    Visit,
+)
 from crawler.core.stand_ins import StandIns
 from crawler.core.text import count
 from crawler.core.urls import MAX_URL_LENGTH, Patterns, folder_of_index, is_web
@@ -142,6 +154,16 @@ class Judge:
             needed_status=result.parsed.needed_status if isinstance(result.parsed, Unreadable) else None,
             shown_facts_id=shown_facts_id,
         )
+
+    def spot_check(self, url: str, answer: Answer, facts: Facts | None) -> SpotCheck:
+        """For a page that was requested outside the crawl."""
+        task = Task(Lane.BODY, 0, 0, Role.PAGE, None, 0, None, url, None, None, checked_before=False)
+        result = Result(task, answer)
+        if answer.media_type not in (*HTML_TYPES, "") and answer.ok:
+            return SpotCheck(url, None, answer.status, None)  # a source may list any kind of file
+        result.stand_in = self.stand_in(task, facts) if facts else None
+        reason = self.visit(result, facts, facts_id=None, redirect_id=None).reason
+        return SpotCheck(url, reason, answer.status, self.redirect_target(result))
 
     def _was_good_lately(self, visit: Visit, now: float) -> bool:
         return now - (visit.good_at or 0) < self._remember_seconds

@@ -3,22 +3,46 @@
 from crawler.config import Settings
 from crawler.core.records import RunKind
 from crawler.errors import UsageError
+from crawler.publish.holds import approve_command
 from crawler.store import runs
 from crawler.store.db import Store
-from crawler.store.runs import StoredRun
+from crawler.store.runs import Run, StoredRun
 
 
 def run_to_publish(db: Store, settings: Settings, number: int | None, force: bool) -> StoredRun:
+    history = runs.all_runs(db)
+    asked = next((run for run in history if run.id == number), None)
+    if force and asked and asked.outcome == "held" and asked.kind is RunKind.RUN:
+        _refuse_if_stale(db, settings, asked, [run for run in history if run.id > asked.id])
     stored = runs.find_run(db, number, RunKind.RUN)
-    run = stored.run
     if stored.crawl.notes.moved_from:
-        raise UsageError(f"Run {run.id} was crawled at {stored.crawl.notes.moved_from}.", "Run `nightmap run` again.")
+        raise UsageError(
+            f"Run {stored.run.id} was crawled at {stored.crawl.notes.moved_from}.", "Run `nightmap run` again."
+        )
     if settings.site.public_url != stored.crawl.public_url:
-        raise UsageError(f"Run {run.id} was crawled with another site.public_url.", "Run `nightmap run` again.")
-    if force and run.outcome == "held":
-        for later in runs.all_runs(db):
-            if later.id > run.id and later.kind is RunKind.RUN and later.release_id:
-                raise UsageError(
-                    f"Run {later.id} has published since run {run.id} was held.", "Nothing needs approving."
-                )
+        raise UsageError(f"Run {stored.run.id} was crawled with another site.public_url.", "Run `nightmap run` again.")
     return stored
+
+
+def _refuse_if_stale(db: Store, settings: Settings, held: Run, later_runs: list[Run]) -> None:
+    for later in later_runs:
+        if later.outcome in ("published", "unchanged") and (later.subject or 0) > held.id:
+            raise UsageError(
+                f"Run {later.subject} has published since run {held.id} was held.", "Nothing needs approving."
+            )
+    # An incomplete crawl knows less than a complete one, however much later it is.
+    is_complete = held.summary.get("complete")
+    crawled = (run for run in later_runs if run.kind is RunKind.RUN and run.has_results)
+    latest = next((run for run in crawled if run.summary.get("complete") or not is_complete), None)
+    if not latest:
+        return
+    remedy = (
+        f"See `nightmap status` for why it was held. To approve it, run: {approve_command(settings, latest.id)}"
+        if latest.summary.get("approve")
+        else "Run `nightmap run` again."
+    )
+    digest = held.summary.get("urls_digest")
+    if not digest or digest != latest.summary.get("urls_digest"):
+        raise UsageError(f"Run {held.id} is out of date: run {latest.id} has since found other URLs.", remedy)
+    if not runs.get_crawl(db, held.crawl_id):
+        raise UsageError(f"The pages of run {held.id} are no longer stored. Run {latest.id} found the same.", remedy)

@@ -14,6 +14,7 @@ from crawler.crawl.job import open_crawler
 from crawler.crawl.move import find_move, follow_move
 from crawler.crawl.orphans import OrphanCheck, check_orphans
 from crawler.crawl.plan import CrawlRequest, begin_crawl
+from crawler.crawl.spot_checks import SpotChecks, spot_check
 from crawler.sources import Source
 from crawler.sources.record import SourcesRead, record
 from crawler.store.db import Store
@@ -48,8 +49,10 @@ def gather(db: Store, settings: Settings, options: GatherOptions) -> Gathered:
         followed = follow_links(db, crawler)
         sources = _read_sources(db, followed.plan.crawl, followed.plan.site, options)
         orphans = check_orphans(db, crawler, followed, sources_are_whole=not sources.failures)
+        may_publish = options.kind is CrawlKind.RUN and not followed.incomplete
+        checks = spot_check(db, crawler, followed.plan, orphans.unseen) if may_publish else SpotChecks()
     survey(db, followed.plan.crawl)
-    crawl = _conclude(db, request, followed, sources, orphans)
+    crawl = _conclude(db, request, followed, sources, orphans, checks)
     note_status_changes(db, crawl)
     save_crawl(db, crawl)  # last, so that a kill leaves no crawl that only looks complete
     return Gathered(crawl, crawler.progress.fetched, crawler.progress.not_modified)
@@ -74,7 +77,12 @@ def _read_sources(db: Store, crawl: Crawl, site: Site, options: GatherOptions) -
 
 
 def _conclude(
-    db: Store, request: CrawlRequest, followed: FollowedLinks, sources: SourcesRead, orphans: OrphanCheck
+    db: Store,
+    request: CrawlRequest,
+    followed: FollowedLinks,
+    sources: SourcesRead,
+    orphans: OrphanCheck,
+    checks: SpotChecks,
 ) -> Crawl:
     """The crawl as it is to be stored, with what each stage had to say."""
     plan = followed.plan
@@ -96,6 +104,8 @@ def _conclude(
         sitemaps=orphans.sitemaps,
         sitemaps_are_whole=orphans.sitemaps_are_whole,
         orphans_are_whole=orphans.orphans_are_whole,
+        unseen_checks=checks.unseen_checks,
+        source_checks=checks.source_checks,
         few_pages=diagnosis.text if diagnosis else None,
         collapsed_at=few_pages.collapsed_at(db, plan.crawl) if diagnosis and is_complete else None,
     )

@@ -18,6 +18,7 @@ class SetChange:
     added: int
     redated: int = 0
     sections: dict[str, Loss] = field(default_factory=dict)
+    folders: dict[str, Loss] = field(default_factory=dict)
 
     @property
     def after(self) -> int:

@@ -1,43 +1,62 @@
 """The gate: compare tonight's URLs with those last published, and say why the change should wait for a person."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from os.path import commonprefix
+from dataclasses import dataclass
 
-from crawler.config.model import GateSettings
-from crawler.core.records import PAGE_KINDS, Reason
-from crawler.core.urls import Site, origin_of, resolve, rfc3986, same_site, target_of
+from crawler.core.dates import DAY_SECONDS
+from crawler.core.records import PAGE_KINDS, Reason, Shift, SpotCheck
+from crawler.core.text import count
+from crawler.core.urls import Site, resolve, rfc3986, same_site, target_of
 from crawler.publish.baseline import LiveSet
-from crawler.publish.change import Loss, SetChange, change_without_news
+from crawler.publish.change import SetChange
 from crawler.publish.destination import Destination
 from crawler.publish.install import foreign_files
+from crawler.publish.limits import Turnover, excess, too_many_added, too_many_removed
+from crawler.publish.shifts import Departure, Shifts
 from crawler.publish.staging import StagedSet
-from crawler.store import listing, runs
+from crawler.publish.suggest import suggested_block
+from crawler.publish.url_group import UrlGroup
+from crawler.store import gate, listing, runs
+from crawler.store.gate import Repeats, Undone
 from crawler.store.listing import Absence
 from crawler.store.runs import Crawl
 
-MIN_SECTION_URLS = 20
-_EXAMPLES = 3
+WEEK_SECONDS = 7 * DAY_SECONDS
+_STRICT = (Shift.UNINDEXABLE, Shift.FAILING)
+_FEWEST_FAILED_CHECKS = 3
 
 
-def reasons_to_hold(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedSet) -> list[str]:
-    settings, change = destination.settings, change_without_news(staged.tally)
+@dataclass(frozen=True)
+class Verdict:
+    reasons: list[str]  # to hold
+    warnings: list[str]
+    allowance: str | None  # the [[gate.allow]] block under which tonight's turnover would have passed
+    # What the gate is to remember if the set is published:
+    strict_losses: list[str]
+    failing: list[str]  # pages that stay although they fail
+    approved_failing: list[str]  # those of them that were approved before
+
+
+def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedSet, shifts: Shifts) -> Verdict:
+    settings, turnover = destination.settings, shifts.turnover()
+    departures = _Departures(destination, shifts.departures())
+    beyond = excess(turnover, settings.gate)
+
     reasons = list(crawl.notes.incomplete)
     if live.unreadable:
         reasons.append(
             f"The store has no baseline and {live.unreadable}, so there is no telling what this would replace."
         )
-    if removals := too_many_removed(change, settings.gate):
-        removals[-1] += "".join(
-            f"\n{line}" for line in _losses_by_cause(destination, crawl, staged.entries.lost_locs())
-        )
-        reasons += removals
-    if addition := too_many_added(change, settings.gate):
-        reasons.append(f"{addition}\n{_UrlGroup(staged.entries.new_locs()).told('new')}")
-    for loc in _locs(settings.gate.must_keep, destination.site):
-        if loc not in staged.entries:
-            cause = cause_of(listing.absence_of(destination.db, crawl.id, loc))
-            reasons.append(f"{loc} is in gate.must_keep, and is missing: {cause}.")
+    reasons += _of_removals(destination, beyond, departures) or _of_the_week(destination, crawl, turnover, departures)
+    if addition := too_many_added(beyond, settings.gate):
+        reasons.append(f"{addition}\n{UrlGroup(staged.entries.new_locs()).told('new')}")
+    reasons += [f"The start URL {url.loc} would be removed: {cause_of(url.absence)}." for url in departures.starts]
+    reasons += _of_must_keep(destination, crawl, staged)
+    source_reasons, warnings = _of_source_checks(crawl.notes.source_checks)
+    reasons += source_reasons
+    reasons += _of_rollback(gate.repeats_of_undone(destination.db))
     if not settings.publish.replace_foreign and (foreign := foreign_files(destination, staged.files)):
         reasons.append(
             f"It would replace {', '.join(foreign[:5])} in {destination.web_root}, which nightmap did not write for "
@@ -45,37 +64,107 @@ def reasons_to_hold(destination: Destination, crawl: Crawl, live: LiveSet, stage
         )
     if not staged.files:
         reasons.append("There is nothing to list.")
-    return reasons
+
+    allowance = suggested_block(turnover, settings.gate)
+    failing = [url.loc for url in shifts.all_departures() if url.stays]
+    approved = [loc for loc in failing if gate.is_approved_failure(destination.db, loc)]
+    return Verdict(reasons, warnings, allowance, departures.strict_losses, failing, approved)
 
 
-def too_many_removed(change: SetChange, settings: GateSettings) -> list[str]:
-    """Of the whole set; or, if that passes, of each section that is large enough to judge."""
-    most_remain = 2 * (change.before - change.removed) > change.before
-    free_removals = settings.free_removals if most_remain else 0
-
-    def is_too_many(loss: Loss) -> bool:
-        return loss.removed > free_removals and loss.removed * 100 > loss.before * settings.max_removed_percent
-
-    def told(loss: Loss, where: str) -> str:
-        share = f"{loss.removed / loss.before:.1%}; gate.max_removed_percent is {settings.max_removed_percent:g}"
-        return f"{loss.removed:,} of {loss.before:,} URLs{where} would be removed ({share})."
-
-    whole = Loss(change.before, change.removed)
-    if is_too_many(whole):
-        return [told(whole, "")]
-    return [
-        told(loss, f" in the section {section}" if section else " outside any section")
-        for section, loss in change.sections.items()
-        if loss.before >= MIN_SECTION_URLS and is_too_many(loss)
-    ]
+def remember_publish(destination: Destination, crawl: Crawl, verdict: Verdict, is_approved: bool) -> None:
+    """An approval starts the week afresh, and covers the pages that fail now for as long as they go on failing."""
+    now = crawl.started_at
+    if is_approved:
+        gate.settle(destination.db, lost=(), approved=verdict.failing, now=now, forget_before=math.inf)
+    else:
+        gate.settle(destination.db, verdict.strict_losses, verdict.approved_failing, now, now - WEEK_SECONDS)
 
 
-def too_many_added(change: SetChange, settings: GateSettings) -> str | None:
-    added, before = change.added, change.before
-    if not before or added * 100 <= before * settings.max_added_percent or added <= settings.free_additions:
-        return None
-    share = f"{added / before:.1%}; gate.max_added_percent is {settings.max_added_percent:g}"
-    return f"{added:,} URLs would be added to {before:,} ({share})."
+class _Departures:
+    """What the messages need to know of tonight's departures, from one pass over them."""
+
+    def __init__(self, destination: Destination, departures: Iterable[Departure]) -> None:
+        self.by_cause: dict[str, UrlGroup] = defaultdict(UrlGroup)
+        self.strict_by_cause: dict[str, UrlGroup] = defaultdict(UrlGroup)
+        self.strict_losses: list[str] = []
+        self.starts: list[Departure] = []
+        self.some_stay = False
+        for departure in departures:
+            cause = cause_of(departure.absence)
+            if not destination.site.on_origin(departure.loc):
+                cause = f"left behind by the move to {destination.site.origin}"
+            self.by_cause[cause].add(departure.loc)
+            if departure.shift in _STRICT:
+                self.strict_by_cause[cause].add(departure.loc)
+            if departure.stays:
+                self.some_stay = True
+            elif departure.shift in _STRICT:
+                self.strict_losses.append(departure.loc)
+            if departure.absence and departure.absence.depth == 0:
+                self.starts.append(departure)
+
+
+def _of_removals(destination: Destination, beyond: SetChange, departures: _Departures) -> list[str]:
+    fate = "are failing or would be removed" if departures.some_stay else "would be removed"
+    reasons = too_many_removed(beyond, destination.settings.gate, fate)
+    if not reasons:
+        return []
+    lines = _lines(departures.by_cause) + _upgrade_note(destination, departures.by_cause)
+    if ordinary := sum(group.count for group in departures.by_cause.values()) - beyond.removed:
+        lines.append(f"Of these, the gate does not count {ordinary:,} that went within the limits of their night.")
+    return [*reasons[:-1], "\n".join([reasons[-1], *lines])]
+
+
+def _of_the_week(destination: Destination, crawl: Crawl, turnover: Turnover, departures: _Departures) -> list[str]:
+    tonight = sum(group.count for group in departures.strict_by_cause.values())
+    if not tonight:
+        return []
+    earlier = UrlGroup(gate.losses_since(destination.db, crawl.started_at - WEEK_SECONDS))
+    if not earlier.count:
+        return []
+    week = SetChange(before=turnover.urls + earlier.count, removed=tonight + earlier.count, added=0)
+    fate = "became noindex, canonicalised, blocked or failing in the last seven days"
+    lines = [*_lines(departures.strict_by_cause), earlier.told("removed on earlier nights")]
+    return ["\n".join([reason, *lines]) for reason in too_many_removed(week, destination.settings.gate, fate)]
+
+
+def _of_must_keep(destination: Destination, crawl: Crawl, staged: StagedSet) -> Iterator[str]:
+    for loc in _locs(destination.settings.gate.must_keep, destination.site):
+        if loc not in staged.entries:
+            cause = cause_of(listing.absence_of(destination.db, crawl.id, loc))
+            yield f"{loc} is in gate.must_keep, and is missing: {cause}."
+
+
+def _of_source_checks(samples: Mapping[str, list[SpotCheck]]) -> tuple[list[str], list[str]]:
+    """Reasons to hold, and warnings."""
+    reasons, warnings = [], []
+    for source, checks in samples.items():
+        by_cause: dict[str, UrlGroup] = defaultdict(UrlGroup)
+        for check in checks:
+            if check.reason:
+                by_cause[cause_of(Absence(Reason(check.reason), check.status, None))].add(check.loc)
+        failed = sum(group.count for group in by_cause.values())
+        heading = f"In a sample of {count(len(checks), 'URL')} that only the source {source} gives, {failed} failed."
+        if failed >= _FEWEST_FAILED_CHECKS and 2 * failed >= len(checks):
+            advice = "Check its URL template. If nightmap cannot request these pages, name them in crawl.exclude."
+            reasons.append("\n".join([f"{heading} {advice}", *_lines(by_cause)]))
+        elif failed:
+            warnings.append("\n".join([heading, *_lines(by_cause)]))
+    return reasons, warnings
+
+
+def _of_rollback(repeats: Mapping[Undone, Repeats]) -> list[str]:
+    """Tonight's is the same change if it repeats most of what was undone, or most of the removals."""
+    whole = Repeats(sum(of.undone for of in repeats.values()), sum(of.repeated for of in repeats.values()))
+    if not any(2 * of.repeated > of.undone for of in (whole, repeats.get("removed", whole))):
+        return []
+    told = ", ".join(f"{count(of.repeated, 'URL')} {change}" for change, of in repeats.items() if of.repeated)
+    return [f"It would publish again what a rollback undid: {told}."]
+
+
+def _lines(by_cause: Mapping[str, UrlGroup]) -> list[str]:
+    """A line for each cause, the largest first."""
+    return [by_cause[cause].told(cause) for cause in sorted(by_cause, key=lambda cause: -by_cause[cause].count)]
 
 
 def cause_of(absence: Absence | None) -> str:
@@ -88,20 +177,7 @@ def cause_of(absence: Absence | None) -> str:
     return f"now {absence.left_out}"
 
 
-def _losses_by_cause(destination: Destination, crawl: Crawl, locs: Iterable[str]) -> list[str]:
-    """A line for each cause, the largest first."""
-    groups: dict[str, _UrlGroup] = defaultdict(_UrlGroup)
-    for loc in locs:
-        if destination.site.on_origin(loc):
-            cause = cause_of(listing.absence_of(destination.db, crawl.id, loc))
-        else:
-            cause = f"left behind by the move to {destination.site.origin}"
-        groups[cause].add(loc)
-    lines = [groups[cause].told(cause) for cause in sorted(groups, key=lambda cause: -groups[cause].count)]
-    return lines + _upgrade_note(destination, groups)
-
-
-def _upgrade_note(destination: Destination, groups: Mapping[str, "_UrlGroup"]) -> list[str]:
+def _upgrade_note(destination: Destination, groups: Mapping[str, UrlGroup]) -> list[str]:
     published = runs.last_published_crawl(destination.db)
     if not published or published.notes.not_found is not None:
         return []
@@ -121,30 +197,3 @@ def _locs(must_keep: Iterable[str], site: Site) -> Iterator[str]:
         if same_site(url, site.root):
             url = site.origin + target_of(url)
         yield rfc3986(site.identity(url))
-
-
-class _UrlGroup:
-    """Any number of URLs, remembered by their count, their common folder and a few examples."""
-
-    def __init__(self, locs: Iterable[str] = ()) -> None:
-        self.count = 0
-        self._prefix = ""
-        self._examples: list[str] = []
-        for loc in locs:
-            self.add(loc)
-
-    def add(self, loc: str) -> None:
-        self.count += 1
-        if self.count == 1:
-            self._prefix = loc
-        elif not loc.startswith(self._prefix):
-            self._prefix = commonprefix([self._prefix, loc])
-        if self.count <= _EXAMPLES:
-            self._examples.append(loc)
-
-    def told(self, cause: str) -> str:
-        path = self._prefix.partition("?")[0].removeprefix(origin_of(self._examples[0]))
-        folder = path.rpartition("/")[0]
-        under = f", all under {folder}/" if folder.startswith("/") and self.count > 1 else ""
-        more = ", …" if self.count > _EXAMPLES else ""
-        return f"{self.count:,} {cause}{under}: {', '.join(self._examples)}{more}"

@@ -4,14 +4,18 @@ import shutil
 import time
 from dataclasses import dataclass, field, replace
 
+from crawler.core.dates import DAY_SECONDS
 from crawler.core.summary import Outcome
+from crawler.core.text import count
 from crawler.publish.baseline import LiveSet, find_live_set
 from crawler.publish.change import SetChange, whole_change
 from crawler.publish.destination import Destination
-from crawler.publish.gate import reasons_to_hold
+from crawler.publish.gate import Verdict, judge, remember_publish
+from crawler.publish.holds import approve_command, first_of_hold, was_held_for_turnover
 from crawler.publish.install import back_up, finish_pending, install
+from crawler.publish.shifts import Shifts
 from crawler.publish.staging import stage
-from crawler.store import dates
+from crawler.store import dates, gate, runs
 from crawler.store.releases import File, Release
 from crawler.store.runs import Crawl
 
@@ -37,6 +41,9 @@ class Publication:
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     approve: str | None = None  # the command that publishes it, if it is held
+    held_days: int = 0
+    urls_digest: str | None = None  # unless it is live
+    allowance: str | None = None  # as in Verdict
     written: list[str] = field(default_factory=list)
     release_id: int | None = None
     index_url: str | None = None
@@ -54,25 +61,55 @@ def publish_crawl(destination: Destination, crawl: Crawl, run_number: int, appro
     now = max(time.time(), crawl.notes.clock_floor or 0)
     live = find_live_set(destination, now)
     with stage(destination, crawl, live, now, approval.keep_dates) as staged:
-        reasons = reasons_to_hold(destination, crawl, live, staged)
+        shifts = Shifts(destination, crawl, staged)
+        verdict = judge(destination, crawl, live, staged, shifts)
+        is_held = bool(verdict.reasons) and not (approval.force and staged.files)
+        urls_digest = staged.entries.locs_digest() if is_held or approval.dry_run else None
+        if is_held and not approval.dry_run and _is_latest_word(destination, crawl):
+            gate.remember_unpublished(destination.db, (url for url, _ in shifts.dated()))
     proposal = Publication(
         outcome="dry-run",
         change=whole_change(staged.tally),
         files=staged.files,
         location=str(destination.staged_folder),
-        reasons=reasons,
-        warnings=_warnings(destination, live, was_cut_short) + staged.warnings,
+        reasons=verdict.reasons,
+        urls_digest=urls_digest,
+        warnings=_warnings(destination, live, was_cut_short) + staged.warnings + verdict.warnings,
         problems=_problems(destination, live),
         deletable=deletable,
     )
     few_pages = [crawl.notes.few_pages] if crawl.notes.few_pages else []
-    if not staged.files:
-        return replace(proposal, outcome="held", reasons=reasons + few_pages)
-    if reasons and not approval.force:
-        approve = f"nightmap publish --force --run {run_number} {destination.settings.as_flags()}"
-        return replace(proposal, outcome="held", reasons=reasons + few_pages, approve=approve)
+    if is_held:
+        return _held(destination, run_number, replace(proposal, reasons=verdict.reasons + few_pages), verdict)
     proposal = replace(proposal, warnings=proposal.warnings + few_pages)
-    return proposal if approval.dry_run else _put_in_place(destination, crawl, run_number, proposal)
+    if approval.dry_run:
+        return proposal
+    publication = _put_in_place(destination, crawl, run_number, proposal)
+    remember_publish(destination, crawl, verdict, is_approved=approval.force)
+    return publication
+
+
+def _is_latest_word(destination: Destination, crawl: Crawl) -> bool:
+    """Whether a crawl tells how the site is now."""
+    return not crawl.notes.incomplete and not runs.has_later_crawl(destination.db, crawl)
+
+
+def _held(destination: Destination, run_number: int, proposal: Publication, verdict: Verdict) -> Publication:
+    history, now = runs.all_runs(destination.db), time.time()
+    reasons = list(proposal.reasons)
+    if verdict.allowance and was_held_for_turnover(history, now):
+        reasons.append(
+            "Turnover has held this site before. If it is normal here, add this to the end of the settings file:\n"
+            + verdict.allowance
+        )
+    first = first_of_hold(history)
+    days = max(0, round((now - first.started_at) / DAY_SECONDS)) if first else 0
+    if first and days:
+        reasons.append(f"The sitemap has now been held for {count(days, 'day')}, since run {first.id}.")
+    approve = approve_command(destination.settings, run_number) if proposal.files else None
+    return replace(
+        proposal, outcome="held", reasons=reasons, approve=approve, held_days=days, allowance=verdict.allowance
+    )
 
 
 def _warnings(destination: Destination, live: LiveSet, was_cut_short: bool) -> list[str]:

@@ -6,7 +6,7 @@ from crawler.publish.change import whole_change
 from crawler.publish.destination import Destination
 from crawler.publish.install import back_up, finish_pending, install, stage_again
 from crawler.publish.job import Publication
-from crawler.store import dates, runs
+from crawler.store import dates, gate, runs, staged
 from crawler.store.releases import Release, digest
 
 
@@ -28,6 +28,8 @@ def release_to_restore(destination: Destination, to_run: int | None) -> Release:
 def restore(destination: Destination, release: Release) -> Publication:
     replaces = back_up(destination, release.files)
     change = whole_change(stage_again(destination, release))
+    with staged.reopened(destination.db, release.folder):
+        gate.remember_undone(destination.db)
     written = install(destination, release, replaces, destination.followers._replace(cache=False))
     dates.follow_rollback(destination.db)
     location = str(destination.web_root)

@@ -43,11 +43,13 @@ class ListedPage(NamedTuple):
 
 
 class Absence(NamedTuple):
-    """Why a URL that the crawl met is not listed."""
+    """Why a URL that the crawl met is not listed, or is listed only in grace."""
 
     left_out: Reason
     status: int | None
     needed_status: int | None
+    depth: int | None = None
+    target: str | None = None  # of a redirect
 
 
 def candidates(db: Store, crawl_id: int) -> Iterator[Candidate]:
@@ -105,7 +107,25 @@ def is_not_indexable(db: Store, crawl_id: int, url: str) -> bool:
 
 
 def absence_of(db: Store, crawl_id: int, loc: str) -> Absence | None:
-    sql = """SELECT left_out, status, needed_status FROM urls JOIN visits ON crawl_id = ? AND url_id = id
-             WHERE url IN (?, ?) AND left_out IS NOT NULL"""
-    row = db.execute(sql, (crawl_id, loc, as_linked(loc))).fetchone()
-    return Absence(Reason(row["left_out"]), row["status"], row["needed_status"]) if row else None
+    sql = """SELECT left_out, status, needed_status, depth, (SELECT url FROM urls WHERE id = redirect_id)
+             FROM urls JOIN visits ON crawl_id = ? AND url_id = id WHERE url IN (?, ?) AND left_out IS NOT NULL"""
+    row = tuples(db, sql, (crawl_id, loc, as_linked(loc))).fetchone()
+    return Absence(Reason(row[0]), *row[1:]) if row else None
+
+
+def failing_but_listed(db: Store, crawl_id: int) -> Iterator[tuple[str, str, Absence]]:
+    """The loc and section of each page of the live set that stays although it fails, and how it fails."""
+    sql = f"""SELECT loc, section, reason, status, needed_status FROM visits CROSS JOIN urls ON id = url_id
+              CROSS JOIN published ON loc = as_loc(url)
+              WHERE crawl_id = ? AND left_out IS NULL AND reason IN {FAILING_SQL} AND NOT is_news ORDER BY loc"""
+    for loc, section, reason, status, needed_status in tuples(db, sql, [crawl_id]):
+        yield loc, section, Absence(Reason(reason), status, needed_status)
+
+
+def is_home(db: Store, crawl_id: int, url: str, start_url: str) -> bool:
+    """Whether it is the start URL, or where that redirects to."""
+    sql = """WITH RECURSIVE home (id) AS (
+                 SELECT id FROM urls WHERE url = :start
+                 UNION SELECT redirect_id FROM home JOIN visits ON crawl_id = :crawl AND url_id = id)
+             SELECT 1 FROM home JOIN urls USING (id) WHERE url = :url"""
+    return db.execute(sql, {"crawl": crawl_id, "url": url, "start": start_url}).fetchone() is not None

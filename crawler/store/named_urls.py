@@ -62,6 +62,13 @@ class NamedUrls:
                  AND (u.url IN (SELECT url FROM mapped) OR as_loc(u.url) IN given)"""
         return [url_id for (url_id,) in self._db.execute(sql, (self._crawl_id, Reason.SAMPLED_OUT))]
 
+    def unseen_published(self, up_to: int) -> list[str]:
+        """A random sample of the live set's pages that the crawl did not come to, and that no source gave."""
+        sql = """SELECT loc FROM published WHERE NOT is_news AND loc NOT IN given AND NOT EXISTS (
+                     SELECT 1 FROM urls JOIN visits ON crawl_id = ? AND url_id = id WHERE url = loc)
+                 ORDER BY random() LIMIT ?"""
+        return [loc for (loc,) in self._db.execute(sql, (self._crawl_id, up_to))]
+
     def are_all_judged(self) -> bool:
         values = {"crawl": self._crawl_id, "reason": Reason.LIMIT}
         return not self._db.execute(f"SELECT 1 {_UNVISITED} LIMIT 1", values).fetchone()

@@ -1,10 +1,10 @@
 """Every URL in the live set of files: the baseline that the gate compares with."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from crawler.core.dates import DAY_SECONDS
-from crawler.store.db import Store, insert, transaction
+from crawler.store.db import Store, insert, transaction, tuples
 
 
 class Published(NamedTuple):
@@ -48,3 +48,13 @@ def take_over(db: Store, entries: Iterable[FoundEntry], now: float) -> None:
             [now],
         )
         db.execute("DROP TABLE taken")
+
+
+def count_under(db: Store, prefix: str) -> int:
+    sql = "SELECT count(*) FROM published WHERE loc >= ?1 AND loc < ?1 || char(1114111) AND NOT is_news"
+    return int(db.execute(sql, [prefix]).fetchone()[0])
+
+
+def locs(db: Store) -> Iterator[str]:
+    """Without news."""
+    return (loc for (loc,) in tuples(db, "SELECT loc FROM published WHERE NOT is_news"))

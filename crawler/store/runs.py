@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from crawler.core.records import CrawlKind, Reason, RunKind
+from crawler.core.records import CrawlKind, Reason, RunKind, SpotCheck
 from crawler.core.stand_ins import NotFoundPage
 from crawler.core.summary import Outcome, Summary
 from crawler.errors import UsageError
@@ -53,6 +53,8 @@ class Notes:
     known_errors: list[KnownError] = field(default_factory=list)
     restless: list[Restless] = field(default_factory=list)
     moved_from: str | None = None  # where the site was at the time, if its URLs have been renamed since
+    unseen_checks: list[SpotCheck] = field(default_factory=list)  # of listed URLs that nothing leads to any more
+    source_checks: dict[str, list[SpotCheck]] = field(default_factory=dict)  # of URLs that only this source gives
 
 
 def notes_json(notes: Notes) -> str:
@@ -65,6 +67,8 @@ def _notes_of(stored: str) -> Notes:
         notes.not_found = list(map(NotFoundPage._make, notes.not_found))
     notes.known_errors = list(map(KnownError._make, notes.known_errors))
     notes.restless = list(map(Restless._make, notes.restless))
+    notes.unseen_checks = list(map(SpotCheck._make, notes.unseen_checks))
+    notes.source_checks = {name: list(map(SpotCheck._make, checks)) for name, checks in notes.source_checks.items()}
     return notes
 
 
@@ -260,6 +264,11 @@ def previous_complete_crawl(db: Store, crawl: Crawl) -> Crawl | None:
     return get_crawl(
         db, db.execute("SELECT max(id) FROM crawls WHERE is_complete AND id < ?", (crawl.id,)).fetchone()[0]
     )
+
+
+def has_later_crawl(db: Store, crawl: Crawl) -> bool:
+    """Of its own kind."""
+    return db.execute("SELECT 1 FROM crawls WHERE kind = ? AND id > ?", (crawl.kind, crawl.id)).fetchone() is not None
 
 
 def last_published_crawl(db: Store) -> Crawl | None:

@@ -171,6 +171,27 @@ CREATE TABLE published (
     is_news INTEGER NOT NULL   -- it is expected to leave within two days
 ) WITHOUT ROWID;
 
+-- How the site differed from the live set on the nights that were held. A publish empties it.
+CREATE TABLE unpublished (
+    loc        TEXT PRIMARY KEY,
+    shift      TEXT NOT NULL,  -- records.Shift
+    noticed_at REAL NOT NULL,  -- the start of the crawl that first showed it
+    steady_at  REAL NOT NULL   -- of the last crawl that showed the URL as the live set has it
+) WITHOUT ROWID;
+
+-- Pages that a publish of the last week took out as unindexable or failing, and failing ones that were approved.
+CREATE TABLE losses (
+    loc         TEXT PRIMARY KEY,
+    at          REAL NOT NULL,
+    is_approved INTEGER NOT NULL
+) WITHOUT ROWID;
+
+-- What rollbacks have undone since the last publish.
+CREATE TABLE undone (
+    loc    TEXT PRIMARY KEY,
+    change TEXT NOT NULL  -- added, removed or redated
+) WITHOUT ROWID;
+
 -- Each crawled page's date as last published. It outlives a temporary failure.
 CREATE TABLE dates (
     url_id              INTEGER PRIMARY KEY,

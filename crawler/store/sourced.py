@@ -1,11 +1,14 @@
 """The entries that a run's sources gave, in packed blocks."""
 
 import json
+import random
 import sqlite3
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from crawler.core.records import SourceItem, from_json, to_json
+from crawler.core.records import UNFIT_SQL, SourceItem, from_json, to_json
+from crawler.core.urls import Patterns
 
 BLOCK_ITEMS = 5_000
 
@@ -46,3 +49,16 @@ def source_of(db: sqlite3.Connection, crawl_id: int, loc: str) -> str | None:
     needle = to_json([loc])[:-1].encode()
     rows = db.execute("SELECT source, items FROM sourced WHERE crawl_id = ? ORDER BY has_news DESC, id", [crawl_id])
     return next((source for source, items in rows if needle in zlib.decompress(items)), None)
+
+
+def sample_unfetched(db: sqlite3.Connection, crawl_id: int, excluded: Patterns, size: int) -> dict[str, list[str]]:
+    """By source, up to that many of the URLs that the crawl has not judged. Each call draws others."""
+    sql = f"""SELECT value FROM json_each(?) WHERE NOT EXISTS (
+                 SELECT 1 FROM urls u JOIN visits ON crawl_id = ? AND url_id = u.id
+                 WHERE url = value AND (status IS NOT NULL OR reason IN {UNFIT_SQL}))
+             ORDER BY random() LIMIT ?"""
+    drawn: dict[str, list[str]] = defaultdict(list)
+    for source, _, items in blocks(db, crawl_id):
+        locs = to_json([item[0] for item in items if not excluded or not excluded.match(item[0])])
+        drawn[source] += [loc for (loc,) in db.execute(sql, (locs, crawl_id, size))]
+    return {source: random.sample(locs, min(size, len(locs))) for source, locs in drawn.items() if locs}

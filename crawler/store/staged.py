@@ -3,6 +3,7 @@
 They are a scratch database beside its files, so that a held night leaves nothing in the store.
 """
 
+import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -180,9 +181,15 @@ class StagedEntries:
             ),
         )
 
-    def lost_locs(self) -> Iterator[str]:
-        """Without news that has aged."""
-        return (loc for (loc,) in tuples(self._db, "SELECT loc FROM staged.lost WHERE NOT is_news"))
+    def lost(self) -> Iterator[tuple[str, str]]:
+        """Each loc and its section, without news that has aged."""
+        return tuples(self._db, "SELECT loc, section FROM staged.lost WHERE NOT is_news")
+
+    def locs_digest(self) -> str:
+        digest = hashlib.sha256()
+        for (loc,) in tuples(self._db, "SELECT loc FROM staged.entries WHERE NOT is_news ORDER BY loc"):
+            digest.update(f"{loc}\n".encode())
+        return digest.hexdigest()[:16]
 
     def new_locs(self) -> Iterator[str]:
         """Without news."""

@@ -54,8 +54,8 @@ def test_a_few_error_pages_pass_the_gate_and_keep_their_dates(site, job, clock, 
     dates = job.lastmods()
     broken = dict.fromkeys(["/a/1", "/a/2", "/a/3"], DATABASE_ERROR)
     site.pages = published | broken
-    summary = job.run()
-    assert summary.changed == 0
+    assert job.run("unchanged").changed == 0
+    summary = job.set(sitemap__grace_days=0).run()
     assert job.reasons() == dict.fromkeys(broken, "error-page")
     assert summary.top_rules["error-page"].total == 3
     site.pages = published
@@ -65,7 +65,7 @@ def test_a_few_error_pages_pass_the_gate_and_keep_their_dates(site, job, clock, 
 
 def test_one_page_that_loses_its_template_has_failed(site, job, published):
     site.pages["/a/1"] = DATABASE_ERROR
-    job.run()
+    job.set(sitemap__grace_days=0).run()
     assert job.reasons() == {"/a/1": "error-page"}
 
 
@@ -74,7 +74,7 @@ def test_an_error_page_keeps_its_links(site, job):
     site.pages |= {f"/child/{number}": article(number + 100) for number in range(30)}
     job.run()
     site.pages |= dict.fromkeys(["/a/1", "/a/2"], DATABASE_ERROR)
-    assert job.run().removed == 2
+    assert job.set(sitemap__grace_days=0).run().removed == 2
 
 
 @pytest.mark.parametrize("acceptance", [("publish", "--force"), ("run", "--fresh")])

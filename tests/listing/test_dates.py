@@ -80,7 +80,7 @@ def test_dates_outlive_a_held_night_a_failure_a_rollback_and_a_new_fingerprint(s
     site.pages = {"/": page(text="Back soon")}
     job.run("held")
     site.pages = {**good, "/s/1": Reply(status=500)}
-    job.run()
+    job.set(sitemap__grace_days=0).run()
     site.pages = {**good, "/s/2": page(text="Defaced")}
     job.run()
     job.command("rollback")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from crawler.config.model import GateSettings
 from crawler.publish.change import SetChange
-from crawler.publish.gate import too_many_added, too_many_removed
+from crawler.publish.limits import too_many_added, too_many_removed
 from tests.support.job import Job, nightmap
 from tests.support.server import Reply, free_port, page
 
@@ -115,8 +115,8 @@ def test_a_foreign_sitemap_is_replaced_only_when_approved_and_can_be_put_back(si
     job.command("publish", "--force")
     job.command("rollback")
     assert (job.out / "sitemap.xml").read_text() == theirs
-    job.run("held")
-    job.set(publish__replace_foreign=True).run()
+    assert "did not write" in job.run("held").reasons[-1]
+    assert "a rollback undid" in job.set(publish__replace_foreign=True).run("held").reasons[0]
 
 
 def test_another_sites_files_are_foreign(shop, new_site, job, tmp_path):

@@ -165,7 +165,6 @@ def test_a_url_from_both_is_listed_once_unless_the_crawl_found_it_unfit(site, jo
         "/unlinked": None,
     }
     assert job.entries()["/filled"].find("{*}image") is not None
-    assert not site.asked("/unlinked")
     assert [
         job.path(f["url"]) for f in job.report()["findings"] if f["rule"] in ("source-url-not-indexable", "orphan-page")
     ] == ["/noindex", "/blocked"]

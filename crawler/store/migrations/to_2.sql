@@ -43,3 +43,9 @@ ALTER TABLE dates ADD COLUMN moved_by TEXT;
 UPDATE dates SET facts_id = (
     SELECT f.id FROM crawls c CROSS JOIN visits v ON v.crawl_id = c.id AND v.url_id = dates.url_id
     CROSS JOIN facts f ON f.id = v.facts_id WHERE f.fingerprint = dates.fingerprint);
+
+-- The gate of format 1 remembered no night but the last that it published.
+CREATE TABLE unpublished (
+    loc TEXT PRIMARY KEY, shift TEXT NOT NULL, noticed_at REAL NOT NULL, steady_at REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE losses (loc TEXT PRIMARY KEY, at REAL NOT NULL, is_approved INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE undone (loc TEXT PRIMARY KEY, change TEXT NOT NULL) WITHOUT ROWID;
