@@ -57,10 +57,11 @@ def _rename_urls(db: Store, move: Move) -> None:
            WHERE instr(url, ' ') = 1""",
         {"old": old, "new": new},
     )
-    db.execute(
-        "UPDATE OR REPLACE published SET loc = :new || substr(loc, length(:old) + 1) WHERE instr(loc, :old) = 1",
-        {"old": rfc3986(old), "new": rfc3986(new)},
-    )
+    for table in ("published", "unpublished", "losses", "undone"):
+        db.execute(
+            f"UPDATE OR REPLACE {table} SET loc = :new || substr(loc, length(:old) + 1) WHERE instr(loc, :old) = 1",
+            {"old": rfc3986(old), "new": rfc3986(new)},
+        )
 
 
 def _rename_in_texts(db: Store) -> None:
