@@ -1,5 +1,6 @@
 """Errors that an operator can act on. A site's own failures are values, not these."""
 
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -24,6 +25,18 @@ class LockedError(NightmapError):
     """Another run is using this site's state folder."""
 
     exit_code = 5
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal asked the program to end."""
+
+    def __init__(self, cause: signal.Signals) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+
+def signal_of(interruption: KeyboardInterrupt) -> signal.Signals:
+    return interruption.cause if isinstance(interruption, Stopped) else signal.SIGINT
 
 
 def import_extra(module: str, extra: str) -> Any:

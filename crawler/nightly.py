@@ -184,7 +184,7 @@ def rollback(settings: Settings, *, to: int | None = None) -> Summary:
     def work(journal: Journal, chosen: tuple[Destination, Release]) -> None:
         journal.note(restore(*chosen))
 
-    return Supervisor(settings, RunKind.ROLLBACK).run_on(choose, work)
+    return watched(settings, Occasion.ROLLBACK, lambda: Supervisor(settings, RunKind.ROLLBACK).run_on(choose, work))
 
 
 def _gather(journal: Journal, options: GatherOptions) -> Gathered:

@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 
-from crawler.cli.signals import unwind_on_sigterm
+from crawler.cli.signals import unwind_on_signals
 
 
 def main() -> None:
@@ -14,12 +14,12 @@ def main() -> None:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # httpx's own command line is slow to import
     gc.set_threshold(50_000, 20)  # a crawl makes millions of short-lived tuples, and almost no cycles
     atexit.register(gc.freeze)  # or the interpreter would walk them all once more on its way out
-    unwind_on_sigterm()
+    unwind_on_signals()
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
 
-    from crawler.cli import inspect, jobs, serve, setup, sitemaps  # noqa: F401  (each registers its commands)
+    from crawler.cli import inspect, jobs, serve, setup, sitemaps, status  # noqa: F401  (each registers its commands)
     from crawler.cli.app import app
 
     try:

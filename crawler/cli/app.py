@@ -3,10 +3,9 @@
 import errno
 import inspect
 import os
-import signal
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,11 +14,11 @@ import typer
 
 from crawler import __version__
 from crawler.cli.output import print_json, tell
-from crawler.cli.signals import Terminated
-from crawler.errors import NightmapError
+from crawler.errors import LockedError, NightmapError, UsageError, signal_of
 
 HELD = 3
 PROBLEMS_FOUND = 4
+_WORST_FIRST = (NightmapError.exit_code, UsageError.exit_code, HELD, LockedError.exit_code, PROBLEMS_FOUND, 0)
 
 app = typer.Typer(
     add_completion=False,
@@ -109,7 +108,7 @@ def _exit_code(action: Callable[[], int | None], flags: Flags, summarises: bool)
     except (Exception, KeyboardInterrupt) as error:
         problem, code = _explained(error, summarises)
         tell(f"nightmap: {problem}")
-        if isinstance(error, NightmapError):
+        if isinstance(error, NightmapError | KeyboardInterrupt):
             for note in getattr(error, "__notes__", ()):
                 tell(f"nightmap: {note}")
         if flags.json and summarises:
@@ -117,6 +116,12 @@ def _exit_code(action: Callable[[], int | None], flags: Flags, summarises: bool)
 
             print_json(vars(error).get("summary", Summary()).as_dict() | {"outcome": "failed", "reasons": [problem]})
         return code
+
+
+def worst(codes: Iterable[int]) -> int:
+    """One exit code for many sites. Any other, such as a signal's, counts as a failure."""
+    known = (code if code in _WORST_FIRST else NightmapError.exit_code for code in codes)
+    return min(known, key=_WORST_FIRST.index, default=0)
 
 
 def _discard_output() -> None:
@@ -129,8 +134,7 @@ def _explained(error: BaseException, can_resume: bool) -> tuple[str, int]:
         return str(error), error.exit_code
     if isinstance(error, KeyboardInterrupt):
         message = "Interrupted. The same command resumes." if can_resume else "Interrupted."
-        cause = signal.SIGTERM if isinstance(error, Terminated) else signal.SIGINT
-        return message, 128 + cause  # as a shell reports it
+        return message, 128 + signal_of(error)  # as a shell reports it
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         _discard_output()
         return f"Cannot write the output: {error.strerror}.", 1

@@ -33,6 +33,10 @@ NewOnly = Annotated[bool, typer.Option("--new-only", help="With --fail-on, count
 BaselineFile = Annotated[
     Path | None, typer.Option("--baseline", metavar="FILE", help="Compare with this JSON report, not the last run.")
 ]
+AllSites = Annotated[
+    Path | None, typer.Option("--all", metavar="DIR", help="Do it for each .toml file there, over any given with -c.")
+]
+AtOnce = Annotated[int, typer.Option("--jobs", metavar="N", min=1, help="With --all, how many sites at a time.")]
 
 
 @contextmanager
@@ -65,11 +69,21 @@ def run(
     fail_on: FailOn = None,
     new_only: NewOnly = False,
     baseline: BaselineFile = None,
+    folder: AllSites = None,
+    at_once: AtOnce = 3,
 ) -> int:
     """The nightly job: crawl, audit, gate and publish.
 
     Example: nightmap run https://www.example.com/ --out /var/www/html
     """
+    if folder:
+        from crawler.cli.many import refuse_for_many, run_all
+        from crawler.notify import Occasion
+
+        refuse_for_many({"A URL": url, "--baseline": baseline}, flags)
+        options = {"--dry-run": dry_run, "--force": force, "--fresh": fresh, "--keep-dates": keep_dates}
+        occasion = Occasion.DRY_RUN if dry_run else Occasion.RUN
+        return run_all(occasion, folder, at_once, flags, {**options, "--fail-on": fail_on, "--new-only": new_only})
     with _without_collecting():
         from crawler import nightly
         from crawler.cli.closing import close
@@ -102,11 +116,20 @@ def audit(
     fail_on: FailOn = None,
     new_only: NewOnly = False,
     baseline: BaselineFile = None,
+    folder: AllSites = None,
+    at_once: AtOnce = 3,
 ) -> int:
     """Crawl a site and report its faults. Publishes nothing.
 
     Example: nightmap audit https://www.example.com/ --fail-on error
     """
+    if folder:
+        from crawler.cli.many import refuse_for_many, run_all
+        from crawler.notify import Occasion
+
+        refuse_for_many({"A URL": url, "--urls": urls, "--baseline": baseline}, flags)
+        options = {"--fresh": fresh, "--fail-on": fail_on, "--new-only": new_only}
+        return run_all(Occasion.AUDIT, folder, at_once, flags, options)
     with _without_collecting():
         from crawler import nightly
         from crawler.cli.closing import close

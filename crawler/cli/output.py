@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from crawler.core.text import plain
 
@@ -14,7 +15,8 @@ def say(text: str = "") -> None:
 
 def tell(text: str) -> None:
     """A warning or an error, on standard error."""
-    print(plain(text), file=sys.stderr)
+    with suppress(OSError):  # after a hang-up there is no terminal to tell
+        print(plain(text), file=sys.stderr)
 
 
 def print_json(value: object) -> None:

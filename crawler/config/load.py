@@ -45,8 +45,12 @@ def load(
     paths = [Path(file).expanduser().absolute() for file in files]
     typed, typed_secrets = _prepare(_nest(overrides or {}), Path.cwd(), need_secrets)
     tree, secrets = _nest(fallbacks or {}), Taken()
+    withheld: set[str] = set()
     for path in paths:
-        layer, layer_secrets = _prepare(_read(path), path.parent, need_secrets)
+        written = _read(path)
+        written_keys = _dotted_keys(written)
+        layer, layer_secrets = _prepare(written, path.parent, need_secrets)
+        withheld = (withheld | written_keys) - _dotted_keys(layer)
         _merge(tree, layer)
         secrets |= layer_secrets
     _merge(tree, typed)
@@ -57,6 +61,7 @@ def load(
         where = f"(Read from {', '.join(map(str, paths))}.)" if paths else ""
         raise UsageError("\n".join(reversed(problems.values())), where) from None
     settings.crawl = settings.crawl.with_url_secrets(url_secrets(settings, secrets | typed_secrets))
+    settings._withheld = frozenset(withheld - _dotted_keys(typed))
     if paths:
         settings._home = paths[-1].parent
     if settings.site.folder and "dir" not in settings.publish.model_fields_set:
@@ -68,6 +73,10 @@ def load(
         "overrides": {name: _less_secrets(table) for name, table in typed.items() if name in _TABLES_WITHOUT_SECRETS},
     }
     return settings
+
+
+def _dotted_keys(tree: Tree) -> set[str]:
+    return {f"{name}.{key}" for name, table in tree.items() if isinstance(table, dict) for key in table}
 
 
 def _less_secrets(table: Tree) -> Tree:

@@ -268,6 +268,7 @@ class WarmSettings(Table):
 class ServeSettings(Table):
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65_535)] = 8000
+    keep_emptied_hours: Annotated[float, Field(ge=0)] = 24.0
     key: str | None = Field(default=None, repr=False)
 
 

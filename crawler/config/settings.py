@@ -63,6 +63,7 @@ class Settings(Table):
 
     _home: Path = PrivateAttr(default_factory=Path.cwd)
     _given: dict[str, object] = PrivateAttr(default_factory=dict)
+    _withheld: frozenset[str] = PrivateAttr(default=frozenset())
 
     @model_validator(mode="after")
     def _files_have_their_own_names(self) -> Self:
@@ -110,6 +111,16 @@ class Settings(Table):
                 raise ValueError(f"source {source.name}: it needs either database and query, or urls")
         return self
 
+    @model_validator(mode="after")
+    def _paths_name_the_site(self) -> Self:
+        if self.site.url:
+            name = self._name_for_files(self.as_site().root)
+            if self.notify.metrics_file:
+                self.notify.metrics_file = Path(str(self.notify.metrics_file).replace("{site}", name))
+            if self.report.path:
+                self.report.path = Path(str(self.report.path).replace("{site}", name))
+        return self
+
     @property
     def sections(self) -> list[str]:
         return sorted(
@@ -130,6 +141,11 @@ class Settings(Table):
     def given(self) -> dict[str, object]:
         """How these settings were asked for, less any secret, so that a later `publish` can do the same."""
         return self._given
+
+    @property
+    def withheld(self) -> frozenset[str]:
+        """The dotted keys that were left out because a variable in them is not set here."""
+        return self._withheld
 
     def as_flags(self) -> str:
         """Flags that lead another command, typed in any folder, to this site's store and so to these settings."""
@@ -178,13 +194,15 @@ class Settings(Table):
 
     @property
     def default_state_dir(self) -> Path:
-        if self.site.folder and self.site.url == UNNAMED_SITE:
-            return self.home / STATE_FOLDERS / f"folder_{self.site.folder.name}"[:200]
         return self._state_dir_for(self.as_site().local_root)
 
     def _state_dir_for(self, root: str) -> Path:
-        name = re.sub(r"[^A-Za-z0-9.-]+", "_", root.partition("//")[2]).strip("_")
-        return self.home / STATE_FOLDERS / name[:200]
+        return self.home / STATE_FOLDERS / self._name_for_files(root)
+
+    def _name_for_files(self, root: str) -> str:
+        if self.site.folder and self.site.url == UNNAMED_SITE:
+            return f"folder_{self.site.folder.name}"[:200]
+        return re.sub(r"[^A-Za-z0-9.-]+", "_", root.partition("//")[2]).strip("_")[:200]
 
     def files_url(self, site: Site) -> str:
         """The folder URL at which publish.dir is served."""

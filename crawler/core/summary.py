@@ -85,7 +85,7 @@ class Summary:
 
     @property
     def is_trouble(self) -> bool:
-        return self.outcome in ("failed", "held")
+        return self.outcome in ("failed", "held", "interrupted")
 
     def fails(self, severity: str, new_only: bool = False) -> bool:
         """Whether the audit has findings this grave or graver, or cannot vouch that it has none."""

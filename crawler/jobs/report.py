@@ -10,6 +10,7 @@ from crawler.audit.job import Audit, Baseline, audit_crawl
 from crawler.audit.rules import active_rules
 from crawler.config import Settings
 from crawler.core.files import check_writable, replacing
+from crawler.core.owners import usual_owner
 from crawler.core.summary import Summary
 from crawler.errors import NightmapError, UsageError
 from crawler.jobs.examine import summed_up
@@ -28,7 +29,7 @@ def check_report_settings(settings: Settings) -> None:
     path = _report_path(settings)
     if "://" not in settings.publish.dir and path.resolve().is_relative_to(Path(settings.publish.dir).resolve()):
         raise UsageError(f"report.path: {path} is inside publish.dir, where anyone could read it.", "Choose another.")
-    check_writable(path.parent, "report.path", create=True)
+    check_writable(path.parent, "report.path", create=True, owner=usual_owner(settings.state_dir))
 
 
 def write_report(journal: Journal) -> None:
@@ -74,7 +75,7 @@ def _report_of(db: Store, settings: Settings, number: int | None, baseline: Base
 
 def _write(audit: Audit, summary: Summary, settings: Settings) -> Reported:
     path = _report_path(settings)
-    with replacing(path) as file:
+    with replacing(path, owner=usual_owner(settings.state_dir)) as file:
         formats.write(Report(audit, summary, settings), "html", file)
     return Reported(path)
 

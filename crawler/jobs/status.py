@@ -1,18 +1,26 @@
 """How each of many sites last fared."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from crawler.config import load
 from crawler.config.settings import STATE_FOLDERS
 from crawler.core.records import RunKind
 from crawler.errors import NightmapError
+from crawler.jobs.sites import settings_files
 from crawler.store import runs
-from crawler.store.db import FILE_NAME, check_sqlite, opened
+from crawler.store.db import FILE_NAME, check_sqlite, is_locked, opened
 from crawler.store.runs import Run
 
 # A store up to two folders down, or in a .nightmap up to three down.
 _PLACES = ("", "*/", "*/*/", *(f"{above}{STATE_FOLDERS}/*/" for above in ("*/", "*/*/", "*/*/*/")))
+
+Trouble = Literal["failed", "held", "stale"]
+
+_TROUBLES: dict[str | None, Trouble] = {"failed": "failed", "interrupted": "failed", None: "failed", "held": "held"}
 
 
 @dataclass(frozen=True)
@@ -26,23 +34,37 @@ class Status:
     urls: int | None = None
     new_errors: int | None = None
     report: str | None = None
+    trouble: Trouble | None = None
 
 
-def statuses(folder: Path) -> list[Status]:
+def statuses(folder: Path, max_age_seconds: float) -> list[Status]:
+    """For each store under the folder, and each site that a settings file in it names."""
     check_sqlite()
-    state_dirs = {path.parent for place in _PLACES for path in folder.glob(place + FILE_NAME)}
-    found = (_status(state_dir) for state_dir in state_dirs if not state_dir.name.startswith("damaged-"))
-    return sorted(found, key=lambda status: status.site)
+    stores = {path.parent for place in _PLACES for path in folder.glob(place + FILE_NAME)}
+    state_dirs = {state_dir.resolve(): state_dir for state_dir in (*_named_state_dirs(folder), *stores)}
+    in_use = (state_dir for state_dir in state_dirs.values() if not state_dir.name.startswith("damaged-"))
+    return sorted((_status(state_dir, max_age_seconds) for state_dir in in_use), key=lambda status: status.site)
 
 
-def _status(state_dir: Path) -> Status:
+def _named_state_dirs(folder: Path) -> list[Path]:
+    named = []
+    for file in settings_files(folder):
+        with suppress(NightmapError):  # shared defaults, or another program's file
+            settings = load([file], need_secrets=False)
+            if settings.site.url:
+                named.append(settings.state_dir)
+    return named
+
+
+def _status(state_dir: Path, max_age_seconds: float) -> Status:
+    was_busy = is_locked(state_dir)
     try:
-        with opened(state_dir) as db:
-            history = [run for run in runs.all_runs(db) if not run.summary.get("is_list")]
-    except NightmapError:
-        return Status(state_dir.name, str(state_dir), "unreadable")
+        history = _history(state_dir)
+    except (NightmapError, OSError):
+        return Status(state_dir.name, str(state_dir), "unreadable", trouble="failed")
     if not history:
-        return Status(state_dir.name, str(state_dir), "never run")
+        return Status(state_dir.name, str(state_dir), "never run", trouble="stale")
+    is_under_way = history[0].outcome is None and (was_busy or is_locked(state_dir))
 
     def latest_with(key: str) -> Run | None:
         return next((run for run in history if run.summary.get(key)), None)
@@ -59,10 +81,29 @@ def _status(state_dir: Path) -> Status:
         urls=live.summary["urls"] if live else None,
         new_errors=audited.summary["new_findings"].get("error") if audited else None,
         report=audited.summary["report"] if audited else None,
+        trouble=trouble_of(history, is_under_way, now - max_age_seconds),
     )
 
 
+def _history(state_dir: Path) -> list[Run]:
+    if not (state_dir / FILE_NAME).exists():
+        return []
+    with opened(state_dir) as db:
+        return [run for run in runs.all_runs(db) if not run.summary.get("is_list")]
+
+
+def trouble_of(history: list[Run], is_under_way: bool, stale_before: float) -> Trouble | None:
+    """`history` has the newest run first. A job that is under way neither makes trouble nor mends it."""
+    ended = history[1:] if is_under_way else history
+    if not ended:
+        return "stale" if history[0].started_at < stale_before else None
+    if trouble := _TROUBLES.get(_telling_run(ended).outcome):
+        return trouble
+    good_runs = [run for run in ended if run.release_id] or ended  # a site that is only audited has no release
+    return "stale" if good_runs[0].started_at < stale_before else None
+
+
 def _telling_run(history: list[Run]) -> Run:
-    """The last run, unless that is an audit which would hide a hold or a failure."""
-    publishing = next((run for run in history if run.kind is not RunKind.AUDIT), None)
-    return publishing if publishing and publishing.outcome in ("held", "failed") else history[0]
+    """The last run, unless that is an audit or a dry run which would hide a hold or a failure."""
+    publishing = next((run for run in history if run.kind is not RunKind.AUDIT and run.outcome != "dry-run"), None)
+    return publishing if publishing and publishing.outcome in _TROUBLES else history[0]

@@ -56,6 +56,9 @@ class Supervisor:
                     runs.prune(db, settings.site.keep_runs)
         except UsageError:
             raise
+        except KeyboardInterrupt as interruption:  # it may also come after the work, while old runs are pruned
+            vars(interruption)["summary"] = self._summary
+            raise
         except (NightmapError, OSError) as error:
             return explained(error, settings.state_dir)
         return None

@@ -62,8 +62,9 @@ def warm(
         crawl = client_settings(reader.settings, choice.home, was_typed=choice.home == reader.url)
         warmed = warm_urls(urls, crawl, reader.settings.warm, choice.home, verify, on_line)
     is_all_elsewhere = choice.skipped > 0 and not choice.urls
+    has_failed = warmed.failed or choice.problems or is_all_elsewhere or _cache_fault(warmed)
     return Warming(
-        status="failed" if warmed.failed or choice.problems or is_all_elsewhere else "ok",
+        status="failed" if has_failed else "ok",
         message=_message(warmed, choice),
         count=warmed.count,
         duration=round(time.monotonic() - started, 2),
@@ -94,6 +95,8 @@ def _message(warmed: Warmed, choice: _Choice) -> str:
     sentences = [f"Warmed {count(warmed.count - len(warmed.failed), 'URL')}: {_tally(warmed.cache)}."]
     if warmed.second_cache:
         sentences.append(f"Second pass: {_tally(warmed.second_cache)}.")
+    if fault := _cache_fault(warmed):
+        sentences.append(fault)
     if warmed.failed:
         sentences.append(f"{len(warmed.failed):,} failed.")
     if warmed.action_links:
@@ -104,6 +107,18 @@ def _message(warmed: Warmed, choice: _Choice) -> str:
     if choice.skipped:
         sentences.append(f"Skipped {count(choice.skipped, 'URL')} on other sites; --any-host warms them.")
     return " ".join(sentences)
+
+
+def _cache_fault(warmed: Warmed) -> str | None:
+    """Some misses are no fault, since most sites have pages that must not be cached."""
+    second = warmed.second_cache
+    if not second or second[CacheState.HIT]:
+        return None
+    if second[CacheState.MISS]:
+        return "Nothing was cached. Check the cache's rules, and the pages' Cache-Control and Set-Cookie headers."
+    if second[CacheState.UNKNOWN]:
+        return "Nothing shows that a page was cached. Have the cache send a header such as X-Cache-Status."
+    return None
 
 
 def _tally(cache: Mapping[CacheState, int]) -> str:

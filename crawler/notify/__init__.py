@@ -3,41 +3,77 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from crawler.config import Settings
 from crawler.core.files import replacing
-from crawler.core.summary import Summary
+from crawler.core.owners import Owner, make_folder, usual_owner
+from crawler.core.summary import Outcome, Summary
 from crawler.core.urls import without_credentials
-from crawler.errors import LockedError, NightmapError
+from crawler.errors import LockedError, NightmapError, signal_of
 from crawler.jobs.warm import Warming
 from crawler.notify import channels, metrics, words
 from crawler.notify.state import State
 from crawler.notify.words import Occasion
 from crawler.store.faults import attempt
 
-__all__ = ["Occasion", "of_warming", "watched"]
+__all__ = ["Occasion", "of_warming", "tell_of_kill", "watched"]
 
 _UNTOLD_KEPT = 5
 
 
 def watched(settings: Settings, occasion: Occasion, job: Callable[[], Summary]) -> Summary:
-    """Run a job and tell of it, also when it is refused or crashes. One that meets the lock stays silent."""
-    notify = settings.notify
-    if not (notify.urls or notify.ping_url or notify.metrics_file):
+    """Run a job and tell of it, also when it is refused, crashes or is stopped. One that meets the lock is silent."""
+    if not _is_watched(settings):
         return job()
-    channels.check(notify)
+    channels.check(settings.notify)
     try:
         summary = job()
     except LockedError:
         raise
-    except Exception as error:
-        reason = str(error) if isinstance(error, NightmapError) else f"A bug stopped it ({type(error).__name__})."
-        failure = Summary(site=settings.site.public_url or settings.site.url, reasons=[reason])
-        for problem in _tell(settings, occasion, failure).problems:
-            error.add_note(problem)
+    except (Exception, KeyboardInterrupt) as error:
+        _tell_before_raising(settings, occasion, _cut_short(settings, error), error)
         raise
-    return _tell(settings, occasion, summary)
+    try:
+        return _tell(settings, occasion, summary)
+    except KeyboardInterrupt as interruption:  # a message that comes twice is better than none
+        _tell_before_raising(settings, occasion, summary, interruption)
+        raise
+
+
+def tell_of_kill(settings: Settings, occasion: Occasion, reason: str) -> list[str]:
+    """Speak for a job whose process was killed outright, and return what went wrong in the telling."""
+    if not _is_watched(settings):
+        return []
+    summary = Summary(outcome="interrupted", site=settings.site.public_url or settings.site.url, reasons=[reason])
+    return _tell(settings, occasion, summary).problems
+
+
+def _is_watched(settings: Settings) -> bool:
+    notify = settings.notify
+    return bool(notify.urls or notify.ping_url or notify.metrics_file or "notify.urls" in settings.withheld)
+
+
+def _cut_short(settings: Settings, error: BaseException) -> Summary:
+    """What the job had done when the error ended it."""
+    so_far: Summary = vars(error).get("summary") or Summary(site=settings.site.public_url or settings.site.url)
+    if isinstance(error, KeyboardInterrupt):
+        reason = f"{signal_of(error).name} stopped it."
+    elif isinstance(error, NightmapError):
+        reason = str(error)
+    else:
+        reason = f"A bug stopped it ({type(error).__name__})."
+    if so_far.is_live:
+        return so_far.with_problems([f"The sitemap is up to date, but the job did not reach its end. {reason}"])
+    outcome: Outcome = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
+    return replace(so_far, outcome=outcome, reasons=[reason])
+
+
+def _tell_before_raising(settings: Settings, occasion: Occasion, summary: Summary, error: BaseException) -> None:
+    for problem in _tell(settings, occasion, summary).problems:
+        error.add_note(problem)
 
 
 @contextmanager
@@ -50,7 +86,7 @@ def of_warming(
     def tell(result: Warming) -> None:
         if settings.notify.urls and result.status != "ok":
             try:
-                channels.send(settings.notify, *words.of_warming(name, result))
+                channels.send(settings.notify, words.of_warming(name, result))
             except NightmapError as error:
                 on_problem(f"nightmap: The notification was not sent: {error}.")
 
@@ -60,21 +96,24 @@ def of_warming(
     except NightmapError as error:
         tell(Warming("failed", str(error)))
         raise
+    except KeyboardInterrupt as interruption:
+        tell(Warming("failed", f"{signal_of(interruption).name} stopped it."))
+        raise
 
 
 def _tell(settings: Settings, occasion: Occasion, summary: Summary) -> Summary:
     """Return the summary, with whatever went wrong in the telling."""
-    if occasion is Occasion.PUBLISH and not summary.is_live:
-        return summary  # whoever typed `publish` has seen why it did not
+    if occasion.is_typed and summary.outcome in ("failed", "held"):
+        return summary  # whoever typed the command has seen why it changed nothing
     state = State.read(settings.state_dir)
-    has_new_errors = summary.new_findings.get("error") and summary.outcome != "failed"
-    if settings.notify.urls and has_new_errors and occasion is not Occasion.PUBLISH:
+    has_new_errors = summary.new_findings.get("error") and summary.outcome not in ("failed", "interrupted")
+    if settings.notify.urls and has_new_errors and not occasion.is_typed:
         state.untold = [*state.untold, words.new_errors(summary)][-_UNTOLD_KEPT:]
     if occasion is not Occasion.DRY_RUN:
         _update_figures(state, occasion, summary)
         # An audit must not make a held or dead nightly job look well.
         if occasion is not Occasion.AUDIT or not state.publishes:
-            summary = _tell_monitors(settings, summary, state)
+            summary = _tell_monitors(settings, occasion, summary, state)
         summary = _tell_people(settings, occasion, summary, state)
     return _after(summary, "The state of alerts could not be saved", lambda: state.write(settings.state_dir))
 
@@ -84,37 +123,43 @@ def _update_figures(state: State, occasion: Occasion, summary: Summary) -> None:
         state.publishes = True
     if summary.findings:
         state.findings = summary.findings
-    if summary.is_live:
+    if summary.is_live or summary.outcome == "rolled-back":
         state.published_at = time.time()
         state.urls = summary.urls
 
 
-def _tell_monitors(settings: Settings, summary: Summary, state: State) -> Summary:
-    if settings.notify.ping_url and not summary.is_trouble:
+def _tell_monitors(settings: Settings, occasion: Occasion, summary: Summary, state: State) -> Summary:
+    is_well = not summary.is_trouble and occasion is not Occasion.ROLLBACK  # which shows nothing of the nightly job
+    if settings.notify.ping_url and is_well:
         summary = _after(summary, "notify.ping_url did not answer", lambda: channels.ping(settings))
     if path := settings.notify.metrics_file:
-        text = metrics.text(summary, state)
-        summary = _after(summary, "notify.metrics_file could not be written", lambda: _write_metrics(path, text))
+        write = partial(_write_metrics, path, metrics.text(summary, state), usual_owner(settings.state_dir))
+        summary = _after(summary, "notify.metrics_file could not be written", write)
     return summary
 
 
-def _write_metrics(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path, 0o644) as file:
+def _write_metrics(path: Path, text: str, owner: Owner | None) -> None:
+    make_folder(path.parent, owner)
+    with replacing(path, 0o644, owner) as file:
         file.write(text.encode())
 
 
 def _tell_people(settings: Settings, occasion: Occasion, summary: Summary, state: State) -> Summary:
     """New errors and a recovery are forgotten only once they have been sent."""
+    if "notify.urls" in settings.withheld:
+        note = "notify.urls needs a variable that is not set here, so any notification waits for the next run."
+        return summary.with_warnings([note])
+    if not settings.notify.urls:
+        return summary
     job = "audit" if occasion is Occasion.AUDIT else "run"
-    has_recovered = job in state.in_trouble and not summary.is_trouble
+    has_recovered = job in state.in_trouble and (summary.is_live or summary.outcome == "audited")
     message = words.message(summary, occasion, state.untold, has_recovered)
     if summary.is_trouble:
         state.in_trouble.add(job)
 
     def send() -> None:
-        if settings.notify.urls and message:
-            channels.send(settings.notify, *message)
+        if message:
+            channels.send(settings.notify, message)
         state.untold = []
         if has_recovered:
             state.in_trouble.remove(job)

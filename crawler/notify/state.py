@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from crawler.core.files import replacing
+from crawler.core.owners import usual_owner
 
 _FILE = "alerts.json"  # beside the store, so that it still works when the store does not
 
@@ -27,7 +28,7 @@ class State(BaseModel):
     def write(self, state_dir: Path) -> None:
         data = self.model_dump_json().encode()
         try:
-            with replacing(state_dir / _FILE) as file:
+            with replacing(state_dir / _FILE, owner=usual_owner(state_dir)) as file:
                 file.write(data)
         except OSError:  # a full disk has no room for a new file, but the old one's block can be written again
             with (state_dir / _FILE).open("r+b") as file:

@@ -1,13 +1,12 @@
 """What a notification says: which site, what happened, and what to do."""
 
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from crawler.core.summary import Summary
 from crawler.core.text import count
 from crawler.jobs.warm import Warming
-
-Tone = Literal["success", "warning", "failure"]  # as Apprise names them
+from crawler.notify.message import Message, Tone
 
 
 class Occasion(StrEnum):
@@ -15,20 +14,21 @@ class Occasion(StrEnum):
     DRY_RUN = "dry-run"
     AUDIT = "audit"
     PUBLISH = "publish"
+    ROLLBACK = "rollback"
 
-
-class Message(NamedTuple):
-    title: str
-    body: str
-    tone: Tone
+    @property
+    def is_typed(self) -> bool:
+        """Whether a person gives the command, and not a timer."""
+        return self in (Occasion.PUBLISH, Occasion.ROLLBACK)
 
 
 class _Item(NamedTuple):
     """One piece of news."""
 
     headline: str
-    paragraphs: list[str]
+    details: list[str]
     tone: Tone
+    advice: str | None = None
 
 
 def new_errors(summary: Summary) -> str:
@@ -42,7 +42,12 @@ def message(summary: Summary, occasion: Occasion, untold: list[str], has_recover
     items = []
     if summary.outcome == "failed":
         advice = "The published sitemaps are as they were. Mend the cause; the next run tries again."
-        items.append(_Item(f"the {occasion} failed", [*summary.reasons, advice], "failure"))
+        items.append(_Item(f"the {occasion} failed", summary.reasons, "failure", advice))
+    elif summary.outcome == "interrupted":
+        advice = "The same command resumes."
+        if not occasion.is_typed:
+            advice += " If a time limit stopped it, raise that limit."
+        items.append(_Item(f"the {occasion} was interrupted", summary.reasons, "failure", advice))
     elif summary.outcome == "held":
         items.append(_hold(summary))
     elif has_recovered:
@@ -57,16 +62,17 @@ def message(summary: Summary, occasion: Occasion, untold: list[str], has_recover
     if not items:
         return None
     title = f"nightmap, {summary.site}: {', '.join(item.headline for item in items)}"
-    paragraphs = [paragraph for item in items for paragraph in item.paragraphs]
+    details = [detail for item in items for detail in item.details]
+    closing = [item.advice for item in items if item.advice]
     tone: Tone = "failure" if summary.is_trouble else items[-1].tone
-    return Message(title, "\n\n".join([*paragraphs, _references(summary)]), tone)
+    return Message(title, details, [*closing, _references(summary)], tone)
 
 
 def _hold(summary: Summary) -> _Item:
-    advice = ["Nothing was published. If the site is at fault, mend it, and the next run will publish."]
+    advice = "Nothing was published. If the site is at fault, mend it, and the next run will publish."
     if summary.approve:
-        advice.append(f"If the change is right, approve it: {summary.approve}")
-    return _Item("the sitemap was held", summary.reasons + advice, "failure")
+        advice += f"\n\nIf the change is right, approve it: {summary.approve}"
+    return _Item("the sitemap was held", summary.reasons, "failure", advice)
 
 
 def _references(summary: Summary) -> str:
@@ -76,5 +82,5 @@ def _references(summary: Summary) -> str:
 
 def of_warming(target: str, result: Warming) -> Message:
     failed = [f"{failure['url']}: {failure['error']}" for failure in result.failed[:10]]
-    advice = "Open these in a browser: mend them, or take them out of the sitemap."
-    return Message(f"nightmap, {target}: warming failed", "\n".join([result.message, *failed, "", advice]), "warning")
+    advice = ["Open these in a browser: mend them, or take them out of the sitemap."] if failed else []
+    return Message(f"nightmap, {target}: warming failed", ["\n".join([result.message, *failed])], advice, "warning")

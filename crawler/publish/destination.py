@@ -37,7 +37,9 @@ class Destination:
 
     @property
     def followers(self) -> Followers:
-        return Followers(cache=self.settings.warm.after_publish, indexnow=bool(self.settings.indexnow.key))
+        # What is published from a shell that lacks the key waits for the next run, which has it.
+        has_indexnow = bool(self.settings.indexnow.key) or "indexnow.key" in self.settings.withheld
+        return Followers(cache=self.settings.warm.after_publish, indexnow=has_indexnow)
 
     def current_loc(self, loc: str) -> str:
         """A file from before a move has the earlier address in each entry."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from crawler.config.model import SitemapSettings, part_name
 from crawler.core.dates import epoch, w3c
 from crawler.core.files import write_durably
+from crawler.core.owners import make_folder, usual_owner
 from crawler.errors import NightmapError
 from crawler.listing.merge import stage_entries
 from crawler.publish.baseline import LiveSet
@@ -38,7 +39,7 @@ class StagedSet:
 def stage(destination: Destination, crawl: Crawl, live: LiveSet, now: float, keep_dates: bool) -> Iterator[StagedSet]:
     folder = destination.staged_folder
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+    make_folder(folder, usual_owner(destination.settings.state_dir))
     try:
         with staged.begun(destination.db, folder) as entries:
             warnings = stage_entries(destination.db, crawl, destination.settings.sitemap, entries, now, keep_dates)

@@ -10,6 +10,7 @@ from typing import Protocol
 from crawler.config import Settings
 from crawler.config.model import UNNAMED_SITE
 from crawler.core.files import check_writable
+from crawler.core.owners import Owner, give, keep_owner, make_folder, usual_owner
 from crawler.errors import UsageError
 from crawler.sitemap.stream import MAX_READ_BYTES
 
@@ -47,12 +48,13 @@ def open_web_root(settings: Settings) -> WebRoot:
             "Set site.state_dir (--state) to a folder outside the web root.",
         )
     check_writable(path, "publish.dir", create=False)
-    return LocalFolder(path)
+    return LocalFolder(path, usual_owner(settings.state_dir))
 
 
 class LocalFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, owner: Owner | None = None) -> None:
         self._path = path
+        self._owner = owner  # of what is new
 
     def __str__(self) -> str:
         return str(self._path)
@@ -67,7 +69,7 @@ class LocalFolder:
     def prepare(self, name: str, data: bytes) -> None:
         for folder in reversed((self._path, *self._path.parents)):
             if not folder.exists():
-                folder.mkdir()
+                make_folder(folder, self._owner)
                 folder.chmod(stat.S_IMODE(folder.stat().st_mode) | 0o755)  # whatever cron's umask is
         final, temporary = self._paths(name)
         temporary.unlink(missing_ok=True)
@@ -76,10 +78,9 @@ class LocalFolder:
             file.flush()
             old = final.stat() if final.exists() else None
             if old:
-                # Only root may give a file away, but a member of its group may keep the group.
-                for owner in (-1, old.st_uid):
-                    with suppress(PermissionError):
-                        os.fchown(file.fileno(), owner, old.st_gid)
+                keep_owner(file.fileno(), old)
+            elif not (self._path / name).is_symlink():  # which could lead anywhere
+                give(file.fileno(), self._owner)
             os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode) if old else 0o644)
             os.fsync(file.fileno())
 

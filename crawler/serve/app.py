@@ -14,9 +14,11 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from crawler.config import Settings
+from crawler.core.dates import w3c
 from crawler.core.urls import resolve
 from crawler.errors import NightmapError, UsageError
 from crawler.jobs.warm import Warming, warm
+from crawler.serve.health import Condition, SourceHealth
 from crawler.serve.pages import Document, Pages
 from crawler.sources import Source, SourceError, configured
 
@@ -43,7 +45,7 @@ def build(settings: Settings, more: Sequence[Source]) -> Starlette:
             return PlainTextResponse("Not found.\n", 404)
         return _answer(request, document, is_gzip_file=name.endswith(".gz"))
 
-    routes = [Route("/{name}", sitemap)]
+    routes = [Route("/healthz", lambda _: _health_answer(pages.health())), Route("/{name}", sitemap)]
     if settings.serve.key:
         routes.insert(0, Route("/warm", _WarmTrigger(settings).answer, methods=["GET", "POST"]))
     return Starlette(routes=routes)
@@ -65,6 +67,17 @@ def _answer(request: Request, document: Document, is_gzip_file: bool) -> Respons
         headers["Content-Encoding"] = "gzip"
     body = document.packed if is_packed else gzip.decompress(document.packed)
     return Response(body, headers=headers, media_type="application/gzip" if is_gzip_file else "application/xml")
+
+
+def _health_answer(sources: list[SourceHealth]) -> Response:
+    """It needs no key, so it repeats nothing that a database said."""
+    is_well = all(health.condition is Condition.OK for health in sources)
+    told = {
+        health.source: {"status": health.condition, "kept_until": w3c(health.kept_until) if health.kept_until else None}
+        for health in sources
+    }
+    body = {"status": "ok" if is_well else "degraded", "sources": told}
+    return JSONResponse(body, 200 if is_well else 503, _NO_STORE)
 
 
 class _WarmOptions(NamedTuple):

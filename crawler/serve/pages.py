@@ -1,4 +1,4 @@
-"""The index and each page, built on request and kept for a while. A last good copy outlasts a database that is down."""
+"""The index and each page, built on request and kept for a while. A last good copy outlasts a source that fails."""
 
 import gzip
 import hashlib
@@ -6,7 +6,8 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
@@ -14,6 +15,7 @@ from crawler.config import Settings
 from crawler.config.model import part_name, part_number
 from crawler.core.urls import Patterns, rfc3986
 from crawler.listing.hints import Hints
+from crawler.serve.health import Condition, Emptiness, SourceHealth
 from crawler.sitemap import write
 from crawler.sitemap.entry import MAX_BYTES, MAX_NEWS_ENTRIES
 from crawler.sources import Source, SourceError
@@ -72,6 +74,11 @@ class _Kept(Generic[T]):
             raise SourceError(f"the source {name} is not available")
         return self.value
 
+    @property
+    def is_failing(self) -> bool:
+        building = self._building
+        return self.has_failed or (building is not None and time.monotonic() - building.started >= MAX_WAIT_SECONDS)
+
     def _build(self, build: Callable[[], T | None], seconds: float, name: str, version: Hashable) -> None:
         try:
             self.value = build()
@@ -97,6 +104,7 @@ class _SourcePages:
         self.cache_seconds = source.settings.cache_seconds
         self._limit = settings.sitemap.entry_limit(self.section)
         self._layout: _Kept[Sequence[Hashable]] = _Kept()
+        self._emptiness = Emptiness(settings.serve.keep_emptied_hours * 3600)
         self.kept: dict[int, _Kept[Document]] = {}
 
     def layout(self) -> Sequence[Hashable]:
@@ -109,15 +117,36 @@ class _SourcePages:
         kept = self.kept.setdefault(place, _Kept())
         return kept.get(lambda: self._build(handle), self.cache_seconds, self.name, version=handle)
 
+    def health(self) -> SourceHealth:
+        """What has failed is tried again, so that a recovery shows though no reader has asked."""
+        with suppress(SourceError):
+            for place, handle in enumerate(self.layout()):
+                kept = self.kept.get(place)
+                if kept and kept.has_failed and not self._layout.has_failed:
+                    self.page(place, handle)
+        condition = self._emptiness.condition
+        if condition is not Condition.OK:
+            return SourceHealth(self.name, condition, self._emptiness.kept_until)
+        pages = [kept for place, kept in list(self.kept.items()) if place < len(self._layout.value or ())]
+        is_failing = self._layout.is_failing or any(kept.is_failing for kept in pages)
+        return SourceHealth(self.name, Condition.FAILING if is_failing else Condition.OK)
+
+    def _has_urls(self) -> bool:
+        converter = self._converter(quiet=True)
+        with closing(self._source.slices()) as slices:  # type: ignore[type-var]
+            return any(map(converter.items, slices))
+
     def _lay_out(self) -> Sequence[Hashable]:
         size = min(self._source.settings.page_size or self._limit, self._limit)
         handles = self._source.pages(size)
         converter = self._converter(quiet=True)
+        first_items = []
         if handles:
             with closing(self._source.page(handles[0])) as first:  # type: ignore[type-var]
-                converter.items(next(first, Slice([])))
+                first_items = converter.items(next(first, Slice([])))
         if handles is not None and not converter.has_news:
-            return handles
+            self._emptiness.note(bool(first_items) or (self._emptiness.has_had_urls and self._has_urls()))
+            return () if self._emptiness.condition is Condition.DROPPED else handles
         # Only its rows tell how much news is fresh, so that is read whole, like a list.
         converter = self._converter()
         documents: list[Document] = []
@@ -128,6 +157,8 @@ class _SourcePages:
             if len(urls) >= most_urls:
                 documents.append(self._urlset(urls))
                 urls = []
+        if not converter.has_news:  # on a quiet day there is none
+            self._emptiness.note(bool(documents or urls))
         return [*documents, self._urlset(urls)] if urls else documents
 
     def _build(self, handle: Hashable) -> Document | None:
@@ -138,6 +169,11 @@ class _SourcePages:
                     self._layout.fresh_until = 0.0
                     break
                 urls.append(xml)
+        if not urls and not self._has_urls():  # it has been emptied since the pages were laid out
+            self._layout.fresh_until = 0.0
+            self._emptiness.note(has_urls=False)
+        elif urls and self._emptiness.condition is Condition.OK:
+            self._emptiness.note(has_urls=True)
         return self._urlset(urls) if urls else None
 
     def _converter(self, quiet: bool = False) -> Converter:
@@ -204,6 +240,11 @@ class Pages:
                     return document
                 place -= len(layout)
         return None
+
+    def health(self) -> list[SourceHealth]:
+        """The sources are asked side by side, so that several stalled ones take no longer than one."""
+        with ThreadPoolExecutor(max(len(self._sources), 1)) as pool:
+            return list(pool.map(_SourcePages.health, self._sources))
 
     def _trim(self) -> None:
         """Forget the oldest pages, until the rest fit."""

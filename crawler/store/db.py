@@ -1,5 +1,6 @@
 """Open a site's store, under its lock."""
 
+import fcntl
 import os
 import sqlite3
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 import filelock
 
 from crawler.core.files import BACKUPS, STORE_FILE, check_writable
+from crawler.core.owners import hand_back, usual_owner
 from crawler.core.urls import rfc3986
 from crawler.errors import LockedError, UsageError
 from crawler.store import migrations
@@ -27,6 +29,7 @@ STAGED = "staged"
 # In WAL mode a kill loses nothing that was committed, and a power cut loses only the last commits.
 PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; PRAGMA journal_size_limit = 33554432;"
 _MAX_VARIABLES = 32_000
+_LOCK_WAIT_SECONDS = 0.2  # enough to outlast `is_locked`
 
 
 def check_sqlite() -> None:
@@ -49,22 +52,35 @@ def check_sqlite() -> None:
 @contextmanager
 def locked(state_dir: Path) -> Iterator[None]:
     """The system drops the lock when its holder dies, so a killed run never blocks the next."""
-    check_writable(state_dir, "site.state_dir", create=True)
+    owner = usual_owner(state_dir)
+    check_writable(state_dir, "site.state_dir", create=True, owner=owner)
     for path in (state_dir / name for name in ("lock", FILE_NAME, BACKUPS, STAGED)):
         if path.exists() and not os.access(path, os.W_OK):
             raise UsageError(
                 f"site.state_dir: this user cannot write {path}; another user may have run nightmap here.",
                 f"Give the whole of {state_dir} to this user, with chown -R.",
             )
-    lock = filelock.FileLock(state_dir / "lock", timeout=0)
+    lock = filelock.FileLock(state_dir / "lock", timeout=_LOCK_WAIT_SECONDS)
     try:
         lock.acquire()
     except filelock.Timeout:
         raise LockedError(f"Another nightmap run is using {state_dir}.", "Try again when it has ended.") from None
     try:
+        hand_back(state_dir, owner)  # the lock itself, in case of a kill
         yield
     finally:
+        hand_back(state_dir, owner)
         lock.release()
+
+
+def is_locked(state_dir: Path) -> bool:
+    """Whether a job is under way."""
+    with suppress(OSError), (state_dir / "lock").open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def require(state_dir: Path) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from crawler.core.files import BACKUPS
+from crawler.core.owners import give, make_folder, usual_owner
 from crawler.store.db import Store, transaction
 
 
@@ -70,8 +71,12 @@ class Releases:
         return next((release for release in self.all() if release.is_pending), None)
 
     def new_folder(self) -> Path:
-        self._root.mkdir(exist_ok=True)
-        return Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-", time.gmtime()), dir=self._root))
+        owner = usual_owner(self._root.parent)
+        make_folder(self._root, owner)
+        folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-", time.gmtime()), dir=self._root))
+        shutil.copymode(self._root, folder)  # a group that shares the backups must be able to prune this one
+        give(folder, owner)
+        return folder
 
     def add(self, folder: Path, files: list[File], run_id: int | None, previous: Release | None) -> Release:
         self._db.execute(

@@ -111,3 +111,18 @@ def test_a_run_warms_what_it_added_or_changed(site, job):
 )
 def test_cache_headers(headers, state):
     assert cache_state(headers) == state
+
+
+@pytest.mark.parametrize(
+    ("answers", "code", "words"),
+    [
+        (["MISS", "BYPASS"], 4, "Nothing was cached."),
+        ([None, None], 4, "Nothing shows that a page was cached."),
+        (["HIT", "BYPASS"], 0, "Second pass: 1 HIT, 1 MISS."),
+    ],
+)
+def test_verify_fails_when_no_page_is_a_hit(site, answers, code, words):
+    for number, answer in enumerate(answers):
+        site.pages[f"/{number}"] = Reply(page(), headers={"X-Cache": answer} if answer else {})
+    site.pages["/sitemap.xml"] = urlset(site.url + "0", site.url + "1")
+    assert words in warm(site.url, "--verify", code=code)["message"]

@@ -168,3 +168,50 @@ def test_a_stalled_source_gives_the_last_good_copy(site, job):
     ) as client:
         assert len({client.get("/sitemap.xml").content for _ in range(3)}) == 1
         assert not counts
+
+
+def health(client):
+    answer = client.get("/healthz")
+    return answer.status_code, answer.json()["sources"]["a"]["status"]
+
+
+@pytest.mark.parametrize("key", ["id", None])
+@pytest.mark.parametrize("mishap", ["DELETE FROM a", "UPDATE a SET slug = NULL"])
+def test_an_emptied_table_is_served_for_a_day_and_reported(job, tmp_path, clock, key, mishap):
+    url = f"sqlite:///{tmp_path}/shop.db"
+    fill(url, "a", 15)
+    job.set(source=[source(url, "a", key=key, page_size=10, cache_seconds=0), {"name": "pages", "urls": ["/"]}])
+    with mounted(create_app(job.settings)) as client:
+        before = locs(client.get("/sitemap.xml")), locs(client.get("/sitemap-a-1.xml.gz"))
+        assert health(client) == (200, "ok")
+        execute(url, mishap)
+        assert (locs(client.get("/sitemap.xml")), locs(client.get("/sitemap-a-1.xml.gz"))) == before
+        assert client.get("/sitemap-a-2.xml.gz").status_code == 503  # there never was a copy
+        assert health(client) == (503, "emptied")
+        clock(days=0.9)
+        assert locs(client.get("/sitemap.xml")) == before[0]
+        clock(days=0.2)
+        assert len(locs(client.get("/sitemap.xml"))) == 1
+        assert health(client) == (503, "dropped")
+        fill(url, "a", 15, start=100)
+        assert health(client) == (200, "ok")
+
+
+def test_an_emptied_list_is_kept_but_one_that_never_had_urls_is_no_fault(job):
+    paths = ["/a"]
+    sources = [IterableSource("a", lambda: paths, cache_seconds=0), IterableSource("b", list, cache_seconds=0)]
+    with mounted(create_app(job.settings, sources)) as client:
+        assert health(client) == (200, "ok")
+        paths.clear()
+        assert len(locs(client.get("/sitemap-a-1.xml.gz"))) == 1
+        assert client.get("/healthz").json()["sources"]["a"]["kept_until"]
+
+
+def test_a_table_that_shrinks_is_believed_and_a_database_that_is_down_is_reported(job, shop, tmp_path):
+    with mounted(create_app(job.settings)) as client:
+        locs(client.get("/sitemap-shop-3.xml.gz"))
+        execute(shop, "DELETE FROM a WHERE id > 5")
+        assert len(locs(client.get("/sitemap.xml"))) == 4
+        assert health(client) == (200, "ok")
+        (tmp_path / "shop.db").rename(tmp_path / "away.db")
+        assert health(client) == (503, "failing")
