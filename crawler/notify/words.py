@@ -69,10 +69,13 @@ def message(summary: Summary, occasion: Occasion, untold: list[str], has_recover
 
 
 def _hold(summary: Summary) -> _Item:
-    advice = "Nothing was published. If the site is at fault, mend it, and the next run will publish."
+    """A block to paste goes with the advice, which is never shortened, because half of one is of no use."""
+    with_block = [reason for reason in summary.reasons if summary.allowance and summary.allowance in reason]
+    details = [reason for reason in summary.reasons if reason not in with_block]
+    advice = [*with_block, "Nothing was published. If the site is at fault, mend it, and the next run will publish."]
     if summary.approve:
-        advice += f"\n\nIf the change is right, approve it: {summary.approve}"
-    return _Item("the sitemap was held", summary.reasons, "failure", advice)
+        advice.append(f"If the change is right, approve it: {summary.approve}")
+    return _Item("the sitemap was held", details, "failure", "\n\n".join(advice))
 
 
 def _references(summary: Summary) -> str:

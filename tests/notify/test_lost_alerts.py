@@ -69,6 +69,12 @@ def test_a_message_that_fits_is_whole_and_a_limit_counts_bytes():
     assert len(long_hold("靴").body(2_000).encode()) <= 2_000
 
 
+def test_a_block_to_paste_is_never_cut():
+    block = '[[gate.allow]]\nmatch = "/p/"\ncause = "gone"\npercent = 12'
+    summary = Summary(12, "held", reasons=["Too many." + "\n  /p/1" * 500, f"Add this:\n{block}"], allowance=block)
+    assert block in words.message(summary, Occasion.RUN, [], has_recovered=False).body(160)
+
+
 def stall(site, path):
     site.requests.clear()
     site.pages[path] = lambda handler: site.closing.wait(30) and page()
