@@ -69,13 +69,15 @@ def message(summary: Summary, occasion: Occasion, untold: list[str], has_recover
 
 
 def _hold(summary: Summary) -> _Item:
+    days = summary.held_days
+    headline = f"the sitemap was held, and has been for {count(days, 'day')}" if days else "the sitemap was held"
     """A block to paste goes with the advice, which is never shortened, because half of one is of no use."""
     with_block = [reason for reason in summary.reasons if summary.allowance and summary.allowance in reason]
     details = [reason for reason in summary.reasons if reason not in with_block]
     advice = [*with_block, "Nothing was published. If the site is at fault, mend it, and the next run will publish."]
     if summary.approve:
         advice.append(f"If the change is right, approve it: {summary.approve}")
-    return _Item("the sitemap was held", details, "failure", "\n\n".join(advice))
+    return _Item(headline, details, "failure", "\n\n".join(advice))
 
 
 def _references(summary: Summary) -> str:

@@ -51,14 +51,17 @@ def excess(turnover: Turnover, settings: GateSettings) -> SetChange:
         (by_night[batch.noticed_at] if is_turnover else other_losses)[batch] = urls
 
     removed: Batches = Counter()
-    added = 0
-    for night in by_night.values() or [Counter()]:
+    added = vacancies = 0
+    for night in [by_night[at] for at in sorted(by_night)] or [Counter()]:
         allowed = _allowed(night, turnover)
         losses = other_losses + _with_shift(night - allowed, Shift.GONE)
         if too_many_removed(_as_change(turnover, losses), settings):
             removed |= losses
-        replacements = _with_shift(allowed, Shift.GONE).total()
+        # Where pages are allowed to go, as many new ones may take their place, on that night or a later one.
+        vacancies += _with_shift(allowed, Shift.GONE).total()
         additions = _with_shift(night - allowed, Shift.ADDED).total()
+        replacements = min(additions, vacancies)
+        vacancies -= replacements
         if too_many_added(SetChange(turnover.urls, 0, additions - replacements), settings):
             added += additions
     return _as_change(turnover, removed, added)

@@ -42,6 +42,8 @@ def turnover(batches):
         (urls(251, ADDED), 0, 251),
         (urls(200, ADDED) + urls(200, ADDED, night=2), 0, 0),
         (urls(300, ADDED, nights=4) + urls(300, GONE, nights=4, allowance=ALLOWED), 0, 0),
+        (urls(90, GONE, allowance=ALLOWED) + urls(340, ADDED, night=2), 0, 0),
+        (urls(90, GONE, allowance=ALLOWED) + urls(90, ADDED) + urls(340, ADDED, night=2), 0, 340),
         (urls(720, ADDED, allowance=MAY_GROW), 0, 0),
         (urls(721, ADDED, allowance=MAY_GROW), 0, 721),
     ],
