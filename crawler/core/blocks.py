@@ -31,7 +31,7 @@ class Mark:
 class Block(NamedTuple):
     slot: int  # where it sits in the template: a hash of the tags and classes around it
     text: int  # a hash of what it says, less its spaces
-    form: int  # a hash of that less its digits, with the targets of its links
+    form: int  # a hash of that less its digits and ids, with the targets of its links
     words: int
     marks: int
 
@@ -68,6 +68,17 @@ def gist(blocks: Iterable[Block]) -> int:
     """A hash of what some blocks say. An error's number, its time and the page's name are no part of it."""
     texts = (block.text if block.marks & Mark.LINK else block.form for block in blocks if not block.marks & Mark.NAME)
     return digest64(repr(sorted(texts)).encode())
+
+
+def look(blocks: list[Block]) -> int:
+    """A hash of a page's name and its slots. An error keeps those, however its wording varies."""
+    names = sorted(block.text for block in blocks if block.marks & Mark.NAME)
+    return digest64(repr((names, sorted({block.slot for block in blocks}))).encode())
+
+
+def signs_of_error(blocks: list[Block]) -> set[int]:
+    """By which another page that shows the same error is known."""
+    return {gist(blocks), look(blocks)} - {NO_GIST}
 
 
 NO_GIST = gist([])

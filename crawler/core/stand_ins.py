@@ -6,7 +6,7 @@ The survey learns what they look like on a site. The crawl and the renderer then
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.core.blocks import Block, Mark, gist, unpack, weight_of
+from crawler.core.blocks import Block, Mark, gist, look, unpack, weight_of
 from crawler.core.records import Facts, Reason, Trait
 
 # The sizes by which an error or an unfinished render is told from a page, in words of the main content.
@@ -56,12 +56,12 @@ class StandIns:
     """What is known so far in one crawl."""
 
     not_found: list[NotFoundPage] = field(default_factory=list)
-    error_gists: frozenset[int] = frozenset()
+    error_signs: frozenset[int] = frozenset()  # gists and looks
     fallbacks: frozenset[str] = frozenset()  # real pages that made-up URLs redirect to, or name as their canonical
     failed_pages: dict[int, int] = field(default_factory=dict)  # by URL id, the words that each was left with
 
     def __bool__(self) -> bool:
-        return bool(self.not_found or self.error_gists or self.failed_pages)
+        return bool(self.not_found or self.error_signs or self.failed_pages)
 
     def judge(self, url_id: int, facts: Facts, last_good: Facts | None, surely_exists: bool) -> Reason | None:
         """`last_good` are the facts of the page when it last had content. A start URL `surely_exists`."""
@@ -73,7 +73,8 @@ class StandIns:
         if not self.not_found and not is_short:
             return None
         blocks = unpack(facts.blocks)
-        is_error = is_short and gist(blocks) in self.error_gists
+        is_renamed = last_good is not None and last_good.title != facts.title
+        is_error = is_short and (gist(blocks) in self.error_signs or (is_renamed and look(blocks) in self.error_signs))
         if is_error and last_good and last_good.text_hash != facts.text_hash:
             # Many sites answer any URL with their home page, and an edit of that must not look like a new error.
             if not surely_exists or 2 * facts.words <= last_good.words:

@@ -1,5 +1,6 @@
 """What every stage of a crawl fetches with: one client, one set of workers and one deadline."""
 
+import logging
 import math
 import secrets
 import time
@@ -26,6 +27,8 @@ from crawler.crawl.workers.pool import LocalPool, Workers
 from crawler.crawl.workers.process import extract_all
 from crawler.http import Answer, BlockingClient, Request
 from crawler.store.frontier import open_frontier
+
+log = logging.getLogger(__name__)
 
 
 class FetchRound(NamedTuple):
@@ -69,6 +72,7 @@ class Crawler:
         started = await plan.pace.turn()
         answer = await self.http.client.fetch(request)
         plan.pace.finish(answer, started, time.monotonic())
+        log.debug("%s %s (a probe)", answer.describe(), url)
         if not answer.ok or answer.truncated:
             return Look(answer, None)
         body = Body(url, BodyForm.HTML, answer.body, answer.content_type)

@@ -5,14 +5,15 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 from zlib import crc32
 
-from crawler.core.blocks import NO_GIST, Block, gist, unpack
+from crawler.core.blocks import Block, Mark, is_list, signs_of_error, unpack
 from crawler.core.records import LinkKind
 from crawler.core.stand_ins import MOST_WORDS_OF_AN_ERROR, NotFoundPage, not_found_page, waits_for_scripts
 from crawler.core.urls import Patterns, is_web
 from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
-from crawler.store import stand_ins
+from crawler.store import kinds, stand_ins
 from crawler.store.db import Store
+from crawler.survey.series import earlier_pages
 
 _ENDINGS = ("/", ".html")
 _MAX_FOLDERS = 4
@@ -25,7 +26,7 @@ class SiteAnswer(NamedTuple):
     """What the site shows for made-up URLs at its root."""
 
     pages: list[NotFoundPage]
-    gists: set[int]
+    signs: set[int]  # by which they are known, should they be errors
     fallbacks: set[str]  # as in StandIns
 
 
@@ -51,7 +52,7 @@ def ask_at_root(crawler: Crawler, plan: CrawlPlan) -> SiteAnswer | None:
             second = _shown_for(crawler, plan, f"{plan.site.root}{_made_up_name(plan, 2)}{ending}").blocks
             if page := not_found_page(first, second):
                 answer.pages.append(page)
-                answer.gists.update({gist(first)} - {NO_GIST})
+                answer.signs.update(signs_of_error(first))
     except _UnavailableError:
         return None
     return answer
@@ -68,7 +69,7 @@ def mark_in_folders(db: Store, crawler: Crawler, plan: CrawlPlan) -> bool:
         except _UnavailableError:
             break
         page = not_found_page(first, second)
-        if not page:
+        if not page or _is_ordinary_page(page, first, example, _without_query(db, plan, example)):
             continue
         shown = list(stand_ins.pages_under(db, plan.crawl.id, prefix))
         matching = [one for one in shown if page.matches(unpack(one.blocks)) and not always_listed.match(one.url)]
@@ -79,6 +80,22 @@ def mark_in_folders(db: Store, crawler: Crawler, plan: CrawlPlan) -> bool:
             )
             has_marked = True
     return has_marked
+
+
+def _is_ordinary_page(page: NotFoundPage, shown: list[Block], example: str, without_query: list[Block]) -> bool:
+    """A site may ignore a parameter that it does not know, or give a list's last page for any higher number."""
+    if page.matches(without_query):
+        return True
+    chooses_a_view = "?" in example or any(earlier.is_called_a_page for earlier in earlier_pages(example))
+    steady = [block for block in shown if block.text in page.texts]
+    return chooses_a_view and is_list(steady) and any(block.marks & Mark.TEASER for block in steady)
+
+
+def _without_query(db: Store, plan: CrawlPlan, url: str) -> list[Block]:
+    """What the crawl found at the URL's path alone. Nothing for a URL that has no query."""
+    path, mark, _ = url.partition("?")
+    page = kinds.page_at(db, plan.crawl.id, path) if mark else None
+    return unpack(kinds.blocks_of(db, page)) if page else []
 
 
 def _suspect_folders(db: Store, plan: CrawlPlan) -> list[tuple[str, str]]:

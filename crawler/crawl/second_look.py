@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from crawler.core.blocks import NO_GIST, gist, unpack
+from crawler.core.blocks import signs_of_error, unpack
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import Reason
 from crawler.core.stand_ins import MOST_WORDS_OF_AN_ERROR, NotFoundPage, StandIns
@@ -17,6 +17,7 @@ from crawler.store.versions import Versions
 from crawler.survey.errors import find_failures
 
 _MAX_KNOWN_ERRORS = 20
+_MAX_KNOWN_SIGNS = 2 * _MAX_KNOWN_ERRORS
 _ERRORS_REMEMBERED_SECONDS = 90 * DAY_SECONDS
 _MAX_REDIRECTS_TRIED = 20
 _TRIES_OF_A_REDIRECT = 3  # a random page of a small wiki may be the same one twice
@@ -28,13 +29,13 @@ def known_at_start(db: Store, crawler: Crawler, plan: CrawlPlan) -> StandIns:
         return StandIns()
     earlier = None if crawler.request.fresh else runs.previous_complete_crawl(db, plan.crawl)
     known_pages = earlier.notes.not_found if earlier else None
-    gists = {error.gist for error in earlier.notes.known_errors} if earlier else set()
+    signs = {error.sign for error in earlier.notes.known_errors} if earlier else set()
     answer = None if plan.site.is_folder else not_found.ask_at_root(crawler, plan)
     if answer is None:
-        return StandIns(known_pages or [], frozenset(gists))
+        return StandIns(known_pages or [], frozenset(signs))
     if known_pages is not None and any(_is_new(page, known_pages) for page in answer.pages):
-        gists |= answer.gists  # a site that has broken down gives its error for made-up URLs too
-    return StandIns(answer.pages, frozenset(gists), frozenset(answer.fallbacks))
+        signs |= answer.signs  # a site that has broken down gives its error for made-up URLs too
+    return StandIns(answer.pages, frozenset(signs), frozenset(answer.fallbacks))
 
 
 def _is_new(page: NotFoundPage, known_pages: list[NotFoundPage]) -> bool:
@@ -50,10 +51,12 @@ def requeue_doubtful(db: Store, crawler: Crawler, plan: CrawlPlan) -> StandIns |
     skipped = visits.urls_with(db, plan.crawl.id, Reason.SAMPLED_OUT)
     url_ids = [url_id for url_id, url in skipped.items() if plan.sampler.has_listed(url)]
     if not crawler.request.fresh:
-        failures = find_failures(Versions(db, plan.crawl).shrunk(MOST_WORDS_OF_AN_ERROR))
+        failures = find_failures(Versions(db, plan.crawl).shrunk(MOST_WORDS_OF_AN_ERROR), known.not_found)
         url_ids += failures.pages
+        if failures.has_site_failed:  # what passed for its not-found page is the error
+            url_ids += visits.urls_with(db, plan.crawl.id, Reason.SOFT_404)
         known = replace(
-            known, error_gists=known.error_gists | failures.gists, failed_pages=known.failed_pages | failures.pages
+            known, error_signs=known.error_signs | failures.signs, failed_pages=known.failed_pages | failures.pages
         )
     visits.requeue(db, plan.crawl.id, url_ids)
     return known if url_ids else None
@@ -65,10 +68,9 @@ def errors_to_remember(db: Store, crawler: Crawler, plan: CrawlPlan) -> list[Kno
     earlier = None if crawler.request.fresh else runs.previous_complete_crawl(db, plan.crawl)
     seen_at = dict(earlier.notes.known_errors) if earlier else {}
     for blocks in stand_ins.error_blocks(db, plan.crawl.id, _MAX_KNOWN_ERRORS):
-        seen_at[gist(unpack(blocks))] = now
-    seen_at.pop(NO_GIST, None)
+        seen_at |= dict.fromkeys(signs_of_error(unpack(blocks)), now)
     recent = [KnownError(*error) for error in seen_at.items() if now - error[1] < _ERRORS_REMEMBERED_SECONDS]
-    return sorted(recent, key=lambda error: -error.seen_at)[:_MAX_KNOWN_ERRORS]
+    return sorted(recent, key=lambda error: -error.seen_at)[:_MAX_KNOWN_SIGNS]
 
 
 def mark_unsteady_redirects(db: Store, crawler: Crawler, plan: CrawlPlan) -> bool:

@@ -27,7 +27,7 @@ class Restless(NamedTuple):
 
 
 class KnownError(NamedTuple):
-    gist: int  # of a text that pages have shown in place of their own
+    sign: int  # of a text that pages have shown in place of their own
     seen_at: float
 
 

@@ -1,10 +1,12 @@
 """Errors and not-found pages that answer 200."""
 
+import random
+import string
 from collections import Counter
 
 import pytest
 
-from tests.support.articles import article, articles, framed, moved, prose
+from tests.support.articles import article, articles, framed, moved, prose, teaser
 from tests.support.server import page, redirect
 
 DATED = '<meta property="article:modified_time" content="2024-01-01">'
@@ -23,6 +25,21 @@ def not_found(handler):
     return framed("Not found", f"<h1>Page not found</h1><p>Sorry, we have nothing at {handler.path} for you.</p>")
 
 
+def setup_error(handler):
+    return "<title>Setup Error</title><h1>Setup Error</h1><p>No data was found. <a href=/install>Install</a> it?</p>"
+
+
+def error_with_an_id(handler):
+    return framed(
+        "", f"<div class=alert>Not available. Reference {random.Random(handler.path).randbytes(8).hex()}</div>"
+    )
+
+
+def error_with_any_words(handler):
+    words = "".join(random.Random(handler.path).choices(string.ascii_letters + " ", k=40))
+    return framed("Virhe", f"<h1>Virhe</h1><p>Pyyntö {words} epäonnistui</p>")
+
+
 @pytest.fixture
 def published(site, job, clock):
     site.pages = articles(200, head=DATED)
@@ -31,7 +48,7 @@ def published(site, job, clock):
     return dict(site.pages)
 
 
-@pytest.mark.parametrize("error", [database_error, empty_template, not_found])
+@pytest.mark.parametrize("error", [database_error, empty_template, not_found, setup_error, error_with_any_words])
 @pytest.mark.parametrize("extent", ["articles", "every URL"])
 def test_an_error_night_is_held_and_told_and_leaves_no_trace(site, job, new_site, clock, published, error, extent):
     files, hook = job.files(), new_site()
@@ -63,10 +80,57 @@ def test_a_few_error_pages_pass_the_gate_and_keep_their_dates(site, job, clock, 
     assert job.lastmods() == dates
 
 
-def test_one_page_that_loses_its_template_has_failed(site, job, published):
-    site.pages["/a/1"] = DATABASE_ERROR
+def test_an_error_under_each_pages_own_name_may_carry_an_id(site, job, published):
+    broken = {"/a/1": "9f3a01bc", "/a/2": "20261231", "/a/3": "0b1e7c52-77aa-4f0e-9d3c-5e1f00c2ab19"}
+    for path, reference in broken.items():
+        name = f"Article {path[-1]}"
+        site.pages[path] = framed(name, f"<h1>{name}</h1><p>Not available. Reference {reference}</p>")
     job.set(sitemap__grace_days=0).run()
-    assert job.reasons() == {"/a/1": "error-page"}
+    assert job.reasons() == dict.fromkeys(broken, "error-page")
+
+
+def test_a_site_that_shows_its_usual_not_found_page_everywhere_has_failed(site, job):
+    def missing(handler):
+        return framed("Not found", "<p>Sorry, there is nothing here.</p>").replace("/#", "/a/")
+
+    site.pages, site.fallback = articles(30), missing
+    job.run()
+    site.pages = {}
+    job.set(sitemap__grace_days=0).run("held")
+    assert Counter(job.reasons().values()) == {"error-page": 31}
+
+
+def test_a_home_page_that_stands_in_for_any_url_may_be_rewritten(site, job, clock):
+    for night in range(2):
+        site.pages = {"/": framed("Home", f"<p>{prose(night)}</p>", DATED)}
+        site.fallback = site.pages["/"]
+        job.run()
+        clock(days=1)
+    assert job.lastmods()["/"] != "2024-01-01"
+
+
+@pytest.mark.parametrize("later", ["/list?page=2", "/list/page/2"])
+@pytest.mark.parametrize("shown_for_others", [0, 1], ids=["the first page", "the last page"])
+def test_a_list_that_ignores_a_made_up_value_has_shown_no_not_found_page(site, job, later, shown_for_others):
+    lists = [framed("List", teaser(2 * number) + teaser(2 * number + 1)) for number in range(2)]
+    first = later.replace("2", "1")
+    site.pages = {"/": page("/list", first, later), "/list": lists[0], first: lists[0], later: lists[1]}
+    site.pages |= {f"/a/{number}": article(number) for number in range(4)}
+    site.intercept = lambda handler: "98765" in handler.path and lists[shown_for_others]
+    job.run()
+    assert job.reasons() == {first: "pagination", later: "pagination"}
+
+
+def test_verbose_logs_the_made_up_urls(site, job):
+    site.pages = articles(1)
+    assert "nightmap-no-such-page" in job.command("run", "-v").stderr
+
+
+@pytest.mark.parametrize("error", [database_error, setup_error, error_with_an_id])
+def test_one_page_that_loses_its_template_or_its_name_has_failed(site, job, published, error):
+    site.pages["/a/1"] = error
+    job.set(sitemap__grace_days=0).run()
+    assert job.reasons()["/a/1"] == "error-page"
 
 
 def test_an_error_page_keeps_its_links(site, job):

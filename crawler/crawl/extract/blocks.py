@@ -15,6 +15,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.core.blocks import MAX_WORDS, TITLE_SLOT, Mark, pack
 from crawler.core.moves import without_origin
+from crawler.core.stand_ins import MOST_WORDS_OF_AN_ERROR
 from crawler.core.urls import PLAIN_PATH, target_of
 from crawler.crawl.extract.links import Resolver
 from crawler.crawl.extract.media import media_name
@@ -37,7 +38,7 @@ _TIME = re.compile(
 )
 _HREF = re.compile(r' href="([^"]*)"')
 _TO_COMMENTS = re.compile(r"#(comments?|respond|disqus_thread|comment-\d+)$")
-_TITLE_SEPARATOR = re.compile(r" [|\-–—·»/] |: ")
+_TITLE_SEPARATOR = re.compile(r"(?:^| )[|\-–—·»/](?: |$)|: ")
 _PRICE = re.compile(
     r"[$£€¥₹₽₩₺₴] ?\d|\d ?(?:[$£€¥₹₽₩₺₴円元]|zł|kr\b|kč|,-)|\b(?:USD|EUR|GBP|CHF|CAD|AUD|SEK|PLN)\b", re.I
 )
@@ -46,6 +47,8 @@ _ENTRIES = ("article", "li")
 _SHORT_WORDS = 25  # a longer block is prose, whatever phrases it holds
 _DIGITS = b"0123456789"
 _DIGITS_AND_SEPARATORS = _DIGITS + b".,"
+_ID = re.compile(r"(?<![\w-])(?=[\w-]{0,63}\d)[\w-]{6,64}(?![\w-])", re.ASCII)  # of a request, a build or a server
+_DIGIT_BESIDE_LETTER = re.compile(r"[0-9](?:[A-Za-z]|(?<=[A-Za-z].))")  # far quicker, and rules out most text
 _SHORTEST_ECHO = 4
 _MOST_BEFORE_A_HEADING = 3
 
@@ -180,7 +183,9 @@ class _BlockReader:
             word_count = max(word_count, (len(said) - len(said.decode())) // 4)
         digitless = said.translate(None, _DIGITS)
         if len(digitless) != len(said):
-            digitless = said.translate(None, _DIGITS_AND_SEPARATORS)
+            has_ids = word_count <= MOST_WORDS_OF_AN_ERROR and _DIGIT_BESIDE_LETTER.search(text)
+            steady = _ID.sub("", spaced or " ".join(words)).replace(" ", "").encode() if has_ids else said
+            digitless = steady.translate(None, _DIGITS_AND_SEPARATORS)
             marks |= Mark.DIGITS
             if spaced and (_PRICE.search(spaced) or "price" in slot.name):
                 marks |= Mark.PRICE
