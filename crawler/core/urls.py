@@ -84,7 +84,7 @@ def typed_url(text: str) -> str:
     return url.partition("#")[0]
 
 
-def _upper_escapes(text: str) -> str:
+def upper_escapes(text: str) -> str:
     return _ESCAPE.sub(lambda match: match[0].upper(), text) if "%" in text else text
 
 
@@ -103,7 +103,7 @@ def as_linked(loc: str) -> str:
 
 def _wildcard(pattern: str) -> str:
     anchored = pattern.endswith("$")
-    literal = _upper_escapes(quote(pattern.removesuffix("$"), safe="!#$%&'()*+,/:;=?@[]|"))
+    literal = upper_escapes(quote(pattern.removesuffix("$"), safe="!#$%&'()*+,/:;=?@[]|"))
     first, *rest = (re.escape(piece) for piece in literal.split("*"))
     last = ""
     if anchored and rest:
@@ -219,7 +219,7 @@ class Site:
 
     def identity(self, url: str) -> str:
         """The one name of a serialised URL: no fragment, no dropped parameters, escapes in upper case."""
-        url = self.public(_upper_escapes(url.partition("#")[0]))
+        url = self.public(upper_escapes(url.partition("#")[0]))
         if "?" not in url and ";" not in url:
             return url
         path, _, query = url.partition("?")

@@ -10,6 +10,7 @@ from crawler.config.model import CrawlSettings
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import Directive, Flag, Lane, Reason, Role, Unreadable
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
+from crawler.core.robots import decoded as decoded_robots
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.http import Answer, Client, Failure, Request
@@ -156,5 +157,5 @@ async def fetch_robots(client: Client, site_url: str, settings: CrawlSettings) -
 def robots_text(answer: Answer) -> str:
     if not answer.ok:
         return ""
-    text = answer.body.decode("utf-8-sig", "replace")
+    text = decoded_robots(answer.body)
     return text.rpartition("\n")[0] if answer.truncated else text  # half a rule would match too much

@@ -121,6 +121,8 @@ def _robots_problems(text: str, status: int, start_url: str) -> Iterator[str]:
     robots = Robots(text)
     if status in (401, 403):
         yield f"it answers HTTP {status}, which crawlers take to allow everything"
+    elif robots.is_utf16:
+        yield "it is saved as UTF-16 or UTF-32, in which crawlers find no rules, so save it as UTF-8"
     elif text.lstrip().startswith("<"):
         yield "it is an HTML page"
     else:
@@ -137,6 +139,9 @@ def _robots_problems(text: str, status: int, start_url: str) -> Iterator[str]:
         relative = [path for _, path in group.rules if path and not path.startswith(("/", "*"))]
         for path in relative[:2]:
             yield f'"{path[:60]}" does not start with /'
+        spaced = [path for _, path in group.rules if " " in path]
+        for path in spaced[:2]:
+            yield f'"{path[:60]}" matches no URL: write a space as %20, and one path to a line'
     for url in robots.sitemaps:
         if not is_web(url.lower()):
             yield f'the sitemap "{url[:60]}" is not a full URL'
