@@ -23,6 +23,7 @@ from crawler.jobs.approve import run_to_publish
 from crawler.jobs.examine import examine
 from crawler.jobs.gather import Gathered, GatherOptions, gather
 from crawler.jobs.journal import Audited, Journal, Recalled
+from crawler.jobs.put_back import keeping_files_in_place
 from crawler.jobs.report import check_report_settings, reporting_failure, write_report
 from crawler.jobs.state_folder import rename_after_move
 from crawler.jobs.supervise import Supervisor, recording_refusal
@@ -73,7 +74,7 @@ class _Night:
 
 def _night(night: _Night, journal: Journal) -> None:
     db, settings, on_progress = journal.db, journal.settings, night.gathering.on_progress
-    with reporting_failure(journal):
+    with reporting_failure(journal), keeping_files_in_place(journal, night.web_root, night.approval.dry_run):
         crawl = _gather(journal, night.gathering).crawl
         _decide(journal, crawl, night.approval)
 
@@ -162,7 +163,8 @@ def _publish(web_root: WebRoot, approval: Approval, journal: Journal, earlier: S
     _decide(journal, crawl, approval)
 
     destination = Destination(db, settings, settings.site_of(crawl), web_root)
-    publication = journal.note(publish_crawl(destination, crawl, earlier.run.id, approval))
+    with keeping_files_in_place(journal, web_root, approval.dry_run):
+        publication = journal.note(publish_crawl(destination, crawl, earlier.run.id, approval))
     if publication.is_live:
         journal.note(follow_up(destination, crawl, publication))
 

@@ -76,7 +76,7 @@ def _lines(summary: Summary) -> list[str]:
     rows += _audit_rows(summary)
     rows += [("Approved", reason.partition("\n")[0]) for reason in summary.overridden]
     rows += [("Note", warning) for warning in summary.warnings if warning not in summary.problems]
-    lines += [f"  {name:<9}{text}" for name, text in rows]
+    lines += [f"  {name:<9}{text}".replace("\n", "\n" + " " * 11) for name, text in rows]
     return lines
 
 

@@ -47,6 +47,7 @@ class SiteSettings(Table):
     public_url: Url | None = None
     previous_url: Url | None = None
     folder: Path | None = None
+    fallback: str | None = None
     start_urls: list[str] = []
     state_dir: Path | None = None
     keep_runs: Annotated[int, Field(ge=2)] = 5
@@ -58,6 +59,14 @@ class SiteSettings(Table):
             if not (self.folder / "index.html").is_file():
                 raise ValueError(f"the folder {self.folder} has no index.html to start from")
             self.url = self.public_url = self.public_url or self.url or UNNAMED_SITE
+        return self
+
+    @model_validator(mode="after")
+    def _fallback_is_in_the_folder(self) -> Self:
+        if self.folder and self.fallback:
+            self.fallback = self.fallback.lstrip("/")
+            if ".." in Path(self.fallback).parts or not (self.folder / self.fallback).is_file():
+                raise ValueError(f"site.fallback names no file in the folder {self.folder}")
         return self
 
 
@@ -163,6 +172,7 @@ def part_number(pattern: str, name: str) -> int:
 class SitemapSettings(Table):
     index: FileName = "sitemap.xml"
     file: FilePattern = "sitemap-{n}.xml.gz"
+    single: bool | None = None  # None: as the file that it replaces is
     max_entries: MaxEntries = 50_000
     exclude: list[Pattern] = []
     always_list: list[PatternOrKind] = []

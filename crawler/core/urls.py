@@ -1,6 +1,7 @@
 """URL identity, a site's extent, and patterns written as in robots.txt."""
 
 import fnmatch
+import mimetypes
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -113,6 +114,12 @@ def _wildcard(pattern: str) -> str:
         last = r"\Z"
     # Atomic groups keep matching linear, however many stars a pattern has.
     return first + "".join(f"(?>.*?{piece})" for piece in rest) + last
+
+
+def may_be_a_route(url: str) -> bool:
+    """Whether a URL or a path may be a page of an app. A missing image or script is missing in an app too."""
+    media_type, _ = mimetypes.guess_type(url.partition("?")[0].rpartition("/")[2])
+    return media_type in (None, "text/html")
 
 
 def folder_of_index(url: str) -> str:

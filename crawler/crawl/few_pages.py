@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import Directive, Reason, Trait
-from crawler.core.urls import Site, origin_of
+from crawler.core.text import count
+from crawler.core.urls import Site, may_be_a_route, origin_of
 from crawler.store import visits
 from crawler.store.db import Store
 from crawler.store.runs import Crawl, previous_complete_crawl
@@ -89,6 +90,25 @@ def diagnose(dead_end: DeadEnd, site: Site) -> Diagnosis | None:
         text = f"Only one page was found. Of the {others.urls:,} it links to, {others.example} {others.reason.text}."
         return Diagnosis(Obstacle.OTHERS_NOT_INDEXABLE, text)
     return Diagnosis(Obstacle.NO_LINKS, f"Only one page was found: {url} links to no other.")
+
+
+def fallback_advice(db: Store, crawl_id: int, site: Site) -> str | None:
+    """An app's routes have no files in its build folder, so without site.fallback they answer 404."""
+    if not site.is_folder or not visits.is_shell(db, crawl_id, site.start):
+        return None
+    missing = visits.urls_with(db, crawl_id, Reason.CLIENT_ERROR).values()
+    routes = [url for url in missing if site.contains(url) and may_be_a_route(url)]
+    if not routes:
+        return None
+    return (
+        f"The folder looks like a single-page app, and has no file for {count(len(routes), 'page')}, such as "
+        f'{min(routes)}. If your host answers those with index.html, set site.fallback = "index.html".'
+    )
+
+
+def told(diagnosis: Diagnosis | None, advice: str | None) -> str | None:
+    texts = [text for text in (diagnosis.text if diagnosis else None, advice) if text]
+    return " ".join(texts) or None
 
 
 def collapsed_at(db: Store, crawl: Crawl) -> float | None:

@@ -138,7 +138,7 @@ def _served(settings: Settings) -> Iterator[Settings]:
         return
     from crawler.http.folder_server import serving
 
-    with serving(settings.site.folder, target_of(settings.as_site().root)) as url:
+    with serving(settings.site.folder, target_of(settings.as_site().root), settings.site.fallback) as url:
         served = settings.model_copy(deep=True)
         served.site.url = url
         served.site.state_dir = settings.state_dir  # by default it would be named after the new URL

@@ -30,7 +30,8 @@ def known_at_start(db: Store, crawler: Crawler, plan: CrawlPlan) -> StandIns:
     earlier = None if crawler.request.fresh else runs.previous_complete_crawl(db, plan.crawl)
     known_pages = earlier.notes.not_found if earlier else None
     signs = {error.sign for error in earlier.notes.known_errors} if earlier else set()
-    answer = None if plan.site.is_folder else not_found.ask_at_root(crawler, plan)
+    answers_only_for_files = plan.site.is_folder and not crawler.settings.site.fallback
+    answer = None if answers_only_for_files else not_found.ask_at_root(crawler, plan)
     if answer is None:
         return StandIns(known_pages or [], frozenset(signs))
     if known_pages is not None and any(_is_new(page, known_pages) for page in answer.pages):

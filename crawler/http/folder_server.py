@@ -9,19 +9,26 @@ from urllib.parse import unquote
 
 from aiohttp import web
 
+from crawler.core.urls import may_be_a_route
 from crawler.http.blocking import LoopThread
 
 
 @contextmanager
-def serving(folder: Path, at: str = "/") -> Iterator[str]:
-    """Yield the folder's URL, at this path. No dates or validators are sent: a build gives each file a new time."""
+def serving(folder: Path, at: str = "/", fallback: str | None = None) -> Iterator[str]:
+    """Yield the folder's URL, at this path. No dates or validators are sent: a build gives each file a new time.
+
+    `fallback` is the file for any page that has none, as the host of a single-page app has it.
+    """
     root = folder.resolve()
 
     async def answer(request: web.BaseRequest) -> web.StreamResponse:
         try:
-            return _answer(request, root, at)
+            response = _answer(request, root, at)
         except (OSError, ValueError):
-            return web.Response(status=404)
+            response = web.Response(status=404)
+        if fallback and response.status == 404 and request.raw_path.startswith(at) and may_be_a_route(request.raw_path):
+            return _file(request, root / fallback)
+        return response
 
     async def start() -> web.ServerRunner:
         runner = web.ServerRunner(web.Server(answer, access_log=None), shutdown_timeout=0.1)

@@ -25,6 +25,7 @@ from crawler.store import explain as stored
 from crawler.store import published, runs, sourced
 from crawler.store.db import Store, opened
 from crawler.store.explain import Inlink, UrlRecord
+from crawler.store.releases import Releases
 from crawler.store.runs import Crawl, StoredRun
 
 MAX_LINKS_SHOWN = 10
@@ -77,9 +78,16 @@ def explain(settings: Settings, text: str, run_number: int | None = None) -> Exp
             why = _why_unseen(db, site, crawl, url)
         explanation = Explanation(url, run.id, why.reason is None, why.reason, why.text)
         if live := published.entry_of(db, rfc3986(url)):
-            file_name = part_name(settings.sitemap.file_pattern(live.section), live.part)
+            file_name = _file_of(db, settings, live)
             explanation = replace(explanation, published_in=file_name, lastmod=live.lastmod)
         return _with_record(explanation, record, db, crawl, settings) if record else explanation
+
+
+def _file_of(db: Store, settings: Settings, entry: published.Published) -> str:
+    release = Releases(db, settings.state_dir).live()
+    if not entry.part or (release and not release.parts):  # another tool's sitemap, or a single file
+        return settings.sitemap.index
+    return part_name(settings.sitemap.file_pattern(entry.section), entry.part)
 
 
 def _last_run_about(db: Store, settings: Settings, text: str) -> StoredRun:

@@ -92,6 +92,7 @@ def _conclude(
     if diagnosis and diagnosis.obstacle is Obstacle.LOGIN:
         incomplete.append(diagnosis.text)  # the site is not small, only out of sight
         diagnosis = None
+    advice = few_pages.fallback_advice(db, plan.crawl.id, plan.site)
     is_complete = not incomplete and not request.only
     notes = replace(
         plan.crawl.notes,
@@ -106,7 +107,7 @@ def _conclude(
         orphans_are_whole=orphans.orphans_are_whole,
         unseen_checks=checks.unseen_checks,
         source_checks=checks.source_checks,
-        few_pages=diagnosis.text if diagnosis else None,
+        few_pages=few_pages.told(diagnosis, advice),
         collapsed_at=few_pages.collapsed_at(db, plan.crawl) if diagnosis and is_complete else None,
     )
     return replace(plan.crawl, is_open=followed.can_resume, is_complete=is_complete, notes=notes)

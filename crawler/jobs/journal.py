@@ -15,6 +15,7 @@ from crawler.jobs.gather import Gathered
 from crawler.listing.decide import Listing
 from crawler.publish.aftercare import Aftercare
 from crawler.publish.job import Publication
+from crawler.publish.put_back import PutBack
 from crawler.store.db import Store
 from crawler.store.faults import Setback
 from crawler.store.runs import Crawl
@@ -41,7 +42,9 @@ class Reported:
     path: Path
 
 
-StageResult = Gathered | Recalled | Listing | Examined | Audited | Publication | Aftercare | Reported | Setback
+StageResult = (
+    Gathered | Recalled | Listing | Examined | Audited | Publication | PutBack | Aftercare | Reported | Setback
+)
 R = TypeVar("R", bound=StageResult)
 
 
@@ -83,6 +86,8 @@ def with_result(summary: Summary, result: StageResult, settings: Settings) -> Su
             return _as_audited(summary, result)
         case Publication():
             return _with_publication(summary, result)
+        case PutBack():
+            return _with_put_back(summary, result)
         case Aftercare():
             summary = replace(summary, is_verified=result.is_verified, warmed=result.warmed, submitted=result.submitted)
             return summary.with_warnings(result.warnings).with_problems(result.problems)
@@ -105,6 +110,14 @@ def _with_crawl(summary: Summary, crawl: Crawl, settings: Settings) -> Summary:
         "No date was moved backwards. Check the clock."
     )
     return summary.with_problems([problem])
+
+
+def _with_put_back(summary: Summary, put_back: PutBack) -> Summary:
+    summary = summary.with_warnings(put_back.warnings).with_problems(put_back.problems)
+    if not summary.is_live or not put_back.names:
+        return summary
+    written = [name for name in summary.files if name in summary.written or name in put_back.names]
+    return replace(summary, outcome="published", written=written)
 
 
 def _with_audit(summary: Summary, examined: Examined) -> Summary:

@@ -7,11 +7,11 @@ from functools import lru_cache, partial
 from crawler.config.model import SitemapSettings
 from crawler.core.records import Detail, Directive, from_json
 from crawler.core.stand_ins import is_app_shell
-from crawler.core.urls import MAX_URL_LENGTH, rfc3986
+from crawler.core.urls import MAX_URL_LENGTH, folder_of, rfc3986
 from crawler.listing.dates import PageNow, changefreq, next_date
 from crawler.listing.hints import Hints
 from crawler.sitemap.entry import Alternate, Entry, Image
-from crawler.sitemap.write import rest_xml
+from crawler.sitemap.write import ADOPTED_MARK, rest_xml
 from crawler.store import listing
 from crawler.store.db import Store
 from crawler.store.listing import ListedPage
@@ -42,6 +42,8 @@ def page_entries(
         if priority is None:
             priority = settings.default_priority
         alternates_xml, images_xml = extras.xml(from_json(page.extras), page.robots) if page.extras else ("", "")
+        if page.adopted_alternates and not alternates_xml:
+            alternates_xml = extras.adopted_xml(page.url, from_json(page.adopted_alternates))
         yield PageEntry(rfc3986(page.url), section, dated.lastmod, frequency, priority, alternates_xml, images_xml)
 
 
@@ -56,6 +58,8 @@ class _Extras:
     def __init__(self, db: Store, crawl: Crawl, settings: SitemapSettings) -> None:
         self._settings = settings
         self._is_not_indexable = lru_cache(maxsize=20_000)(partial(listing.is_not_indexable, db, crawl.id))
+        self._is_listed_or_failing = lru_cache(maxsize=20_000)(partial(listing.is_listed_or_failing, db, crawl.id))
+        self._root = folder_of(crawl.public_url or crawl.url)
 
     def xml(self, detail: Detail, robots: int) -> tuple[str, str]:
         """Of a page's language versions, and of its images."""
@@ -63,6 +67,17 @@ class _Extras:
         has_images = self._settings.images and not robots & Directive.NOIMAGEINDEX
         images = _images(detail) if has_images else ()
         return rest_xml(Entry("", alternates=alternates)), rest_xml(Entry("", images=images))
+
+    def adopted_xml(self, page_url: str, adopted: list[tuple[str, str]]) -> str:
+        """No page links to these versions, so one on this site counts only while it is listed itself."""
+        alive = [(code, url) for code, url in adopted if self._is_alive(url)]
+        alternates = self._alternates({"hreflang": alive}) if self._settings.hreflang else ()
+        if all(alternate.href == rfc3986(page_url) for alternate in alternates):
+            return ""
+        return ADOPTED_MARK + rest_xml(Entry("", alternates=alternates))
+
+    def _is_alive(self, url: str) -> bool:
+        return not url.startswith(self._root) or self._is_listed_or_failing(url)
 
     def _alternates(self, detail: Detail) -> tuple[Alternate, ...]:
         """A version that cannot be indexed is no alternate. One that fails for now still is, or files would flap."""

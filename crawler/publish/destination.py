@@ -50,6 +50,7 @@ class Destination:
     def client(self) -> Iterator[BlockingClient]:
         """For the published files as the public gets them."""
         configured_url = self.settings.as_site().url
-        with BlockingClient(self.settings.crawl, configured_url, self.site.root, [self.files_url]) as http:
+        named = [url for url in (self.files_url, self.site.previous_root) if url]
+        with BlockingClient(self.settings.crawl, configured_url, self.site.root, named) as http:
             http.client.move_home(self.site.url)
             yield http

@@ -9,6 +9,7 @@ from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import PAGE_KINDS, Reason, Shift, SpotCheck
 from crawler.core.text import count
 from crawler.core.urls import Site, resolve, rfc3986, same_site, target_of
+from crawler.publish import adoption_words
 from crawler.publish.baseline import LiveSet
 from crawler.publish.change import SetChange
 from crawler.publish.destination import Destination
@@ -62,6 +63,8 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
             f"It would replace {', '.join(foreign[:5])} in {destination.web_root}, which nightmap did not write for "
             "this site. A copy is kept if you approve. If each build writes that file, set publish.replace_foreign."
         )
+    if live.adoption:
+        reasons += adoption_words.reasons_to_hold(live.adoption)
     if not staged.files:
         reasons.append("There is nothing to list.")
 
@@ -92,7 +95,7 @@ class _Departures:
         for departure in departures:
             cause = cause_of(departure.absence)
             if not destination.site.on_origin(departure.loc):
-                cause = f"left behind by the move to {destination.site.origin}"
+                cause = f"left behind by the move to {destination.site.origin} (set site.previous_url to follow it)"
             self.by_cause[cause].add(departure.loc)
             if departure.shift in _STRICT:
                 self.strict_by_cause[cause].add(departure.loc)

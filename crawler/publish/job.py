@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.summary import Outcome
 from crawler.core.text import count
+from crawler.publish import adoption_words
 from crawler.publish.baseline import LiveSet, find_live_set
 from crawler.publish.change import SetChange, whole_change
 from crawler.publish.destination import Destination
@@ -59,10 +60,11 @@ def publish_crawl(destination: Destination, crawl: Crawl, run_number: int, appro
     was_cut_short = not approval.dry_run and finish_pending(destination)
     deletable = set() if was_cut_short else destination.releases.retired()
     now = max(time.time(), crawl.notes.clock_floor or 0)
-    live = find_live_set(destination, now)
+    live = find_live_set(destination, crawl, now)
     with stage(destination, crawl, live, now, approval.keep_dates) as staged:
         shifts = Shifts(destination, crawl, staged)
         verdict = judge(destination, crawl, live, staged, shifts)
+        remarks = adoption_words.account(destination, crawl, live.adoption, staged.entries)
         is_held = bool(verdict.reasons) and not (approval.force and staged.files)
         urls_digest = staged.entries.locs_digest() if is_held or approval.dry_run else None
         if is_held and not approval.dry_run and _is_latest_word(destination, crawl):
@@ -78,10 +80,10 @@ def publish_crawl(destination: Destination, crawl: Crawl, run_number: int, appro
         problems=_problems(destination, live),
         deletable=deletable,
     )
-    few_pages = [crawl.notes.few_pages] if crawl.notes.few_pages else []
+    remarks += [crawl.notes.few_pages] if crawl.notes.few_pages else []
     if is_held:
-        return _held(destination, run_number, replace(proposal, reasons=verdict.reasons + few_pages), verdict)
-    proposal = replace(proposal, warnings=proposal.warnings + few_pages)
+        return _held(destination, run_number, replace(proposal, reasons=verdict.reasons + remarks), verdict)
+    proposal = replace(proposal, warnings=proposal.warnings + remarks)
     if approval.dry_run:
         return proposal
     publication = _put_in_place(destination, crawl, run_number, proposal)

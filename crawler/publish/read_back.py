@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
+from html import unescape
 
 from crawler.config import Settings
 from crawler.config.model import part_number
@@ -15,7 +16,7 @@ from crawler.core.urls import Site
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.parse import entries
 from crawler.sitemap.stream import MAX_READ_BYTES, Kind, SitemapError, Stream
-from crawler.sitemap.write import is_marked_for, marked_root
+from crawler.sitemap.write import ADOPTED_MARK, is_marked_for, marked_root
 from crawler.store.releases import digest
 
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -33,6 +34,20 @@ def author_of(data: bytes, site: Site) -> Author:
     except SitemapError:
         return Author.UNKNOWN
     return Author.US if is_marked_for(comments, site) else Author.ANOTHER
+
+
+def kind_of(data: bytes) -> Kind | None:
+    """None if it is no sitemap."""
+    with suppress(SitemapError):
+        return Stream(io.BytesIO(data)).kind
+    return None
+
+
+def locs_with_adopted_alternates(data: bytes) -> set[str]:
+    """Of a file of ours, which has each entry on a line."""
+    lines = (line for line in (_unpacked(data) or b"").splitlines() if ADOPTED_MARK.encode() in line)
+    locs = (line.partition(b"<loc>")[2].partition(b"</loc>")[0] for line in lines)
+    return {unescape(loc.decode(errors="replace")) for loc in locs}
 
 
 def root_written_for(data: bytes | None) -> str | None:
@@ -73,9 +88,14 @@ def place_of(name: str, settings: Settings) -> tuple[str, int]:
 
 def content_digest(data: bytes) -> str:
     """Of a file's XML. It is empty if the file is damaged."""
+    xml = _unpacked(data)
+    return "" if xml is None else digest(xml)
+
+
+def _unpacked(data: bytes) -> bytes | None:
     if not data.startswith(_GZIP_MAGIC):
-        return digest(data)
+        return data
     try:
-        return digest(gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_READ_BYTES))
+        return gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_READ_BYTES)
     except (OSError, EOFError, zlib.error):
-        return ""
+        return None

@@ -45,7 +45,12 @@ def stage(destination: Destination, crawl: Crawl, live: LiveSet, now: float, kee
             warnings = stage_entries(destination.db, crawl, destination.settings.sitemap, entries, now, keep_dates)
             entries.compare()
             entries.count_broken_news_as_lost(crawl.id)
-            files = _write_files(destination, entries, _FileWriter(folder, live, now))
+            writer, single = _FileWriter(folder, live, now), destination.settings.sitemap.single
+            wants_single = live.is_plain if single is None else single
+            files = _write_single(destination, entries, writer) if wants_single else []
+            files = files or _write_files(destination, entries, writer)
+            if live.is_plain and wants_single and len(files) > 1:
+                warnings.append(f"The URLs do not fit in one file, so {files[-1].name} becomes an index.")
             yield StagedSet(entries, entries.tally(), files, warnings)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)  # on a full disk, this is room to record the failure in
@@ -88,6 +93,22 @@ class _FileWriter:
         except OSError:
             shutil.copyfile(copy, path)
         return True
+
+
+def _write_single(destination: Destination, entries: StagedEntries, writer: _FileWriter) -> list[File]:
+    """No file if the entries do not fit in one."""
+    settings, site_root = destination.settings.sitemap, destination.site.root
+    has_news = any(entries.sections().values())
+    if not 0 < len(entries) <= min(settings.max_entries, MAX_NEWS_ENTRIES if has_news else MAX_ENTRIES):
+        return []
+    items, room_bytes = [], MAX_BYTES - write.frame_bytes(site_root)
+    for seq, xml in _items(entries.in_order()):
+        room_bytes -= len(xml.encode())
+        if room_bytes < 0:
+            return []
+        items.append((seq, xml))
+    entries.place([seq for seq, _ in items], 1)
+    return [writer.write(settings.index, write.urlset([xml for _, xml in items], site_root), len(items))]
 
 
 def _write_files(destination: Destination, entries: StagedEntries, writer: _FileWriter) -> list[File]:

@@ -10,6 +10,9 @@ from crawler.core.moves import is_or_was_at
 from crawler.core.urls import Site
 from crawler.sitemap.entry import EXTENSIONS, MAX_IMAGES, NAMESPACE, Entry, Image, News, Video
 
+# In an entry whose hreflang the page does not state, so that a run with no store knows to keep it.
+ADOPTED_MARK = "<!--adopted-->"
+
 _MARK = "Written by nightmap for "
 _FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DECLARATIONS = {prefix: f' xmlns:{prefix}="{uri}"' for prefix, uri in EXTENSIONS.items()}

@@ -39,6 +39,7 @@ class ListedPage(NamedTuple):
     traits: int
     is_noise: bool  # it differs from its earlier self, but by no edit of its own
     edit: str | None
+    adopted_alternates: str | None  # JSON, as the detail's hreflang
     published: Dated | None
 
 
@@ -79,11 +80,12 @@ def listed_pages(db: Store, crawl: Crawl) -> Iterator[ListedPage]:
         db,
         f"""SELECT u.id, u.url, v.reason IS NOT NULL, v.fetched_at, v.header_date, v.robots | f.robots, f.fingerprint,
                    f.modified, CASE WHEN f.traits & {Trait.SITEMAP_EXTRAS} THEN f.detail END,
-                   f.id, f.traits, v.flags & {Flag.NOISE}, v.edit,
+                   f.id, f.traits, v.flags & {Flag.NOISE}, v.edit, a.alternates,
                    d.lastmod, CASE WHEN d.fingerprint_digest = :digest THEN d.fingerprint END, d.first_seen,
                    d.facts_id, d.moved_by
             FROM urls u CROSS JOIN visits v ON v.crawl_id = :crawl AND v.url_id = u.id
             JOIN facts f ON f.id = v.facts_id LEFT JOIN dates d ON d.url_id = u.id
+            LEFT JOIN adopted_alternates a ON a.url_id = u.id
             WHERE v.left_out IS NULL ORDER BY u.url""",
         {"crawl": crawl.id, "digest": crawl.fingerprint_digest},
     )
@@ -104,6 +106,12 @@ def is_not_indexable(db: Store, crawl_id: int, url: str) -> bool:
     sql = f"""SELECT 1 FROM urls JOIN visits ON crawl_id = ? AND url_id = id
               WHERE url = ? AND role = 'page' AND reason NOT IN {FAILING_SQL}"""
     return db.execute(sql, (crawl_id, url)).fetchone() is not None
+
+
+def is_listed_or_failing(db: Store, crawl_id: int, url: str) -> bool:
+    sql = f"""SELECT 1 FROM urls JOIN visits ON crawl_id = ? AND url_id = id
+              WHERE url IN (?, ?) AND (left_out IS NULL OR left_out IN {FAILING_SQL})"""
+    return db.execute(sql, (crawl_id, url, as_linked(url))).fetchone() is not None
 
 
 def absence_of(db: Store, crawl_id: int, loc: str) -> Absence | None:

@@ -20,6 +20,7 @@ class FoundEntry(NamedTuple):
 
     published: Published
     known_days: int  # how long the page had been known at least
+    alternates: str | None  # as in the table adopted_alternates
 
 
 def entry_of(db: Store, loc: str) -> Published | None:
@@ -27,17 +28,17 @@ def entry_of(db: Store, loc: str) -> Published | None:
     return Published(**row) if row else None
 
 
-def any_loc(db: Store) -> str | None:
-    row = db.execute("SELECT loc FROM published LIMIT 1").fetchone()
-    return row["loc"] if row else None
+def lastmods(db: Store) -> list[str | None]:
+    return [row["lastmod"] for row in db.execute("SELECT DISTINCT lastmod FROM published")]
 
 
 def take_over(db: Store, entries: Iterable[FoundEntry], now: float) -> None:
     """Make these the baseline, and their dates those of the crawled pages. If `entries` raises, nothing changes."""
     with transaction(db):
         db.execute("DELETE FROM published")
-        db.execute("CREATE TEMP TABLE taken (loc TEXT PRIMARY KEY, section, part, lastmod, is_news, days)")
-        insert(db, "INSERT OR IGNORE INTO taken", ((*entry.published, entry.known_days) for entry in entries))
+        db.execute("CREATE TEMP TABLE taken (loc TEXT PRIMARY KEY, section, part, lastmod, is_news, days, alternates)")
+        rows = ((*entry.published, entry.known_days, entry.alternates) for entry in entries)
+        insert(db, "INSERT OR IGNORE INTO taken", rows)
         db.execute("INSERT INTO published SELECT loc, section, part, lastmod, is_news FROM taken ORDER BY loc")
         db.execute(
             f"""INSERT INTO dates (url_id, lastmod, first_seen)
@@ -46,6 +47,11 @@ def take_over(db: Store, entries: Iterable[FoundEntry], now: float) -> None:
                 ON CONFLICT (url_id) DO UPDATE SET lastmod = excluded.lastmod, fingerprint = NULL, moved_by = NULL
                 WHERE lastmod IS NOT excluded.lastmod""",
             [now],
+        )
+        db.execute(
+            """INSERT OR REPLACE INTO adopted_alternates
+               SELECT id, alternates FROM urls CROSS JOIN taken ON loc = as_loc(url)
+               WHERE alternates IS NOT NULL AND EXISTS (SELECT 1 FROM taken WHERE alternates IS NOT NULL)"""
         )
         db.execute("DROP TABLE taken")
 

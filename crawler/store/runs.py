@@ -297,6 +297,7 @@ def prune(db: Store, keep_crawls: int) -> None:
             for sql in (
                 "DELETE FROM urls WHERE id NOT IN (SELECT url_id FROM visits UNION ALL SELECT url_id FROM frontier)",
                 "DELETE FROM dates WHERE url_id NOT IN (SELECT id FROM urls)",
+                "DELETE FROM adopted_alternates WHERE url_id NOT IN (SELECT id FROM urls)",
                 """DELETE FROM facts WHERE id NOT IN (
                        SELECT facts_id FROM visits WHERE facts_id IS NOT NULL
                        UNION ALL SELECT shown_facts_id FROM visits WHERE shown_facts_id IS NOT NULL

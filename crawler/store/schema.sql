@@ -206,6 +206,12 @@ CREATE TABLE dates (
     moved_by            TEXT      -- the edit that last moved the date
 );
 
+-- The hreflang that another tool's sitemap gave for a page that states none itself.
+CREATE TABLE adopted_alternates (
+    url_id     INTEGER PRIMARY KEY,
+    alternates TEXT NOT NULL  -- JSON: pairs of language and URL
+);
+
 -- URLs that a publish added, changed or removed, until they have been warmed and submitted.
 CREATE TABLE outbox (
     loc       TEXT PRIMARY KEY,

@@ -56,6 +56,14 @@ class SectionTally(NamedTuple):
     has_broken_news: bool
 
 
+class DateTally(NamedTuple):
+    """Of the entries that stay, and had a date."""
+
+    kept: int
+    replaced: int
+    lost: int
+
+
 class SetTally(NamedTuple):
     """The staged entries against the published ones."""
 
@@ -185,6 +193,11 @@ class StagedEntries:
         """Each loc and its section, without news that has aged."""
         return tuples(self._db, "SELECT loc, section FROM staged.lost WHERE NOT is_news")
 
+    def date_tally(self) -> DateTally:
+        sql = """SELECT total(e.lastmod = p.lastmod), total(e.lastmod != p.lastmod), total(e.lastmod IS NULL)
+                 FROM published p CROSS JOIN staged.entries e USING (loc) WHERE p.lastmod IS NOT NULL"""
+        return DateTally(*map(int, self._db.execute(sql).fetchone()))
+
     def locs_digest(self) -> str:
         digest = hashlib.sha256()
         for (loc,) in tuples(self._db, "SELECT loc FROM staged.entries WHERE NOT is_news ORDER BY loc"):
@@ -214,6 +227,9 @@ class StagedEntries:
         sql = """SELECT seq, loc, lastmod, rest FROM staged.entries e WHERE section = ?
                  AND NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = e.seq AND part > 0) ORDER BY seq"""
         return tuples(self._db, sql, [section])
+
+    def in_order(self) -> Iterator[WritingRow]:
+        return tuples(self._db, "SELECT seq, loc, lastmod, rest FROM staged.entries ORDER BY seq")
 
     def place(self, seqs: list[int], part: int) -> None:
         self._db.execute("INSERT INTO staged.placed SELECT value, ? FROM json_each(?)", (part, to_json(seqs)))

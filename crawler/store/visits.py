@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from crawler.core.records import FAILING_SQL, Flag, Lane, Reason, to_json
+from crawler.core.records import FAILING_SQL, Flag, Lane, Reason, Trait, to_json
 from crawler.store.db import Store, transaction, tuples
 from crawler.store.runs import Crawl
 
@@ -54,6 +54,13 @@ def visit_of(db: Store, crawl_id: int, url: str) -> VisitedUrl | None:
         return None
     reason = Reason(row["reason"]) if row["reason"] else None
     return VisitedUrl(**{**row, "reason": reason})
+
+
+def is_shell(db: Store, crawl_id: int, url: str) -> bool:
+    """Whether a page's HTML has nothing to read, whether or not it was rendered."""
+    sql = f"""SELECT 1 FROM urls u JOIN visits ON crawl_id = ? AND url_id = u.id JOIN facts f ON f.id = facts_id
+              WHERE url = ? AND (traits & {Trait.SHELL} OR json_type(detail, '$.raw.words') IS NOT NULL)"""
+    return db.execute(sql, (crawl_id, url)).fetchone() is not None
 
 
 def count_indexable(db: Store, crawl_id: int, up_to: int) -> int:

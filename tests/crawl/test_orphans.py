@@ -31,7 +31,7 @@ def test_orphan_checks_are_capped_and_never_make_a_run_incomplete(site, new_site
     site.pages["/robots.txt"] = f"Sitemap: {site.url}theirs.xml\nSitemap: {other.url}s.xml"
     site.pages["/o0"] = Reply(status=403, headers={"cf-mitigated": "challenge"})
     site.fallback = lambda handler: page(handler.path + "x", handler.path + "y")
-    summary = job.set(crawl__max_orphans=10, crawl__check_external=False, crawl__max_pages=8).run()
+    summary = job.set(crawl__max_orphans=10, crawl__check_external=False, crawl__max_pages=8).run(force=True)
     assert summary.complete
     assert summary.fetched == 8
     assert "max_orphans" in summary.warnings[0]

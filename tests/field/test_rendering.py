@@ -251,3 +251,16 @@ def test_no_browser_outlives_a_killed_run(site, job):
         process.send_signal(signal.SIGKILL)
         process.communicate()
     wait_until(lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in family))
+
+
+def test_an_apps_build_folder_gives_its_routes_with_the_fallback_that_is_suggested(job):
+    script = """const routes = {'/': 'Our moth traps', '/lamps': 'Lamps to buy', '/sheets': 'Sheets to hang'};
+        show(routes[location.pathname] || 'Not found');
+        app.innerHTML = `<h1>${document.title}</h1><p>${(document.title + ' is what this page says. ').repeat(5)}</p>
+            <a href="/lamps">Lamps</a> <a href="/sheets">Sheets</a> <a href="/old">Old</a>`;"""
+    job.out.mkdir()
+    (job.out / "index.html").write_text(shell(script).body)
+    job.set(site__folder=job.out, crawl__render="auto")
+    assert 'set site.fallback = "index.html"' in job.run("dry-run", dry_run=True).warnings[-1]
+    job.set(site__fallback="index.html").run()
+    assert job.listed() == {"/", "/lamps", "/sheets"}

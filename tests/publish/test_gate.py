@@ -115,7 +115,7 @@ def test_a_foreign_sitemap_is_replaced_only_when_approved_and_can_be_put_back(si
     job.command("publish", "--force")
     job.command("rollback")
     assert (job.out / "sitemap.xml").read_text() == theirs
-    assert "did not write" in job.run("held").reasons[-1]
+    assert "did not write" in "\n".join(job.run("held").reasons)
     assert "a rollback undid" in job.set(publish__replace_foreign=True).run("held").reasons[0]
 
 

@@ -35,7 +35,9 @@ def xml_of(path):
 
 
 def parts_in(folder, index="sitemap.xml"):
-    """Each part's name and `<url>` elements, by way of the index."""
+    """Each part's name and `<url>` elements, by way of the index if there is one."""
+    if etree.QName(root := xml_of(folder / index)).localname == "urlset":
+        return {index: list(root)}
     names = [loc.rpartition("/")[2] for loc in xml_of(folder / index).xpath("//s:loc/text()", namespaces=NS)]
     return {name: list(xml_of(folder / name)) for name in names}
 

@@ -1,6 +1,7 @@
 """A small site on loopback whose every byte a test can choose."""
 
 import hashlib
+import mimetypes
 import socket
 import sys
 import threading
@@ -9,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 
 @dataclass
@@ -128,6 +130,18 @@ class Site(ThreadingHTTPServer):
     def handle_error(self, request, address):
         if not isinstance(sys.exception(), OSError):
             super().handle_error(request, address)
+
+    def serve_folder(self, folder):
+        """For the paths that `pages` lacks."""
+
+        def from_folder(handler):
+            path = folder / unquote(handler.path.partition("?")[0]).lstrip("/")
+            path = path / "index.html" if path.is_dir() else path
+            if not path.is_file():
+                return Reply("Not found", 404)
+            return Reply(path.read_bytes(), type=mimetypes.guess_type(path)[0])
+
+        self.fallback = from_folder
 
     def asked(self, path):
         return [request for request in self.requests if request.path == path]

@@ -20,6 +20,8 @@ UPDATE visits SET left_out = reason WHERE reason IS NOT NULL AND NOT (
         AND crawl_id IS (SELECT max(crawl_id) FROM runs WHERE outcome IN ('published', 'unchanged'))
         AND as_loc((SELECT url FROM urls WHERE id = url_id)) IN (SELECT loc FROM published)));
 
+CREATE TABLE adopted_alternates (url_id INTEGER PRIMARY KEY, alternates TEXT NOT NULL);
+
 -- Format 1 had these only in the JSON.
 ALTER TABLE facts ADD COLUMN traits INTEGER NOT NULL DEFAULT 0;
 UPDATE facts SET traits =
