@@ -108,7 +108,7 @@ class Robots:
         """For a URL that is not allowed."""
         if token not in self._disallowed:
             self._disallowed[token] = Patterns(pattern for name, pattern in self.rules(token) if name == "Disallow")
-        return f"Disallow: {self._disallowed[token].match(upper_escapes(url)) or '…'}"
+        return f"Disallow: {self._disallowed[token].match(url) or '…'}"
 
 
 def _field_of(line: str) -> tuple[str | None, str]:

@@ -15,7 +15,8 @@ MAX_URL_LENGTH = 2047  # sitemaps.org: shorter than 2,048 characters
 _INDEX_PAGE = re.compile(r"(.*/)(?:index|default)\.(?:html?|php|aspx?|shtml|jsp)", re.IGNORECASE)
 PLAIN_PATH = re.compile(r"(?:/[A-Za-z0-9_~-][A-Za-z0-9_~.-]*+)++/?")  # a path that serialises as it is
 
-_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_LOWER_ESCAPE = re.compile(r"%(?:[a-f][0-9a-fA-F]|[0-9A-F][a-f])")
+_UNRESERVED_ESCAPE = re.compile(r"%(?:2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E)")  # letters, digits and -._~
 _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
 _NOT_RFC3986 = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%]|%(?![0-9A-Fa-f]{2})")
 _MATCHES_NOTHING = "(?!)"
@@ -86,7 +87,14 @@ def typed_url(text: str) -> str:
 
 
 def upper_escapes(text: str) -> str:
-    return _ESCAPE.sub(lambda match: match[0].upper(), text) if "%" in text else text
+    return _LOWER_ESCAPE.sub(lambda match: match[0].upper(), text) if "%" in text else text
+
+
+def _normal_escapes(text: str) -> str:
+    """RFC 3986, section 6.2.2: in upper case, and only where a character needs one."""
+    if "%" not in text:
+        return text
+    return _UNRESERVED_ESCAPE.sub(lambda match: unquote(match[0]), upper_escapes(text))
 
 
 def rfc3986(url: str) -> str:
@@ -97,14 +105,20 @@ def rfc3986(url: str) -> str:
     return url[:start] + _NOT_RFC3986.sub(lambda match: quote(match[0], safe=""), url[start:])
 
 
-def as_linked(loc: str) -> str:
-    """How a page most likely wrote the URL that `rfc3986` gave this for."""
-    return loc.replace("%5B", "[").replace("%5D", "]").replace("%7C", "|").replace("%25", "%")
+def normal_form(url: str) -> str:
+    """What all equal spellings of a serialised URL have in common. It is compared, and never requested or listed."""
+    return _normal_escapes(rfc3986(url))
+
+
+def same_url(one: str, other: str) -> bool:
+    if one == other:
+        return True
+    return ("%" in one or "%" in other) and normal_form(one) == normal_form(other)
 
 
 def _wildcard(pattern: str) -> str:
     anchored = pattern.endswith("$")
-    literal = upper_escapes(quote(pattern.removesuffix("$"), safe="!#$%&'()*+,/:;=?@[]|"))
+    literal = _normal_escapes(quote(pattern.removesuffix("$"), safe="!#$%&'()*+,/:;=?@[]|"))
     first, *rest = (re.escape(piece) for piece in literal.split("*"))
     last = ""
     if anchored and rest:
@@ -140,6 +154,8 @@ class Patterns:
 
     def match(self, url: str) -> str | None:
         """The longest pattern that matches the URL's path and query."""
+        if self._longest_first:
+            url = _normal_escapes(url)
         for pattern, compiled in self._longest_first:
             if compiled.match(url, url.find("/", 8)):
                 return pattern
@@ -176,6 +192,10 @@ class Site:
         return folder_of(self.public_url or self.url)
 
     @cached_property
+    def _normal_root(self) -> str:
+        return _normal_escapes(self.root)
+
+    @cached_property
     def origin(self) -> str:
         return origin_of(self.root)
 
@@ -203,7 +223,10 @@ class Site:
         return re.compile(any_name or _MATCHES_NOTHING, re.IGNORECASE)
 
     def contains(self, url: str) -> bool:
-        return url.startswith(self.root) or url.partition("?")[0] == self.root[:-1]
+        if url.startswith(self.root):
+            return True
+        url = _normal_escapes(url)
+        return url.startswith(self._normal_root) or url.partition("?")[0] == self._normal_root[:-1]
 
     def on_origin(self, url: str) -> bool:
         return origin_of(url) == self.origin
@@ -225,8 +248,8 @@ class Site:
         return url
 
     def identity(self, url: str) -> str:
-        """The one name of a serialised URL: no fragment, no dropped parameters, escapes in upper case."""
-        url = self.public(upper_escapes(url.partition("#")[0]))
+        """A serialised URL under its public name, with no fragment and no dropped parameters. Its escapes stay."""
+        url = self.public(url.partition("#")[0])
         if "?" not in url and ";" not in url:
             return url
         path, _, query = url.partition("?")

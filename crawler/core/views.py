@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qsl, unquote
 
-from crawler.core.urls import origin_of, target_of
+from crawler.core.urls import origin_of, same_url, target_of
 
 _COMMENTS_IN_PATH = re.compile(r"(?<=/)(?:comment-page-|comments?/page[/-])\d+/?$")
 _COMMENTS_PARAMETER = re.compile(r"(?:cpage|comments?[-_]?page|replytocom)=\d+")
@@ -44,7 +44,7 @@ def page_of_comments(url: str) -> str | None:
 
 def is_own_comment_page(canonical: str, url: str) -> bool:
     page = page_of_comments(canonical)
-    return page is not None and page.rstrip("/") == url.rstrip("/")
+    return page is not None and same_url(page.rstrip("/"), url.rstrip("/"))
 
 
 def has_view_parameter(url: str) -> bool:

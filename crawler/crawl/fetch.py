@@ -57,15 +57,15 @@ class Fetcher:
             if link_header and relevant_links(link_header) != task.previous.visit.link_header:
                 return await self._get(url, limit, PAGE_HEADERS)
         target = answer.location if answer.is_redirect else None
-        if target and self._is_respelling(target, task):
+        if target and self._is_same_page(target, task):
             return await self._get(target, limit, PAGE_HEADERS)
         return answer
 
     async def _get(self, url: str, limit: ByteLimit, headers: dict[str, str]) -> Answer:
         return await self._client.fetch(Request(url, limit, headers=headers, is_direct=True))
 
-    def _is_respelling(self, target: str, task: Task) -> bool:
-        """A redirect that only adds a session id, or respells an escape, leads to the same page.
+    def _is_same_page(self, target: str, task: Task) -> bool:
+        """A redirect that only adds a session id leads to the same page.
 
         Any other is recorded, and its target is a task of its own.
         """

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from crawler.core.records import LinkKind, Role
 from crawler.core.urls import origin_of, target_of
 from crawler.crawl import diagnosis, login, not_found, second_look
 from crawler.crawl.engine import Stop
@@ -11,7 +12,7 @@ from crawler.crawl.move import check_start_stays, find_move, follow_move
 from crawler.crawl.plan import CrawlPlan, find_unfinished, make_plan
 from crawler.crawl.recorder import Seed
 from crawler.errors import NightmapError
-from crawler.store import runs, visits
+from crawler.store import runs, spellings, visits
 from crawler.store.db import Store
 from crawler.store.runs import KnownError
 from crawler.survey.depths import settle_depths
@@ -94,12 +95,28 @@ def _fetch_from_starts(db: Store, crawler: Crawler, plan: CrawlPlan) -> FetchRou
     """A page that was passed over as too deep may turn out to have a shorter way to it, and then gets another round."""
     seeds = [Seed(url) for url in plan.starts]
     last_round = FetchRound(stop=None, traps=plan.crawl.notes.traps)
+    respelled_ids: set[int] = set()
     while seeds and not last_round.stop:
         last_round = crawler.fetch(plan, seeds, last_round.traps, needs_start=not crawler.request.only)
+        while not last_round.stop and _respell_failures(db, plan, respelled_ids):
+            last_round = crawler.fetch(plan, [], last_round.traps)
         _settle_depths(db, crawler, plan)
         shallow = visits.wrongly_too_deep(db, plan.crawl.id, plan.scope.max_depth)
         seeds = [Seed(page.url, page.depth, page.via_id) for page in shallow]
     return last_round
+
+
+def _respell_failures(db: Store, plan: CrawlPlan, respelled_ids: set[int]) -> bool:
+    """A server may know only one of a URL's equal spellings. Queue the other, once, and say whether there was any."""
+    lanes = {}
+    for url in spellings.misspelt(db, plan.crawl.id):
+        kind = LinkKind.IMAGE if url.role == Role.RESOURCE else LinkKind.LINK
+        lane = plan.scope.decide(url.other, kind, is_followed=True, depth=url.depth, hops=0).lane
+        if lane is not None and url.url_id not in respelled_ids:
+            lanes[url.url_id] = lane
+    spellings.respell(db, plan.crawl.id, lanes.items())
+    respelled_ids.update(lanes)
+    return bool(lanes)
 
 
 def _look_again(db: Store, crawler: Crawler, plan: CrawlPlan, last_round: FetchRound) -> tuple[CrawlPlan, FetchRound]:

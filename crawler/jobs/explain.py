@@ -11,7 +11,6 @@ from crawler.core.records import KIND_NAMES, TEMPORARY, CrawlKind, LinkKind, Rea
 from crawler.core.urls import (
     Patterns,
     Site,
-    as_linked,
     resolve,
     rfc3986,
     same_site,
@@ -27,6 +26,7 @@ from crawler.store.db import Store, opened
 from crawler.store.explain import Inlink, UrlRecord
 from crawler.store.releases import Releases
 from crawler.store.runs import Crawl, StoredRun
+from crawler.store.spellings import as_stored
 
 MAX_LINKS_SHOWN = 10
 
@@ -107,10 +107,11 @@ def _identity(db: Store, site: Site, text: str) -> str:
     except ValueError as error:
         raise UsageError(f"Cannot explain {without_credentials(text)}: {error}.") from None
     url = site.identity(url or site.root)
-    spellings = [url, as_linked(url)]
+    meanings = [url]
     if "://" not in text and same_site(url, site.root):
-        spellings.insert(0, site.identity(site.origin + target_of(url)))
-    return next((spelling for spelling in spellings if stored.is_known(db, spelling)), spellings[0])
+        meanings.insert(0, site.identity(site.origin + target_of(url)))
+    meanings = [as_stored(db, meaning) for meaning in meanings]
+    return next((meaning for meaning in meanings if stored.is_known(db, meaning)), meanings[0])
 
 
 def _why_of_visit(record: UrlRecord, source: str | None) -> _Why:

@@ -16,6 +16,7 @@ from crawler.store import listing
 from crawler.store.db import Store
 from crawler.store.listing import ListedPage
 from crawler.store.runs import Crawl
+from crawler.store.spellings import as_stored
 from crawler.store.staged import PageEntry, StagedEntries
 
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}|[xX]-[dD]efault")
@@ -60,12 +61,13 @@ class _Extras:
         self._is_not_indexable = lru_cache(maxsize=20_000)(partial(listing.is_not_indexable, db, crawl.id))
         self._is_listed_or_failing = lru_cache(maxsize=20_000)(partial(listing.is_listed_or_failing, db, crawl.id))
         self._root = folder_of(crawl.public_url or crawl.url)
+        self._as_stored = lru_cache(maxsize=20_000)(partial(as_stored, db))
 
     def xml(self, detail: Detail, robots: int) -> tuple[str, str]:
         """Of a page's language versions, and of its images."""
         alternates = self._alternates(detail) if self._settings.hreflang else ()
         has_images = self._settings.images and not robots & Directive.NOIMAGEINDEX
-        images = _images(detail) if has_images else ()
+        images = self._images(detail) if has_images else ()
         return rest_xml(Entry("", alternates=alternates)), rest_xml(Entry("", images=images))
 
     def adopted_xml(self, page_url: str, adopted: list[tuple[str, str]]) -> str:
@@ -83,12 +85,14 @@ class _Extras:
         """A version that cannot be indexed is no alternate. One that fails for now still is, or files would flap."""
         declared = dict.fromkeys((code, url) for code, url in detail.get("hreflang", ()))
         return tuple(
-            Alternate(code, rfc3986(url))
+            Alternate(code, self._loc(url))
             for code, url in declared
             if _LANGUAGE_TAG.fullmatch(code) and len(url) <= MAX_URL_LENGTH and not self._is_not_indexable(url)
         )
 
+    def _images(self, detail: Detail) -> tuple[Image, ...]:
+        locs = map(self._loc, detail.get("images", ()))
+        return tuple(Image(loc) for loc in locs if len(loc) <= MAX_URL_LENGTH)
 
-def _images(detail: Detail) -> tuple[Image, ...]:
-    locs = map(rfc3986, detail.get("images", ()))
-    return tuple(Image(loc) for loc in locs if len(loc) <= MAX_URL_LENGTH)
+    def _loc(self, url: str) -> str:
+        return rfc3986(self._as_stored(url) if "%" in url or "~" in url else url)

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from crawler.core.records import FAILING_SQL, from_json, to_json
 from crawler.store.db import Store, tuples
+from crawler.store.spellings import id_sql
 
 _IDS_AT_ONCE = 50_000
 _CONTENT = "temp.content c CROSS JOIN facts f ON f.id = c.facts_id"
@@ -23,7 +24,7 @@ SELECT u.id, u.url, v.role, v.reason, v.note, v.status, v.depth, v.millis, v.att
 FROM visits v CROSS JOIN urls u ON u.id = v.url_id LEFT JOIN facts f ON f.id = v.facts_id WHERE v.crawl_id = ?
 """
 _BY_ID = f"{_URLS} AND v.url_id = ?"
-_BY_URL = f"{_URLS} AND v.url_id = (SELECT id FROM urls WHERE url = ?)"
+_BY_URL = f"{_URLS} AND v.url_id = {id_sql('?2')}"
 
 
 @dataclass(slots=True)
@@ -88,8 +89,8 @@ def id_limit(db: Store) -> int:
 
 
 def id_of(db: Store, url: str) -> int | None:
-    row = db.execute("SELECT id FROM urls WHERE url = ?", [url]).fetchone()
-    return row["id"] if row else None
+    url_id: int | None = db.execute(f"SELECT {id_sql(':url')}", {"url": url}).fetchone()[0]
+    return url_id
 
 
 def has_urls(db: Store, crawl_id: int) -> bool:

@@ -15,7 +15,7 @@ import filelock
 
 from crawler.core.files import BACKUPS, STORE_FILE, check_writable
 from crawler.core.owners import hand_back, usual_owner
-from crawler.core.urls import rfc3986
+from crawler.core.urls import normal_form, rfc3986
 from crawler.errors import LockedError, UsageError
 from crawler.store import migrations
 from crawler.store.faults import DamagedStoreError, explained
@@ -101,6 +101,7 @@ def opened(state_dir: Path, create: bool = False, has_lock: bool = False) -> Ite
     try:
         with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
             db.create_function("as_loc", 1, rfc3986, deterministic=True)
+            db.create_function("as_normal", 1, normal_form, deterministic=True)
             _check_format(db, path, create)
             db.executescript(PRAGMAS)
             if migrations.version_of(db) < FORMAT_VERSION:

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from crawler.core.records import Reason, Trait
-from crawler.core.urls import as_linked
 from crawler.store.db import Store, insert, transaction, tuples
+from crawler.store.spellings import id_sql
 
 _INSERT_DATES = """INSERT INTO dates (url_id, lastmod, first_seen)
     SELECT url_id, lastmod, ? FROM existing WHERE url_id IS NOT NULL AND lastmod IS NOT NULL ORDER BY seconds
@@ -43,8 +43,8 @@ def crawled_url(db: Store, crawl_id: int, url: str) -> CrawledUrl | None:
                      f.traits & {Trait.SITEMAP_EXTRAS} AND json_type(detail, '$.images') IS NOT NULL, depth = 0
               FROM urls u CROSS JOIN visits v ON crawl_id = ?1 AND url_id = u.id
               LEFT JOIN urls r ON r.id = redirect_id LEFT JOIN facts f ON f.id = facts_id
-              WHERE u.url IN (?2, ?3) ORDER BY left_out IS NOT NULL"""
-    row = tuples(db, sql, (crawl_id, url, as_linked(url))).fetchone()
+              WHERE u.id = {id_sql("?2")}"""
+    row = tuples(db, sql, (crawl_id, url)).fetchone()
     if not row:
         return None
     url_id, url, left_out, status, target, *answers = row

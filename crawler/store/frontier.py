@@ -11,9 +11,11 @@ import aiosqlite
 import numpy as np
 
 from crawler.core.records import Facts, Lane, Reason, Role, Visit, from_json, to_json
+from crawler.core.urls import normal_form
 from crawler.store.db import FILE_NAME, PRAGMAS, inserts
 from crawler.store.link_graph import LinkTargets
 from crawler.store.runs import Crawl
+from crawler.store.spellings import id_sql
 from crawler.store.tasks import Task, take_sql, task_of
 from crawler.store.url_cache import UrlCache, hashes_of
 
@@ -31,6 +33,8 @@ _UNFOLLOWED = (Reason.NOFOLLOW, Reason.ACTION)
 
 _CACHED_MENUS = 20_000
 _VISIT_COLUMNS = ", ".join(Visit._fields)
+_STORED_SPELLINGS = f"""SELECT json_group_object(j.value, json_array(u.id, u.url))
+    FROM json_each(?) j CROSS JOIN urls u ON u.id = {id_sql("j.key", "j.value")}"""
 
 _Values = Sequence[object] | Mapping[str, object]
 
@@ -45,6 +49,7 @@ def level_of(reason: str | None) -> int:
 @dataclass
 class _Batch:
     urls: list[tuple[int, str]] = field(default_factory=list)
+    spellings: list[tuple[int, str, str | None]] = field(default_factory=list)
     linksets: list[tuple[object, ...]] = field(default_factory=list)
     facts: list[tuple[object, ...]] = field(default_factory=list)
     slots: list[tuple[int, str]] = field(default_factory=list)
@@ -146,21 +151,32 @@ class Frontier:
         return tasks
 
     async def ids_of(self, urls: Sequence[str]) -> list[int]:
-        """Each URL's id. A new URL gets one."""
+        """Each URL's id. A new URL gets one. Call it at most once between two commits."""
         hashes = hashes_of(urls)
         ids = self._cache.get(hashes)
         if places := np.flatnonzero(ids == 0).tolist():
             missing = [urls[place] for place in places]
-            sql = "SELECT json_group_object(url, id) FROM urls WHERE url IN (SELECT value FROM json_each(?))"
-            found = await self._json(sql, [to_json(missing)])
-            for url in missing:
-                if url not in found:
-                    url_id = self._new_id()
-                    found[url] = url_id
-                    self._batch.urls.append((url_id, url))
+            found = await self._find_or_add(missing)
             ids[places] = list(map(found.__getitem__, missing))
             self._cache.put(hashes[places], ids[places])
         return cast(list[int], ids.tolist())
+
+    async def _find_or_add(self, urls: list[str]) -> dict[str, int]:
+        """Equal spellings get one id, and a new URL is stored in the first of them."""
+        normals = {url: normal_form(url) for url in urls}
+        stored: dict[str, tuple[int, str]] = await self._json(_STORED_SPELLINGS, [to_json(normals)])
+        batch = self._batch
+        ids = {}
+        for url, normal in normals.items():
+            if normal not in stored:
+                stored[normal] = (self._new_id(), url)
+                batch.urls.append(stored[normal])
+                if url != normal:
+                    batch.spellings.append((stored[normal][0], normal, None))
+            ids[url], spelling = stored[normal]
+            if url != spelling:
+                batch.spellings.append((ids[url], normal, url))
+        return ids
 
     async def urls_of(self, url_ids: Iterable[int]) -> dict[int, str]:
         urls = dict(self._batch.urls)
@@ -224,6 +240,7 @@ class Frontier:
         crawl = self._crawl.id
         for head, rows, fixed in (
             ("INSERT INTO urls", batch.urls, ""),
+            ("INSERT OR REPLACE INTO spellings", batch.spellings, ""),
             ("INSERT INTO linksets", batch.linksets, ""),
             ("INSERT INTO facts", batch.facts, ""),
             ("INSERT OR REPLACE INTO slots", batch.slots, ""),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crawler.core.records import Flag, Reason
 from crawler.store.db import Store, transaction, tuples
+from crawler.store.spellings import id_sql
 
 
 class NamedPage(NamedTuple):
@@ -29,7 +30,7 @@ def indexable_pages(db: Store, crawl_id: int) -> Iterator[NamedPage]:
 
 def page_at(db: Store, crawl_id: int, url: str) -> NamedPage | None:
     """Whether it is indexable or not."""
-    row = tuples(db, f"{_PAGES} AND url = ?", (crawl_id, url)).fetchone()
+    row = tuples(db, f"{_PAGES} AND url_id = {id_sql('?2')}", (crawl_id, url)).fetchone()
     return NamedPage._make(row) if row else None
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from crawler.core.records import from_json, to_json
 from crawler.store.db import Store, transaction, tuples
+from crawler.store.spellings import id_sql
 
 UNREACHED = -1  # stands for a NULL depth in an array
 _IDS_AT_ONCE = 10_000
@@ -34,7 +35,7 @@ def highest_url_id(db: Store) -> int:
 
 def ids_of(db: Store, urls: Iterable[str]) -> list[int]:
     """The ids of those of these URLs that are stored."""
-    sql = "SELECT id FROM urls WHERE url IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT id FROM urls WHERE id IN (SELECT {id_sql('value')} FROM json_each(?))"
     return [url_id for (url_id,) in db.execute(sql, [to_json(list(urls))])]
 
 

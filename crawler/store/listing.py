@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from crawler.core.records import FAILING_SQL, Flag, Reason, Trait, to_json
-from crawler.core.urls import as_linked
 from crawler.store.dates import Dated
 from crawler.store.db import Store, tuples
 from crawler.store.runs import Crawl
+from crawler.store.spellings import id_sql
 
 _BATCH_IDS = 50_000
 
@@ -103,21 +103,21 @@ def left_out_of_sources(db: Store, crawl_id: int) -> Iterator[str]:
 
 def is_not_indexable(db: Store, crawl_id: int, url: str) -> bool:
     """Whether the crawl found against a page. A failure that may pass proves nothing."""
-    sql = f"""SELECT 1 FROM urls JOIN visits ON crawl_id = ? AND url_id = id
-              WHERE url = ? AND role = 'page' AND reason NOT IN {FAILING_SQL}"""
+    sql = f"""SELECT 1 FROM visits
+              WHERE crawl_id = ?1 AND url_id = {id_sql("?2")} AND role = 'page' AND reason NOT IN {FAILING_SQL}"""
     return db.execute(sql, (crawl_id, url)).fetchone() is not None
 
 
 def is_listed_or_failing(db: Store, crawl_id: int, url: str) -> bool:
-    sql = f"""SELECT 1 FROM urls JOIN visits ON crawl_id = ? AND url_id = id
-              WHERE url IN (?, ?) AND (left_out IS NULL OR left_out IN {FAILING_SQL})"""
-    return db.execute(sql, (crawl_id, url, as_linked(url))).fetchone() is not None
+    sql = f"""SELECT 1 FROM visits WHERE crawl_id = ?1 AND url_id = {id_sql("?2")}
+              AND (left_out IS NULL OR left_out IN {FAILING_SQL})"""
+    return db.execute(sql, (crawl_id, url)).fetchone() is not None
 
 
 def absence_of(db: Store, crawl_id: int, loc: str) -> Absence | None:
-    sql = """SELECT left_out, status, needed_status, depth, (SELECT url FROM urls WHERE id = redirect_id)
-             FROM urls JOIN visits ON crawl_id = ? AND url_id = id WHERE url IN (?, ?) AND left_out IS NOT NULL"""
-    row = tuples(db, sql, (crawl_id, loc, as_linked(loc))).fetchone()
+    sql = f"""SELECT left_out, status, needed_status, depth, (SELECT url FROM urls WHERE id = redirect_id)
+             FROM visits WHERE crawl_id = ?1 AND url_id = {id_sql("?2")} AND left_out IS NOT NULL"""
+    row = tuples(db, sql, (crawl_id, loc)).fetchone()
     return Absence(Reason(row[0]), *row[1:]) if row else None
 
 
@@ -132,8 +132,8 @@ def failing_but_listed(db: Store, crawl_id: int) -> Iterator[tuple[str, str, Abs
 
 def is_home(db: Store, crawl_id: int, url: str, start_url: str) -> bool:
     """Whether it is the start URL, or where that redirects to."""
-    sql = """WITH RECURSIVE home (id) AS (
-                 SELECT id FROM urls WHERE url = :start
+    sql = f"""WITH RECURSIVE home (id) AS (
+                 SELECT {id_sql(":start")}
                  UNION SELECT redirect_id FROM home JOIN visits ON crawl_id = :crawl AND url_id = id)
-             SELECT 1 FROM home JOIN urls USING (id) WHERE url = :url"""
+             SELECT 1 FROM home WHERE id = {id_sql(":url")}"""
     return db.execute(sql, {"crawl": crawl_id, "url": url, "start": start_url}).fetchone() is not None

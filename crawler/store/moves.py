@@ -57,6 +57,9 @@ def _rename_urls(db: Store, move: Move) -> None:
            WHERE instr(url, ' ') = 1""",
         {"old": old, "new": new},
     )
+    db.execute(
+        "UPDATE spellings SET normal = (SELECT as_normal(url) FROM urls WHERE id = url_id), other = swapped(other)"
+    )
     for table in ("published", "unpublished", "losses", "undone"):
         db.execute(
             f"UPDATE OR REPLACE {table} SET loc = :new || substr(loc, length(:old) + 1) WHERE instr(loc, :old) = 1",

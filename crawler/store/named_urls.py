@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from crawler.core.records import Flag, Reason, to_json
 from crawler.store import sourced
 from crawler.store.db import Store, insert, transaction
+from crawler.store.spellings import id_sql
 
 # The sitemaps' URLs that no source gave, and that have no visit, or only one with the reason `:reason`.
 _UNVISITED = """
@@ -48,7 +49,7 @@ class NamedUrls:
     def add_from_sitemaps(self, urls: Iterable[str]) -> None:
         with transaction(self._db):
             insert(self._db, "INSERT INTO mapped", ((url,) for url in urls))
-            self._respell_as_linked()
+            self._respell_as_stored()
 
     def unlinked(self, up_to: int) -> list[str]:
         """The first of the sitemaps' URLs that the crawl did not come to, and that no source gave."""
@@ -64,9 +65,11 @@ class NamedUrls:
 
     def unseen_published(self, up_to: int) -> list[str]:
         """A random sample of the live set's pages that the crawl did not come to, and that no source gave."""
-        sql = """SELECT loc FROM published WHERE NOT is_news AND loc NOT IN given AND NOT EXISTS (
-                     SELECT 1 FROM urls JOIN visits ON crawl_id = ? AND url_id = id WHERE url = loc)
-                 ORDER BY random() LIMIT ?"""
+        sql = f"""SELECT loc FROM published WHERE NOT is_news AND loc NOT IN given AND NOT EXISTS (
+                     SELECT 1 FROM urls JOIN visits ON crawl_id = ?1 AND url_id = id WHERE url = loc) AND NOT EXISTS (
+                     SELECT 1 FROM urls JOIN visits ON crawl_id = ?1 AND url_id = id
+                     WHERE id = {id_sql("loc")} AND as_loc(url) = loc)
+                 ORDER BY random() LIMIT ?2"""
         return [loc for (loc,) in self._db.execute(sql, (self._crawl_id, up_to))]
 
     def are_all_judged(self) -> bool:
@@ -87,21 +90,9 @@ class NamedUrls:
                 (Flag.FROM_SOURCE, self._crawl_id),
             )
 
-    def _respell_as_linked(self) -> None:
-        """A sitemap has to escape characters, such as `[`, that a link may leave as they are. It is the same page."""
-        db = self._db
-        if not db.execute("SELECT 1 FROM mapped WHERE instr(url, '%') LIMIT 1").fetchone():
-            return
-        # A table with a key, so that no version of SQLite compares every link with every entry.
-        db.execute("CREATE TEMP TABLE linked (loc TEXT PRIMARY KEY, url TEXT) WITHOUT ROWID")
-        db.execute(
-            """INSERT OR IGNORE INTO linked SELECT as_loc(u.url), u.url FROM visits JOIN urls u ON id = url_id
-               WHERE crawl_id = ?1 AND role = 'page' AND u.url != as_loc(u.url) AND NOT EXISTS (
-                   SELECT 1 FROM urls e JOIN visits ON crawl_id = ?1 AND url_id = e.id WHERE e.url = as_loc(u.url))""",
-            [self._crawl_id],
+    def _respell_as_stored(self) -> None:
+        """A sitemap may spell a URL in another way than the links do. It is the same page."""
+        self._db.execute(
+            f"""UPDATE mapped SET url = coalesce((SELECT u.url FROM urls u WHERE u.id = {id_sql("mapped.url")}), url)
+                WHERE instr(url, '%') OR url IN (SELECT normal FROM spellings)"""
         )
-        db.execute(
-            """UPDATE mapped SET url = (SELECT url FROM linked WHERE loc = mapped.url)
-               WHERE url IN (SELECT loc FROM linked)"""
-        )
-        db.execute("DROP TABLE linked")

@@ -296,6 +296,7 @@ def prune(db: Store, keep_crawls: int) -> None:
         if old:
             for sql in (
                 "DELETE FROM urls WHERE id NOT IN (SELECT url_id FROM visits UNION ALL SELECT url_id FROM frontier)",
+                "DELETE FROM spellings WHERE url_id NOT IN (SELECT id FROM urls)",
                 "DELETE FROM dates WHERE url_id NOT IN (SELECT id FROM urls)",
                 "DELETE FROM adopted_alternates WHERE url_id NOT IN (SELECT id FROM urls)",
                 """DELETE FROM facts WHERE id NOT IN (

@@ -35,6 +35,14 @@ CREATE TABLE urls (
     url TEXT NOT NULL UNIQUE
 );
 
+-- A row for each URL that is not written in its normal form, or that the site writes in a second way.
+CREATE TABLE spellings (
+    url_id INTEGER PRIMARY KEY,
+    normal TEXT NOT NULL,  -- core.urls.normal_form
+    other  TEXT            -- the spelling to try if that in `urls` fails
+);
+CREATE INDEX normal_forms ON spellings (normal);
+
 -- Work to do. A row leaves in the transaction that records its visit, so it stays through retries and kills.
 CREATE TABLE frontier (
     crawl_id INTEGER NOT NULL,

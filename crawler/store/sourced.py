@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from crawler.core.records import UNFIT_SQL, SourceItem, from_json, to_json
 from crawler.core.urls import Patterns
+from crawler.store import spellings
 
 BLOCK_ITEMS = 5_000
 
@@ -18,11 +19,14 @@ _lenient_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), chec
 
 def forget(db: sqlite3.Connection, crawl_id: int) -> None:
     db.execute("DELETE FROM sourced WHERE crawl_id = ?", [crawl_id])
+    spellings.forget_given(db)
 
 
 def add(db: sqlite3.Connection, crawl_id: int, source: str, section: str, items: Sequence[SourceItem]) -> None:
     for start in range(0, len(items), 2 * BLOCK_ITEMS):
         block = items[start : start + 2 * BLOCK_ITEMS]
+        if respelled := spellings.of_given(db, crawl_id, [item[0] for item in block]):
+            block = [(respelled.get(item[0], item[0]), *item[1:]) for item in block]
         has_news = any(item[5] is not None for item in block)
         db.execute(
             "INSERT INTO sourced (crawl_id, source, section, has_news, items) VALUES (?, ?, ?, ?, ?)",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from crawler.core.records import FAILING_SQL, Flag, Lane, Reason, Trait, to_json
 from crawler.store.db import Store, transaction, tuples
 from crawler.store.runs import Crawl
+from crawler.store.spellings import id_sql
 
 
 class VisitedUrl(NamedTuple):
@@ -44,10 +45,10 @@ class UnindexableUrl(NamedTuple):
 
 def visit_of(db: Store, crawl_id: int, url: str) -> VisitedUrl | None:
     row = db.execute(
-        """SELECT u.url, v.status, v.reason, v.note, r.url AS redirect,
+        f"""SELECT u.url, v.status, v.reason, v.note, r.url AS redirect,
                   coalesce(f.traits, 0) AS traits, v.robots | coalesce(f.robots, 0) AS robots
-           FROM urls u JOIN visits v ON v.url_id = u.id AND crawl_id = ?
-           LEFT JOIN facts f ON f.id = facts_id LEFT JOIN urls r ON r.id = redirect_id WHERE u.url = ?""",
+           FROM urls u JOIN visits v ON v.url_id = u.id AND crawl_id = ?1
+           LEFT JOIN facts f ON f.id = facts_id LEFT JOIN urls r ON r.id = redirect_id WHERE u.id = {id_sql("?2")}""",
         (crawl_id, url),
     ).fetchone()
     if not row:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from crawler.config.model import CrawlSettings
 from crawler.core.dates import parse_date, w3c
-from crawler.core.urls import Patterns, Site, folder_of, is_web, resolve, rfc3986, typed_url
+from crawler.core.urls import Patterns, Site, folder_of, is_web, resolve, rfc3986, same_url, typed_url
 
 SITE = Site("https://e.test/", drop_params=tuple(CrawlSettings().drop_params))
 
@@ -14,7 +14,7 @@ SITE = Site("https://e.test/", drop_params=tuple(CrawlSettings().drop_params))
     [
         ("HTTPS://E.test:443/a/../B#top", "/B"),
         ("/a?", "/a"),
-        ("/%c3%a9?x=%2f", "/%C3%A9?x=%2F"),
+        ("/%c3%a9?x=%2f", "/%c3%a9?x=%2f"),
         ("/a?UTM_Source=x&b=2&a=1&gclid=7", "/a?b=2&a=1"),
         ("/a;JSESSIONID=12/b;v=1?utm_medium=", "/a/b;v=1"),
         ("/a/?b=1&&c=a+b%20c", "/a/?b=1&&c=a+b%20c"),
@@ -24,6 +24,28 @@ SITE = Site("https://e.test/", drop_params=tuple(CrawlSettings().drop_params))
 )
 def test_identity(href, identity):
     assert SITE.identity(resolve(SITE.url, href)) == "https://e.test" + identity
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_equal"),
+    [
+        ("/%d0%b4", "/%D0%B4", True),
+        ("/~joe", "/%7ejoe", True),
+        ("/a-b_c.d9?Z=z", "/%61%2Db%5Fc%2Ed%39?%5A=%7A", True),
+        ("/?a[]=1|2", "/?a%5b%5D=1%7C2", True),
+        ("/100%", "/100%25", True),
+        ("/a/b", "/a%2Fb", False),
+        ("/?a=b+c", "/?a=b%2Bc", False),
+        ("/a@b", "/a%40b", False),
+        ("/%2561", "/a", False),
+    ],
+)
+def test_equal_spellings(one, other, are_equal):
+    assert same_url(SITE.origin + one, SITE.origin + other) == are_equal
+
+
+def test_a_site_contains_its_folder_in_any_spelling():
+    assert Site("https://e.test/%d0%b4/").contains("https://e.test/%D0%B4/a")
 
 
 def test_keep_params_drops_all_others():
@@ -56,6 +78,8 @@ def test_identity_is_stable_and_its_loc_is_rfc_3986(href):
         ("/*.pdf$", "/a.pdf/b.pdf", True),
         ("/*.pdf$", "/a.pdf?x", False),
         ("*?sort=", "/a?sort=1", True),
+        ("/café", "/caf%c3%a9", True),
+        ("/~joe", "/%7Ejoe", True),
         ("/café", "/caf%C3%A9/x", True),
         ("/" + "*a" * 30 + "b", "/" + "a" * 2000, False),
     ],

@@ -7,8 +7,8 @@ from crawler.core.urls import target_of
 from crawler.store.audited import Likeness
 
 _TRACKING = re.compile(r"utm_\w+|(gcl|fbcl|msclk|dcl|ycl)id|mc_[ce]id|_ga|_gl", re.IGNORECASE)
-_ESCAPE = re.compile(r"%[0-9A-F]{2}")
-_CONTINUATION_BYTE = re.compile(r"%[89AB][0-9A-F]")  # of a character in UTF-8
+_ESCAPE = re.compile(r"%[0-9A-F]{2}", re.IGNORECASE)
+_CONTINUATION_BYTE = re.compile(r"%[89AB][0-9A-F]", re.IGNORECASE)  # of a character in UTF-8
 
 
 @url_rule(NOTICE, INDEXABLE, 115, "characters")

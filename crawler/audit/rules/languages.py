@@ -4,13 +4,14 @@ from crawler.audit.facts import Page
 from crawler.audit.rule import ERROR, NOTICE, WARNING, content_rule
 from crawler.audit.rules.canonicals import is_unfit
 from crawler.core.records import Reason
+from crawler.core.urls import same_url
 from crawler.sitemap.hreflang import is_valid_hreflang
 
 
 def _alternates(page: Page) -> Iterator[Page]:
     """The other versions that it names, where the crawl met them."""
     for url in dict.fromkeys(url for _, url in page.detail.get("hreflang", ())):
-        other = page.site.page(url) if url != page.url else None
+        other = page.site.page(url) if not same_url(url, page.url) else None
         if other:
             yield other
 
@@ -20,7 +21,7 @@ def _internal_alternates(page: Page) -> Iterator[Page]:
 
 
 def _names(page: Page, url: str) -> bool:
-    return any(named == url for _, named in page.detail.get("hreflang", ()))
+    return any(same_url(named, url) for _, named in page.detail.get("hreflang", ()))
 
 
 @content_rule(ERROR, partners=_internal_alternates)

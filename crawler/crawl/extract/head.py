@@ -7,7 +7,6 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from crawler.core.records import CanonicalPlace, Detail, Link, LinkKind
-from crawler.core.urls import rfc3986
 from crawler.crawl.extract.directives import AGENTS, directives, header_links
 from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.json_ld import read_json_ld
@@ -81,7 +80,7 @@ class _HeadReader:
 
     def _other_canonical(self) -> str | None:
         for url in valid_canonicals(self._detail):
-            if rfc3986(url) != rfc3986(self._resolver.page_url):
+            if url != self._resolver.page_url:
                 return url
         return None
 

@@ -11,7 +11,16 @@ from selectolax.lexbor import LexborNode
 
 from crawler.core.actions import MARKS, Actions
 from crawler.core.records import ImageLacks, Link, LinkKind
-from crawler.core.urls import MAX_URL_LENGTH, PLAIN_PATH, Site, is_web, origin_of, resolve, without_credentials
+from crawler.core.urls import (
+    MAX_URL_LENGTH,
+    PLAIN_PATH,
+    Site,
+    is_web,
+    origin_of,
+    resolve,
+    same_url,
+    without_credentials,
+)
 
 LINKING_ELEMENTS = "a,img,area,iframe,frame,form,source,video,audio"
 MAX_ANCHOR_LENGTH = 200
@@ -81,9 +90,11 @@ class Resolver:
         return target
 
     def url(self, href: str | None) -> str | None:
-        """The identity of a reference, if it is a valid one."""
+        """The identity of a reference, if it is a valid one. Any spelling of the page's own is `page_url`."""
         target = self.target(href) if href and href.strip() else None
-        return target.url if target and not target.is_malformed else None
+        if not target or target.is_malformed:
+            return None
+        return self.page_url if same_url(target.url, self.page_url) else target.url
 
     def link(self, href: str | None, kind: str, anchor: str = "", extra: str = "") -> list[Link]:
         target = self.target(href) if href and href.strip() else None

@@ -7,6 +7,7 @@ from zlib import crc32
 from selectolax.lexbor import SelectolaxError
 
 from crawler.core.records import Detail, Facts, Link, LinkKind, Trait, Unreadable, digest64, to_json
+from crawler.core.urls import upper_escapes
 from crawler.crawl.extract import streamed
 from crawler.crawl.extract.attachment import is_attachment
 from crawler.crawl.extract.blocks import PageBlocks
@@ -81,6 +82,9 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     words = content.text.words()
     text_hash = digest64(content.text.squeezed)
     targets = [link[0] for link in content.found.links if link[0] != body.url and link[1] != LinkKind.IMAGE]
+    if "%" in body.url:  # it may link itself in another spelling
+        own_url = upper_escapes(body.url)
+        targets = [url for url in map(upper_escapes, targets) if url != own_url]
     traits = _traits(head, outline, content, words)
     if is_logged_in:
         traits |= Trait.LOGOUT

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from crawler.core.records import digest64
+from crawler.core.urls import upper_escapes
 
 # Raise it when a change to the extractor would give the same page another fingerprint. Pages then keep their dates.
 FINGERPRINT_VERSION = 1
@@ -77,7 +78,7 @@ class Text:
 
 def fingerprint(title: str | None, text_hash: int, links: Iterable[str], images: Iterable[str]) -> int:
     urls = without_tokens("\n".join([*links, without_cache_busters("\n".join(images))]))
-    return digest64(f"{text_hash} {title}".encode(), urls.encode())
+    return digest64(f"{text_hash} {title}".encode(), upper_escapes(urls).encode())
 
 
 def without_tokens(urls: str) -> str:

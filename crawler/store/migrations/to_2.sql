@@ -51,3 +51,13 @@ CREATE TABLE unpublished (
     loc TEXT PRIMARY KEY, shift TEXT NOT NULL, noticed_at REAL NOT NULL, steady_at REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE losses (loc TEXT PRIMARY KEY, at REAL NOT NULL, is_approved INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE undone (loc TEXT PRIMARY KEY, change TEXT NOT NULL) WITHOUT ROWID;
+
+-- Format 1 could hold one URL in several spellings. The published one stands for it from now on, or else the normal one.
+CREATE TABLE spellings (url_id INTEGER PRIMARY KEY, normal TEXT NOT NULL, other TEXT);
+CREATE INDEX normal_forms ON spellings (normal);
+INSERT INTO spellings SELECT id, normal, NULL FROM (
+    SELECT id, as_normal(url) AS normal, max(EXISTS (SELECT 1 FROM published WHERE loc = as_loc(url))) AS is_published
+    FROM urls WHERE url != as_normal(url) GROUP BY 2)
+WHERE NOT EXISTS (SELECT 1 FROM urls WHERE url = normal)
+    OR is_published AND NOT EXISTS (
+        SELECT 1 FROM urls u CROSS JOIN dates ON url_id = u.id CROSS JOIN published ON loc = url WHERE url = normal);
