@@ -14,6 +14,7 @@ from crawler.core.robots import decoded as decoded_robots
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.http import Answer, Client, Failure, Request
+from crawler.http.firewalls import CHALLENGE_STATUSES, MAX_CHALLENGE_BYTES
 from crawler.http.request import ByteLimit
 from crawler.store.tasks import Task
 
@@ -93,6 +94,8 @@ class Fetcher:
             is_download = head.media_type == "application/octet-stream" and not head.url.lower().endswith(".pdf")
             if not is_download:
                 return self._settings.max_page_bytes
+        if head.status in CHALLENGE_STATUSES and head.media_type in HTML_TYPES:
+            return MAX_CHALLENGE_BYTES
         # An error page may be damaged or endless without harm: its status is all that is wanted.
         is_small = 0 < (head.declared_size or 0) < _DRAIN_BYTES
         return _DRAIN_BYTES if is_small else 0

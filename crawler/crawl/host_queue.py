@@ -151,11 +151,14 @@ class HostQueue:
 
     def _start_next(self, now: float, renders: Renders | None) -> None:
         """A render goes first, since it frees a body; then a retry that is due; then a new task."""
+        is_retry_due = bool(self._retries) and self._retries[0].due <= now
+        if self._pace.is_locked_out and self._ready:
+            is_retry_due = False  # only other URLs can show that the whole host refuses
         self._pace.start(now)
         if renders:
             result, body = renders.begin()
             self._spawn(self._render(renders, result, body, now))
-        elif self._retries and self._retries[0].due <= now:
+        elif is_retry_due:
             self._spawn(self._fetch(heapq.heappop(self._retries).task, now))
         else:
             self._spawn(self._fetch(self._ready.popleft(), now))
@@ -175,7 +178,9 @@ class HostQueue:
         answer = await self._fetcher.fetch(task)
         log.debug("%s %s", answer.describe(), task.url)
         health = self._health
-        if health and task.role == Role.PAGE and health.note(answer, time.monotonic()):
+        now = time.monotonic()
+        tells_of_site = task.role == Role.PAGE and not self._pace.waits_out(answer, now)
+        if health and tells_of_site and health.note(answer, now):
             self._spawn(self._probe(health))
         if not self._end_turn(task, answer, started):
             return
@@ -200,8 +205,15 @@ class HostQueue:
     def _end_turn(self, task: Task, answer: Answer, started: float) -> bool:
         """Give back the task's place at the host, and say whether its answer stands. If not, it waits for a retry."""
         now = time.monotonic()
+        was_refused_already = self._pace.was_refused_already(answer)
         self._pace.finish(answer, started, now, is_retry=task.attempts > 1)
         self._look_again.set()
+        if self._pace.waits_out(answer, now):
+            if was_refused_already:
+                task.attempts -= 1  # however long a rate limit lasts, it costs one try
+            if task.attempts <= self._settings.retries:
+                heapq.heappush(self._retries, _Retry(now + self._settings.retry_delay, task.seq, task))
+                return False
         is_start = self._health is not None and task.url in self._health.starts
         delay_seconds = retry_delay_seconds(
             answer, task.attempts, self._settings, is_page=task.role == Role.PAGE, is_start=is_start

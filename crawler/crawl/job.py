@@ -26,6 +26,7 @@ from crawler.crawl.traps import Traps
 from crawler.crawl.workers.pool import LocalPool, Workers
 from crawler.crawl.workers.process import extract_all
 from crawler.http import Answer, BlockingClient, Request
+from crawler.http.patience import send_patiently
 from crawler.store.frontier import open_frontier
 
 log = logging.getLogger(__name__)
@@ -69,9 +70,7 @@ class Crawler:
 
     async def _look_at(self, plan: CrawlPlan, url: str, renders: Renders | None) -> Look:
         request = Request(plan.site.local(url), self.settings.crawl.max_page_bytes, headers=PAGE_HEADERS)
-        started = await plan.pace.turn()
-        answer = await self.http.client.fetch(request)
-        plan.pace.finish(answer, started, time.monotonic())
+        answer = await send_patiently(request, self.http.client.fetch, plan.pace)
         log.debug("%s %s (a probe)", answer.describe(), url)
         if not answer.ok or answer.truncated:
             return Look(answer, None)

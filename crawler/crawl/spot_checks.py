@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from crawler.core.records import LinkKind, Role, SpotCheck
 from crawler.core.urls import Patterns
+from crawler.crawl.host_queue import retry_delay_seconds
 from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
 from crawler.crawl.verdict import Judge
@@ -33,11 +34,26 @@ def spot_check(db: Store, crawler: Crawler, plan: CrawlPlan, unseen: list[str]) 
 
 
 def _check(crawler: Crawler, plan: CrawlPlan, locs: list[str]) -> list[SpotCheck]:
+    """Those that fail for now are tried again together, so that their waits do not add up."""
+    settings = crawler.settings.crawl
     judge = Judge(plan.scope, crawler.settings, plan.stand_ins)
-    checks = []
-    for loc in locs:
-        decision = plan.scope.decide(loc, LinkKind.LINK, is_followed=True, depth=None, hops=0)
-        may_be_requested = decision.role is Role.PAGE and decision.lane is not None
-        if may_be_requested and time.monotonic() < crawler.deadline:
-            checks.append(judge.spot_check(loc, *crawler.look_at(plan, loc)))
-    return checks
+    checks: dict[str, SpotCheck] = {}
+    waiting = [loc for loc in locs if _may_be_requested(plan, loc)]
+    for attempts in range(1, settings.retries + 2):
+        delays_seconds = {}
+        for loc in waiting:
+            if time.monotonic() >= crawler.deadline:
+                break
+            look = crawler.look_at(plan, loc)
+            checks[loc] = judge.spot_check(loc, *look)
+            delay_seconds = retry_delay_seconds(look.answer, attempts, settings, is_page=False, is_start=False)
+            if delay_seconds is not None:
+                delays_seconds[loc] = delay_seconds
+        waiting = list(delays_seconds)
+        time.sleep(max(delays_seconds.values(), default=0))
+    return list(checks.values())
+
+
+def _may_be_requested(plan: CrawlPlan, loc: str) -> bool:
+    decision = plan.scope.decide(loc, LinkKind.LINK, is_followed=True, depth=None, hops=0)
+    return decision.role is Role.PAGE and decision.lane is not None

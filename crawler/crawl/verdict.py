@@ -240,7 +240,7 @@ def _kept_after_304(before: Visit, answer: Answer, now: float) -> _Kept:
 def _of_answer(result: Result, answer: Answer, leads_somewhere: bool) -> Verdict:
     task = result.task
     if answer.is_challenge:
-        return Reason.CHALLENGE, f"HTTP {answer.status}"
+        return Reason.CHALLENGE, answer.describe()
     if answer.failure is Failure.PRIVATE_ADDRESS:
         return Reason.PRIVATE_ADDRESS, answer.detail
     if answer.failure and answer.status in (0, 200):

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from crawler.core.dates import epoch
 from crawler.core.urls import resolve
+from crawler.http.headers import content_type
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
@@ -16,7 +17,8 @@ class Failure(StrEnum):
     TIMEOUT = "timeout"
     DNS = "dns"
     TLS = "tls"
-    CONNECTION = "connection"
+    REFUSED = "refused"  # nothing listens there
+    CONNECTION = "connection"  # any other trouble with it
     BAD_BODY = "bad-body"
     PRIVATE_ADDRESS = "private-address"
     REDIRECT_LOOP = "redirect-loop"
@@ -26,17 +28,18 @@ class Failure(StrEnum):
 class Answer:
     url: str
     status: int = 0  # 0: no status line arrived
-    headers: dict[str, str] = field(default_factory=dict)  # lower-case names; repeated lines joined by "\n"
+    headers: dict[str, str] = field(default_factory=dict)  # see headers.by_name
     body: bytes = b""
     size: int = 0  # bytes read, after inflating
     truncated: bool = False  # reading stopped at the caller's limit
     seconds: float = 0.0
     failure: Failure | None = None
     detail: str = ""
+    challenger: str | None = None  # the firewall that answered in place of the site
 
     @property
     def ok(self) -> bool:
-        return self.status == 200 and not self.failure
+        return self.status == 200 and not self.failure and not self.challenger
 
     @property
     def is_redirect(self) -> bool:
@@ -51,16 +54,19 @@ class Answer:
 
     @property
     def is_challenge(self) -> bool:
-        return self.headers.get("cf-mitigated", "").lower() == "challenge"
+        return self.challenger is not None
+
+    @property
+    def is_rate_limit(self) -> bool:
+        return self.status == 429 and not self.is_challenge
 
     @property
     def content_type(self) -> str:
-        """Of several such headers, the last counts."""
-        return self.headers.get("content-type", "").rpartition("\n")[2]
+        return content_type(self.headers.get("content-type", ""))
 
     @property
     def media_type(self) -> str:
-        return self.content_type.partition(";")[0].strip().lower()[:100]
+        return self.content_type.partition(";")[0][:100]
 
     @property
     def declared_size(self) -> int | None:
@@ -70,7 +76,7 @@ class Answer:
     @property
     def location(self) -> str | None:
         """Where a redirect points. Bytes outside ASCII are passed on as the server sent them."""
-        raw = self.headers.get("location", "").partition("\n")[0]
+        raw = self.headers.get("location")
         if not raw:
             return None
         return resolve(self.url, re.sub(r"[\x80-\xff]+", lambda match: quote(match[0], encoding="latin-1"), raw))
@@ -78,12 +84,14 @@ class Answer:
     @property
     def retry_after_seconds(self) -> float | None:
         value = self.headers.get("retry-after", "").strip()
-        if re.fullmatch(r"[0-9]+", value):
-            return float(value[:12])
+        if seconds := re.fullmatch(r"([0-9]+)(\.[0-9]+)?(\s*,[\s0-9,]*)?", value):  # a proxy may have joined two
+            return float(seconds[1][:12] + (seconds[2] or ""))
         if (until := epoch(value)) is None:
             return None
         # The server's own clock is the one that its date is on.
         return max(0.0, until - (epoch(self.headers.get("date")) or time.time()))
 
     def describe(self) -> str:
+        if self.challenger:
+            return f"HTTP {self.status}, a bot challenge by {self.challenger}"
         return self.detail if self.failure else f"HTTP {self.status}"

@@ -5,6 +5,7 @@ import base64
 import ssl
 import time
 from collections.abc import Iterable
+from functools import cache
 from typing import Self
 
 from aiohttp.abc import AbstractResolver
@@ -15,8 +16,13 @@ from crawler.core.urls import folder_of, may_share_credentials, origin_of, resol
 from crawler.errors import UsageError
 from crawler.http.answer import Answer, Failure
 from crawler.http.body import read_body
+from crawler.http.connections import max_connections
 from crawler.http.failures import NETWORK_ERRORS, classify
+from crawler.http.firewalls import challenger
 from crawler.http.guard import Guard, is_local
+from crawler.http.headers import by_name
+from crawler.http.pace import Pace
+from crawler.http.patience import send_patiently
 from crawler.http.redirects import follow
 from crawler.http.request import Request, Sink
 from crawler.http.session import Session
@@ -56,6 +62,8 @@ class Client:
         self._transport = AiohttpTransport(self._guard, _tls_context(settings), settings.proxy)
         self._session = Session(self._transport)
         self._admitted_origins: set[str] = set()
+        self._unrelenting_origins: set[str] = set()  # whose rate limit a download has waited for in vain
+        self._connection_slots = asyncio.Semaphore(max_connections())
 
     async def __aenter__(self) -> Self:
         return self
@@ -103,10 +111,25 @@ class Client:
             return not self._actions.sign(hop.url, is_own=hop.url.startswith(self._home), is_loaded=True)
 
         request = Request(url, max_bytes=lambda head: max_bytes if head.status == 200 else 0, sink=sink)
-        followed = await follow(request, self.fetch, may_follow)
+        followed = await follow(request, self._fetch_patiently, may_follow)
         return followed.answer
 
+    async def _fetch_patiently(self, request: Request) -> Answer:
+        origin = origin_of(request.url)
+        if origin in self._unrelenting_origins:
+            return await self.fetch(request)
+        answer = await send_patiently(request, self.fetch, Pace(self._settings, delay_seconds=0))
+        if answer.is_rate_limit:
+            self._unrelenting_origins.add(origin)
+        return answer
+
     async def _send(self, request: Request) -> Answer:
+        async with self._connection_slots:  # to wait for one is no part of the site's time
+            answer = await self._exchange(request)
+        answer.challenger = challenger(answer.status, answer.headers, answer.body)
+        return answer
+
+    async def _exchange(self, request: Request) -> Answer:
         answer = Answer(request.url)
         timeout_seconds = request.timeout_seconds or self._settings.timeout
         started = time.monotonic()
@@ -115,7 +138,7 @@ class Client:
                 response = await self._open(request)
                 try:
                     answer.status = response.status
-                    answer.headers = _header_lines(response)
+                    answer.headers = by_name(response.headers)
                     await read_body(request, answer, response.stream)
                 finally:
                     await response.stream.aclose()
@@ -144,10 +167,10 @@ class Client:
         self._admitted_origins.add(origin)
 
 
-def _tls_context(settings: CrawlSettings) -> ssl.SSLContext | bool:
+def _tls_context(settings: CrawlSettings) -> ssl.SSLContext:
     if not settings.ca_file:
-        return True
-    context = ssl.create_default_context()
+        return _shared_tls_context()
+    context = _new_tls_context()
     try:
         context.load_verify_locations(settings.ca_file)
     except OSError:
@@ -155,10 +178,13 @@ def _tls_context(settings: CrawlSettings) -> ssl.SSLContext | bool:
     return context
 
 
-def _header_lines(response: Opened) -> dict[str, str]:
-    lines: dict[str, str] = {}
-    for raw_name, raw_value in response.headers:
-        name = raw_name.decode("latin-1").lower()
-        value = raw_value.decode("latin-1")
-        lines[name] = f"{lines[name]}\n{value}" if name in lines else value
-    return lines
+def _new_tls_context() -> ssl.SSLContext:
+    """The same on every Python. From 3.13 on, the default refuses authorities that browsers and curl accept."""
+    context = ssl.create_default_context()
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.set_alpn_protocols(["http/1.1"])
+    return context
+
+
+_shared_tls_context = cache(_new_tls_context)  # to load the system's authorities takes a while

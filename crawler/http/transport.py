@@ -3,14 +3,15 @@
 import asyncio
 import ssl
 from collections.abc import AsyncIterator, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import aiohttp
 import httpx
 from aiohttp.abc import AbstractResolver
-from aiohttp.connector import Connection
 from yarl import URL
+
+from crawler.core.urls import origin_of
+from crawler.http.connections import Connections, Connector
 
 MAX_HEADER_BYTES = 65_536  # aiohttp's 8 KB refuses an ordinary Content-Security-Policy
 MAX_HEADERS = 1_000
@@ -42,49 +43,16 @@ class _Response(httpx.Response):
         return False
 
 
-class _Connector(aiohttp.TCPConnector):
-    """aiohttp forgets a TLS connection once it has said goodbye, and no loop can close while that awaits a reply."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._unfinished: set[asyncio.Transport] = set()
-
-    async def connect(self, *args: Any, **kwargs: Any) -> Connection:
-        connection = await super().connect(*args, **kwargs)
-        transport = connection.transport
-        if not transport or transport in self._unfinished or connection.protocol is None:
-            return connection
-        if closed := connection.protocol.closed:
-            self._unfinished.add(transport)
-            closed.add_done_callback(partial(self._forget, transport))
-        return connection
-
-    def _forget(self, transport: asyncio.Transport, closed: asyncio.Future[None]) -> None:
-        self._unfinished.discard(transport)
-        if not closed.cancelled():
-            closed.exception()  # the request has heard of it, and the loop would log it again
-
-    def abort(self) -> None:
-        for transport in list(self._unfinished):
-            transport.abort()
-
-
 class AiohttpTransport(httpx.AsyncBaseTransport):
     """Sends exactly the request it is given: no cookies, no redirects, no decoding, no deadline."""
 
-    def __init__(self, resolver: AbstractResolver, tls: ssl.SSLContext | bool, proxy: str | None) -> None:
+    def __init__(self, resolver: AbstractResolver, tls: ssl.SSLContext, proxy: str | None) -> None:
         self._proxy = proxy
         self.unproxied: str | None = None  # URLs that start with this skip the proxy
-        self._connector = _Connector(limit=0, resolver=resolver, ssl=tls, ttl_dns_cache=300)
-        self._session = aiohttp.ClientSession(
-            connector=self._connector,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(total=None),
-            auto_decompress=False,
-            max_line_size=MAX_HEADER_BYTES,
-            max_field_size=MAX_HEADER_BYTES,
-            max_headers=MAX_HEADERS,
-        )
+        self._connections = Connections()
+        self._strict = _session(Connector(self._connections, is_forgiving=False, resolver=resolver, ssl=tls))
+        self._forgiving = _session(Connector(self._connections, is_forgiving=True, resolver=resolver, ssl=tls))
+        self._sloppy_origins: set[str] = set()
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         headers = {name.decode(): value.decode() for name, value in request.headers.raw}
@@ -92,7 +60,21 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
         return _Response(opened.status, headers=opened.headers, stream=opened.stream)
 
     async def open(self, method: str, url: str, headers: dict[str, str], body: bytes) -> Opened:
-        response = await self._session.request(
+        if self._sloppy_origins and origin_of(url) in self._sloppy_origins:
+            return await self._open(self._forgiving, method, url, headers, body)
+        try:
+            return await self._open(self._strict, method, url, headers, body)
+        except aiohttp.ClientResponseError as error:
+            if isinstance(error, aiohttp.ClientHttpProxyError) or method not in ("GET", "HEAD"):
+                raise
+        opened = await self._open(self._forgiving, method, url, headers, body)
+        self._sloppy_origins.add(origin_of(url))
+        return opened
+
+    async def _open(
+        self, session: aiohttp.ClientSession, method: str, url: str, headers: dict[str, str], body: bytes
+    ) -> Opened:
+        response = await session.request(
             method,
             URL(url, encoded=True),  # or else yarl would respell its escapes
             headers=headers,
@@ -103,6 +85,19 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
         return Opened(response.status, response.raw_headers, _Body(response))
 
     async def aclose(self) -> None:
-        self._connector.abort()
-        await self._session.close()
+        self._connections.abort()
+        await self._strict.close()
+        await self._forgiving.close()
         await asyncio.sleep(0)  # for the aborts to take effect
+
+
+def _session(connector: Connector) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        connector=connector,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(total=None),
+        auto_decompress=False,
+        max_line_size=MAX_HEADER_BYTES,
+        max_field_size=MAX_HEADER_BYTES,
+        max_headers=MAX_HEADERS,
+    )

@@ -10,6 +10,7 @@ from crawler.core.records import Detail, Facts, Link, LinkKind, Trait, Unreadabl
 from crawler.core.urls import upper_escapes
 from crawler.crawl.extract import streamed
 from crawler.crawl.extract.attachment import is_attachment
+from crawler.crawl.extract.binary import is_binary
 from crawler.crawl.extract.blocks import PageBlocks
 from crawler.crawl.extract.content import MainContent, take_content
 from crawler.crawl.extract.document import MAX_NESTING, nests_too_deeply, parse_html
@@ -49,6 +50,8 @@ def extract(body: Body, recipe: Recipe) -> Parsed | Unreadable:
     """A body's facts, or why it cannot have any."""
     if body.form is not BodyForm.HTML:
         return _extract_file(body, recipe)
+    if is_binary(body.data, body.content_type):
+        return Unreadable("it is labelled as HTML, but is not text")
     if nests_too_deeply(body.data):
         return Unreadable(f"its elements are nested more than {MAX_NESTING:,} deep")
     try:
