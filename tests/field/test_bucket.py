@@ -332,7 +332,7 @@ def test_a_foreign_gzipped_sitemap_is_replaced_and_comes_back(job, store):
     foreign = b"<urlset><url><loc>https://example.com/</loc></url></urlset>"
     store.put("sitemap.xml", gzip.compress(foreign), ACL="public-read", ContentEncoding="gzip", ContentType="text/html")
     job.command("run", "--force")
-    assert b"<sitemapindex" in store.anonymous("sitemap.xml").content
+    assert b"Written by nightmap" in store.anonymous("sitemap.xml").content
     assert store.anonymous("sitemap.xml").headers["Content-Type"].startswith("application/xml")
     job.command("rollback")
     assert store.anonymous("sitemap.xml").content == foreign
