@@ -59,7 +59,7 @@ class Flags:
     public_url: Annotated[
         str | None, typer.Option("--public-url", metavar="URL", help="List pages under this URL (site.public_url).")
     ] = None
-    no_external: Annotated[bool, typer.Option("--no-external", help="Check nothing on other origins.")] = False
+    no_external: Annotated[bool, typer.Option("--no-external", help="Check nothing on other sites.")] = False
     json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False
     quiet: Annotated[bool, typer.Option("-q", "--quiet", help="Print nothing on success.")] = False
     verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Log each request to standard error.")] = False

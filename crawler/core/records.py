@@ -57,7 +57,7 @@ class Reason(StrEnum):
     SOFT_404 = "soft-404", "shows what the site shows for any URL that it does not have"
     ERROR_PAGE = "error-page", "answers 200 with an error or with nothing, and so fails for now"
     NOINDEX = "noindex", "is marked noindex"
-    META_REFRESH = "meta-refresh", "is an instant meta refresh"
+    META_REFRESH = "meta-refresh", "is an instant refresh, by a meta tag or a header"
     SCRIPT_REDIRECT = "script-redirect", "is sent elsewhere by a script"
     NOT_RENDERED = "not-rendered", "could not be rendered"
     CANONICALISED = "canonicalised", "names another URL as its canonical"

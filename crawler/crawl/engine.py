@@ -63,8 +63,13 @@ async def run_engine(
     With `needs_start`, the run stands or falls with the start URL, and may raise StartFailedError or SiteMovedError.
     """
     try:
-        async with asyncio.TaskGroup() as tasks:
-            return await _Engine(setup, frontier, recorder, progress, needs_start, tasks).run()
+        while True:
+            async with asyncio.TaskGroup() as tasks:
+                result = await _Engine(setup, frontier, recorder, progress, needs_start, tasks).run()
+            # The last outside links may have redirected to pages of the site.
+            if result.stop or not frontier.waiting[Lane.BODY]:
+                return result
+            progress = result.progress
     except BaseExceptionGroup as errors:
         first = errors.exceptions[0]
         raise first from first.__cause__

@@ -4,15 +4,17 @@ import asyncio
 import time
 from dataclasses import dataclass
 from email.utils import formatdate
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from crawler.config.model import CrawlSettings
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import Directive, Flag, Lane, Reason, Role, Unreadable
+from crawler.core.refresh import parse_refresh
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.robots import decoded as decoded_robots
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
+from crawler.crawl.other_origins import OtherOrigins
 from crawler.http import Answer, Client, Failure, Request
 from crawler.http.firewalls import CHALLENGE_STATUSES, MAX_CHALLENGE_BYTES
 from crawler.http.request import ByteLimit
@@ -45,9 +47,12 @@ class Fetcher:
         self._site = site
         self._settings = settings
         self._conditional = conditional
+        self._other_origins = OtherOrigins(partial(check, client))
 
     async def fetch(self, task: Task) -> Answer:
         url = self._site.local(task.url)
+        if task.role == Role.EXTERNAL and not self._site.serves(task.url):
+            return await self._other_origins.check(url)
         if task.lane is not Lane.BODY:
             return await check(self._client, url)
         limit = self._limit if task.role == Role.PAGE else self._settings.max_page_bytes
@@ -57,6 +62,8 @@ class Fetcher:
             link_header = answer.headers.get("link")
             if link_header and relevant_links(link_header) != task.previous.visit.link_header:
                 return await self._get(url, limit, PAGE_HEADERS)
+        if answer.status == 304 and _redirects_at_once(answer):
+            return await self._get(url, limit, PAGE_HEADERS)
         target = answer.location if answer.is_redirect else None
         if target and self._is_same_page(target, task):
             return await self._get(target, limit, PAGE_HEADERS)
@@ -78,6 +85,8 @@ class Fetcher:
 
     def body_of(self, task: Task, answer: Answer) -> Body | None:
         """What there is to read in an answer."""
+        if answer.ok and task.role == Role.PAGE and _redirects_at_once(answer) and not _has_html(answer):
+            return Body(task.url, BodyForm.HTML, b"<html>", refresh_header=answer.refresh)
         if not answer.ok or not answer.body or answer.body.isspace():
             return None
         form = _form(answer) if task.role == Role.PAGE else BodyForm.SCRIPT
@@ -87,7 +96,7 @@ class Fetcher:
         if answer.truncated:  # the size then stands for the unread part, so that a change there is seen
             data += str(answer.declared_size).encode()
         links = relevant_links(answer.headers.get("link")) or ""
-        return Body(task.url, form, data, answer.content_type, links, task.via_url)
+        return Body(task.url, form, data, answer.content_type, links, task.via_url, refresh_header=answer.refresh)
 
     def _limit(self, head: Answer) -> int:
         if head.status == 200 and head.media_type in (*HTML_TYPES, "application/pdf", *_UNTYPED):
@@ -125,6 +134,16 @@ def relevant_links(header: str | None) -> str | None:
     """A Link header, unless it only preloads things."""
     lowered = header.lower() if header else ""
     return header if any(word in lowered for word in ("canonical", "hreflang", "next", "prev")) else None
+
+
+def _redirects_at_once(answer: Answer) -> bool:
+    """By a Refresh header, which needs no page to carry it."""
+    refresh = parse_refresh(answer.refresh) if "refresh" in answer.headers else None
+    return refresh is not None and refresh.whole_seconds == 0 and bool(refresh.href)
+
+
+def _has_html(answer: Answer) -> bool:
+    return _form(answer) is BodyForm.HTML and bool(answer.body.strip())
 
 
 def _form(answer: Answer) -> BodyForm | None:

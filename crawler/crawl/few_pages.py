@@ -1,5 +1,6 @@
 """Say why a crawl found one indexable page or none, and whether the site used to have many."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from crawler.store.db import Store
 from crawler.store.runs import Crawl, previous_complete_crawl
 from crawler.store.visits import ReasonCount, VisitedUrl
 
-_MAX_START_REDIRECTS = 10
 _MANY_PAGES = 10
 _COLLAPSE_DOUBTED_SECONDS = 7 * DAY_SECONDS
 
@@ -22,12 +22,14 @@ class DeadEnd(NamedTuple):
 
     page: VisitedUrl
     others: ReasonCount | None = None
+    loop: Sequence[VisitedUrl] = ()  # the redirects from the start URL, if they have no end
 
 
 class Obstacle(Enum):
     ROBOTS = auto()
     REDIRECT_OUT_OF_SCOPE = auto()
     REDIRECT_TO_PUBLIC_SITE = auto()
+    REDIRECT_LOOP = auto()
     LOGIN = auto()
     FOREIGN_CANONICAL = auto()
     START_NOT_INDEXABLE = auto()
@@ -47,15 +49,20 @@ def read_dead_end(db: Store, crawl_id: int, site: Site) -> DeadEnd | None:
     if visits.count_indexable(db, crawl_id, up_to=2) > 1:
         return None
     page = visits.visit_of(db, crawl_id, site.start)
-    for _ in range(_MAX_START_REDIRECTS):
-        if page and page.redirect and site.contains(page.redirect):
-            page = visits.visit_of(db, crawl_id, page.redirect)
+    hops: list[VisitedUrl] = []
+    while page and page.redirect and site.contains(page.redirect):
+        if page in hops:
+            return DeadEnd(page, loop=hops)
+        hops.append(page)
+        page = visits.visit_of(db, crawl_id, page.redirect)
+    if page and page.reason is Reason.TOO_MANY_REDIRECTS:
+        return DeadEnd(page, loop=hops)
     return DeadEnd(page, visits.commonest_reason(db, crawl_id)) if page else None
 
 
 def diagnose(dead_end: DeadEnd, site: Site) -> Diagnosis | None:
     """The likeliest cause. The cases stand in the order in which a crawl would meet them."""
-    page, others = dead_end
+    page, others, loop = dead_end
     url = page.url
     if page.reason is Reason.ROBOTS:
         remedy = "Allow nightmap there or, on a staging site, set crawl.robots_file."
@@ -63,9 +70,12 @@ def diagnose(dead_end: DeadEnd, site: Site) -> Diagnosis | None:
     if page.redirect and not site.contains(page.redirect):
         text = f"{url} redirects to {page.redirect}, outside the crawl. If the site is there, make that site.url."
         return Diagnosis(Obstacle.REDIRECT_OUT_OF_SCOPE, text)
-    if page.redirect == url and site.public_url:
+    sets_cookies = " and ".join(dict.fromkeys(hop.note for hop in loop if hop.note))
+    if page.redirect == url and site.public_url and not sets_cookies:
         text = f"{site.url} redirects to the public site, so there is no copy to crawl."
         return Diagnosis(Obstacle.REDIRECT_TO_PUBLIC_SITE, text)
+    if loop:
+        return Diagnosis(Obstacle.REDIRECT_LOOP, _told_loop(loop, sets_cookies))
     if page.reason is Reason.CHALLENGE:
         return None  # already named as the reason why the crawl is incomplete
     was_sent_to_log_in = page.traits & Trait.LOGIN and url != site.start
@@ -109,6 +119,16 @@ def fallback_advice(db: Store, crawl_id: int, site: Site) -> str | None:
 def told(diagnosis: Diagnosis | None, advice: str | None) -> str | None:
     texts = [text for text in (diagnosis.text if diagnosis else None, advice) if text]
     return " ".join(texts) or None
+
+
+def _told_loop(loop: Sequence[VisitedUrl], sets_cookies: str) -> str:
+    way = " → ".join([loop[0].url, *(str(hop.redirect) for hop in loop)])
+    if not sets_cookies:
+        return f"The start page redirects in a loop: {way}. Find the rules that undo each other."
+    return (
+        f"The start page {sets_cookies} and redirects in a loop: {way}. Googlebot keeps no cookies, "
+        "and nor does nightmap, so neither gets in. Serve the page to visitors who send none."
+    )
 
 
 def collapsed_at(db: Store, crawl: Crawl) -> float | None:

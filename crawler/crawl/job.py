@@ -74,7 +74,7 @@ class Crawler:
         log.debug("%s %s (a probe)", answer.describe(), url)
         if not answer.ok or answer.truncated:
             return Look(answer, None)
-        body = Body(url, BodyForm.HTML, answer.body, answer.content_type)
+        body = Body(url, BodyForm.HTML, answer.body, answer.content_type, refresh_header=answer.refresh)
         [parsed] = extract_all([body], plan.recipe)
         if renders and isinstance(parsed, Parsed) and renders.wants(body, parsed):
             parsed = (await renders.on_a_worker(body, parsed, last=None)).parsed

@@ -7,7 +7,7 @@ from crawler.config.model import CrawlSettings
 from crawler.core.actions import Sign
 from crawler.core.records import Lane, LinkKind, Reason, Role
 from crawler.core.robots import TOKEN, Robots
-from crawler.core.urls import MAX_URL_LENGTH, Patterns, Site, is_web, rfc3986, target_of
+from crawler.core.urls import MAX_URL_LENGTH, Patterns, Site, is_web, origin_of, rfc3986, same_site, target_of
 from crawler.http.redirects import MAX_REDIRECTS
 
 DEPTH_LIMIT = 1_000  # with no crawl.max_depth set, a path this long is taken for a trap
@@ -57,7 +57,8 @@ class Scope:
             return refusal
         if on_origin and (refusal := self._refusal(url, role)):
             return refusal
-        if role is Role.EXTERNAL and not self._settings.check_external:
+        may_lead_in = not on_origin and is_followed and not is_resource and self._is_page_at_other_origin(url)
+        if role is Role.EXTERNAL and not may_lead_in and not self._settings.check_external:
             return Decision(role, reason=Reason.EXTERNAL)
         if not is_followed and not is_resource:
             return Decision(role, reason=Reason.NOFOLLOW)
@@ -70,9 +71,19 @@ class Scope:
         if role is Role.PAGE:
             is_too_deep = depth is not None and depth > self.max_depth
             return Decision(role, reason=Reason.TOO_DEEP) if is_too_deep else _FETCH_PAGE
-        if not on_origin:
+        if not on_origin and not may_lead_in:
             return Decision(role, Lane.OUTSIDE)
         return Decision(role, Lane.BODY if kind == LinkKind.SCRIPT else Lane.CHECK)
+
+    def _is_page_at_other_origin(self, url: str) -> bool:
+        """Whether it is a page that may be fetched, but for its scheme or `www.`. Most such URLs redirect to it."""
+        site = self.site
+        if not self._follows or site.is_folder or not same_site(url, site.url):
+            return False
+        own = site.public(origin_of(site.url) + target_of(url))
+        if not site.contains(own):
+            return False
+        return not self.actions.sign(own, is_own=True) and not self._refusal(own, Role.PAGE)
 
     def googlebot_rule(self, url: str) -> str | None:
         """The rule that keeps Googlebot from a URL that we may fetch."""

@@ -59,12 +59,15 @@ class Judge:
 
     def redirect_target(self, result: Result) -> str | None:
         answer = result.answer
-        if not answer or not answer.is_redirect or result.task.lane is Lane.OUTSIDE:
+        if not answer or not answer.is_redirect:
             return None
         target = answer.location
         if not target or not is_web(target):
             return None
-        return self._scope.site.identity(target)[: MAX_URL_LENGTH + 1]  # still too long, if it was
+        target = self._scope.site.identity(target)
+        if result.task.lane is Lane.OUTSIDE and not self._scope.site.contains(target):
+            return None  # the redirects of other sites count only where they lead into this one
+        return target[: MAX_URL_LENGTH + 1]  # still too long, if it was
 
     def stand_in(self, task: Task, facts: Facts) -> Reason | None:
         """Whether a body is an error or the site's not-found page, and not the page that was asked for."""
@@ -245,9 +248,11 @@ def _of_answer(result: Result, answer: Answer, leads_somewhere: bool) -> Verdict
         return Reason.PRIVATE_ADDRESS, answer.detail
     if answer.failure and answer.status in (0, 200):
         return Reason.NO_RESPONSE, answer.detail
+    if answer.is_redirect and leads_somewhere:
+        cookies = ", ".join(answer.cookie_names)[:200]
+        return Reason.REDIRECT, f"sets the cookie {cookies}" if cookies else None
     if answer.is_redirect and task.lane is not Lane.OUTSIDE:
-        note = None if leads_somewhere else "to no web address"
-        return Reason.REDIRECT, note
+        return Reason.REDIRECT, "to no web address"
     if answer.status >= 400 or (task.role == Role.PAGE and answer.status > 206):
         is_temporary = answer.status in (408, 429) or 500 <= answer.status <= 599
         reason = Reason.SERVER_ERROR if is_temporary else Reason.CLIENT_ERROR

@@ -75,11 +75,23 @@ class Answer:
 
     @property
     def location(self) -> str | None:
-        """Where a redirect points. Bytes outside ASCII are passed on as the server sent them."""
-        raw = self.headers.get("location")
-        if not raw:
-            return None
-        return resolve(self.url, re.sub(r"[\x80-\xff]+", lambda match: quote(match[0], encoding="latin-1"), raw))
+        """Where a redirect points."""
+        written = self._header_with_url("location")
+        return resolve(self.url, written) if written else None
+
+    @property
+    def refresh(self) -> str:
+        return self._header_with_url("refresh") if "refresh" in self.headers else ""
+
+    def _header_with_url(self, name: str) -> str:
+        """Its first line. Bytes outside ASCII are passed on as the server sent them."""
+        line = self.headers.get(name, "").partition("\n")[0]
+        return re.sub(r"[\x80-\xff]+", lambda match: quote(match[0], encoding="latin-1"), line)
+
+    @property
+    def cookie_names(self) -> list[str]:
+        """Of those that it sets. A value may be a secret."""
+        return re.findall(r"(?m)^[ \t]*([!-:<>-~]+)[ \t]*=", self.headers.get("set-cookie", ""))
 
     @property
     def retry_after_seconds(self) -> float | None:

@@ -64,7 +64,7 @@ CREATE TABLE visits (
     depth         INTEGER,        -- fewest clicks from a start URL
     via_id        INTEGER,        -- the page before it on such a path
     reason        TEXT,           -- why it is not indexable; NULL if it is
-    note          TEXT,           -- the evidence for the reason
+    note          TEXT,           -- the evidence for the reason; for a redirect to a URL, the cookies that it sets
     status        INTEGER,        -- NULL: not fetched; 0: no answer
     fetched_at    REAL,
     millis        INTEGER,

@@ -44,7 +44,11 @@ def redirect_loop(page: Page, _: float) -> str | None:
     Fix: Find the rules that undo each other, often one for the trailing slash, https or a cookie.
     """
     hops = page.chain()
-    return _told(page, hops) if _loops(hops) else None
+    if not _loops(hops):
+        return None
+    cookies = dict.fromkeys(hop.note for hop in (page, *hops) if hop.redirect_id and hop.note)
+    advice = f"; it {' and '.join(cookies)}, and Googlebot keeps no cookies" if cookies else ""
+    return _told(page, hops) + advice
 
 
 @url_rule(ERROR, _REDIRECTS, via=ANY_LINK, partners=Page.chain)
@@ -74,7 +78,7 @@ def temporary_redirect(page: Page, _: float) -> str | None:
 
 @url_rule(WARNING, (None, Reason.META_REFRESH), via=CLICKS, partners=Page.chain)
 def meta_refresh(page: Page, _: float) -> str | None:
-    """Redirect by meta refresh.
+    """Redirect by meta refresh or Refresh header.
 
     Why: It is slower than a real redirect, and a delayed one is not taken as permanent.
     Fix: Redirect on the server, with 301.

@@ -1,23 +1,23 @@
 """What a page says about itself, in its Link header and its title, meta, link and script elements."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from crawler.core.records import CanonicalPlace, Detail, Link, LinkKind
+from crawler.core.refresh import parse_refresh
 from crawler.crawl.extract.directives import AGENTS, directives, header_links
 from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.json_ld import read_json_ld
 from crawler.crawl.extract.links import Resolver, links_in_script
 from crawler.crawl.extract.modified import MODIFIED_META_NAMES, PUBLISHED_META_NAMES, DateClaims, own_date
+from crawler.crawl.extract.records import Body
 from crawler.crawl.extract.text import clean
 
 _MAX_DECLARATIONS = 1_000
 _MAX_LANGUAGE_LENGTH = 35  # RFC 5646, section 4.4.1
 _NOT_WITH_CANONICAL = ("hreflang", "lang", "media", "type")  # Google disregards a canonical that has one
-_REFRESH = re.compile(r"\s*([0-9.]{1,12})(?:\s*[;,\s]\s*(?:url\s*=\s*)?(.*))?", re.IGNORECASE | re.DOTALL)
 
 _Attributes = Mapping[str, str | None]
 
@@ -34,10 +34,11 @@ class Head(NamedTuple):
     detail: Detail
 
 
-def read_head(document: HtmlDocument, nodes: Iterable[LexborNode], link_header: str, resolver: Resolver) -> Head:
+def read_head(document: HtmlDocument, nodes: Iterable[LexborNode], body: Body, resolver: Resolver) -> Head:
     """`nodes` are the page's title, meta, link and script elements."""
     reader = _HeadReader(resolver)
-    reader.read_link_header(link_header)
+    reader.read_link_header(body.link_header)
+    reader.read_refresh(body.refresh_header)
     reader.read_elements(document, nodes)
     return reader.head(own_date(reader.date_claims, document, resolver))
 
@@ -142,19 +143,18 @@ class _HeadReader:
         elif name in PUBLISHED_META_NAMES:
             self.date_claims.published.append(content)
         elif name == "refresh" and attributes.get("http-equiv"):
-            self._read_refresh(node, content)
+            is_fallback = node.parent and node.parent.tag == "noscript"  # search engines run scripts
+            if not is_fallback:
+                self.read_refresh(content)
         if (attributes.get("property") or name).startswith("og:"):
             self._detail["open_graph"] = True
 
-    def _read_refresh(self, node: LexborNode, content: str) -> None:
-        is_fallback = node.parent and node.parent.tag == "noscript"  # search engines run scripts
-        match = _REFRESH.fullmatch(content)
-        if is_fallback or not match or "refresh" in self._detail:
-            return
-        whole_seconds = int(match[1].partition(".")[0] or 0)
-        href = (match[2] or "").strip().strip("\"'")
-        self._detail["refresh"] = (whole_seconds, self._resolver.url(href))
-        self._links += self._resolver.link(href, LinkKind.REFRESH)
+    def read_refresh(self, value: str) -> None:
+        """Of a header or a meta element. The first valid one counts."""
+        refresh = parse_refresh(value) if value else None
+        if refresh and "refresh" not in self._detail:
+            self._detail["refresh"] = (refresh.whole_seconds, self._resolver.url(refresh.href))
+            self._links += self._resolver.link(refresh.href, LinkKind.REFRESH)
 
     def _read_link(self, attributes: _Attributes, place: CanonicalPlace) -> None:
         rel = (attributes.get("rel") or "").lower().split()

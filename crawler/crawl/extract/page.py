@@ -75,7 +75,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     is_streamed = streamed.assemble(document)
     outline = Outline(document.tree)
     resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, document.encoding)
-    head = read_head(document, outline.head_nodes, body.link_header, resolver)
+    head = read_head(document, outline.head_nodes, body, resolver)
     for node in outline.code:  # or it would count as text
         node.decompose(recursive=False)
     h1 = outline.first_h1()

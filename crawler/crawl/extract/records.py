@@ -33,6 +33,7 @@ class Body(NamedTuple):
     link_header: str = ""
     base_url: str | None = None  # for a script: a page that loads it
     cookies: str = ""  # for a render: the Set-Cookie lines
+    refresh_header: str = ""
 
 
 class Parsed(NamedTuple):
