@@ -72,8 +72,8 @@ class Reason(StrEnum):
     DATE_ARCHIVE = "date-archive", "is an archive by date"
     ATTACHMENT = "attachment", "only shows an attached file"
     COMMENT_PAGE = "comment-page", "is a page of another page's comments"
-    SEARCH_RESULTS = "search-results", "shows the results of a search"
-    UTILITY_VIEW = "utility-view", "is a view for logging in, printing or editing"
+    SEARCH_RESULTS = "search-results", "shows the results of a search, or a list that is filtered or sorted"
+    UTILITY_VIEW = "utility-view", "is a form, a basket, or another view of a page"
     SAMPLED_OUT = "sampled-out", "was not requested, since the other URLs of its shape are all noindex"
     NOFOLLOW = "nofollow", "is linked only with nofollow"
     TOO_DEEP = "too-deep", "is too many clicks from the start"
@@ -164,6 +164,7 @@ class Trait:
     STREAMED: Final = 256  # its content came after a placeholder
     TEASERS: Final = 512  # it has entries that stand for other pages
     ATTACHMENT: Final = 1024  # it exists to show one uploaded file
+    TEXT_FIELD: Final = 2048  # it has a form in which to write at length
 
 
 class LinkKind:

@@ -1,4 +1,4 @@
-"""URLs that show a page's comments, its source or a print of it, and those for logging in and searching."""
+"""URLs that show a page's comments, its source or a print of it, and those for logging in, searching and paying."""
 
 import re
 from urllib.parse import parse_qsl, unquote
@@ -31,6 +31,14 @@ _SEARCH_WORD = re.compile(
     re.I,
 )
 
+_BASKET = re.compile(
+    r"(?:shopping|view|my)?[-_]?(?:cart|basket|bag)|check-?out|wish-?list|warenkorb|kasse|panier|carrito|cesta|carrello"
+    r"|carrinho|winkelwagen|winkelmand|koszyk|kosik|varukorg|kurv|handlekurv|ostoskori|sepet|korzina",
+    re.IGNORECASE,
+)
+_SEARCH_PAGE = re.compile(r"search|suchen?|recherche|buscar|busqueda|busca|cerca|ricerca|zoeken|szukaj|haku", re.I)
+_WRITING = re.compile(r"add|new|create|reply|(?:add|new|write)[-_](?:a[-_])?(?:review|comment|topic|question)", re.I)
+
 
 def page_of_comments(url: str) -> str | None:
     """The page whose comments this URL shows."""
@@ -61,11 +69,29 @@ def pages_of_view(url: str) -> list[str]:
 
 
 def is_named_for_logging_in(url: str, has_password_field: bool) -> bool:
-    path, _, query = target_of(url).partition("?")
-    names = [unquote(path).rstrip("/").rpartition("/")[2], *(value.rpartition("/")[2] for _, value in parse_qsl(query))]
+    names = _names_in(url)
     if has_password_field:
         return any(map(_LOG_IN.fullmatch, names))
     return bool(_LOST_PASSWORD.fullmatch(names[0]))
+
+
+def is_named_a_basket(url: str) -> bool:
+    return any(_BASKET.fullmatch(name.partition(".")[0]) for name in _names_in(url))
+
+
+def is_named_for_searching(url: str) -> bool:
+    return any(map(_SEARCH_PAGE.fullmatch, _names_in(url)))
+
+
+def is_named_for_writing(url: str) -> bool:
+    """As /tea/reviews/add/ is. At the top of a site, such a name is more likely an article's."""
+    return target_of(url).rstrip("/").count("/") > 1 and bool(_WRITING.fullmatch(_names_in(url)[0]))
+
+
+def _names_in(url: str) -> list[str]:
+    """The last segment of its path, and then that of each value in its query."""
+    path, _, query = target_of(url).partition("?")
+    return [unquote(path).rstrip("/").rpartition("/")[2], *(value.rpartition("/")[2] for _, value in parse_qsl(query))]
 
 
 def shows_search_results(url: str, name: str) -> bool:

@@ -19,7 +19,6 @@ from crawler.crawl.intake import Intake
 from crawler.crawl.outside import MAX_WAITING as MAX_WAITING_OUTSIDE
 from crawler.crawl.outside import Outside
 from crawler.crawl.recorder import Recorder
-from crawler.crawl.sampling import Sampler
 from crawler.crawl.workers.pool import Workers
 from crawler.http import Client
 from crawler.http.pace import Pace
@@ -44,7 +43,6 @@ class EngineSetup:
     pace: Pace
     workers: Workers
     renders: Renders | None
-    sampler: Sampler
     fresh: bool
     deadline: float  # on the monotonic clock
     on_progress: OnProgress
@@ -94,7 +92,7 @@ class _Engine:
         self._recorder = recorder
         self._progress = replace(progress)
         self._intake = Intake(setup.workers, setup.recipe, setup.renders, tasks)
-        self._host = HostQueue(settings, fetcher, setup.pace, setup.sampler, health, self._intake, tasks)
+        self._host = HostQueue(settings, fetcher, setup.pace, recorder.why_skipped, health, self._intake, tasks)
         self._outside = Outside(setup.client, site, settings, tasks, self._intake.deliver)
         self._in_hand: Counter[Lane] = Counter()  # tasks that were taken and are not yet recorded
 

@@ -36,7 +36,7 @@ class Result:
     form: BodyForm | None = None  # of a body that is read
     body: Body | None = None  # kept while it may yet be rendered
     is_rendered: bool = False
-    is_sampled_out: bool = False  # why it was never asked
+    skipped_as: Reason | None = None  # why it was never asked
     stand_in: Reason | None = None  # if its body is an error, or the site's not-found page
     parsed: Parsed | Unreadable | None = None  # its facts, or why there are none
 

@@ -38,7 +38,7 @@ def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
     incomplete = diagnosis.why_incomplete(shortfalls, crawler.settings.crawl)
     can_resume = stop is not None
     was_logged_in = False
-    warnings = plan.history_warnings + diagnosis.trap_warnings(traps)
+    warnings = plan.history_warnings + diagnosis.trap_warnings(shortfalls.traps)
     if crawler.settings.crawl.has_credentials and stop is not Stop.OUTAGE:
         warnings += login.skipped_actions(db, plan.crawl.id)
         was_logged_in, loss = login.check_login(db, crawler, plan)

@@ -6,17 +6,16 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import NamedTuple
 
 from crawler.config.model import CrawlSettings
-from crawler.core.records import Lane, Role
+from crawler.core.records import Lane, Reason, Role
 from crawler.crawl.browser.queue import Renders
 from crawler.crawl.extract.records import Body, Parsed
 from crawler.crawl.fetch import Fetcher, Result
 from crawler.crawl.health import Health, SiteState
 from crawler.crawl.intake import Intake
-from crawler.crawl.sampling import Sampler
 from crawler.http import Answer, Failure
 from crawler.http.pace import Pace
 from crawler.store.tasks import Task
@@ -57,7 +56,7 @@ class HostQueue:
         settings: CrawlSettings,
         fetcher: Fetcher,
         pace: Pace,
-        sampler: Sampler,
+        why_skipped: Callable[[Task], Reason | None],
         health: Health | None,
         intake: Intake,
         tasks: asyncio.TaskGroup,
@@ -65,7 +64,7 @@ class HostQueue:
         self._settings = settings
         self._fetcher = fetcher
         self._pace = pace
-        self._sampler = sampler
+        self._why_skipped = why_skipped
         self._health = health
         self._intake = intake
         self._tasks = tasks
@@ -118,17 +117,17 @@ class HostQueue:
         """Returns the seconds until more may start."""
         renders = self._intake.renders
         while True:
-            self._drop_sampled_out()
+            self._drop_skipped()
             now = time.monotonic()
             startable = renders if renders and renders.can_start else None
             if wait_seconds := self._seconds_to_wait(now, has_render=startable is not None):
                 return wait_seconds
             self._start_next(now, startable)
 
-    def _drop_sampled_out(self) -> None:
+    def _drop_skipped(self) -> None:
         """As late as can be, when most is known of a task's like."""
-        while self._ready and self._sampler.skips(self._ready[0]):
-            self._intake.deliver(Result(self._ready.popleft(), None, is_sampled_out=True))
+        while self._ready and (reason := self._why_skipped(self._ready[0])):
+            self._intake.deliver(Result(self._ready.popleft(), None, skipped_as=reason))
             self._note_supply()
 
     def _seconds_to_wait(self, now: float, has_render: bool) -> float:

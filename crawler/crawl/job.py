@@ -91,7 +91,6 @@ class Crawler:
             pace=plan.pace,
             workers=self.workers,
             renders=self._renders(plan),
-            sampler=plan.sampler,
             fresh=self.request.fresh,
             deadline=self.deadline,
             on_progress=self.on_progress,

@@ -13,7 +13,7 @@ from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
 from crawler.store import kinds, stand_ins
 from crawler.store.db import Store
-from crawler.survey.series import earlier_pages
+from crawler.survey.series import is_called_a_page
 
 _ENDINGS = ("/", ".html")
 _MAX_FOLDERS = 4
@@ -86,7 +86,7 @@ def _is_ordinary_page(page: NotFoundPage, shown: list[Block], example: str, with
     """A site may ignore a parameter that it does not know, or give a list's last page for any higher number."""
     if page.matches(without_query):
         return True
-    chooses_a_view = "?" in example or any(earlier.is_called_a_page for earlier in earlier_pages(example))
+    chooses_a_view = "?" in example or is_called_a_page(example)
     steady = [block for block in shown if block.text in page.texts]
     return chooses_a_view and is_list(steady) and any(block.marks & Mark.TEASER for block in steady)
 

@@ -5,13 +5,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawler.config import Settings
-from crawler.core.records import KIND_NAMES, Flag, Lane, LinkKind, Reason, Role, Visit
+from crawler.core.records import KIND_NAMES, Facts, Flag, Lane, LinkKind, Reason, Role, Trait, Visit
 from crawler.crawl.extract.linksets import Links
 from crawler.crawl.extract.records import Parsed
 from crawler.crawl.fetch import Result
 from crawler.crawl.plan import CrawlPlan
 from crawler.crawl.scope import Decision
-from crawler.crawl.traps import Traps
+from crawler.crawl.traps import Fetched, Traps, leads_to_new_content
 from crawler.crawl.verdict import Judge
 from crawler.store.frontier import CHECKED, NOTED, SETTLED, Frontier, level_of
 from crawler.store.link_graph import LinkTargets
@@ -19,6 +19,8 @@ from crawler.store.tasks import Task
 
 _SEEDS_AT_ONCE = 5_000
 _MAX_ADMITTED_MENUS = 50_000
+
+_PLAIN_LINKS = LinkKind.LINK + LinkKind.PAGINATION
 
 _Link = tuple[int, str]  # the target's id, and the kind
 
@@ -38,8 +40,7 @@ class _Page(NamedTuple):
     targets: Sequence[int] = ()
     kinds: str = ""
     menu_id: int | None = None
-    text_hash: int | None = None  # None if it cannot be listed
-    title: str | None = None
+    facts: Facts | None = None
 
 
 class _LinkPolicy(NamedTuple):
@@ -95,6 +96,16 @@ class Recorder:
             self._admit_links(page, links, urls)
         await self._frontier.commit()
         return [page.visit for page in pages]
+
+    def why_skipped(self, task: Task) -> Reason | None:
+        """For a task whose turn has come, by what its like have shown since it was queued."""
+        if self._sampler.skips(task):
+            return Reason.SAMPLED_OUT
+        if task.role != Role.PAGE or not task.depth or task.url_id in self._sampler.wanted_ids:
+            return None
+        before = task.previous
+        was_listed = before is not None and before.visit.reason is None and before.visit.left_out is None
+        return Reason.TRAP if not was_listed and self._traps.refuses(task.url) else None
 
     def _unmask(self, result: Result) -> None:
         """The links of a page that only stands in for the one asked for lead nowhere that counts."""
@@ -175,8 +186,7 @@ class Recorder:
             return _Page(task, visit)
         if not facts and before:
             facts = before.facts
-        text_hash = hash((facts.title, facts.text_hash)) if facts and not visit.reason else None
-        return _Page(task, visit, targets, kinds, menu_id, text_hash, facts.title if facts else None)
+        return _Page(task, visit, targets, kinds, menu_id, facts)
 
     def _policy(self, page: _Page) -> _LinkPolicy:
         return self._nofollow_policy if page.visit.flags & Flag.NOFOLLOW else self._ordinary_policy
@@ -197,8 +207,10 @@ class Recorder:
 
     def _admit_links(self, page: _Page, links: list[_Link], urls: dict[int, str]) -> None:
         task = page.task
+        facts = page.facts
         has_query = "?" in task.url
-        if (not links and not has_query) or page.visit.reason is Reason.SAMPLED_OUT:
+        may_be_a_variant = has_query or (facts is not None and bool(facts.canonical or facts.traits & Trait.TEASERS))
+        if (not links and not may_be_a_variant) or page.visit.status is None:
             return
         seen = self._frontier.seen
         followed_kinds, levels = self._policy(page)
@@ -207,35 +219,39 @@ class Recorder:
         is_click = task.role == Role.PAGE and not page.visit.redirect_id  # a redirect is none, and nor is a script
         if is_click and depth is not None:
             depth += 1
+            if self._scope.is_near_depth_limit(depth):
+                self._allow_depth(task.url, depth, [urls[target] for target, kind in links if kind in _PLAIN_LINKS])
         decided = [
             (target, kind, self._scope.decide(urls[target], kind, kind in followed_kinds, depth, hops))
             for target, kind in links
             if seen[target] < levels[kind]  # an earlier page of the batch may have admitted it
         ]
 
-        was_fruitful = True
-        if has_query and task.role == Role.PAGE:
+        would_be_listed = False
+        if may_be_a_variant and task.role == Role.PAGE:
             new_pages = [urls[target] for target, _, decision in decided if _fetches_page(decision)]
-            self._sampler.observe(task.url, page.visit, page.title, new_pages)
-            found_new_path = any(map(self._traps.is_new_path, new_pages))
-            was_fruitful = self._traps.observe(task.url, page.text_hash, found_new_path)
+            self._sampler.observe(task.url, page.visit, facts.title if facts else None, new_pages)
+            fetched = Fetched(task.url, facts, page.visit.reason is None, new_pages)
+            would_be_listed = self._traps.observe(fetched)
 
         for target, kind, decision in decided:
             if seen[target] >= levels[kind]:
                 continue  # the page links it twice
-            if "?" in urls[target] and self._is_trap(page, urls[target], decision, was_fruitful):
+            if has_query and self._is_echo(task.url, urls[target], decision, would_be_listed):
                 decision = Decision(Role.PAGE, reason=Reason.TRAP)
                 self._admitted_menus.discard(_menu_key(page))  # a better page may yet vouch for its menu
             self._admit(target, decision, depth, hops, task.url_id)
         if len(self._admitted_menus) > _MAX_ADMITTED_MENUS:
             self._admitted_menus.clear()
 
-    def _is_trap(self, page: _Page, url: str, decision: Decision, page_was_fruitful: bool) -> bool:
+    def _allow_depth(self, url: str, depth: int, new_urls: list[str]) -> None:
+        if leads_to_new_content(url, list(filter(self._scope.site.contains, new_urls))):
+            self._scope.allow_beyond(depth)
+
+    def _is_echo(self, page_url: str, url: str, decision: Decision, would_be_listed: bool) -> bool:
         if decision.role is not Role.PAGE or decision.reason not in (None, Reason.URL_TOO_LONG):
             return False
-        if self._traps.is_echo(page.task.url, url, page_is_listed=page.text_hash is not None):
-            return True
-        return not page_was_fruitful and self._traps.refuses(url)
+        return self._traps.is_echo(page_url, url, would_be_listed)
 
     def _admit(self, url_id: int, decision: Decision, depth: int | None, hops: int, via_id: int | None) -> None:
         """Queue a URL, or record why it is passed over."""

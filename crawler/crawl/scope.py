@@ -11,6 +11,8 @@ from crawler.core.urls import MAX_URL_LENGTH, Patterns, Site, is_web, origin_of,
 from crawler.http.redirects import MAX_REDIRECTS
 
 DEPTH_LIMIT = 1_000  # with no crawl.max_depth set, a path this long is taken for a trap
+_DEPTH_AHEAD = 100  # unless it came by a page that leads to new ones, within this many clicks
+_HIGHEST_DEPTH_LIMIT = 50_000
 _MAX_SEGMENT_REPEATS = 3
 
 
@@ -38,6 +40,13 @@ class Scope:
         self._excluded = Patterns(settings.exclude)
         self._googlebot_differs = robots.rules("googlebot") != robots.rules(TOKEN)
         self.max_depth = DEPTH_LIMIT if settings.max_depth is None else settings.max_depth
+
+    def is_near_depth_limit(self, depth: int) -> bool:
+        """Of the limit that guards against traps. One that the owner chose stays as it is."""
+        return self._settings.max_depth is None and depth + _DEPTH_AHEAD > self.max_depth
+
+    def allow_beyond(self, depth: int) -> None:
+        self.max_depth = min(depth + _DEPTH_AHEAD, _HIGHEST_DEPTH_LIMIT)
 
     def decide(self, url: str, kind: str, is_followed: bool, depth: int | None, hops: int) -> Decision:
         if kind == LinkKind.MALFORMED or not is_web(url):

@@ -87,7 +87,7 @@ class Judge:
         """`facts` are those of the body just read."""
         task, answer = result.task, result.answer
         if answer is None:
-            unasked = Reason.SAMPLED_OUT if result.is_sampled_out else Reason.NOT_CHECKED
+            unasked = result.skipped_as or Reason.NOT_CHECKED
             return Visit(task.url_id, task.role, task.depth, task.via_id, reason=unasked)
         before = task.previous
         robots = directives(answer.headers["x-robots-tag"]) if "x-robots-tag" in answer.headers else 0

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from crawler.core.records import Flag, Reason
+from crawler.core.records import Flag, Reason, Trait
 from crawler.store.db import Store, transaction, tuples
 from crawler.store.spellings import id_sql
 
@@ -16,9 +16,12 @@ class NamedPage(NamedTuple):
     words: int
     traits: int
     facts_id: int
+    text_hash: int
+    is_indexable: bool
+    via_id: int | None
 
 
-_PAGES = f"""SELECT url_id, url, title, h1, words, traits, facts_id
+_PAGES = f"""SELECT url_id, url, title, h1, words, traits, facts_id, text_hash, reason IS NULL, via_id
              FROM visits v JOIN urls u ON u.id = url_id JOIN facts f ON f.id = facts_id
              WHERE crawl_id = ? AND role = 'page' AND flags & {Flag.HTML}"""
 
@@ -32,6 +35,13 @@ def page_at(db: Store, crawl_id: int, url: str) -> NamedPage | None:
     """Whether it is indexable or not."""
     row = tuples(db, f"{_PAGES} AND url_id = {id_sql('?2')}", (crawl_id, url)).fetchone()
     return NamedPage._make(row) if row else None
+
+
+def names_of_articles(db: Store, crawl_id: int, fewest_words: int, up_to: int) -> list[tuple[str | None, str | None]]:
+    """The title and h1 of some indexable pages that are no lists."""
+    sql = f"""SELECT title, h1 FROM ({_PAGES} AND reason IS NULL)
+              WHERE words >= ? AND NOT traits & {Trait.TEASERS} LIMIT ?"""
+    return list(tuples(db, sql, (crawl_id, fewest_words, up_to)))
 
 
 def blocks_of(db: Store, page: NamedPage) -> bytes | None:

@@ -37,7 +37,9 @@ class Notes:
 
     incomplete: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    traps: dict[str, bool] = field(default_factory=dict)  # URL without its query: would its variants be listed?
+    traps: dict[str, bool] = field(
+        default_factory=dict
+    )  # by URL less its query, or folder and *: would they be listed?
     robots_status: int = 0
     sitemaps: Literal["ours", "theirs"] | None = None  # whose sitemaps the site served
     sitemaps_are_whole: bool = False

@@ -82,6 +82,23 @@ def linked_pages_with(db: Store, crawl_id: int, reason: Reason, up_to: int) -> l
     return [url for (url,) in db.execute(sql, (crawl_id, reason, up_to))]
 
 
+def pages_under_with(db: Store, crawl_id: int, prefix: str, reason: Reason, up_to: int) -> list[str]:
+    """An even sample of them."""
+    sql = """SELECT url FROM urls u CROSS JOIN visits ON crawl_id = :crawl AND url_id = u.id
+             WHERE url > :prefix AND url < :prefix || char(127) AND reason = :reason
+             ORDER BY u.id % 997 LIMIT :up_to"""
+    values = {"crawl": crawl_id, "prefix": prefix, "reason": reason, "up_to": up_to}
+    return [url for (url,) in db.execute(sql, values)]
+
+
+def titles_under(db: Store, crawl_id: int, prefix: str) -> dict[str, str | None]:
+    """Of the indexable pages, by URL."""
+    sql = """SELECT url, title FROM urls u CROSS JOIN visits ON crawl_id = :crawl AND url_id = u.id
+             CROSS JOIN facts f ON f.id = facts_id
+             WHERE url > :prefix AND url < :prefix || char(127) AND role = 'page' AND reason IS NULL"""
+    return dict(tuples(db, sql, {"crawl": crawl_id, "prefix": prefix}))
+
+
 def waiting_pages(db: Store, crawl_id: int, up_to: int) -> list[str]:
     """Those that were queued, and have no visit yet."""
     sql = "SELECT url FROM frontier JOIN urls ON id = url_id WHERE crawl_id = ? AND role = 'page' LIMIT ?"

@@ -3,19 +3,21 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Set
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 from crawler.core import views
-from crawler.core.blocks import PROSE_WORDS, Block, Mark, unpack, weight_of
-from crawler.core.records import Reason, Trait
-from crawler.store import kinds
+from crawler.core.blocks import PROSE_WORDS, Block, Mark, is_list, unpack, weight_of
+from crawler.core.records import LinkKind, Reason, Trait
+from crawler.core.stand_ins import FEW_WORDS, waits_for_scripts
+from crawler.store import kinds, link_graph
 from crawler.store.db import Store
 from crawler.store.kinds import NamedPage
 from crawler.store.runs import Crawl
-from crawler.survey.series import date_shape, earlier_pages, is_same_name
+from crawler.survey import variants
+from crawler.survey.series import date_shape, earlier_pages, extends_name, is_same_name
+from crawler.survey.variants import MOST_LABEL_WORDS, MOST_WORDS_OF_A_FORM
 
-_MOST_WORDS_OF_A_FORM = 200
-_MOST_LABEL_WORDS = 2 * PROSE_WORDS  # "Showing 11 to 20 of 90 results, sorted by price"
+_NAMES_COMPARED = 200
 _MEMBERS_COMPARED = 50
 _ENDS_IN_AN_ID = re.compile(r"(.*[/_-])\d{3,}(?:/|\.\w{2,5})?")
 # Most URLs have none of these, and are spared the rest.
@@ -34,6 +36,8 @@ def mark_kinds(db: Store, crawl: Crawl) -> None:
             dated[shape.series].append(page)
         elif _is_later_page_of_list(page, site):
             found[page.url_id] = Reason.PAGINATION
+        elif kind := _kind_of_variant(page, site) or _kind_of_tool(page, site):
+            found[page.url_id] = kind
         elif numbered := _ENDS_IN_AN_ID.fullmatch(page.url):
             with_ids.add(numbered[1][page.url.find("/", 8) :])
     for series, members in dated.items():
@@ -44,10 +48,40 @@ def mark_kinds(db: Store, crawl: Crawl) -> None:
 class _SitePages:
     def __init__(self, db: Store, crawl_id: int) -> None:
         self._db = db
+        self._crawl_id = crawl_id
+        self._form_targets = lru_cache(maxsize=256)(self._read_form_targets)
         self.at = lru_cache(maxsize=4_096)(partial(kinds.page_at, db, crawl_id))
 
     def blocks(self, page: NamedPage) -> list[Block]:
         return unpack(kinds.blocks_of(self._db, page))
+
+    def indexable_at(self, url: str) -> NamedPage | None:
+        page = self.at(url)
+        return page if page and page.is_indexable else None
+
+    def have_one_name(self, page: NamedPage, other: NamedPage) -> bool:
+        return (page.title, page.h1) == (other.title, other.h1) and not self.has_a_common_name(page)
+
+    def has_a_common_name(self, page: NamedPage) -> bool:
+        """A name that most of a site's articles bear too says nothing."""
+        return 2 * self._names[page.title, page.h1] > self._names.total()
+
+    def was_found_by_a_form(self, page: NamedPage) -> bool:
+        return page.via_id is not None and page.url_id in self._form_targets(page.via_id)
+
+    @cached_property
+    def _names(self) -> Counter[tuple[str | None, str | None]]:
+        return Counter(kinds.names_of_articles(self._db, self._crawl_id, FEW_WORDS, _NAMES_COMPARED))
+
+    def _read_form_targets(self, url_id: int) -> set[int]:
+        """What a page's forms lead to, and its links do not."""
+        links: list[tuple[int, str]] = []
+        for page in link_graph.outgoing(self._db, self._crawl_id, [url_id]):
+            links += zip(page.targets, page.kinds, strict=True)
+            if page.menu_id:
+                links += zip(*link_graph.link_set(self._db, page.menu_id), strict=True)
+        by_form = {target for target, kind in links if kind == LinkKind.FORM}
+        return by_form - {target for target, kind in links if kind != LinkKind.FORM}
 
 
 def _kind_of_view(page: NamedPage, site: _SitePages) -> Reason | None:
@@ -60,10 +94,69 @@ def _kind_of_view(page: NamedPage, site: _SitePages) -> Reason | None:
         return Reason.COMMENT_PAGE
     if views.shows_search_results(page.url, f"{page.title} {page.h1}"):
         return Reason.SEARCH_RESULTS
-    is_form = page.words <= _MOST_WORDS_OF_A_FORM and views.is_named_for_logging_in(page.url, has_password_field)
+    is_form = page.words <= MOST_WORDS_OF_A_FORM and views.is_named_for_logging_in(page.url, has_password_field)
     originals = filter(None, map(site.at, views.pages_of_view(page.url)))
     is_view = views.has_view_parameter(page.url) or any(_shares_its_name(page, original) for original in originals)
     return Reason.UTILITY_VIEW if is_form or is_view else None
+
+
+def _kind_of_tool(page: NamedPage, site: _SitePages) -> Reason | None:
+    """A basket or a search is empty until a visitor uses it."""
+    if page.traits & Trait.TEXT_FIELD and page.words <= MOST_WORDS_OF_A_FORM and views.is_named_for_writing(page.url):
+        return Reason.UTILITY_VIEW
+    if page.words > FEW_WORDS or page.traits & Trait.TEASERS or waits_for_scripts(page.traits):
+        return None
+    if views.is_named_a_basket(page.url):
+        kind = Reason.UTILITY_VIEW
+    elif views.is_named_for_searching(page.url) or site.was_found_by_a_form(page):
+        kind = Reason.SEARCH_RESULTS
+    else:
+        return None
+    shows_a_product = any(block.marks & Mark.IMAGE for block in site.blocks(page))
+    return None if shows_a_product else kind
+
+
+def _kind_of_variant(page: NamedPage, site: _SitePages) -> Reason | None:
+    if "?" in page.url:
+        if base := _copied_by_query(page, site) or _narrowed_by_query(page, site):
+            return Reason.SEARCH_RESULTS if is_list(site.blocks(base)) else Reason.UTILITY_VIEW
+    if not page.traits & (Trait.TEASERS | Trait.TEXT_FIELD):
+        return None
+    urls = [page.url.partition("?")[0]] if "?" in page.url else variants.pages_above(page.url)
+    for base in filter(None, map(site.indexable_at, urls)):
+        if not site.have_one_name(page, base):
+            continue
+        blocks, base_blocks = site.blocks(page), site.blocks(base)
+        if page.traits & ~base.traits & Trait.TEXT_FIELD and variants.repeats_with_a_form(blocks, base_blocks):
+            return Reason.UTILITY_VIEW
+        is_filter_in_path = "?" not in page.url and variants.shares_an_entry(blocks, base_blocks)
+        if is_filter_in_path and variants.adds_only_entries(blocks, base_blocks):
+            return Reason.SEARCH_RESULTS
+    return None
+
+
+def _copied_by_query(page: NamedPage, site: _SitePages) -> NamedPage | None:
+    """The page at its path, if the query changes nothing. Next to empty pages, such as an app's, all read alike."""
+    base = site.indexable_at(page.url.partition("?")[0])
+    is_copy = base and (base.text_hash, base.title) == (page.text_hash, page.title) and page.words >= FEW_WORDS
+    return base if base and is_copy and site.blocks(base) == site.blocks(page) else None
+
+
+def _narrowed_by_query(page: NamedPage, site: _SitePages) -> NamedPage | None:
+    """The list that it filters or sorts."""
+    extended = []
+    for url, is_said_to_filter in variants.with_fewer_pairs(page.url):
+        base = site.indexable_at(url)
+        if not base or not base.traits & Trait.TEASERS:
+            continue
+        if not variants.adds_only_entries(site.blocks(page), site.blocks(base)):
+            continue
+        if is_said_to_filter or site.have_one_name(page, base):
+            return base
+        if "?" in url and base.title != page.title and extends_name(base.title, page.title):
+            extended.append(base)
+    # A category within a category has one list above it. Filters that combine have several.
+    return extended[0] if len({base.url_id for base in extended}) > 1 else None
 
 
 def _shares_its_name(view: NamedPage, original: NamedPage) -> bool:
@@ -81,7 +174,8 @@ def _is_later_page_of_list(page: NamedPage, site: _SitePages) -> bool:
         if not first:
             continue
         has_its_name = is_same_name(first.title, page.title) and is_same_name(first.h1, page.h1 or first.h1)
-        if not (is_called_a_page or has_its_name):
+        chooses_a_page = variants.chooses_a_page(page.url, url)
+        if not is_called_a_page and (not has_its_name or site.has_a_common_name(first) or chooses_a_page):
             continue
         blocks, first_blocks = site.blocks(page), site.blocks(first)
         has_its_entries = not _entry_slots(blocks).isdisjoint(_entry_slots(first_blocks))
@@ -115,5 +209,5 @@ def only_leads_elsewhere(blocks: list[Block], shared_forms: Set[int]) -> bool:
     """Whether a page has nothing to say but its teasers, and what the others of its series say too."""
     own = [block for block in blocks if block.is_own and block.form not in shared_forms]
     leading = [block for block in blocks if block.marks & (Mark.LINK | Mark.TEASER)]
-    has_prose = any(block.words >= PROSE_WORDS for block in own) or weight_of(own) > _MOST_LABEL_WORDS
+    has_prose = any(block.words >= PROSE_WORDS for block in own) or weight_of(own) > MOST_LABEL_WORDS
     return not has_prose and weight_of(leading) > weight_of(own)

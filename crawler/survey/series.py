@@ -32,15 +32,24 @@ class DateShape(NamedTuple):
     is_year_alone: bool  # which an id may be as well
 
 
+def is_page_number(pair: str) -> bool:
+    """Of a query's `name=value`."""
+    name, _, value = pair.partition("=")
+    return value.isdigit() and bool(_PAGE_PARAMETER.fullmatch(name))
+
+
+def is_called_a_page(url: str) -> bool:
+    return any(earlier.is_called_a_page for earlier in earlier_pages(url))
+
+
 def earlier_pages(url: str) -> Iterator[Earlier]:
     origin = origin_of(url)
     path, mark, query = target_of(url).partition("?")
     pairs = query.split("&")
     for pair in pairs:
-        name, _, value = pair.partition("=")
-        if value.isdigit():
+        if pair.partition("=")[2].isdigit():
             rest = "&".join(other for other in pairs if other is not pair)
-            yield Earlier(origin + path + (f"?{rest}" if rest else ""), bool(_PAGE_PARAMETER.fullmatch(name)))
+            yield Earlier(origin + path + (f"?{rest}" if rest else ""), is_page_number(pair))
     if numbered := _NUMBER_IN_PATH.fullmatch(path):
         stem, word, _, ending = numbered.groups()
         for first in dict.fromkeys(
@@ -56,6 +65,11 @@ def date_shape(url: str) -> DateShape | None:
         return DateShape(f"{path}?", is_year_alone=False)
     dated = None if query else _DATE_PATH.fullmatch(path)
     return DateShape(dated[1], is_year_alone=not dated[2]) if dated else None
+
+
+def extends_name(first: str | None, later: str | None) -> bool:
+    """As "Red shoes, size 9" does "Red shoes"."""
+    return set(_WORD.findall((first or "").lower())) <= set(_WORD.findall((later or "").lower()))
 
 
 def is_same_name(first: str | None, later: str | None) -> bool:

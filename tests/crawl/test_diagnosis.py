@@ -5,8 +5,9 @@ import pytest
 from crawler.config.model import CrawlSettings
 from crawler.core.records import Directive, Reason, Trait
 from crawler.core.urls import Site
-from crawler.crawl.diagnosis import Shortfalls, trap_warnings, why_incomplete
+from crawler.crawl.diagnosis import Shortfalls, Trap, trap_warnings, why_incomplete
 from crawler.crawl.engine import Stop
+from crawler.crawl.exclusions import Remedy, remedy_for
 from crawler.crawl.few_pages import DeadEnd, Obstacle, diagnose
 from crawler.store.visits import ReasonCount, VisitedUrl
 
@@ -62,7 +63,7 @@ def test_a_sound_start_page_points_to_the_pages_behind_it():
         (Shortfalls(over_limit=ARCHIVE), "crawl.max_pages"),
         (Shortfalls(too_deep=ARCHIVE), "looks like a trap"),
         (Shortfalls(challenged=ARCHIVE), "blocked 2 of the site's pages"),
-        (Shortfalls(traps={ROOT + "cal": True}), 'exclude = ["/cal?"]'),
+        (Shortfalls(traps=[Trap(ROOT + "cal?", True, Remedy(["m"], ["/cal?m="]))]), 'exclude = ["/cal?m="]'),
     ],
 )
 def test_each_shortfall_is_one_cause(left, said):
@@ -75,6 +76,23 @@ def test_a_chosen_depth_leaves_a_crawl_complete():
 
 
 def test_a_trap_that_lists_nothing_is_only_a_warning():
-    traps = {ROOT + "shop": False}
+    traps = [Trap(ROOT + "shop?", False, Remedy([], []))]
     assert why_incomplete(Shortfalls(traps=traps), CrawlSettings()) == []
     assert "Crawl trap at /shop?" in trap_warnings(traps)[0]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "refused", "titles", "patterns"),
+    [
+        ("s?", ["f=1&f=2&page=2"], {"page=2": "S", "f=1": "S"}, ["/s?f=", "/s?*&f="]),
+        ("s?", [f"a{number}=1&b=1" for number in range(9)], {"page=2": "S"}, ["/s?*&"]),
+        ("s?", ["id=9000"], {"id=1": "One", "id=2": "Two"}, []),
+        ("s/", ["colour-red/size-2/", "size-2/colour-red/"], {"tea/": "Tea"}, ["/s/colour-", "/s/size-"]),
+        ("s/", [f"{name}/x/" for name in "abcdef"], {"tea/": "Tea", "pot/": "Pot"}, ["/s/*/*/"]),
+        ("s/", [f"{name}/x/" for name in "abcdef"], {"page/2/": "S"}, []),
+    ],
+)
+def test_the_remedy_for_a_trap_costs_no_page(prefix, refused, titles, patterns):
+    start = ROOT + prefix
+    remedy = remedy_for(start, [start + url for url in refused], {start + url: title for url, title in titles.items()})
+    assert remedy.patterns == patterns

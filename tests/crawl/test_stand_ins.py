@@ -182,10 +182,10 @@ def test_a_site_that_answers_any_url_with_its_home_page_keeps_that(site, job):
 
 
 def test_the_page_that_made_up_urls_redirect_to_is_listed(site, job):
-    site.pages = {"/": page("/search", "/gone", text="Home"), "/search": page(text="Try a search")}
-    site.fallback = redirect("/search", 302)
+    site.pages = {"/": page("/help", "/gone", text="Home"), "/help": page(text="Try the index")}
+    site.fallback = redirect("/help", 302)
     job.run()
-    assert job.listed() == {"/", "/search"}
+    assert job.listed() == {"/", "/help"}
 
 
 def test_a_folder_may_have_a_not_found_page_of_its_own(site, job):

@@ -1,14 +1,26 @@
+import json
+import random
+import re
 import secrets
 from html import escape
 
 import pytest
 
+from crawler.crawl.traps import leads_to_new_content
+from tests.support.articles import article, framed, teaser
 from tests.support.server import Reply, page
+
+NOINDEX = '<meta name=robots content="noindex">'
+FILTERS = 40
 
 
 def generated(site, prefix, make):
     site.pages["/"] = page(prefix + "1")
     site.fallback = lambda handler: make(handler.path) if handler.path.startswith(prefix[:4]) else Reply(status=404)
+
+
+def advised(message):
+    return json.loads(re.search(r"exclude = (\[.*?\]) under", message)[1])
 
 
 def echoes_its_query(path):
@@ -33,10 +45,9 @@ def endless_calendar(path):
 def test_a_trap_ends_the_run_holds_it_and_is_named(site, job, start, make):
     generated(site, start, make)
     summary = job.run("held")
-    line = f'exclude = ["{start.partition("?")[0]}?"]'
     assert not summary.complete
-    assert line in summary.reasons[0]
-    job.set(crawl__exclude=[start.partition("?")[0] + "?"]).run()
+    assert start.partition("?")[0] + "?" in summary.reasons[0]
+    job.set(crawl__exclude=advised(summary.reasons[0])).run()
 
 
 def test_facets_that_list_nothing_are_dropped_without_a_hold(site, job):
@@ -66,3 +77,72 @@ def test_max_pages_names_what_ate_the_budget(site, job):
     summary = job.set(crawl__max_pages=10).run("held")
     assert summary.fetched == 10
     assert 'exclude = ["/archive/"]' in summary.reasons[0]
+
+
+FILTER_STYLES = {
+    "one parameter": lambda chosen: "?" + "&".join(f"f={name}" for name in chosen),
+    "many parameters": lambda chosen: "?" + "&".join(f"{name}=on" for name in chosen),
+    "in the path": lambda chosen: "".join(f"{name}/" for name in chosen),
+}
+
+
+def shop(site, style, head, filters):
+    """Sixty products, on six pages that each lead only to the next, and filters that combine."""
+    names = [f"with{number}" for number in range(filters)]
+
+    def listing(handler):
+        if not handler.path.startswith("/shop/") or "no-such-page" in handler.path or "98765" in handler.path:
+            return Reply(status=404)
+        chosen = re.findall(r"with\d+", handler.path)
+        number = int(handler.path.partition("?page=")[2] or 1)
+        shown = random.Random(handler.path).sample(range(10), 4) if chosen else range(10 * number - 10, 10 * number)
+        links = ["/shop/" + FILTER_STYLES[style](sorted([*chosen, name])) for name in names if name not in chosen]
+        if not chosen and number < 6:
+            links.append(f"/shop/?page={number + 1}")
+        menu = "".join(f'<a href="{escape(link)}">Go</a>' for link in links)
+        return framed("Shop", f"<h1>Shop</h1>{''.join(map(teaser, shown))}<nav>{menu}</nav>", head)
+
+    site.pages = {"/": page("/shop/")} | {f"/a/{number}": article(number) for number in range(60)}
+    site.fallback = listing
+    return {*site.pages, "/shop/"}
+
+
+@pytest.mark.parametrize("style", FILTER_STYLES)
+@pytest.mark.parametrize("head", ['<link rel="canonical" href="/shop/">', ""], ids=["canonical", "none"])
+def test_filters_that_combine_cost_few_requests_and_no_page(site, job, style, head):
+    wanted = shop(site, style, head, FILTERS)
+    summary = job.run()
+    assert job.listed() == wanted
+    assert len(site.requests) < 1_500
+    assert not job.set(crawl__exclude=advised(summary.warnings[0])).run("unchanged").warnings
+
+
+def test_a_filter_that_repeats_itself_is_only_a_warning(site, job):
+    def listing(handler):
+        again = escape(f"{handler.path}{'&' if '?' in handler.path else '?'}facet=rating")
+        return framed(
+            handler.path.partition("?")[0].strip("/").upper(),
+            f'{teaser(1)}{teaser(2)}<nav><a href="{again}">Rated</a></nav>',
+        )
+
+    site.pages = {"/": page("/shop/", "/shop/tea/"), "/a/1": article(1), "/a/2": article(2)}
+    site.intercept = lambda handler: handler.path.partition("?")[0] in ("/shop/", "/shop/tea/") and listing(handler)
+    assert advised(job.run().warnings[0]) == ["/shop/*?facet=", "/shop/*?*&facet="]
+    assert job.listed() == {"/", "/shop/", "/shop/tea/", "/a/1", "/a/2"}
+
+
+def test_a_long_chain_of_older_posts_is_crawled_whole(site, job):
+    older, post = "/?paged={}", "/?p={}"
+    for number in range(1, 1_101):
+        following = [older.format(number + 1)] if number < 1_100 else []
+        site.pages[older.format(number)] = page(post.format(number), *following, head=NOINDEX)
+        site.pages[post.format(number)] = page(text=f"Post {number}")
+    site.pages["/"] = page(older.format(1))
+    assert job.run().urls == 1_101
+
+
+@pytest.mark.parametrize(
+    "links", [["/cal/2031/6"], ["/cal/2031/6", "/cal/2031/5/15"], ["/cal/2031/6", "/day?on=2031-05-15"]]
+)
+def test_a_calendar_leads_to_no_new_content(links):
+    assert not leads_to_new_content("https://e.test/cal/2031/5", [f"https://e.test{link}" for link in links])

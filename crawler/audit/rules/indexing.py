@@ -155,7 +155,10 @@ def crawl_trap(site: Snapshot, _: float) -> Found:
     Fix: Disallow the pattern in robots.txt, or stop linking to endless filters, sessions and calendar pages.
     """
     for path in site.crawl.notes.traps:
-        yield f"{path}?", "its query variants have no end"
+        if path.endswith("*"):
+            yield path.removesuffix("*"), "the filters in its path combine without end"
+        else:
+            yield f"{path}?", "its query variants have no end"
     signs = [Reason.REPEATED_SEGMENT]
     if site.settings.crawl.max_depth is None:  # a depth that the owner chose says nothing of the site
         signs.append(Reason.TOO_DEEP)

@@ -23,6 +23,7 @@ class Outline:
         self.ids: set[str] = set()  # the fragments that the page answers to
         self.base: str | None = None
         self.has_password = False
+        self.has_text_field = False
         for node in tree.css(_LANDMARKS):
             tag = node.tag or ""
             attributes = node.attributes
@@ -44,6 +45,8 @@ class Outline:
             elif tag == "input":
                 if attributes.get("type") == "password":
                     self.has_password = True
+            elif tag == "textarea":
+                self.has_text_field = True
             elif tag in BOX_TAGS or "role" in attributes:
                 if kind := kind_of_box(tag, attributes):
                     self.boxes.append((node, kind))

@@ -130,6 +130,8 @@ def _traits(head: Head, outline: Outline, content: MainContent, words: int) -> i
     traits = 0
     if outline.has_password:
         traits |= Trait.LOGIN
+    if outline.has_text_field:
+        traits |= Trait.TEXT_FIELD
     if content.blocks.has_teasers:
         traits |= Trait.TEASERS
     signs = shell_signs(content, words, head.has_scripts)
