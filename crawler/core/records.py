@@ -30,7 +30,7 @@ class CrawlKind(StrEnum):
 
 
 class Lane(IntEnum):
-    BODY = 0  # pages, and the site's own scripts
+    BODY = 0  # pages, and the site's own scripts and style sheets
     CHECK = 1  # status checks on the site's origin
     OUTSIDE = 2  # status checks elsewhere
 
@@ -251,6 +251,7 @@ class Detail(TypedDict, total=False):
     viewport: bool
     open_graph: bool
     bad_json_ld: str
+    ignored_robots: str  # a meta tag that restricts robots in a way that they do not read
     insecure_forms: list[str]
     embeds: bool  # a frame, a video or the like in the main content
     raw: RawHtml

@@ -19,6 +19,15 @@ def without_passwords(text: str) -> str:
     return re.sub(r"(?i)(?<=//)[^/\s]*@|(?<=password=)\S+|(?<=passwd=)\S+|(?<=pwd=)\S+", "***", text)
 
 
+def width(text: str) -> int:
+    """The room that it takes, in Latin letters: a Chinese character or an emoji takes two, and an accent none."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # the parser processes need none of it
+
+    return cell_len(text)
+
+
 def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 

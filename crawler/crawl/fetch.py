@@ -89,7 +89,7 @@ class Fetcher:
             return Body(task.url, BodyForm.HTML, b"<html>", refresh_header=answer.refresh)
         if not answer.ok or not answer.body or answer.body.isspace():
             return None
-        form = _form(answer) if task.role == Role.PAGE else BodyForm.SCRIPT
+        form = _form(answer) if task.role == Role.PAGE else _form_of_resource(answer)
         if not form or (answer.truncated and form is BodyForm.HTML):
             return None
         data = answer.body
@@ -144,6 +144,10 @@ def _redirects_at_once(answer: Answer) -> bool:
 
 def _has_html(answer: Answer) -> bool:
     return _form(answer) is BodyForm.HTML and bool(answer.body.strip())
+
+
+def _form_of_resource(answer: Answer) -> BodyForm:
+    return BodyForm.STYLE if answer.media_type == "text/css" else BodyForm.SCRIPT
 
 
 def _form(answer: Answer) -> BodyForm | None:

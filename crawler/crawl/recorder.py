@@ -180,7 +180,8 @@ class Recorder:
         self._frontier.finish(task)
 
         if visit.redirect_id:
-            kind = LinkKind.IMAGE if task.role == Role.RESOURCE else LinkKind.LINK
+            resource_kind = LinkKind.STYLE if task.lane is Lane.BODY else LinkKind.IMAGE  # what was to be read still is
+            kind = resource_kind if task.role == Role.RESOURCE else LinkKind.LINK
             return _Page(task, visit, [visit.redirect_id], kind)
         if visit.facts_id is None:
             return _Page(task, visit)
@@ -214,7 +215,8 @@ class Recorder:
             return
         seen = self._frontier.seen
         followed_kinds, levels = self._policy(page)
-        hops = task.hops + 1 if page.visit.redirect_id else 0
+        is_sheet = page.visit.content_type == "text/css"  # a chain of @import must end, as one of redirects does
+        hops = task.hops + 1 if page.visit.redirect_id or is_sheet else 0
         depth = task.depth
         is_click = task.role == Role.PAGE and not page.visit.redirect_id  # a redirect is none, and nor is a script
         if is_click and depth is not None:

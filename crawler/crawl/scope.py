@@ -82,7 +82,7 @@ class Scope:
             return Decision(role, reason=Reason.TOO_DEEP) if is_too_deep else _FETCH_PAGE
         if not on_origin and not may_lead_in:
             return Decision(role, Lane.OUTSIDE)
-        return Decision(role, Lane.BODY if kind == LinkKind.SCRIPT else Lane.CHECK)
+        return Decision(role, Lane.BODY if kind in (LinkKind.SCRIPT, LinkKind.STYLE) else Lane.CHECK)
 
     def _is_page_at_other_origin(self, url: str) -> bool:
         """Whether it is a page that may be fetched, but for its scheme or `www.`. Most such URLs redirect to it."""

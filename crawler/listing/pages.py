@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 from crawler.config.model import SitemapSettings
 from crawler.core.records import Detail, Directive, from_json
+from crawler.core.robots import Robots
 from crawler.core.stand_ins import is_app_shell
-from crawler.core.urls import MAX_URL_LENGTH, folder_of, rfc3986
+from crawler.core.urls import MAX_URL_LENGTH, folder_of, origin_of, rfc3986
 from crawler.listing.dates import PageNow, changefreq, next_date
 from crawler.listing.hints import Hints
 from crawler.sitemap.entry import Alternate, Entry, Image
@@ -19,6 +20,7 @@ from crawler.store.runs import Crawl
 from crawler.store.spellings import as_stored
 from crawler.store.staged import PageEntry, StagedEntries
 
+_IMAGE_ROBOT = "googlebot-image"
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}|[xX]-[dD]efault")
 
 
@@ -57,7 +59,14 @@ def _page_now(page: ListedPage, clock_floor: float) -> PageNow:
 
 class _Extras:
     def __init__(self, db: Store, crawl: Crawl, settings: SitemapSettings) -> None:
+        self._db = db
+        self._crawl_id = crawl.id
         self._settings = settings
+        self._origin = origin_of(crawl.public_url or crawl.url) + "/"
+        self._robots = Robots(crawl.robots_txt)
+        # Google's image crawler obeys Googlebot's group, unless it has one of its own.
+        has_own_group = any(_IMAGE_ROBOT in group.agents for group in self._robots.groups)
+        self._image_robot = _IMAGE_ROBOT if has_own_group else "googlebot"
         self._is_not_indexable = lru_cache(maxsize=20_000)(partial(listing.is_not_indexable, db, crawl.id))
         self._is_listed_or_failing = lru_cache(maxsize=20_000)(partial(listing.is_listed_or_failing, db, crawl.id))
         self._root = folder_of(crawl.public_url or crawl.url)
@@ -91,8 +100,21 @@ class _Extras:
         )
 
     def _images(self, detail: Detail) -> tuple[Image, ...]:
-        locs = map(self._loc, detail.get("images", ()))
+        """As with alternates, one that fails for now is still listed."""
+        locs = [self._loc(url) for url in detail.get("images", ()) if self._may_be_indexed(url)]
         return tuple(Image(loc) for loc in locs if len(loc) <= MAX_URL_LENGTH)
 
+    def _may_be_indexed(self, image_url: str) -> bool:
+        if self._stored(image_url) in self._unfit_files:
+            return False
+        return not image_url.startswith(self._origin) or self._robots.allows(image_url, self._image_robot)
+
+    @cached_property
+    def _unfit_files(self) -> set[str]:
+        return listing.unfit_files(self._db, self._crawl_id)
+
     def _loc(self, url: str) -> str:
-        return rfc3986(self._as_stored(url) if "%" in url or "~" in url else url)
+        return rfc3986(self._stored(url))
+
+    def _stored(self, url: str) -> str:
+        return self._as_stored(url) if "%" in url or "~" in url else url

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from crawler.core.records import FAILING_SQL, Flag, Reason, Trait, to_json
+from crawler.core.records import FAILING_SQL, Directive, Flag, Reason, Trait, to_json
 from crawler.store.dates import Dated
 from crawler.store.db import Store, tuples
 from crawler.store.runs import Crawl
@@ -112,6 +112,19 @@ def is_listed_or_failing(db: Store, crawl_id: int, url: str) -> bool:
     sql = f"""SELECT 1 FROM visits WHERE crawl_id = ?1 AND url_id = {id_sql("?2")}
               AND (left_out IS NULL OR left_out IN {FAILING_SQL})"""
     return db.execute(sql, (crawl_id, url)).fetchone() is not None
+
+
+def unfit_files(db: Store, crawl_id: int) -> set[str]:
+    """The URLs that are gone or marked noindex, or redirect to such. An outside host's refusal proves nothing."""
+    sql = f"""WITH RECURSIVE redirects AS (
+                  SELECT url_id, redirect_id FROM visits WHERE crawl_id = :crawl AND redirect_id IS NOT NULL),
+              unfit (id) AS (
+                  SELECT url_id FROM visits WHERE crawl_id = :crawl AND (
+                      robots & {Directive.NOINDEX} AND NOT flags & {Flag.HTML}
+                      OR reason = :gone AND (role != 'external' OR NOT flags & {Flag.INCONCLUSIVE}))
+                  UNION SELECT url_id FROM unfit JOIN redirects ON redirect_id = id)
+              SELECT url FROM unfit JOIN urls USING (id)"""
+    return {url for (url,) in tuples(db, sql, {"crawl": crawl_id, "gone": Reason.CLIENT_ERROR})}
 
 
 def absence_of(db: Store, crawl_id: int, loc: str) -> Absence | None:

@@ -144,6 +144,7 @@ def test_a_staging_site_is_listed_under_its_public_url(site, new_site, job):
     site.pages = {
         "/": page(base + "a", "/b", "/blog/a", head=f'<link rel="canonical" href="{base}">'),
         "/a": page(head=f'<link rel="canonical" href="{base}a">', body='<img src="/i.png">'),
+        "/i.png": Reply(type="image/png"),
         "/b": page(),
         "/robots.txt": "User-agent: *\nDisallow: /",
     }

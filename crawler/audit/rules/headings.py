@@ -4,6 +4,7 @@ from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import NOTICE, WARNING, Found, content_rule, site_rule
 from crawler.audit.rules.titles import measured
 from crawler.audit.similar import sharing
+from crawler.core.text import width
 from crawler.store.audited import Likeness
 
 _SKIPPED_LEVEL = re.compile("1[3-6]|2[4-6]|3[56]|46")
@@ -49,7 +50,7 @@ def h1_long(page: Page, limit: float) -> str | None:
     Why: It is hard to take in at a glance, and may be a paragraph marked up as a heading.
     Fix: Shorten it.
     """
-    return measured(page.h1) if page.h1 and len(page.h1) > limit else None
+    return measured(page.h1) if page.h1 and width(page.h1) > limit else None
 
 
 @content_rule(NOTICE)

@@ -1,6 +1,7 @@
 from crawler.audit.facts import Link, Page
 from crawler.audit.rule import IMAGES, NOTICE, WARNING, link_rule, target_rule
 from crawler.core.records import ImageLacks, Reason
+from crawler.core.text import width
 
 
 @link_rule(WARNING, IMAGES)
@@ -20,7 +21,7 @@ def image_alt_long(link: Link, limit: float) -> str | None:
     Why: It is read aloud in one piece, and can look like keyword stuffing.
     Fix: Keep it to a phrase, and put the rest in a caption.
     """
-    return link.anchor if len(link.anchor) > limit else None
+    return link.anchor if width(link.anchor) > limit else None
 
 
 @link_rule(NOTICE, IMAGES)

@@ -95,6 +95,16 @@ def conflicting_directives(page: Page, _: float) -> str | None:
     return None
 
 
+@url_rule(WARNING, INDEXABLE)
+def robots_meta_ignored(page: Page, _: float) -> str | None:
+    """Robots tag that search engines ignore.
+
+    Why: They read only a meta tag whose name attribute is robots, so the page is indexed and followed all the same.
+    Fix: Write <meta name="robots" content="...">, or remove the tag if the page should be found.
+    """
+    return page.detail.get("ignored_robots")
+
+
 @url_rule(NOTICE, INDEXABLE)
 def nofollow_page(page: Page, _: float) -> str | None:
     """Page marked nofollow.

@@ -1,11 +1,13 @@
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import ERROR, NOTICE, WARNING, Found, content_rule, site_rule
 from crawler.audit.similar import sharing
+from crawler.core.text import width
 from crawler.store.audited import Likeness
 
 
 def measured(text: str) -> str:
-    return f"{len(text)} characters: {text}"
+    as_wide = "" if width(text) == len(text) else f", as wide as {width(text)}"
+    return f"{len(text)} characters{as_wide}: {text}"
 
 
 @content_rule(ERROR)
@@ -37,7 +39,7 @@ def title_short(page: Page, limit: float) -> str | None:
     Why: It gives a searcher little reason to choose this result.
     Fix: Say what the page offers, and whose it is.
     """
-    return measured(page.title) if page.title and len(page.title) < limit else None
+    return measured(page.title) if page.title and width(page.title) < limit else None
 
 
 @content_rule(WARNING, 60, "characters")
@@ -47,7 +49,7 @@ def title_long(page: Page, limit: float) -> str | None:
     Why: Search results cut it short, or rewrite it.
     Fix: Shorten it, and put the words that matter first.
     """
-    return measured(page.title) if page.title and len(page.title) > limit else None
+    return measured(page.title) if page.title and width(page.title) > limit else None
 
 
 @site_rule(WARNING)
@@ -89,7 +91,7 @@ def description_short(page: Page, limit: float) -> str | None:
     Why: It leaves room in the result unused, and is likely to be replaced.
     Fix: Sum the page up in a full sentence or two.
     """
-    return measured(page.description) if page.description and len(page.description) < limit else None
+    return measured(page.description) if page.description and width(page.description) < limit else None
 
 
 @content_rule(NOTICE, 160, "characters")
@@ -99,7 +101,7 @@ def description_long(page: Page, limit: float) -> str | None:
     Why: Search results cut it short.
     Fix: Shorten it, or see that its first sentence can stand alone.
     """
-    return measured(page.description) if page.description and len(page.description) > limit else None
+    return measured(page.description) if page.description and width(page.description) > limit else None
 
 
 @site_rule(WARNING)

@@ -37,9 +37,24 @@ def nests_too_deeply(data: bytes) -> bool:
     """The parser takes quadratic time on deep nesting. What this count misses, the worker's deadline catches."""
     if len(data) < len("<div>") * MAX_NESTING or count_tags(data) <= MAX_NESTING:
         return False
+    if len(_NESTING_TAG.findall(data)) <= MAX_NESTING:
+        return False
+    # Counting tags only raises a suspicion: they may stand in a script or a comment, or be closed by another end tag.
     depth = 0
-    for is_end in _NESTING_TAG.findall(data):
-        depth = max(0, depth - 1) if is_end else depth + 1
-        if depth > MAX_NESTING:
-            return True
+    suspect_depth = MAX_NESTING
+    for tag in _NESTING_TAG.finditer(data):
+        depth = max(0, depth - 1) if tag[1] else depth + 1
+        if depth > suspect_depth:
+            if _depth_at_end(data[: tag.end()]) > MAX_NESTING:
+                return True
+            suspect_depth *= 2
     return False
+
+
+def _depth_at_end(data: bytes) -> int:
+    node = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS).root
+    depth = 0
+    while node:
+        depth += 1
+        node = node.last_child
+    return depth

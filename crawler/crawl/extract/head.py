@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from crawler.core.records import CanonicalPlace, Detail, Link, LinkKind
+from crawler.core.records import CanonicalPlace, Detail, Directive, Link, LinkKind
 from crawler.core.refresh import parse_refresh
 from crawler.crawl.extract.directives import AGENTS, directives, header_links
 from crawler.crawl.extract.document import HtmlDocument
@@ -18,6 +18,17 @@ from crawler.crawl.extract.text import clean
 _MAX_DECLARATIONS = 1_000
 _MAX_LANGUAGE_LENGTH = 35  # RFC 5646, section 4.4.1
 _NOT_WITH_CANONICAL = ("hreflang", "lang", "media", "type")  # Google disregards a canonical that has one
+_RESTRICTIONS = Directive.NOINDEX | Directive.NOFOLLOW | Directive.NOIMAGEINDEX
+_FILES_BY_REL = {
+    "stylesheet": LinkKind.STYLE,
+    "icon": LinkKind.IMAGE,
+    "apple-touch-icon": LinkKind.IMAGE,
+    "apple-touch-icon-precomposed": LinkKind.IMAGE,
+    "mask-icon": LinkKind.IMAGE,
+    "modulepreload": LinkKind.SCRIPT,
+    "manifest": LinkKind.MEDIA,
+}
+_PRELOADED_FILES = {"style": LinkKind.STYLE, "script": LinkKind.SCRIPT, "image": LinkKind.IMAGE, "font": LinkKind.MEDIA}
 
 _Attributes = Mapping[str, str | None]
 
@@ -130,14 +141,18 @@ class _HeadReader:
         name = attributes.get("name") or attributes.get("property") or attributes.get("http-equiv")
         name = (name or attributes.get("itemprop") or "").strip().lower()
         content = attributes.get("content") or ""
-        if name == "description":
+        is_named = bool(attributes.get("name"))  # search engines take no other attribute in its place
+        if name == "description" and is_named:
             if self._description is not None:
                 self._detail["descriptions"] = self._detail.get("descriptions", 1) + 1
             self._description = self._description or clean(content)
-        elif name == "viewport":
+        elif name == "viewport" and is_named:
             self._detail["viewport"] = True
-        elif name in AGENTS:
+        elif name in AGENTS and is_named:
             self._robots |= directives(clean(content))
+        elif name in AGENTS or name == "x-robots-tag":
+            if directives(clean(content)) & _RESTRICTIONS:
+                self._detail.setdefault("ignored_robots", clean(node.html)[:200])
         elif name in MODIFIED_META_NAMES:
             self.date_claims.modified.append(content)
         elif name in PUBLISHED_META_NAMES:
@@ -163,10 +178,8 @@ class _HeadReader:
             self._read_canonical(href, place)
         elif "alternate" in rel and (language := clean(attributes.get("hreflang"))):
             self._read_hreflang(href, language[:_MAX_LANGUAGE_LENGTH], place)
-        elif "stylesheet" in rel:
-            self._links += self._resolver.link(href, LinkKind.STYLE)
-        elif "icon" in rel:
-            self._links += self._resolver.link(href, LinkKind.IMAGE)
+        elif kind := _kind_of_file(rel, attributes):
+            self._links += self._resolver.link(href, kind)
         elif "next" in rel or "prev" in rel or "previous" in rel:
             self._links += self._resolver.link(href, LinkKind.PAGINATION)
 
@@ -210,6 +223,14 @@ class _HeadReader:
         if data.error is not None:
             self._detail.setdefault("bad_json_ld", data.error)
         self.date_claims.add_json_ld(data)
+
+
+def _kind_of_file(rel: list[str], attributes: _Attributes) -> str | None:
+    """The LinkKind of what a browser loads for a link element."""
+    for word in rel:
+        if word in _FILES_BY_REL:
+            return _FILES_BY_REL[word]
+    return _PRELOADED_FILES.get((attributes.get("as") or "").lower()) if "preload" in rel else None
 
 
 def _links_in_googles_head(document: HtmlDocument) -> list[_Attributes]:

@@ -21,6 +21,7 @@ from crawler.core.urls import (
     same_url,
     without_credentials,
 )
+from crawler.crawl.extract import images
 
 LINKING_ELEMENTS = "a,img,area,iframe,frame,form,source,video,audio"
 MAX_ANCHOR_LENGTH = 200
@@ -35,7 +36,6 @@ _is_plain = PLAIN_PATH.fullmatch
 _ABSOLUTE = ("/", "http://", "https://")
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _PARAMETER_NAME = re.compile(r"[?&;]([^=&;?#/]+)=")
-_SRCSET_URL = re.compile(r"[\s,]*+(\S+?)(?:,+(?:\s|$)|\s[^,]*|$)")
 # The same quote must close the value, with nothing in it that a script would use to build a string.
 _LINK_IN_SCRIPT = re.compile(r"""<a\s(?:[^<>]{0,500}?\s)?href=(\\?["'])((?:[^\s"'`<>{}\\]|\\/){1,2000})\1[\s/>]""")
 
@@ -178,15 +178,15 @@ class Found:
             elif tag == "form":
                 self._add_form(attributes, resolver)
             elif tag == "iframe" or tag == "frame":
-                self.links += resolver.link(attributes.get("src"), LinkKind.FRAME)
+                self.links += resolver.link(images.source_of(attributes), LinkKind.FRAME)
             else:
-                self.links += resolver.link(attributes.get("src"), LinkKind.MEDIA)
-                self.links += resolver.link(attributes.get("poster"), LinkKind.IMAGE)
+                self.links += resolver.link(attributes.get("data-src") or attributes.get("src"), LinkKind.MEDIA)
+                self.links += resolver.link(attributes.get("data-poster") or attributes.get("poster"), LinkKind.IMAGE)
                 self._add_srcset(attributes, resolver)
 
     def _add_link(self, attributes: dict[str, str | None], href: str, anchor: str, resolver: Resolver) -> None:
         if href[0] == "#" and resolver.is_own_base:
-            self.fragments.append((unquote(href[1:500]).strip(), anchor))
+            self.fragments.append((unquote(href[1:500].rstrip()), anchor))
             return
         target = resolver.target(href)
         if target is None:
@@ -203,24 +203,21 @@ class Found:
         self.links.append((url, kind, anchor, target.extra))
 
     def _add_image(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
-        # A lazy loader leaves a placeholder in src.
-        source = attributes.get("data-src") or attributes.get("data-lazy-src") or attributes.get("src")
+        source = images.source_of(attributes) or ""
         alt = " ".join((attributes.get("alt") or "").split())[:MAX_ANCHOR_LENGTH]
-        is_pixel = attributes.get("width") in ("0", "1") and attributes.get("height") in ("0", "1")
-        if is_pixel and not resolver.site.on_origin(resolver.url(source) or ""):
-            return  # a tracking pixel: to check it would count as a visit
+        is_pixel = images.is_pixel(attributes)
+        may_track = is_pixel or images.is_hidden_beacon(attributes, source)
+        if may_track and not resolver.site.on_origin(resolver.url(source) or ""):
+            return  # to check a tracker would count as a visit
         links = resolver.link(source, LinkKind.IMAGE, alt, _image_lacks(attributes, alt, is_pixel))
         self.links += links
         for url, kind, _, _ in links:
-            if kind == LinkKind.IMAGE and not is_pixel:
+            if kind == LinkKind.IMAGE and not may_track and not images.is_ornament(attributes, url):
                 self.images.append(url)
         self._add_srcset(attributes, resolver)
 
     def _add_srcset(self, attributes: dict[str, str | None], resolver: Resolver) -> None:
-        srcset = attributes.get("srcset")
-        if not srcset:
-            return
-        for source in _SRCSET_URL.findall(srcset[:20_000].strip(" \t\r\n,")):
+        for source in images.srcset_of(attributes):
             self.links += resolver.link(source, LinkKind.IMAGE)
 
     def _add_form(self, attributes: dict[str, str | None], resolver: Resolver) -> None:

@@ -4,25 +4,17 @@ import re
 from html import unescape
 
 from crawler.core.urls import target_of
+from crawler.crawl.extract.images import is_ornament, is_pixel, source_of
 from crawler.crawl.extract.links import Resolver
 from crawler.crawl.extract.text import without_cache_busters, without_tokens
 
-_SOURCES = [re.compile(f' {name}="([^"]+)"') for name in ("data-src", "data-lazy-src", "src")]
-_PIXEL = re.compile(r' width="[01]"')
-_AVATAR_CLASS = re.compile(r' class="[^"]*avatar')
-_AVATAR_URL = re.compile(r"gravatar\.com/|/(?:user_)?avatars?/")
+_ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')  # as the parser writes it out
 
 
-def media_name(attributes: str, resolver: Resolver) -> str | None:
+def media_name(written_attributes: str, resolver: Resolver) -> str | None:
     """Without the host, which a CDN may rotate. None for what is no content: an avatar, or a tracking pixel."""
-    if _AVATAR_CLASS.search(attributes) or _PIXEL.search(attributes):
+    attributes = dict(_ATTRIBUTE.findall(written_attributes))
+    url = resolver.url(unescape(source_of(attributes) or ""))
+    if not url or is_pixel(attributes) or is_ornament(attributes, url):
         return None
-    for pattern in _SOURCES:
-        if written := pattern.search(attributes):
-            url = resolver.url(unescape(written[1]))
-            return without_tokens(without_cache_busters(target_of(url))) if url and not is_avatar(url) else None
-    return None
-
-
-def is_avatar(url: str) -> bool:
-    return "avatar" in url and _AVATAR_URL.search(url) is not None
+    return without_tokens(without_cache_busters(target_of(url)))

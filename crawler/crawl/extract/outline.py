@@ -1,13 +1,16 @@
 """The elements of a page that matter, sorted in one pass."""
 
+from urllib.parse import unquote
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.crawl.extract.boxes import BOX_TAGS, Box, kind_of_box
+from crawler.crawl.extract.loads import LOADING_ATTRIBUTES, LOADING_TAGS, WITH_LOADING_ATTRIBUTE
 from crawler.crawl.extract.text import clean
 
 # The selector engine tries each tag in turn, so it is quicker to name the common ones that do not matter.
 _PLAIN_TAGS = "a,span,li,p,div,code,td,tr,em,strong,b,i,img,br,ul,dt,dd,th,pre,svg,path,option"
-_LANDMARKS = f":is(:not({_PLAIN_TAGS}),[id],[role],[name],[class]:is(div,p,td,ul))"
+_LANDMARKS = f":is(:not({_PLAIN_TAGS}),[id],[role],[name],[class]:is(div,p,td,ul),{WITH_LOADING_ATTRIBUTE})"
 _HEAD_TAGS = frozenset({"title", "meta", "link", "script"})
 _HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
@@ -18,6 +21,8 @@ class Outline:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.head_nodes: list[LexborNode] = []  # title, meta, link and script, wherever they stand
         self.code: list[LexborNode] = []  # script and style
+        self.loading: list[LexborNode] = []  # what may load a file, by its CSS or in a rarer way
+        self.noscripts: list[LexborNode] = []
         self.headings: list[LexborNode] = []
         self.boxes: list[Box] = []
         self.ids: set[str] = set()  # the fragments that the page answers to
@@ -29,6 +34,8 @@ class Outline:
             attributes = node.attributes
             if name := attributes.get("id"):
                 self.ids.add(name)
+            if tag in LOADING_TAGS or not LOADING_ATTRIBUTES.isdisjoint(attributes):
+                self.loading.append(node)
             if tag == "a":
                 if name := attributes.get("name"):
                     self.ids.add(name)
@@ -40,6 +47,8 @@ class Outline:
                     self.code.append(node)
             elif tag == "style":
                 self.code.append(node)
+            elif tag == "noscript":
+                self.noscripts.append(node)
             elif tag == "base":
                 self.base = self.base or attributes.get("href")
             elif tag == "input":
@@ -50,6 +59,8 @@ class Outline:
             elif tag in BOX_TAGS or "role" in attributes:
                 if kind := kind_of_box(tag, attributes):
                     self.boxes.append((node, kind))
+        # A browser tries a fragment as it is written, and then decoded. Links keep theirs decoded.
+        self.ids.update([unquote(name) for name in self.ids if "%" in name])
 
     def first_h1(self) -> str | None:
         for node in self.headings:

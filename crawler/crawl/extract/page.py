@@ -13,16 +13,18 @@ from crawler.crawl.extract.attachment import is_attachment
 from crawler.crawl.extract.binary import is_binary
 from crawler.crawl.extract.blocks import PageBlocks
 from crawler.crawl.extract.content import MainContent, take_content
+from crawler.crawl.extract.css import links_in_css
 from crawler.crawl.extract.document import MAX_NESTING, nests_too_deeply, parse_html
 from crawler.crawl.extract.head import Head, head_of_file, read_head, valid_canonicals
 from crawler.crawl.extract.links import Found, Resolver, links_in_script
 from crawler.crawl.extract.linksets import Links, menu_of, pack
+from crawler.crawl.extract.loads import loaded_files
 from crawler.crawl.extract.logout import offers_log_out
-from crawler.crawl.extract.media import is_avatar
 from crawler.crawl.extract.outline import Outline
 from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.extract.shell import is_shell, shell_signs
 from crawler.crawl.extract.text import fingerprint
+from crawler.crawl.extract.trackers import remove_trackers
 
 # Raise it when a change to the extractor would give the same body other facts. Every page is then fetched in full once.
 EXTRACTOR_VERSION = 3
@@ -61,11 +63,15 @@ def extract(body: Body, recipe: Recipe) -> Parsed | Unreadable:
 
 
 def _extract_file(body: Body, recipe: Recipe) -> Parsed:
-    resolver = Resolver(recipe.site, recipe.actions, body.base_url or body.url)
+    # A script's links are written into the page that loads it, while a sheet's start from the sheet.
+    base_url = body.url if body.form is BodyForm.STYLE else body.base_url or body.url
+    resolver = Resolver(recipe.site, recipe.actions, base_url)
     head = head_of_file(body.link_header, resolver)
     links = list(head.links)
     if body.form is BodyForm.SCRIPT:
         links += links_in_script(body.data.decode(errors="replace"), resolver)
+    elif body.form is BodyForm.STYLE:
+        links += links_in_css(body.data.decode(errors="replace"), resolver)
     digest = digest64(body.data)
     return _assemble(head, _ContentFacts(fingerprint=digest, text_hash=digest, detail={}), pack(links), menu=None)
 
@@ -76,6 +82,8 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     outline = Outline(document.tree)
     resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, document.encoding)
     head = read_head(document, outline.head_nodes, body, resolver)
+    head.links.extend(loaded_files(outline.loading, resolver))
+    remove_trackers(document, outline.noscripts)
     for node in outline.code:  # or it would count as text
         node.decompose(recursive=False)
     h1 = outline.first_h1()
@@ -119,7 +127,7 @@ def _detail(url: str, outline: Outline, content: MainContent, words: int) -> Det
     if url.startswith("https:"):
         if actions := [action for part in content.parts for action in part.insecure_forms[:_MAX_INSECURE_FORMS]]:
             detail["insecure_forms"] = actions
-    if images := [image for image in dict.fromkeys(content.found.images) if not is_avatar(image)]:
+    if images := list(dict.fromkeys(content.found.images)):
         detail["images"] = images[:_MAX_IMAGES]
     if not words and (content.found.links or content.node.css_first(_EMBEDS)):
         detail["embeds"] = True

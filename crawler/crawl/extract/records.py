@@ -23,6 +23,7 @@ class BodyForm(StrEnum):
     HTML = "html"
     PDF = "pdf"
     SCRIPT = "script"
+    STYLE = "style"
 
 
 class Body(NamedTuple):

@@ -28,6 +28,13 @@ _THREE = np.uint8(3)
 _LOW_THREE_BITS = np.uint8(7)
 _SHINGLE_BYTES = 16
 
+# The alphabets that put no space between words, by the first two bytes of a letter in UTF-8.
+_UNSPACED_LETTERS = np.zeros((256, 256), bool)
+_UNSPACED_LETTERS[0xE0, 0xB8:0xC0] = True  # Thai, Lao and Tibetan
+_UNSPACED_LETTERS[0xE1, 0x80:0x82] = True  # Burmese
+_UNSPACED_LETTERS[0xE1, 0x9E:0xA0] = True  # Khmer
+_LETTERS_IN_A_WORD = 5
+
 
 def clean(text: str | None) -> str:
     """On one line, and short enough to store."""
@@ -49,6 +56,8 @@ class Text:
         if not self._bytes.isascii():  # Chinese and Japanese put no space between words of about two characters
             starts_ideograph = (data >= 0xE3) & (data <= 0xE9)
             count += np.count_nonzero(starts_ideograph) // 2
+        if b"\xe0" in self._bytes or b"\xe1" in self._bytes:
+            count += _UNSPACED_LETTERS[data[:-1], data[1:]].sum() // _LETTERS_IN_A_WORD
         return int(count)
 
     def sketch(self) -> bytes | None:

@@ -28,6 +28,12 @@ IS_NOINDEX = "is marked noindex (robots meta tag)"
 IGNORING_NOINDEX = {"audit.ignore_noindex": True}
 
 CASES = [
+    Fault(
+        "robots-meta-ignored",
+        {"/p": html(head='<meta property="robots" content="noindex">')},
+        finds={"/p": '<meta property="robots" content="noindex">'},
+    ),
+    NearMiss("robots-meta-ignored", {"/p": html(head='<meta property="robots" content="index, follow">')}),
     Fault("noindex", one(head=NOINDEX), {"/p": "robots meta tag"}),
     NearMiss("noindex", one(head=NOINDEX), settings=IGNORING_NOINDEX),
 
