@@ -92,8 +92,9 @@ class _Tallies:
         self._held: dict[FindingKey, _Tally] = {}
 
     def add(self, hits: Hits, page_ids: list[int]) -> None:
-        if not page_ids:
+        if not page_ids or not hits:
             return
+        found.add_faulty_links(self._db, page_ids, [(*key, anchor) for key, (_, anchor) in hits.items()])
         for key, (detail, anchor) in hits.items():
             tally = self._held.get(key)
             if tally is None:

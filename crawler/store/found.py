@@ -69,6 +69,8 @@ def one_view(db: Store) -> Iterator[None]:
 def begin(db: Store) -> None:
     db.execute("DROP TABLE IF EXISTS temp.found")
     db.execute(f"CREATE TEMP TABLE found ({_COLUMNS}, count INTEGER, sources TEXT, {_KEY}) WITHOUT ROWID")
+    db.execute("DROP TABLE IF EXISTS temp.faulty_links")
+    db.execute("CREATE TEMP TABLE faulty_links (page_ids TEXT, links TEXT)")
 
 
 def add(db: Store, findings: Iterable[NewFinding]) -> None:
@@ -83,6 +85,11 @@ def add_linked(db: Store, findings: Iterable[LinkedFinding]) -> None:
             count = coalesce(count, 0) + excluded.count""",
         ((*key, detail, count, to_json(sources)) for key, detail, count, sources in findings),
     )
+
+
+def add_faulty_links(db: Store, page_ids: list[int], links: list[tuple[int, str, str, str]]) -> None:
+    """Each of these pages has each of these links, given as a finding's key and the anchor text."""
+    db.execute("INSERT INTO temp.faulty_links VALUES (?, ?)", (to_json(page_ids), to_json(links)))
 
 
 def drop_rule(db: Store, rule: str) -> None:
