@@ -3,9 +3,11 @@
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from crawler.audit.graph import Graph
+from crawler.audit.templates import Templates
 from crawler.config import Settings
 from crawler.core.records import Detail, Flag, Reason, Role, from_json
 from crawler.core.urls import Patterns
@@ -17,6 +19,7 @@ from crawler.store.db import Store
 from crawler.store.rule_views import RuleRow
 from crawler.store.runs import Crawl
 
+_SAMPLED_URLS = 2_000
 _CACHED_BYTES = 32 << 20
 _BYTES_PER_PAGE = 4_000
 _BYTES_PER_DETAIL_CHARACTER = 5  # as text, and parsed
@@ -100,6 +103,7 @@ class Snapshot:
         self.is_public = not is_local(self.urls.root)
         self.is_https = self.urls.root.startswith("https")
         self.graph = Graph(audited.id_limit(db))
+        self.templates = Templates(self.graph.size)
         self.forms: dict[str, list[str]] = {}  # for each insecure form's action, a few pages that have it
         self._cached: OrderedDict[int | str, _CachedPage] = OrderedDict()
         self._cached_bytes = 0
@@ -133,6 +137,13 @@ class Snapshot:
     def content_ids(self) -> Iterator[int]:
         """Those of the indexable HTML pages."""
         return audited.content_ids(self.db)
+
+    @cached_property
+    def sample_of_wanted(self) -> list[str]:
+        """The start URL, and evenly chosen pages that are meant to rank, or were so before robots.txt blocked them."""
+        earlier_id = self.previous.id if self.previous else None
+        urls = audited.sample_of_wanted(self.db, self.crawl.id, earlier_id, _SAMPLED_URLS)
+        return list(dict.fromkeys([self.urls.start, *urls]))
 
     def query(self, sql: str, *values: object) -> Iterator[RuleRow]:
         """Run a site rule's SQL. It may name only the views that store/rule_views.py describes."""

@@ -4,9 +4,12 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.audit.access import Access, Gatekeeper
+from crawler.audit.causes import Causes
 from crawler.audit.evaluate import evaluate
 from crawler.audit.facts import Snapshot
 from crawler.audit.fate import Fate, judge_fate
@@ -30,6 +33,7 @@ MAX_BASELINE_BYTES = 1 << 30
 class FindingState(StrEnum):
     NEW = "new"
     ONGOING = "ongoing"
+    ACCEPTED = "accepted"  # by [[audit.accept]]
 
 
 class Finding(NamedTuple):
@@ -41,6 +45,7 @@ class Finding(NamedTuple):
     first_seen: float
     linked_from: list[tuple[str, str]]  # URL and anchor text
     linked_from_count: int
+    cause: str = ""  # the id of a causes.Cause
 
 
 class SavedFinding(NamedTuple):
@@ -91,6 +96,15 @@ class Audit:
     crashed: dict[str, str]  # for each rule that raised, how
     _witness: FateWitness
 
+    @cached_property
+    def causes(self) -> Causes:
+        return Causes(self.site, self.rules_found())
+
+    @cached_property
+    def access(self) -> list[Access]:
+        """Who may crawl what."""
+        return Gatekeeper(self.crawl.robots_txt, self.site.sample_of_wanted).table()
+
     def counts(self, new_only: bool = False) -> dict[str, int]:
         counts: dict[str, int] = dict.fromkeys(SEVERITIES, 0)
         for name, count in self.by_rule.items():
@@ -110,10 +124,11 @@ class Audit:
         """New ones first, then those with the most links. With a limit, a rule about pages gives the shallowest."""
         inlinks = self.site.graph.inlinks.data
         for row in found.of_rule(self.db, rule.id, limit, url_id):
-            state = FindingState.NEW if row.is_new else FindingState.ONGOING
+            state = _state(row.is_new, row.is_accepted)
+            cause = self.causes.id_of(rule, row.url_id, row.url)
             first_seen = row.first_seen or self.crawl.started_at
             count = row.linked_from_count or inlinks[row.url_id]
-            yield Finding(rule.id, rule.severity, row.url, row.detail, state, first_seen, row.linked_from, count)
+            yield Finding(rule.id, rule.severity, row.url, row.detail, state, first_seen, row.linked_from, count, cause)
 
     def ended(self) -> Iterator[Finding]:
         """What was found before and is not now, the gravest first."""
@@ -182,6 +197,12 @@ def signatures(rules: dict[str, Rule], settings: Settings) -> dict[str, str]:
     """For each rule, the settings that decide what it finds."""
     ignore_noindex = settings.audit.ignore_noindex
     return {name: f"{rule.limit:g} {ignore_noindex:d} {' '.join(rule.ignore)}" for name, rule in rules.items()}
+
+
+def _state(is_new: bool, is_accepted: bool) -> FindingState:
+    if is_accepted:
+        return FindingState.ACCEPTED
+    return FindingState.NEW if is_new else FindingState.ONGOING
 
 
 def _gravest_first(item: Rule | Finding) -> int:

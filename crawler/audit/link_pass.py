@@ -42,8 +42,8 @@ def judge_links(site: Snapshot, rules: list[Rule], pages: JudgedPages, crashes: 
             if hits:  # those that the menu has too are counted with the menu
                 tallies.add({key: hit for key, hit in hits.items() if key not in menu_hits}, [page.url_id])
         site.graph.count_only(menu.unfollowed, len(content_ids) + len(other_ids))
-        tallies.add(menu.all_hits, content_ids)
-        tallies.add(menu.target_hits, other_ids)
+        tallies.add(menu.all_hits, content_ids, is_menu=True)
+        tallies.add(menu.target_hits, other_ids, is_menu=True)
     tallies.flush()
 
 
@@ -82,6 +82,7 @@ class _Tally:
     detail: str
     count: int = 0
     sources: list[LinkSource] = field(default_factory=list)
+    is_in_menu: bool = False
 
 
 class _Tallies:
@@ -91,7 +92,7 @@ class _Tallies:
         self._db = db
         self._held: dict[FindingKey, _Tally] = {}
 
-    def add(self, hits: Hits, page_ids: list[int]) -> None:
+    def add(self, hits: Hits, page_ids: list[int], is_menu: bool = False) -> None:
         if not page_ids or not hits:
             return
         found.add_faulty_links(self._db, page_ids, [(*key, anchor) for key, (_, anchor) in hits.items()])
@@ -100,6 +101,7 @@ class _Tallies:
             if tally is None:
                 tally = self._held[key] = _Tally(detail[:MAX_DETAIL_LENGTH])
             tally.count += len(page_ids)
+            tally.is_in_menu |= is_menu
             room = MAX_SOURCES - len(tally.sources)
             if room:
                 tally.sources += [(page_id, anchor) for page_id in page_ids[:room]]
@@ -107,6 +109,8 @@ class _Tallies:
             self.flush()
 
     def flush(self) -> None:
-        tallied = ((key, tally.detail, tally.count, tally.sources) for key, tally in self._held.items())
+        tallied = (
+            (key, tally.detail, tally.count, tally.sources, tally.is_in_menu) for key, tally in self._held.items()
+        )
         found.add_linked(self._db, tallied)
         self._held.clear()

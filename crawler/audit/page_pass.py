@@ -44,6 +44,8 @@ def _findings(site: Snapshot, rules: list[Rule], judged: JudgedPages, crashes: C
         if page.role == Role.PAGE:
             site.graph.is_page[page.id] = True
             judged.is_content[page.id] = is_content
+            if is_content:
+                site.templates.add(page.id, page.url)
             _note_other_name(page, judged)
             if "insecure_forms" in page.detail:
                 _note_forms(page)

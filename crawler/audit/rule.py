@@ -67,6 +67,7 @@ class Rule:
     names_text: bool = False  # its findings give a URL as text, not by id
     names_fragment: bool = False  # it looks a link's fragment up in the target, and each fragment is its own finding
     needs_sitemaps: bool = False  # a finding may end only because the site's sitemaps were not all followed
+    is_of_server: bool = False  # its findings have one cause, in how the server is set up
     partners: Partners | None = None  # the other pages that must have been read for a page's finding to be fixed
     ignore: tuple[str, ...] = ()
 
@@ -92,6 +93,7 @@ class _Properties(TypedDict, total=False):
     names_text: bool
     names_fragment: bool
     needs_sitemaps: bool
+    is_of_server: bool
     partners: Partners
 
 

@@ -36,7 +36,8 @@ def examine(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline | No
 
 def summed_up(audit: Audit) -> Examined:
     rules = audit.rules_found()
-    top_rules = {rule.id: RuleTally(rule.severity, *audit.by_rule[rule.id]) for rule in rules}
+    by_rule = audit.by_rule
+    top_rules = {rule.id: RuleTally(rule.severity, by_rule[rule.id].total, by_rule[rule.id].new) for rule in rules}
     new_errors = (
         f"{finding.rule}: {finding.url[:200]}"
         for rule in rules

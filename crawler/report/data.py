@@ -118,6 +118,7 @@ def _flat(finding: Finding) -> tuple[object, ...]:
         day(finding.first_seen),
         sources,
         finding.linked_from_count,
+        finding.cause,
     )
 
 

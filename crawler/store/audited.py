@@ -10,7 +10,7 @@ from enum import Enum
 from itertools import islice, starmap
 from typing import NamedTuple, TypeVar
 
-from crawler.core.records import FAILING_SQL, from_json, to_json
+from crawler.core.records import FAILING_SQL, Reason, from_json, to_json
 from crawler.store.db import Store, tuples
 from crawler.store.spellings import id_sql
 
@@ -129,6 +129,18 @@ def set_content(db: Store, crawl_id: int, url_ids: Iterable[int]) -> None:
 
 def content_ids(db: Store) -> Iterator[int]:
     return (url_id for (url_id,) in tuples(db, "SELECT url_id FROM temp.content"))
+
+
+def sample_of_wanted(db: Store, crawl_id: int, earlier_id: int | None, about: int) -> list[str]:
+    """Of the content, the pages blocked for Googlebot alone, and those that were listed and are blocked now."""
+    wanted = """SELECT url_id FROM temp.content UNION ALL
+                SELECT url_id FROM visits v WHERE crawl_id = :crawl AND role = 'page' AND (
+                    reason = :googlebot OR reason = :robots AND EXISTS (
+                        SELECT 1 FROM visits WHERE crawl_id = :earlier AND url_id = v.url_id AND left_out IS NULL))"""
+    values = {"crawl": crawl_id, "earlier": earlier_id, "googlebot": Reason.GOOGLEBOT, "robots": Reason.ROBOTS}
+    step = db.execute("SELECT count(*) FROM temp.content").fetchone()[0] // about + 1
+    sql = f"SELECT url FROM ({wanted}) CROSS JOIN urls ON id = url_id WHERE url_id % :step = 0 ORDER BY url_id"
+    return [url for (url,) in tuples(db, sql, values | {"step": step})]
 
 
 def content_alike(db: Store, likeness: Likeness) -> Iterator[AlikeGroup]:

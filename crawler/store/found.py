@@ -17,6 +17,8 @@ SAME_FINDING = "f.url_id = b.url_id AND f.rule = b.rule AND f.part = b.part"
 
 _COLUMNS = "url_id INTEGER, rule TEXT, part TEXT, detail TEXT"
 _KEY = "PRIMARY KEY (url_id, rule, part)"
+_PAIRED = f"temp.found f LEFT JOIN temp.before b ON {SAME_FINDING}"
+_IS_NEW = "(b.rule IS NULL AND NOT f.is_accepted)"
 _URL = "coalesce((SELECT url FROM urls WHERE id = {0}.url_id), '') || {0}.part"
 
 # What is written comes in plain tuples, since there are several for each page.
@@ -24,12 +26,14 @@ FindingKey = tuple[int, str, str]  # url_id, rule and part
 NewFinding = tuple[int, str, str, str]  # the key, and the evidence
 EarlierFinding = tuple[int, str, str, str, float]  # the key, the evidence, and when it was first seen
 LinkSource = tuple[int, str]  # the id of a page, and the anchor text of its link
-LinkedFinding = tuple[FindingKey, str, int, list[LinkSource]]  # the evidence, how many pages link to it, and a few
+# The key, the evidence, how many pages link to it, a few of them, and whether a menu does.
+LinkedFinding = tuple[FindingKey, str, int, list[LinkSource], bool]
 
 
 class RuleCount(NamedTuple):
     total: int
     new: int
+    accepted: int
 
 
 class FoundRow(NamedTuple):
@@ -37,9 +41,25 @@ class FoundRow(NamedTuple):
     url: str
     detail: str
     is_new: bool
-    first_seen: float | None  # None if it is new
+    is_accepted: bool
+    first_seen: float | None  # None if it was not found before
     linked_from: list[tuple[str, str]]  # URL and anchor text
     linked_from_count: int | None  # None unless links are part of the finding
+
+
+class RepeatedLink(NamedTuple):
+    url: str
+    anchor: str
+    pages: int
+    is_in_menu: bool
+    is_new: bool
+    is_accepted: bool
+
+
+class OtherLinks(NamedTuple):
+    tally: RuleCount
+    page_ids: list[int]  # of the linking pages that were kept
+    most_pages: int  # that link to any one of them
 
 
 class EndedRow(NamedTuple):
@@ -68,7 +88,10 @@ def one_view(db: Store) -> Iterator[None]:
 
 def begin(db: Store) -> None:
     db.execute("DROP TABLE IF EXISTS temp.found")
-    db.execute(f"CREATE TEMP TABLE found ({_COLUMNS}, count INTEGER, sources TEXT, {_KEY}) WITHOUT ROWID")
+    db.execute(
+        f"""CREATE TEMP TABLE found ({_COLUMNS}, count INTEGER, sources TEXT, is_in_menu INTEGER DEFAULT 0,
+                                     is_accepted INTEGER DEFAULT 0, {_KEY}) WITHOUT ROWID"""
+    )
     db.execute("DROP TABLE IF EXISTS temp.faulty_links")
     db.execute("CREATE TEMP TABLE faulty_links (page_ids TEXT, links TEXT)")
 
@@ -80,10 +103,10 @@ def add(db: Store, findings: Iterable[NewFinding]) -> None:
 def add_linked(db: Store, findings: Iterable[LinkedFinding]) -> None:
     """Where a finding is there already, the counts are added up and the longer list of sources is kept."""
     db.executemany(
-        f"""INSERT INTO temp.found VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (url_id, rule, part) DO UPDATE SET
+        f"""INSERT INTO temp.found VALUES (?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (url_id, rule, part) DO UPDATE SET
             sources = iif(coalesce(count, 0) < min(excluded.count, {MAX_SOURCES}), excluded.sources, sources),
-            count = coalesce(count, 0) + excluded.count""",
-        ((*key, detail, count, to_json(sources)) for key, detail, count, sources in findings),
+            count = coalesce(count, 0) + excluded.count, is_in_menu = is_in_menu OR excluded.is_in_menu""",
+        ((*key, detail, count, to_json(sources), in_menu) for key, detail, count, sources, in_menu in findings),
     )
 
 
@@ -136,9 +159,34 @@ def replace_before(db: Store, rules: Sequence[str], first_seen: float) -> None:
 
 
 def counts(db: Store) -> dict[str, RuleCount]:
-    sql = f"""SELECT f.rule, count(*), count(*) - count(b.rule)
-              FROM temp.found f LEFT JOIN temp.before b ON {SAME_FINDING} GROUP BY f.rule"""
-    return {rule: RuleCount(total, new) for rule, total, new in tuples(db, sql)}
+    sql = f"""SELECT f.rule, count(*), sum({_IS_NEW}), sum(f.is_accepted) FROM {_PAIRED} GROUP BY f.rule"""
+    return {rule: RuleCount(*tally) for rule, *tally in tuples(db, sql)}
+
+
+def states_of_rule(db: Store, rule: str) -> Iterator[tuple[int, bool, bool]]:
+    """Each finding's url_id, and whether it is new or accepted."""
+    return tuples(db, f"SELECT f.url_id, {_IS_NEW}, f.is_accepted FROM {_PAIRED} WHERE f.rule = ?", [rule])
+
+
+def repeated_links(db: Store, rule: str, fewest_pages: int, limit: int) -> list[RepeatedLink]:
+    """Those of a rule's findings that most pages link to."""
+    sql = f"""SELECT {_URL.format("f")} AS url, json_extract(f.sources, '$[0][1]'), f.count, f.is_in_menu,
+                     {_IS_NEW}, f.is_accepted
+              FROM {_PAIRED} WHERE f.rule = ? AND f.count >= ? ORDER BY f.count DESC, url LIMIT ?"""
+    return list(map(RepeatedLink._make, tuples(db, sql, (rule, fewest_pages, limit))))
+
+
+def other_links(db: Store, rule: str, repeated: Sequence[RepeatedLink]) -> OtherLinks:
+    """The rest of a rule's findings, summed up."""
+    others = f"""f.rule = :rule AND (coalesce(f.count, 0) < :fewest
+                 OR {_URL.format("f")} NOT IN (SELECT value FROM json_each(:urls)))"""
+    fewest = min((link.pages for link in repeated), default=1 << 62)
+    values = {"rule": rule, "fewest": fewest, "urls": to_json([link.url for link in repeated])}
+    sql = f"SELECT count(*), sum({_IS_NEW}), sum(f.is_accepted), max(f.count) FROM {_PAIRED} WHERE {others}"
+    total, new, accepted, most_pages = (number or 0 for number in db.execute(sql, values).fetchone())
+    sql = f"SELECT DISTINCT json_extract(s.value, '$[0]') FROM temp.found f, json_each(f.sources) s WHERE {others}"
+    page_ids = [page_id for (page_id,) in tuples(db, sql, values)]
+    return OtherLinks(RuleCount(total, new, accepted), page_ids, most_pages)
 
 
 def of_rule(db: Store, rule: str, limit: int | None, url_id: int | None) -> Iterator[FoundRow]:
@@ -146,16 +194,16 @@ def of_rule(db: Store, rule: str, limit: int | None, url_id: int | None) -> Iter
     order = "url" if limit is None else "f.url_id"
     rows = tuples(
         db,
-        f"""SELECT f.url_id, {_URL.format("f")} AS url, f.detail, b.rule IS NULL AS is_new, b.first_seen,
-                   f.sources, f.count
-            FROM temp.found f LEFT JOIN temp.before b ON {SAME_FINDING}
+        f"""SELECT f.url_id, {_URL.format("f")} AS url, f.detail, {_IS_NEW} AS is_new, f.is_accepted,
+                   b.first_seen, f.sources, f.count
+            FROM {_PAIRED}
             WHERE f.rule = :rule AND (:url IS NULL OR f.url_id = :url)
-            ORDER BY is_new DESC, f.count DESC, {order} LIMIT :limit""",
+            ORDER BY is_new DESC, f.is_accepted, f.count DESC, {order} LIMIT :limit""",
         {"rule": rule, "url": url_id, "limit": limit or -1},
     )
-    for target, url, detail, is_new, first_seen, sources, count in rows:
+    for target, url, detail, is_new, is_accepted, first_seen, sources, count in rows:
         linked_from = _linked_from(db, sources) if sources else []
-        yield FoundRow(target, url, detail, is_new, first_seen, linked_from, count)
+        yield FoundRow(target, url, detail, is_new, is_accepted, first_seen, linked_from, count)
 
 
 def _linked_from(db: Store, sources_json: str) -> list[tuple[str, str]]:

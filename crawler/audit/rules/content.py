@@ -61,7 +61,7 @@ def page_over_google_limit(page: Page, limit: float) -> str | None:
     return None
 
 
-@content_rule(NOTICE)
+@content_rule(NOTICE, is_of_server=True)
 def not_compressed(page: Page, _: float) -> str | None:
     """Sent without compression.
 

@@ -8,7 +8,7 @@ def _is_plain_http(page: Page) -> bool:
     return page.site.is_https and page.url.startswith("http://") and page.reason != Reason.MALFORMED
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, is_of_server=True)
 def http_page(page: Page, _: float) -> str | None:
     """Page served over plain HTTP.
 
@@ -48,7 +48,7 @@ def https_links_to_http(page: Page, _: float) -> str | None:
     return "" if _is_plain_http(page) and same_site(page.url, page.site.urls.root) else None
 
 
-@site_rule(NOTICE, names_text=True)
+@site_rule(NOTICE, names_text=True, is_of_server=True)
 def hsts_missing(site: Snapshot, _: float) -> Found:
     """No Strict-Transport-Security header.
 

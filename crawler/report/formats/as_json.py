@@ -27,6 +27,8 @@ def write(report: Report, file: BinaryIO) -> None:
         "crashed_rules": audit.crashed,
     }
     lists: dict[str, Iterable[object]] = {
+        "causes": (cause._asdict() for cause in audit.causes.ranked),
+        "access": (row._asdict() for row in audit.access),
         "findings": map(finding_as_dict, report.findings()),
         "fixed": (finding_as_dict(finding) for finding in audit.ended() if finding.state is Fate.FIXED),
         "gone": (finding_as_dict(finding) for finding in audit.ended() if finding.state is not Fate.FIXED),

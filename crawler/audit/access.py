@@ -1,0 +1,95 @@
+"""Who may crawl what: a robots.txt as the well-known crawlers read it."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from crawler.core.robots import Robots
+
+
+class Purpose(StrEnum):
+    SEARCH = "search"  # to block it costs visitors
+    TRAINING = "training"  # to block it is a choice
+
+
+class Crawler(NamedTuple):
+    name: str  # as robots.txt names it
+    operator: str
+    purpose: Purpose
+    stand_in: str = ""  # whose rules it follows where none name it
+
+
+CRAWLERS = (
+    Crawler("Googlebot", "Google", Purpose.SEARCH),
+    Crawler("bingbot", "Microsoft", Purpose.SEARCH),
+    Crawler("Applebot", "Apple", Purpose.SEARCH, stand_in="Googlebot"),
+    Crawler("OAI-SearchBot", "OpenAI", Purpose.SEARCH),
+    Crawler("Claude-SearchBot", "Anthropic", Purpose.SEARCH),
+    Crawler("PerplexityBot", "Perplexity", Purpose.SEARCH),
+    Crawler("meta-webindexer", "Meta", Purpose.SEARCH),
+    Crawler("Amzn-SearchBot", "Amazon", Purpose.SEARCH),
+    Crawler("MistralAI-Index", "Mistral", Purpose.SEARCH),
+    Crawler("DuckAssistBot", "DuckDuckGo", Purpose.SEARCH),
+    Crawler("GPTBot", "OpenAI", Purpose.TRAINING),
+    Crawler("ClaudeBot", "Anthropic", Purpose.TRAINING),
+    Crawler("Google-Extended", "Google", Purpose.TRAINING),
+    Crawler("Applebot-Extended", "Apple", Purpose.TRAINING),
+    Crawler("meta-externalagent", "Meta", Purpose.TRAINING),
+    Crawler("Amazonbot", "Amazon", Purpose.TRAINING),
+    Crawler("MistralAI-Training", "Mistral", Purpose.TRAINING),
+    Crawler("CCBot", "Common Crawl", Purpose.TRAINING),
+    Crawler("Bytespider", "ByteDance", Purpose.TRAINING),
+)
+
+
+class Reach(StrEnum):
+    ALL = "all"
+    PART = "part"
+    NONE = "none"
+
+
+class Access(NamedTuple):
+    """One row of the table."""
+
+    crawler: str
+    operator: str
+    purpose: Purpose
+    may_crawl: Reach
+    blocked: int  # of the pages that were checked
+    checked: int  # the pages that are meant to rank or, on a large site, an even sample of them
+    rule: str  # the line that blocks the first of them, such as "Disallow: /shop/"; "" if none is blocked
+
+
+class Gatekeeper:
+    """One robots.txt and some URLs. Crawlers that have the same rules are checked once."""
+
+    def __init__(self, robots_txt: str, urls: Sequence[str]) -> None:
+        self._robots = Robots(robots_txt)
+        self._urls = urls
+        self._named = {agent for group in self._robots.groups for agent in group.agents}
+        self._blocked: dict[frozenset[tuple[str, str]], list[str]] = {}
+
+    def blocked(self, crawler: Crawler) -> list[str]:
+        token = self._token(crawler)
+        rules = frozenset(self._robots.rules(token))
+        if rules not in self._blocked:
+            self._blocked[rules] = [url for url in self._urls if not self._robots.allows(url, token)]
+        return self._blocked[rules]
+
+    def blocking_rule(self, crawler: Crawler, url: str) -> str:
+        return self._robots.blocking_rule(url, self._token(crawler))
+
+    def table(self) -> list[Access]:
+        return [self._access(crawler) for crawler in CRAWLERS]
+
+    def _access(self, crawler: Crawler) -> Access:
+        blocked = self.blocked(crawler)
+        reach, rule = Reach.ALL, ""
+        if blocked:
+            reach = Reach.NONE if len(blocked) == len(self._urls) else Reach.PART
+            rule = self.blocking_rule(crawler, blocked[0])
+        return Access(crawler.name, crawler.operator, crawler.purpose, reach, len(blocked), len(self._urls), rule)
+
+    def _token(self, crawler: Crawler) -> str:
+        token = crawler.name.lower()
+        return crawler.stand_in.lower() if crawler.stand_in and token not in self._named else token

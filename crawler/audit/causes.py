@@ -1,0 +1,185 @@
+"""Findings grouped by what would mend them: one template, one repeated link, one server setting.
+
+What an `Audit` (job.py) offers to a report:
+
+    audit.causes.ranked     every `Cause`: the gravest first, then the heaviest, and wholly accepted ones last
+    audit.findings(rule)    each `Finding` has `cause`, the id of its `Cause`, and `state`: new, ongoing or accepted.
+                            One that is no longer found has a fate for its state, and "" for its cause
+    audit.by_rule[rule_id]  `total`, `new` and `accepted`. An accepted finding is in the total, and is never new
+    audit.access            who may crawl what: one `Access` (access.py) for each well-known crawler
+"""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler.audit.facts import Snapshot
+from crawler.audit.rule import SEVERITIES, Rule, Severity
+from crawler.core.text import count
+from crawler.store import found
+from crawler.store.found import MAX_SOURCES, RepeatedLink
+
+_MOST_OF_A_RULE = 20  # templates or links that are causes of their own; the lesser ones go with the rest
+_TEMPLATE_SHARE = 0.8  # of a template's pages must have a fault for it to be the template's
+_FEWEST_IN_TEMPLATE = 5
+_FEWEST_REPEATS = 3
+_SHOWN_LENGTH = 80
+_FINDING = np.dtype([("url_id", np.uint32), ("is_new", np.bool_), ("is_accepted", np.bool_)])
+
+
+class CauseKind(StrEnum):
+    SERVER = "server"  # a setting of the server
+    SITE = "site"  # something of the site as a whole, such as its robots.txt
+    TEMPLATE = "template"
+    LINK = "link"  # one link or resource that many pages repeat, as a menu does
+    PAGES = "pages"  # the rest of a rule's findings, which are mended one by one
+
+
+class Cause(NamedTuple):
+    id: str  # eight characters, the same from night to night. A cause belongs to one rule
+    rule: str
+    severity: Severity
+    kind: CauseKind
+    sentence: str  # plain text, which may quote the site
+    findings: int
+    new: int
+    accepted: int
+    pages: int  # that it touches: for a link, those on which it stands
+    weight: float  # their share of the whole site's weight, in percent
+
+
+def page_weights(site: Snapshot) -> NDArray[np.float64]:
+    """How much each URL matters, by id. Every ranking of causes rests on this alone.
+
+    A page counts from 1 to 10 by its link rank, and a tenth of that unless it is meant to rank.
+    """
+    by_rank = 1 + 9 * (site.graph.rank / 100)
+    return np.where(site.templates.of_page > 0, by_rank, by_rank / 10)
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """What some findings of one rule have in common."""
+
+    kind: CauseKind
+    name: str = ""  # of the template, or the link's URL
+    place: str = ""  # in words, to follow the rule's title
+
+
+class Causes:
+    """Made once the findings are in the store's working table."""
+
+    def __init__(self, site: Snapshot, rules: list[Rule]) -> None:
+        self.ranked: list[Cause] = []
+        self._site = site
+        self._weights = page_weights(site)
+        self._ranking = np.flatnonzero(site.templates.of_page)
+        self._site_weight = float(self._weights[self._ranking].sum()) or 1.0
+        self._of_link: dict[tuple[str, str], str] = {}  # by rule and URL
+        self._of_template: dict[tuple[str, int], str] = {}
+        self._of_rest: dict[str, str] = {}
+        for rule in rules:
+            if rule.is_about_links:
+                self._group_links(rule)
+            else:
+                self._group_pages(rule)
+        self.ranked.sort(key=_place_in_ranking)
+
+    def id_of(self, rule: Rule, url_id: int, url: str) -> str:
+        """The cause of one finding."""
+        if rule.is_about_links:
+            own = self._of_link.get((rule.id, url))
+        else:
+            own = self._of_template.get((rule.id, self._site.templates.of_page.data[url_id]))
+        return own or self._of_rest[rule.id]
+
+    def _group_pages(self, rule: Rule) -> None:
+        rows = np.fromiter(found.states_of_rule(self._site.db, rule.id), _FINDING)
+        if rule.names_text:
+            origin = _Origin(CauseKind.SERVER if rule.is_of_server else CauseKind.SITE)
+            self._of_rest[rule.id] = self._add(rule, origin, _tally(rows), len(self._ranking), self._site_weight)
+            return
+        templates = self._site.templates
+        template_of = templates.of_page[rows["url_id"]]
+        faulty = np.bincount(template_of, minlength=len(templates.sizes))
+        if rule.is_of_server:
+            rest = _Origin(CauseKind.SERVER, place="through a setting of the server")
+        elif _is_of_template(int(faulty[1:].sum()), len(self._ranking)):
+            rest = _Origin(CauseKind.TEMPLATE, place="through the template that the whole site shares")
+        else:
+            rest = _Origin(CauseKind.PAGES)
+            numbers = [number for number in templates.names if _is_of_template(faulty[number], templates.sizes[number])]
+            numbers = sorted(numbers, key=lambda number: -faulty[number])[:_MOST_OF_A_RULE]
+            for number in numbers:
+                name = templates.names[number]
+                origin = _Origin(CauseKind.TEMPLATE, name, f"through the template of the pages like {_shown(name)}")
+                self._of_template[rule.id, number] = self._add_pages(rule, origin, rows[template_of == number])
+            rows = rows[~np.isin(template_of, numbers)]
+        if len(rows):
+            self._of_rest[rule.id] = self._add_pages(rule, rest, rows)
+
+    def _add_pages(self, rule: Rule, origin: _Origin, rows: NDArray[np.void]) -> str:
+        return self._add(rule, origin, _tally(rows), len(rows), float(self._weights[rows["url_id"]].sum()))
+
+    def _group_links(self, rule: Rule) -> None:
+        """Only a few of the pages that repeat a link are known by name, so each counts as an average page."""
+        db = self._site.db
+        average_weight = self._site_weight / max(len(self._ranking), 1)
+        fewest = min(MAX_SOURCES, max(_FEWEST_REPEATS, len(self._ranking) // 2))
+        repeated = found.repeated_links(db, rule.id, fewest, _MOST_OF_A_RULE)
+        for link in repeated:
+            origin = _Origin(CauseKind.LINK, link.url, self._place_of_link(link))
+            tally = found.RuleCount(1, link.is_new, link.is_accepted)
+            self._of_link[rule.id, link.url] = self._add(rule, origin, tally, link.pages, link.pages * average_weight)
+        rest = found.other_links(db, rule.id, repeated)
+        if rest.tally.total:
+            unnamed = max(rest.most_pages - len(rest.page_ids), 0)
+            weight = float(self._weights[rest.page_ids].sum()) + unnamed * average_weight
+            pages = len(rest.page_ids) + unnamed
+            self._of_rest[rule.id] = self._add(rule, _Origin(CauseKind.PAGES), rest.tally, pages, weight)
+
+    def _place_of_link(self, link: RepeatedLink) -> str:
+        address = _shown(link.url.removeprefix(self._site.urls.origin))
+        if not link.anchor:
+            return f"which all refer to {address}"
+        noun = "menu link" if link.is_in_menu else "link"
+        return f'through the {noun} "{_shown(link.anchor)}" to {address}'
+
+    def _add(self, rule: Rule, origin: _Origin, tally: found.RuleCount, pages: int, weight: float) -> str:
+        cause_id = hashlib.sha256(f"{rule.id} {origin.name}".encode()).hexdigest()[:8]
+        sentence = self._sentence(rule, origin, tally.total, pages)
+        percent = round(min(100 * weight / self._site_weight, 100), 2)
+        self.ranked.append(Cause(cause_id, rule.id, rule.severity, origin.kind, sentence, *tally, pages, percent))
+        return cause_id
+
+    def _sentence(self, rule: Rule, origin: _Origin, findings: int, pages: int) -> str:
+        if rule.names_text:
+            first = next(found.of_rule(self._site.db, rule.id, 1, None))
+            evidence = f": {_shown(first.detail, 2 * _SHOWN_LENGTH)}" if first.detail else ""
+            others = f" (and {findings - 1:,} more)" if findings > 1 else ""
+            return f"{rule.title}{evidence}{others}."
+        if origin.place:
+            return f"{rule.title}: {count(pages, 'page')}, {origin.place}."
+        if rule.is_about_links and pages:
+            return f"{rule.title}: {count(findings, 'URL')}, on {count(pages, 'page')}."
+        return f"{rule.title}: {count(findings, 'URL')}."
+
+
+def _is_of_template(faulty: int, pages: int) -> bool:
+    return faulty >= _FEWEST_IN_TEMPLATE and faulty >= _TEMPLATE_SHARE * pages
+
+
+def _tally(rows: NDArray[np.void]) -> found.RuleCount:
+    return found.RuleCount(len(rows), int(rows["is_new"].sum()), int(rows["is_accepted"].sum()))
+
+
+def _place_in_ranking(cause: Cause) -> tuple[bool, int, float, str, str]:
+    return cause.accepted == cause.findings, SEVERITIES.index(cause.severity), -cause.weight, cause.rule, cause.id
+
+
+def _shown(text: str, length: int = _SHOWN_LENGTH) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
