@@ -81,7 +81,7 @@ def _is_answering_start_url(page: Page) -> bool:
 
 
 def _note_other_name(page: Page, judged: JudgedPages) -> None:
-    """A redirect, or a folder's page under a second name, stands for another page."""
+    """A redirect, or a page under a second name, stands for another page."""
     if page.redirect_id:
         end = page.after_redirects()
         if not end.redirect_id:

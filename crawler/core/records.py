@@ -61,7 +61,7 @@ class Reason(StrEnum):
     SCRIPT_REDIRECT = "script-redirect", "is sent elsewhere by a script"
     NOT_RENDERED = "not-rendered", "could not be rendered"
     CANONICALISED = "canonicalised", "names another URL as its canonical"
-    DUPLICATE_INDEX = "duplicate-index", "is its folder's page under a second name"
+    DUPLICATE_INDEX = "duplicate-index", "is a listed page under a second name"
     GOOGLEBOT = "blocked-for-googlebot", "is blocked for Googlebot by robots.txt"
     ROBOTS = "blocked-by-robots", "is blocked by robots.txt"
     CRAWL_EXCLUDED = "crawl-excluded", "matches crawl.exclude"

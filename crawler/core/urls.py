@@ -4,11 +4,13 @@ import fnmatch
 import mimetypes
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import quote, unquote
 
 from ada_url import join_url, normalize_url
+
+from crawler.core.sessions import SESSION_SEGMENT, SHORTEST_SESSION_ID, is_session_name, looks_random
 
 MAX_URL_LENGTH = 2047  # sitemaps.org: shorter than 2,048 characters
 
@@ -20,7 +22,7 @@ _UNRESERVED_ESCAPE = re.compile(r"%(?:2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E
 _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
 _NOT_RFC3986 = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%]|%(?![0-9A-Fa-f]{2})")
 _MATCHES_NOTHING = "(?!)"
-_PATH_PARAMETER = re.compile(r";([^/;=]+)=[^/;]*")
+_PATH_PARAMETER = re.compile(r";([^/;=]+=[^/;]*)")
 
 
 def is_web(url: str) -> bool:
@@ -176,11 +178,18 @@ class Site:
     keep_params: tuple[str, ...] | None = None
     is_folder: bool = False  # a build, which is no copy of the rest of the public origin
     previous_root: str | None = None  # site.previous_url
+    drops_sessions: bool = False  # whether what looks like a session id is dropped too
+    page_params: tuple[str, ...] = ()  # those that look like one, but are known to name pages
 
     @cached_property
     def key(self) -> str:
         """Stands for the site in a cache, and is quicker to hash."""
         return repr(self)
+
+    @cached_property
+    def as_named(self) -> "Site":
+        """For URLs that a source or a sitemap names. Only links carry session ids."""
+        return replace(self, drops_sessions=False)
 
     @cached_property
     def local_root(self) -> str:
@@ -250,6 +259,8 @@ class Site:
     def identity(self, url: str) -> str:
         """A serialised URL under its public name, with no fragment and no dropped parameters. Its escapes stay."""
         url = self.public(url.partition("#")[0])
+        if self.drops_sessions and "/(" in url and self.on_origin(url):
+            url = SESSION_SEGMENT.sub("", url)
         if "?" not in url and ";" not in url:
             return url
         path, _, query = url.partition("?")
@@ -258,12 +269,20 @@ class Site:
             if ";" in path:
                 path = normalize_url(_PATH_PARAMETER.sub(lambda m: "" if self._drops(m[1]) else m[0], path))
             pairs = query.split("&")
-            kept = [pair for pair in pairs if not self._drops(pair.partition("=")[0])]
+            kept = [pair for pair in pairs if not self._drops(pair)]
             if len(kept) < len(pairs):
                 query = "&".join([pair for pair in kept if pair])
         return f"{path}?{query}" if query else path
 
-    def _drops(self, name: str) -> bool:
+    def may_be_session(self, name: str) -> bool:
+        """Whether it is the value that decides if this parameter is dropped."""
+        is_settled = self.keep_params is not None or name in self.page_params or self._listed_params.match(name)
+        return self.drops_sessions and not is_settled and is_session_name(name)
+
+    def _drops(self, pair: str) -> bool:
+        name, _, value = pair.partition("=")
+        if len(value) >= SHORTEST_SESSION_ID and self.may_be_session(name) and looks_random(value):
+            return True
         is_listed = self._listed_params.match(unquote(name)) is not None
         return is_listed if self.keep_params is None else not is_listed
 

@@ -51,7 +51,7 @@ def digests(settings: Settings, site: Site, only: Sequence[str] | None) -> Diges
     )
     return Digests(
         fingerprint_digest=_digest(fingerprint_inputs),
-        facts_digest=_digest((facts_inputs, site.root)),
+        facts_digest=_digest((facts_inputs, site.root, site.page_params)),
         resume_digest=_digest(resume_inputs),
     )
 

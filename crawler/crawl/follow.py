@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from crawler.core.records import LinkKind, Role
 from crawler.core.urls import origin_of, target_of
-from crawler.crawl import diagnosis, login, not_found, second_look
+from crawler.crawl import diagnosis, login, not_found, second_look, sessions
 from crawler.crawl.engine import Stop
 from crawler.crawl.health import SiteMovedError, StartFailedError
 from crawler.crawl.job import Crawler, FetchRound
@@ -57,20 +57,27 @@ def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
 
 
 def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
-    """Each time that the start URL leads to another origin of the same site, the crawl begins again there."""
+    """Each time that the start URL leads to another origin of the same site, the crawl begins again there.
+
+    It also begins again if what it took for a session id turns out to name pages.
+    """
     settings = crawler.settings
     unfinished = find_unfinished(db, settings, crawler.request)
     if unfinished:
         visits.requeue_failures(db, unfinished.id)
     site = settings.as_site(unfinished.url if unfinished else None)
-    for _ in range(_MAX_MOVES + 1):
+    page_params = sessions.known_page_params(db, unfinished)
+    moves = 0
+    while moves <= _MAX_MOVES:
+        site = replace(site, drops_sessions=not crawler.request.only, page_params=page_params)
         crawler.http.client.move_home(site.url)
         plan = make_plan(db, settings, crawler.request, crawler.http, site, unfinished)
         try:
             plan = _with_move_followed(db, crawler, plan)
             plan = replace(plan, stand_ins=second_look.known_at_start(db, crawler, plan))
-            return plan, _fetch_from_starts(db, crawler, plan)
+            last_round = _fetch_from_starts(db, crawler, plan)
         except SiteMovedError as moved:
+            moves += 1
             _abandon(db, plan)
             unfinished = None
             site = settings.as_site(origin_of(moved.url) + target_of(site.url))
@@ -80,6 +87,13 @@ def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
                 f"The start URL {failed.answer.url} cannot be fetched: {failed.answer.describe()}.",
                 "Check the address and the site.",
             ) from None
+        else:
+            mistaken = () if last_round.stop else sessions.mistaken_params(db, crawler, plan)
+            if not mistaken:
+                return plan, last_round
+            runs.drop_crawl(db, plan.crawl.id)
+            unfinished = None
+            page_params += mistaken
     raise NightmapError(f"{settings.site.url} redirects between its origins without end.", "Mend the redirects.")
 
 

@@ -109,7 +109,7 @@ class _SiteSitemaps:
 
     def __init__(self, crawler: Crawler, plan: CrawlPlan) -> None:
         self._settings = crawler.settings
-        self._site = plan.site
+        self._site = plan.site.as_named
         self._robots = plan.robots
         self._is_run = plan.crawl.kind is CrawlKind.RUN
         self._reader = Reader(plan.site.root, crawler.settings)

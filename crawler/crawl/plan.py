@@ -75,7 +75,13 @@ def make_plan(
         began = readable(unfinished.started_at)
         history_warnings.append(f"This resumed the crawl begun at {began}; --fresh starts over.")
     crawl = unfinished or begin_crawl(db, settings, request, site)
-    notes = replace(crawl.notes, robots_status=robots_status, is_folder=site.is_folder, warnings=[])
+    notes = replace(
+        crawl.notes,
+        robots_status=robots_status,
+        is_folder=site.is_folder,
+        warnings=[],
+        page_params=list(site.page_params),
+    )
     crawl = replace(crawl, robots_txt=robots_txt, notes=notes)
     runs.save_crawl(db, crawl)  # after a kill, the next crawl compares its rules with these
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from crawler.config import Settings
 from crawler.core.progress import OnProgress, Progress, Stage
 from crawler.core.records import CrawlKind
-from crawler.core.urls import Site
+from crawler.core.urls import Patterns, Site
 from crawler.crawl import few_pages
 from crawler.crawl.few_pages import Obstacle
 from crawler.crawl.follow import FollowedLinks, follow_links
@@ -47,11 +47,11 @@ def gather(db: Store, settings: Settings, options: GatherOptions) -> Gathered:
 
     with open_crawler(settings, request, options.on_progress) as crawler:
         followed = follow_links(db, crawler)
-        sources = _read_sources(db, followed.plan.crawl, followed.plan.site, options)
+        sources = _read_sources(db, followed.plan.crawl, followed.plan.site.as_named, options)
         orphans = check_orphans(db, crawler, followed, sources_are_whole=not sources.failures)
         may_publish = options.kind is CrawlKind.RUN and not followed.incomplete
         checks = spot_check(db, crawler, followed.plan, orphans.unseen) if may_publish else SpotChecks()
-    survey(db, followed.plan.crawl)
+    survey(db, followed.plan.crawl, Patterns(settings.sitemap.exclude))
     crawl = _conclude(db, request, followed, sources, orphans, checks)
     note_status_changes(db, crawl)
     save_crawl(db, crawl)  # last, so that a kill leaves no crawl that only looks complete

@@ -42,7 +42,7 @@ class Verdict:
 
 def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedSet, shifts: Shifts) -> Verdict:
     settings, turnover = destination.settings, shifts.turnover()
-    departures = _Departures(destination, shifts.departures())
+    departures = _Departures(destination, crawl, shifts.departures())
     beyond = excess(turnover, settings.gate)
 
     reasons = list(crawl.notes.incomplete)
@@ -53,7 +53,9 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
     reasons += _of_removals(destination, beyond, departures) or _of_the_week(destination, crawl, turnover, departures)
     if addition := too_many_added(beyond, settings.gate):
         reasons.append(f"{addition}\n{UrlGroup(staged.entries.new_locs()).told('new')}")
-    reasons += [f"The start URL {url.loc} would be removed: {cause_of(url.absence)}." for url in departures.starts]
+    reasons += [
+        f"The start URL {url.loc} would be removed: {cause_of(url.absence, crawl)}." for url in departures.starts
+    ]
     reasons += _of_must_keep(destination, crawl, staged)
     source_reasons, warnings = _of_source_checks(crawl.notes.source_checks)
     reasons += source_reasons
@@ -86,14 +88,14 @@ def remember_publish(destination: Destination, crawl: Crawl, verdict: Verdict, i
 class _Departures:
     """What the messages need to know of tonight's departures, from one pass over them."""
 
-    def __init__(self, destination: Destination, departures: Iterable[Departure]) -> None:
+    def __init__(self, destination: Destination, crawl: Crawl, departures: Iterable[Departure]) -> None:
         self.by_cause: dict[str, UrlGroup] = defaultdict(UrlGroup)
         self.strict_by_cause: dict[str, UrlGroup] = defaultdict(UrlGroup)
         self.strict_losses: list[str] = []
         self.starts: list[Departure] = []
         self.some_stay = False
         for departure in departures:
-            cause = cause_of(departure.absence)
+            cause = cause_of(departure.absence, crawl)
             if not destination.site.on_origin(departure.loc):
                 cause = f"left behind by the move to {destination.site.origin} (set site.previous_url to follow it)"
             self.by_cause[cause].add(departure.loc)
@@ -134,7 +136,7 @@ def _of_the_week(destination: Destination, crawl: Crawl, turnover: Turnover, dep
 def _of_must_keep(destination: Destination, crawl: Crawl, staged: StagedSet) -> Iterator[str]:
     for loc in _locs(destination.settings.gate.must_keep, destination.site):
         if loc not in staged.entries:
-            cause = cause_of(listing.absence_of(destination.db, crawl.id, loc))
+            cause = cause_of(listing.absence_of(destination.db, crawl.id, loc), crawl)
             yield f"{loc} is in gate.must_keep, and is missing: {cause}."
 
 
@@ -145,7 +147,7 @@ def _of_source_checks(samples: Mapping[str, list[SpotCheck]]) -> tuple[list[str]
         by_cause: dict[str, UrlGroup] = defaultdict(UrlGroup)
         for check in checks:
             if check.reason:
-                by_cause[cause_of(Absence(Reason(check.reason), check.status, None))].add(check.loc)
+                by_cause[_told(Absence(Reason(check.reason), check.status, None))].add(check.loc)
         failed = sum(group.count for group in by_cause.values())
         heading = f"In a sample of {count(len(checks), 'URL')} that only the source {source} gives, {failed} failed."
         if failed >= _FEWEST_FAILED_CHECKS and 2 * failed >= len(checks):
@@ -170,9 +172,13 @@ def _lines(by_cause: Mapping[str, UrlGroup]) -> list[str]:
     return [by_cause[cause].told(cause) for cause in sorted(by_cause, key=lambda cause: -by_cause[cause].count)]
 
 
-def cause_of(absence: Absence | None) -> str:
-    if not absence:
-        return "no longer found"
+def cause_of(absence: Absence | None, crawl: Crawl) -> str:
+    if absence:
+        return _told(absence)
+    return "not reached" if crawl.notes.incomplete else "no longer found"
+
+
+def _told(absence: Absence) -> str:
     if absence.left_out in (Reason.CLIENT_ERROR, Reason.SERVER_ERROR):
         return f"now HTTP {absence.status}"
     if absence.needed_status and absence.needed_status >= 400:  # with a 200, the fault was in the body
@@ -184,7 +190,7 @@ def _upgrade_note(destination: Destination, groups: Mapping[str, UrlGroup]) -> l
     published = runs.last_published_crawl(destination.db)
     if not published or published.notes.not_found is not None:
         return []
-    causes = [cause_of(Absence(reason, None, None)) for reason in (*PAGE_KINDS, Reason.SOFT_404)]
+    causes = [_told(Absence(reason, None, None)) for reason in (*PAGE_KINDS, Reason.SOFT_404, Reason.DUPLICATE_INDEX)]
     urls = sum(groups[cause].count for cause in causes if cause in groups)
     if not urls:
         return []

@@ -54,6 +54,7 @@ class Notes:
     not_found: list[NotFoundPage] | None = None  # None if the site was never asked, as by version 0.1.0
     known_errors: list[KnownError] = field(default_factory=list)
     restless: list[Restless] = field(default_factory=list)
+    page_params: list[str] = field(default_factory=list)  # as in Site
     moved_from: str | None = None  # where the site was at the time, if its URLs have been renamed since
     unseen_checks: list[SpotCheck] = field(default_factory=list)  # of listed URLs that nothing leads to any more
     source_checks: dict[str, list[SpotCheck]] = field(default_factory=dict)  # of URLs that only this source gives

@@ -59,8 +59,9 @@ def visit_of(db: Store, crawl_id: int, url: str) -> VisitedUrl | None:
 
 def is_shell(db: Store, crawl_id: int, url: str) -> bool:
     """Whether a page's HTML has nothing to read, whether or not it was rendered."""
-    sql = f"""SELECT 1 FROM urls u JOIN visits ON crawl_id = ? AND url_id = u.id JOIN facts f ON f.id = facts_id
-              WHERE url = ? AND (traits & {Trait.SHELL} OR json_type(detail, '$.raw.words') IS NOT NULL)"""
+    sql = f"""SELECT 1 FROM urls u JOIN visits ON crawl_id = ?1 AND url_id = u.id JOIN facts f ON f.id = facts_id
+              WHERE u.id = {id_sql("?2")}
+              AND (traits & {Trait.SHELL} OR json_type(detail, '$.raw.words') IS NOT NULL)"""
     return db.execute(sql, (crawl_id, url)).fetchone() is not None
 
 

@@ -1,36 +1,63 @@
-"""`dir/index.html` and `dir/` are often one page, which is listed once."""
+"""`/a`, `/a/`, `/a.html` and `/a/index.html` are often one page, which is listed once."""
 
-from typing import NamedTuple
+import re
+from collections.abc import Mapping, Sequence
 
 from crawler.core.records import Reason
-from crawler.core.urls import folder_of_index
-from crawler.store import index_pages, visits
+from crawler.core.urls import Patterns, folder_of_index, normal_form
+from crawler.store import runs, twins, visits
 from crawler.store.db import Store
-from crawler.store.index_pages import IndexablePage
 from crawler.store.runs import Crawl
+from crawler.store.twins import Twin
+
+_ENDING = re.compile(r"(?:/index)?/?\Z|\.(?:html?|php|aspx?)/?\Z", re.IGNORECASE)
+_SLASHES = re.compile(r"/{2,}")
 
 
-class Twins(NamedTuple):
-    kept: IndexablePage
-    dropped: IndexablePage
-
-
-def mark_twin_index_pages(db: Store, crawl: Crawl) -> None:
+def mark_twins(db: Store, crawl: Crawl, excluded: Patterns) -> None:
+    earlier = runs.previous_complete_crawl(db, crawl)
+    groups = list(twins.alike(db, crawl.id, earlier.id if earlier else None, stem_of))
+    tied_ids = {twin.url_id for group in groups if len(tied := _best(group, excluded)) > 1 for twin in tied}
+    inlinks = twins.inlinks(db, crawl.id, tied_ids) if tied_ids else {}
     kept_urls: dict[int, str] = {}
-    for named in index_pages.named_like_an_index(db, crawl.id):
-        folder_url = folder_of_index(named.url)
-        folder = index_pages.at(db, crawl.id, folder_url) if folder_url != named.url else None
-        if folder and (twins := as_twins(folder, named)):
-            kept_urls[twins.dropped.url_id] = twins.kept.url
+    for group in groups:
+        kept = choose(group, excluded, inlinks)
+        kept_urls |= {twin.url_id: kept.url for twin in group if twin is not kept and not twin.is_failing}
     visits.set_reason(db, crawl.id, Reason.DUPLICATE_INDEX, notes=kept_urls)
 
 
-def as_twins(folder: IndexablePage, named: IndexablePage) -> Twins | None:
-    """If the two are one page, the folder's URL is kept, unless a canonical chooses the other."""
-    if folder.title != named.title or folder.text_hash != named.text_hash:
-        return None
-    if named.is_linked and not folder.is_linked:
-        return None  # an orphan is not listed, so it cannot stand for a page that is
-    if named.is_own_canonical and not folder.is_own_canonical:
-        return Twins(kept=named, dropped=folder)
-    return Twins(kept=folder, dropped=named)
+def stem_of(url: str, has_text: bool) -> str:
+    """What is left of a URL without the differences that servers commonly ignore.
+
+    Short ids may differ only in case, so case is set aside only where a text shows that the pages are the same.
+    """
+    path, _, query = normal_form(url).partition("?")
+    path = _ENDING.sub("", folder_of_index(_SLASHES.sub("/", path)), count=1)
+    return "?".join([path.lower() if has_text else path, *sorted(query.split("&"))])
+
+
+def choose(group: Sequence[Twin], excluded: Patterns, inlinks: Mapping[int, int]) -> Twin:
+    """The name under which the page is listed."""
+    best = _best(group, excluded)
+    return min(best, key=lambda twin: (-inlinks.get(twin.url_id, 0), len(twin.url), not twin.url.islower(), twin.url))
+
+
+def _best(group: Sequence[Twin], excluded: Patterns) -> list[Twin]:
+    claims = [_claims(twin, excluded) for twin in group]
+    strongest = max(claims)
+    return [twin for twin, claim in zip(group, claims, strict=True) if claim == strongest]
+
+
+def _claims(twin: Twin, excluded: Patterns) -> tuple[bool, ...]:
+    """What speaks for a name, the weightiest first."""
+    can_be_listed = (twin.is_linked or twin.is_from_source) and not excluded.match(twin.url)
+    path = twin.url.partition("?")[0]
+    return (
+        can_be_listed,
+        twin.is_own_canonical,
+        twin.is_start,
+        twin.is_published,
+        twin.is_from_source,
+        not twin.was_second_name,
+        folder_of_index(path) == path,
+    )

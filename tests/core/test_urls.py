@@ -48,6 +48,11 @@ def test_a_site_contains_its_folder_in_any_spelling():
     assert Site("https://e.test/%d0%b4/").contains("https://e.test/%D0%B4/a")
 
 
+def test_keep_params_keeps_what_looks_like_a_session_id():
+    url = "https://e.test/?sid=" + "a1" * 16
+    assert Site("https://e.test/", keep_params=("sid",), drops_sessions=True).identity(url) == url
+
+
 def test_keep_params_drops_all_others():
     site = Site("https://e.test/", keep_params=("page",))
     assert site.identity("https://e.test/a?sort=1&Page=2") == "https://e.test/a?Page=2"

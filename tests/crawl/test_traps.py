@@ -30,7 +30,7 @@ def echoes_its_query(path):
 
 
 def random_sessions(path):
-    return "<p>Welcome" + "".join(f'<a href="s.php?sid={secrets.token_hex(8)}">on</a>' for _ in range(2))
+    return "<p>Welcome" + "".join(f'<a href="s.php?visit={secrets.token_hex(8)}">on</a>' for _ in range(2))
 
 
 def endless_calendar(path):
@@ -40,7 +40,7 @@ def endless_calendar(path):
 
 @pytest.mark.parametrize(
     ("start", "make"),
-    [("/list?p=", echoes_its_query), ("/s.php?sid=", random_sessions), ("/cal?year=", endless_calendar)],
+    [("/list?p=", echoes_its_query), ("/s.php?visit=", random_sessions), ("/cal?year=", endless_calendar)],
 )
 def test_a_trap_ends_the_run_holds_it_and_is_named(site, job, start, make):
     generated(site, start, make)

@@ -3,7 +3,8 @@ import re
 from crawler.audit.facts import Link, Page, Snapshot
 from crawler.audit.rule import CLICKS, INDEXABLE, NOTICE, WARNING, Found, link_rule, site_rule, url_rule
 from crawler.audit.similar import sharing
-from crawler.core.urls import target_of
+from crawler.core.records import Reason
+from crawler.core.urls import folder_of_index, target_of
 from crawler.store.audited import Likeness
 
 _TRACKING = re.compile(r"utm_\w+|(gcl|fbcl|msclk|dcl|ycl)id|mc_[ce]id|_ga|_gl", re.IGNORECASE)
@@ -75,8 +76,16 @@ def url_tracking_parameter(link: Link, _: float) -> str | None:
 def url_variants(site: Snapshot, _: float) -> Found:
     """One page under several spellings.
 
-    Why: Links and rankings are split between URLs that differ only in letter case or a trailing slash.
+    Why: Links and rankings are split between URLs that differ only in letter case, a trailing slash or an ending.
     Fix: Redirect the variants to one form.
     """
-    for url_id, others in sharing(site, Likeness.SPELLING):
+    also_at = dict(sharing(site, Likeness.SPELLING))
+    for row in site.query("SELECT id FROM audited_urls WHERE reason = ? ORDER BY url", Reason.DUPLICATE_INDEX):
+        second = site.page(row["id"])
+        first = site.page(second.note) if second and second.note else None
+        # Every static host serves a folder's index page under both names.
+        if first and second and folder_of_index(first.url) != folder_of_index(second.url):
+            also_at.setdefault(first.id, second.url)
+            also_at.setdefault(second.id, first.url)
+    for url_id, others in also_at.items():
         yield url_id, f"also at {others}"

@@ -55,6 +55,7 @@ class Resolver:
         self.site = site
         self.actions = actions
         self.page_url = page_url
+        self._own_identity = site.identity(page_url) if "?" in page_url else page_url
         local_url = site.local(page_url)
         self.base = _base_of(local_url, base_href)
         self.is_own_base = self.base == local_url
@@ -94,7 +95,7 @@ class Resolver:
         target = self.target(href) if href and href.strip() else None
         if not target or target.is_malformed:
             return None
-        return self.page_url if same_url(target.url, self.page_url) else target.url
+        return self.page_url if same_url(target.url, self._own_identity) else target.url
 
     def link(self, href: str | None, kind: str, anchor: str = "", extra: str = "") -> list[Link]:
         target = self.target(href) if href and href.strip() else None
