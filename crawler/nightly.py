@@ -18,6 +18,7 @@ from crawler.config import Settings
 from crawler.core.progress import OnProgress, Progress, Stage
 from crawler.core.records import CrawlKind, RunKind
 from crawler.core.summary import Summary
+from crawler.crawl.plan import check_list
 from crawler.errors import NightmapError, UsageError
 from crawler.jobs.approve import run_to_publish
 from crawler.jobs.examine import examine
@@ -30,6 +31,7 @@ from crawler.jobs.supervise import Supervisor, recording_refusal
 from crawler.listing.decide import accept_errors, decide
 from crawler.notify import Occasion, watched
 from crawler.publish.aftercare import follow_up
+from crawler.publish.aftercare.indexnow import check_key_location
 from crawler.publish.destination import Destination
 from crawler.publish.job import Approval, publish_crawl
 from crawler.publish.rollback import release_to_restore, restore
@@ -105,6 +107,7 @@ def _checked_night(
         if not settings.crawl.enabled and not options.sources:
             raise UsageError("crawl.enabled is false, and there is no source.", "Add a [[source]], or turn it on.")
         check_report_settings(settings)
+        check_key_location(settings, settings.as_site())
         night = _Night(options, baseline, open_web_root(settings), approval)
         if not approval.dry_run:
             rename_after_move(settings)
@@ -125,6 +128,8 @@ def audit(
 
     def job() -> Summary:
         check_report_settings(settings)
+        if urls:
+            check_list(settings.as_site(), urls)
         kind, sources = (CrawlKind.LIST, []) if urls else (CrawlKind.AUDIT, configured(settings))
         options = GatherOptions(kind, sources, urls, fresh, on_progress, log.debug)
         return Supervisor(settings, RunKind.AUDIT).run(partial(_audit, options, baseline))
@@ -151,6 +156,7 @@ def _audit(options: GatherOptions, baseline: Baseline | None, journal: Journal) 
 def publish(settings: Settings, *, run: int | None = None, force: bool = False, keep_dates: bool = False) -> Summary:
     """Gate and publish a run that was crawled earlier: by default, the last."""
     check_sqlite()
+    check_key_location(settings, settings.as_site())
     work = partial(_publish, open_web_root(settings), Approval(force=force, keep_dates=keep_dates))
     choose = partial(run_to_publish, settings=settings, number=run, force=force)
     return watched(settings, Occasion.PUBLISH, lambda: Supervisor(settings, RunKind.PUBLISH).run_on(choose, work))

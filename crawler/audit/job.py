@@ -14,7 +14,7 @@ from crawler.audit.evaluate import evaluate
 from crawler.audit.facts import Snapshot
 from crawler.audit.fate import Fate, judge_fate
 from crawler.audit.fate_evidence import FateWitness
-from crawler.audit.rule import SEVERITIES, Rule, Severity
+from crawler.audit.rule import EMBEDDED, SEVERITIES, Rule, Severity
 from crawler.audit.rules import RULES, active_rules
 from crawler.config import Settings
 from crawler.config.load import read_text
@@ -173,6 +173,9 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
         elif site.previous:
             _recall_crawl(db, site.previous, rules, settings)
         crashed = evaluate(site, list(rules.values()))
+        if site.previous and not baseline:
+            about_files = [rule.id for rule in rules.values() if rule.via and rule.via <= EMBEDDED]
+            found.add_unnoticed_to_before(db, site.previous.id, about_files, site.previous.started_at)
         found.finish(db)
     return Audit(db, crawl, site, rules, site.previous, baseline, found.counts(db), crashed, FateWitness(site))
 

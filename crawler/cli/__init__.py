@@ -17,7 +17,8 @@ def main() -> None:
     unwind_on_signals()
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+            # What goes to a file or a pipe may be read again as a list, so it is UTF-8 in any locale.
+            reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
     from crawler.cli import inspect, jobs, serve, setup, sitemaps, status  # noqa: F401  (each registers its commands)
     from crawler.cli.app import app

@@ -10,7 +10,7 @@ import typer
 
 from crawler.cli.app import ALL_FLAGS, Flags, command
 from crawler.cli.output import tell
-from crawler.core.urls import origin_of, resolve
+from crawler.core.urls import origin_of
 from crawler.errors import UsageError
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def audit(
     flags: Flags,
     url: SiteUrl = None,
     urls: Annotated[
-        Path | None, typer.Option("--urls", metavar="FILE", help="Audit just these URLs: one a line, or a sitemap.")
+        Path | None, typer.Option("--urls", metavar="FILE", help="Audit just these URLs: a list, a table or a sitemap.")
     ] = None,
     fresh: Fresh = False,
     fail_on: FailOn = None,
@@ -147,26 +147,15 @@ def audit(
 
 
 def _read_list(path: Path, settings: "Settings") -> list[str]:
-    from crawler.reader import NoSitemapError, Problem, Reader
+    from crawler.reader.url_list import read_url_list
     from crawler.store.db import check_sqlite
 
     check_sqlite()  # the list may be an index, whose sitemaps are fetched
-
-    def on_problem(problem: Problem) -> None:
-        if not problem.is_one_entry:  # an audit of half the list could pass where the whole would fail
-            raise UsageError(f"--urls: {problem}.")
-        tell(f"nightmap: skipped {problem}")
-
-    try:
-        with Reader(path, settings, on_problem=on_problem) as reader:
-            reader.base = settings.site.url
-            urls = [url for entry in reader.entries() if (url := resolve(entry.loc, ""))]
-    except NoSitemapError:
-        urls = []
-    if len(urls) > 1 and all("," in url for url in urls) and path.suffix.lower() == ".csv":
-        raise UsageError(f"--urls: {path} has more than one column.", "Save only the column of URLs.")
+    urls = read_url_list(path, settings, lambda note: tell(f"nightmap: {note}"))
     if not urls:
-        raise UsageError(f"--urls: {path} holds no URL.", "Write one full URL, with https://, on each line.")
+        raise UsageError(
+            f"--urls: {path} holds no URL.", "Write one full URL, with https://, on each line or in one column."
+        )
     return urls
 
 

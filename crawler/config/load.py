@@ -21,6 +21,7 @@ from crawler.core.urls import typed_url, without_credentials
 from crawler.errors import UsageError
 
 DEFAULT_FILE = Path("nightmap.toml")
+_BEFORE_A_VALUE = re.compile(r"^[ \t\xa0]*+(?:[\w.-]++[ \t\xa0]*+=[ \t\xa0]*+)?", re.MULTILINE)
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
 _PATH_KEYS = (
@@ -117,8 +118,13 @@ def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
 
 
 def _read(path: Path) -> Tree:
+    text = "\n".join(re.split(r"\r\n?", read_text(path)))
+    # What is pasted from a web page has no-break spaces, which TOML does not take for spaces.
+    text = _BEFORE_A_VALUE.sub(lambda match: match[0].replace("\xa0", " "), text)
+    if text.lstrip().startswith("```"):
+        raise UsageError(f"{path} starts with a Markdown fence.", "Remove the lines of backticks around the settings.")
     try:
-        return tomllib.loads("\n".join(re.split(r"\r\n?", read_text(path))))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.", 'Text needs straight quotes: key = "text".') from None
     except RecursionError:
@@ -201,7 +207,7 @@ def _describe(detail: ErrorDetails) -> str:
         "missing": "it is required",
         "list_type": 'it must be a list in square brackets, such as ["a", "b"], or a [[double-bracketed]] table',
         "model_type": "it must be a table of settings",
-        "string_pattern_mismatch": "it may hold only letters, digits, - and _",
+        "string_pattern_mismatch": "it may hold only the letters A to Z, digits, - and _",
     }.get(detail["type"], detail["msg"].removeprefix("Value error, ").replace("Input should", "it must"))
     return f"{key}: {message}." if key else f"{message}."
 

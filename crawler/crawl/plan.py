@@ -17,7 +17,7 @@ from crawler.crawl.extract.records import Recipe
 from crawler.crawl.fetch import fetch_robots, robots_text
 from crawler.crawl.sampling import Sampler
 from crawler.crawl.scope import Scope
-from crawler.errors import NightmapError
+from crawler.errors import NightmapError, UsageError
 from crawler.http import BlockingClient
 from crawler.http.pace import Pace
 from crawler.store import runs
@@ -135,6 +135,16 @@ def _starts(settings: Settings, request: CrawlRequest, site: Site) -> list[str]:
         url = configured.identity(resolve(configured.url, text) or configured.url)
         starts.append(site.origin + target_of(url))  # the site may have moved to another origin
     return starts
+
+
+def check_list(site: Site, urls: Sequence[str]) -> None:
+    """Refuse a list that is all of another origin, before that origin gets a request."""
+    if not any(site.on_origin(site.identity(url)) for url in urls):
+        origin = origin_of(urls[0])
+        raise UsageError(
+            f"The URLs in the list are on {origin}, but the site is {site.origin}.",
+            f"If the site is a copy of that one, add --public-url {origin}/ to request them from the copy.",
+        )
 
 
 def _scope_warnings(settings: Settings, request: CrawlRequest, site: Site, robots: Robots) -> list[str]:

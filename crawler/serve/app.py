@@ -1,16 +1,18 @@
 """The HTTP side. No URL is ever made from a request's Host header."""
 
+import asyncio
 import gzip
 import hmac
+import io
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from crawler.config import Settings
@@ -19,11 +21,13 @@ from crawler.core.urls import resolve
 from crawler.errors import NightmapError, UsageError
 from crawler.jobs.warm import Warming, warm
 from crawler.serve.health import Condition, SourceHealth
-from crawler.serve.pages import Document, Pages
+from crawler.serve.pages import Pages
+from crawler.serve.source_copy import Document
 from crawler.sources import Source, SourceError, configured
 
 MAX_SLEEP_SECONDS = 60
 
+_CHUNK_BYTES = 1 << 16
 _MAX_PLACE = 10**12
 _TAKES_GZIP = re.compile(r"gzip(?!\s*;\s*q=0(\.0*)?\s*(,|$))")  # named, and not with a weight of 0
 _NO_STORE = {"Cache-Control": "no-store"}
@@ -65,8 +69,24 @@ def _answer(request: Request, document: Document, is_gzip_file: bool) -> Respons
         return Response(status_code=304, headers=headers)
     if is_packed and not is_gzip_file:
         headers["Content-Encoding"] = "gzip"
-    body = document.packed if is_packed else gzip.decompress(document.packed)
-    return Response(body, headers=headers, media_type="application/gzip" if is_gzip_file else "application/xml")
+    if is_packed:
+        headers["Content-Length"] = str(len(document.packed))
+        content: io.BufferedIOBase = io.BytesIO(document.packed)
+    else:
+        headers["Content-Length"] = str(document.size_bytes)
+        content = gzip.GzipFile(fileobj=io.BytesIO(document.packed))
+    media_type = "application/gzip" if is_gzip_file else "application/xml"
+    if request.method == "HEAD":
+        return Response(headers=headers, media_type=media_type)
+    return StreamingResponse(_chunks(content), headers=headers, media_type=media_type)
+
+
+async def _chunks(content: io.BufferedIOBase) -> AsyncIterator[bytes]:
+    """A piece at a time, so that a slow client holds no copy of the page."""
+    with content:
+        while chunk := content.read(_CHUNK_BYTES):
+            yield chunk
+            await asyncio.sleep(0)  # a fast one must not keep the others waiting
 
 
 def _health_answer(sources: list[SourceHealth]) -> Response:

@@ -25,15 +25,15 @@ class Emptiness:
 
     def __init__(self, keep_seconds: float) -> None:
         self._keep_seconds = keep_seconds
-        self.has_had_urls = False
+        self._has_had_urls = False
         self.kept_until: float | None = None
 
     def note(self, has_urls: bool) -> None:
         """Raise SourceError for as long as the last good copies should stand in."""
         if has_urls:
-            self.has_had_urls = True
+            self._has_had_urls = True
             self.kept_until = None
-        elif self.has_had_urls:
+        elif self._has_had_urls:
             self.kept_until = self.kept_until or time.time() + self._keep_seconds
             if self.condition is Condition.EMPTIED:
                 raise SourceError("it gives no URL any more, so the last good copy is served")

@@ -1,7 +1,7 @@
 """What every source offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
@@ -50,9 +50,5 @@ class Source(ABC):
     def slices(self) -> Iterator[Slice]:
         """Every row, in the source's order."""
 
-    def pages(self, size: int) -> Sequence[Hashable] | None:
-        """A handle on each run of about `size` rows, or None if the source can only be read whole."""
-        return None
-
-    def page(self, handle: Any) -> Iterator[Slice]:
-        raise NotImplementedError
+    def keep_readable(self) -> None:  # noqa: B027  (most need do nothing)
+        """Whoever calls this will read it more than once."""

@@ -18,6 +18,7 @@ from crawler.errors import UsageError, import_extra
 from crawler.sources.base import SourceError
 
 CONNECT_SECONDS = 15
+_GRACE_SECONDS = 2  # for the server to stop a statement itself, before we hang up
 
 
 class _Driver(NamedTuple):
@@ -58,7 +59,7 @@ class Database:
         if url.get_driver_name() in ("psycopg", "psycopg2"):
             wanted = {"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 30, "keepalives_interval": 10}
         elif url.get_driver_name() in ("pymysql", "mysqldb"):
-            wanted = {"connect_timeout": CONNECT_SECONDS, "read_timeout": max(1, round(self._timeout_seconds))}
+            wanted = {"connect_timeout": CONNECT_SECONDS, "read_timeout": round(self._timeout_seconds) + _GRACE_SECONDS}
         return {"connect_args": {name: value for name, value in wanted.items() if name not in url.query}}
 
     @contextmanager
@@ -67,7 +68,7 @@ class Database:
         connection = self._connect()
         try:
             with connection:
-                for statement in self._opening_statements(connection.dialect.name):
+                for statement in self._opening_statements(connection.dialect):
                     connection.exec_driver_sql(statement)
                 raw = connection.connection.dbapi_connection
                 if isinstance(raw, sqlite3.Connection):
@@ -89,16 +90,24 @@ class Database:
                 problem += f" ({self._engine.url.database})"
             raise SourceError(problem) from None
 
-    def _opening_statements(self, dialect: str) -> list[str]:
-        if dialect == "postgresql":
+    def _opening_statements(self, dialect: sa.Dialect) -> list[str]:
+        milliseconds = max(1, round(self._timeout_seconds * 1000))
+        if dialect.name == "postgresql":
             return [
                 "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
                 "SET LOCAL DateStyle = ISO",
-                f"SET LOCAL statement_timeout = {max(1, round(self._timeout_seconds * 1000))}",
+                f"SET LOCAL statement_timeout = {milliseconds}",
             ]
-        if dialect in ("mysql", "mariadb"):
-            # In UTC, a TIMESTAMP column's zoneless values are what they are taken to be.
-            return ["SET SESSION TRANSACTION READ ONLY", "SET time_zone = '+00:00'"]
+        if dialect.name in ("mysql", "mariadb"):
+            is_mariadb = getattr(dialect, "is_mariadb", False)
+            limit = (
+                f"max_statement_time = {milliseconds / 1000}" if is_mariadb else f"max_execution_time = {milliseconds}"
+            )
+            return [
+                "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+                "SET time_zone = '+00:00'",  # a TIMESTAMP column's zoneless values are then what they are taken to be
+                f"SET SESSION {limit}",
+            ]
         return []
 
     def _limit_sqlite(self, connection: sa.Connection, raw: sqlite3.Connection) -> None:

@@ -1,11 +1,11 @@
-"""From a source's rows to what a sitemap says. A bad row is skipped with a warning, and the rest go on."""
+"""From a source's rows to what a sitemap says. A bad field is dropped with a warning, and a row only for a bad loc."""
 
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 from crawler.config.sources import COLUMNS, EXTENSION_COLUMNS, IMAGE_FIELDS, NEWS_FIELDS, VIDEO_FIELDS, SourceSettings
 from crawler.core.dates import DAY_SECONDS, epoch, w3c
@@ -19,6 +19,10 @@ from crawler.sitemap.write import rest_xml
 from crawler.sources import values
 from crawler.sources.base import Slice, SourceError, Url
 
+T = TypeVar("T")
+
+_BAD_VALUE = (ValueError, TypeError, AttributeError, OverflowError)
+_VIDEO_ESSENTIALS = ("thumbnail_loc", "title", "description", "content_loc", "player_loc")
 _URL_COLUMNS = ("loc", "image_loc", "image_license", "video_thumbnail_loc", "video_content_loc", "video_player_loc")
 
 
@@ -30,6 +34,8 @@ class Converter:
         self._now = time.time()
         self._yesterday = w3c(self._now - DAY_SECONDS)[:10]
         self._reader = lru_cache(maxsize=64)(self._make_reader)
+        self._dropped: list[str] = []  # the fields of the row in hand that will not do, and why
+        self._escaped_columns: set[str] = set()
         self.has_news = False
 
     def items(self, piece: Slice) -> list[SourceItem]:
@@ -41,9 +47,27 @@ class Converter:
             try:
                 if item := read(row):
                     items.append(item)
-            except (ValueError, TypeError, AttributeError, OverflowError) as error:
+            except _BAD_VALUE as error:
                 self._warn(f"Source {self._settings.name}, {self._name(piece, place)}: skipped, since {error}.")
+            while self._dropped:
+                self._warn(f"Source {self._settings.name}, {self._name(piece, place)}: {self._dropped.pop(0)}.")
         return items
+
+    def _field(self, name: str, read: Callable[..., T], *given: Any) -> T | None:
+        """None for a value that will not do. Its URL is listed without it."""
+        try:
+            return read(*given)
+        except _BAD_VALUE as error:
+            self._dropped.append(f"its {name} was left out, since {error}")
+            return None
+
+    def _note_escaped(self, column: str) -> None:
+        if column not in self._escaped_columns:
+            self._escaped_columns.add(column)
+            self._warn(
+                f"Source {self._settings.name}: {column} has values that are percent-encoded already, and they were "
+                f"encoded again. If they are ready for a URL, write {{{column}:raw}} in the template."
+            )
 
     def _name(self, piece: Slice, place: int) -> str:
         """A row by its key, or else by its number."""
@@ -60,7 +84,8 @@ class Converter:
         templates = {name: f"{{{name}}}" for name in COLUMNS if name in columns} | self._settings.templates
         try:
             getters = {
-                name: values.template_getter(text, columns, name in _URL_COLUMNS) for name, text in templates.items()
+                name: values.template_getter(text, columns, name in _URL_COLUMNS, self._note_escaped)
+                for name, text in templates.items()
             }
         except KeyError as error:
             raise SourceError(
@@ -78,7 +103,7 @@ class Converter:
         """A function for rows with these columns. It does no work for a field that they lack."""
         getters = self._getters(names)
         get_loc = getters["loc"]
-        get_lastmod = getters.get("lastmod")
+        has_lastmod = "lastmod" in getters
         get_changefreq = getters.get("changefreq")
         get_priority = getters.get("priority")
         extensions = {name: getters[name] for name in EXTENSION_COLUMNS if name in getters}
@@ -86,19 +111,26 @@ class Converter:
             self.has_news = True
         settings = self._settings
 
+        def read_lastmod(row: Sequence[Any]) -> str | None:
+            return self._page_date(getters["lastmod"](row))
+
         def read(row: Sequence[Any]) -> SourceItem | None:
             url = self._page_url(get_loc(row))
-            lastmod = self._page_date(get_lastmod(row)) if get_lastmod else None
+            lastmod = self._field("lastmod", read_lastmod, row) if has_lastmod else None
             xml = ""
             news_at = None
             if extensions:
-                given = _from_columns({name: getter(row) for name, getter in extensions.items()})
+                given = self._from_columns(
+                    {name: self._field(name, getter, row) for name, getter in extensions.items()}
+                )
                 extras = self._extensions(url, given)
                 if extras is None:
                     return None
                 xml, news_at = extras
-            changefreq = values.changefreq_of(get_changefreq(row)) if get_changefreq else None
-            priority = values.priority_of(get_priority(row)) if get_priority else None
+            changefreq = (
+                self._field("changefreq", values.changefreq_of, get_changefreq(row)) if get_changefreq else None
+            )
+            priority = self._field("priority", values.priority_of, get_priority(row)) if get_priority else None
             if priority is None:
                 priority = settings.priority
             return url, lastmod, changefreq or settings.changefreq, priority, xml, news_at
@@ -122,15 +154,15 @@ class Converter:
         if given.news is not None:
             self.has_news = True
         url = self._page_url(given.loc)
-        priority = values.priority_of(given.priority)
+        priority = self._field("priority", values.priority_of, given.priority)
         if priority is None:
             priority = self._settings.priority
         extras = self._extensions(url, given)
         if extras is None:
             return None
         xml, news_at = extras
-        changefreq = values.changefreq_of(given.changefreq) or self._settings.changefreq
-        return url, self._page_date(given.lastmod), changefreq, priority, xml, news_at
+        changefreq = self._field("changefreq", values.changefreq_of, given.changefreq) or self._settings.changefreq
+        return url, self._field("lastmod", self._page_date, given.lastmod), changefreq, priority, xml, news_at
 
     def _page_url(self, value: Any) -> str:
         site = self._site
@@ -167,48 +199,92 @@ class Converter:
         entry = Entry(url, mobile=given.mobile)
         news_at = None
         if given.news:
-            entry.news = _checked_news(given.news)
+            entry.news = self._field("news", _checked_news, given.news)
+        if entry.news:
             news_at = epoch(entry.news.publication_date) or 0
             if news_at < self._now - NEWS_SECONDS:
                 return None
             if news_at > self._now + DAY_SECONDS:
                 raise ValueError(f"its news is dated {entry.news.publication_date}, in the future")
         images = [given.images] if isinstance(given.images, str | Image) else given.images
-        entry.images = tuple(self._image(image) for image in images or () if image)
-        entry.videos = tuple(self._video(video, url) for video in given.videos)
-        for alternate in given.alternates:
-            if not is_valid_hreflang(alternate.hreflang):
-                raise ValueError(f'"{alternate.hreflang[:20]}" is not an hreflang code')
-            entry.alternates += (Alternate(alternate.hreflang, self._any_url(alternate.href, "alternate")),)
+        entry.images = self._each("image", self._image, images or ())
+        entry.videos = self._each("video", partial(self._video, page_url=url), given.videos or ())
+        entry.alternates = self._each("alternate", self._alternate, given.alternates or ())
         xml = rest_xml(entry)
         if len(xml) > 4_000_000:
             raise ValueError("its entry is over 4 MB")
         return xml, news_at
 
+    def _each(self, name: str, read: Callable[[Any], T], given: Sequence[Any]) -> tuple[T, ...]:
+        fields_read = [self._field(name, read, value) for value in given if value]
+        return tuple(value for value in fields_read if value)
+
+    def _alternate(self, alternate: Alternate) -> Alternate:
+        if not is_valid_hreflang(alternate.hreflang):
+            raise ValueError(f'"{alternate.hreflang[:20]}" is not an hreflang code')
+        return Alternate(alternate.hreflang, self._any_url(alternate.href, "alternate"))
+
     def _image(self, image: Image | str) -> Image:
         if isinstance(image, str):
             image = Image(image)
-        license_url = image.license and self._any_url(image.license, "image_license")
-        return replace(image, loc=self._any_url(image.loc, "image_loc"), license=license_url or None)
+        loc = self._any_url(image.loc, "image_loc")
+        license_url = image.license and self._field("image_license", self._any_url, image.license, "image_license")
+        return replace(image, loc=loc, license=license_url or None)
 
-    def _video(self, video: Video, page_url: str) -> Video:
-        given = {name: getattr(video, name) for name in ("thumbnail_loc", "content_loc", "player_loc")}
-        urls: dict[str, Any] = {name: self._any_url(url, f"video_{name}") for name, url in given.items() if url}
-        video = replace(
-            video,
-            **urls,
-            title=video.title[: fields.MAX_VIDEO_TITLE],
-            description=video.description[: fields.MAX_VIDEO_DESCRIPTION],
-            tags=(video.tags,) if isinstance(video.tags, str) else tuple(video.tags[: fields.MAX_VIDEO_TAGS]),
-            duration=None if video.duration is None else round(video.duration),
-            view_count=None if video.view_count is None else round(video.view_count),
-            rating=None if video.rating is None else round(float(video.rating), 2),
-            expiration_date=values.date_of(video.expiration_date),
-            publication_date=values.date_of(video.publication_date),
-        )
-        if fault := next(fields.video_faults(video, page_url), None):
-            raise ValueError(fault)
+    def _video(self, given: Video, page_url: str) -> Video:
+        """It must have its essentials. Each further field is added only if the video is still sound with it."""
+        written = {name: getattr(given, name) for name in ("thumbnail_loc", "content_loc", "player_loc")}
+        urls: dict[str, Any] = {name: self._any_url(url, f"video_{name}") for name, url in written.items() if url}
+        title = given.title[: fields.MAX_VIDEO_TITLE]
+        video = Video(title=title, description=given.description[: fields.MAX_VIDEO_DESCRIPTION], **urls)
+        _check_video(video, page_url)
+        for name in VIDEO_FIELDS:
+            value = getattr(given, name)
+            if name not in _VIDEO_ESSENTIALS and value not in (None, ()):
+                video = self._field(f"video_{name}", _video_with, video, name, value, page_url) or video
         return video
+
+    def _from_columns(self, row: dict[str, Any]) -> Url:
+        text = {name: self._field(name, values.text_of, value) or "" for name, value in row.items()}
+        url = Url("", mobile=bool(values.flag_of(text.get("mobile"))))
+        about: dict[str, Any] = {name: text.get(f"image_{name}") or None for name in IMAGE_FIELDS[1:]}
+        url.images = [
+            Image(loc, **about) for loc in self._field("image_loc", values.list_of, row.get("image_loc")) or ()
+        ]
+        # Fixed values and titles stand in every row, so a row has a video only if it says where one is.
+        if text.get("video_content_loc") or text.get("video_player_loc"):
+            url.videos = [self._video_from_columns(row, text)]
+        if text.get("news_title") or row.get("news_publication_date"):
+            news: dict[str, Any] = {name: text.get(f"news_{name}", "") for name in NEWS_FIELDS}
+            news["publication_date"] = row.get("news_publication_date")
+            url.news = News(**news)
+        return url
+
+    def _video_from_columns(self, row: dict[str, Any], text: dict[str, str]) -> Video:
+        given = {name: f"video_{name}" for name in VIDEO_FIELDS if text.get(f"video_{name}")}
+        read: dict[str, Any] = {
+            name: self._field(column, _video_value, name, row[column]) for name, column in given.items()
+        }
+        return Video(**{name: value for name, value in read.items() if value is not None})
+
+
+def _video_with(video: Video, name: str, value: Any, page_url: str) -> Video:
+    if name == "tags":
+        value = (value,) if isinstance(value, str) else tuple(value[: fields.MAX_VIDEO_TAGS])
+    elif name in ("duration", "view_count"):
+        value = round(value)
+    elif name == "rating":
+        value = round(float(value), 2)
+    elif name.endswith("_date"):
+        value = values.date_of(value)
+    video = replace(video, **{name: value})
+    _check_video(video, page_url)
+    return video
+
+
+def _check_video(video: Video, page_url: str) -> None:
+    if fault := next(fields.video_faults(video, page_url), None):
+        raise ValueError(fault)
 
 
 def _checked_news(news: News) -> News:
@@ -220,25 +296,6 @@ def _checked_news(news: News) -> News:
     if fault := next(fields.news_faults(news), None):
         raise ValueError(fault)
     return news
-
-
-def _from_columns(row: dict[str, Any]) -> Url:
-    url = Url("", mobile=bool(values.flag_of(row.get("mobile"))))
-    about: dict[str, Any] = {name: values.text_of(row.get(f"image_{name}")) or None for name in IMAGE_FIELDS[1:]}
-    url.images = [Image(loc, **about) for loc in values.list_of(row.get("image_loc"))]
-    # Fixed values and titles stand in every row, so a row has a video only if it says where one is.
-    if any(values.text_of(row.get(f"video_{name}_loc")) for name in ("content", "player")):
-        url.videos = [_video_from_columns(row)]
-    if values.text_of(row.get("news_title")) or row.get("news_publication_date"):
-        news = {name: values.text_of(row.get(f"news_{name}")) for name in NEWS_FIELDS}
-        news["publication_date"] = values.date_of(row.get("news_publication_date")) or ""
-        url.news = News(**news)
-    return url
-
-
-def _video_from_columns(row: dict[str, Any]) -> Video:
-    given = {name: row.get(f"video_{name}") for name in VIDEO_FIELDS}
-    return Video(**{name: _video_value(name, value) for name, value in given.items() if values.text_of(value)})
 
 
 def _video_value(name: str, value: Any) -> Any:

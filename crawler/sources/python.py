@@ -1,9 +1,9 @@
 """Sources that an application supplies."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, Generic, TypedDict, TypeVar, Unpack
+from typing import Generic, TypedDict, TypeVar, Unpack
 
 from pydantic import ValidationError
 
@@ -65,8 +65,8 @@ class IterableSource(Source):
                 yield Slice(rows, offset=offset)
                 offset += len(rows)
 
-    def pages(self, size: int) -> None:
-        """It has none. Whoever asks will read it again, so an iterator is now read into a list."""
+    def keep_readable(self) -> None:
+        """An iterator is now read into a list."""
         if isinstance(self._entries, Iterator):
             once = self._entries
             self._entries = _spent
@@ -92,16 +92,8 @@ class PagedSource(Source, Generic[R]):
 
     def slices(self) -> Iterator[Slice]:
         with _failing_as_source():
-            total = self._count()
-        yield from self.page((0, total))
-
-    def pages(self, size: int) -> Sequence[tuple[int, int]]:
-        with _failing_as_source():
-            total = self._count()
-        return [(start, min(start + size, total)) for start in range(0, total, size)]
-
-    def page(self, handle: Any) -> Iterator[Slice]:
-        offset, end = handle
+            end = self._count()
+        offset = 0
         while offset < end:
             limit = min(self.settings.slice_width, end - offset)
             with _failing_as_source():

@@ -1,9 +1,8 @@
 """A query's rows, in slices: paged by its key and never by OFFSET, or else from one streaming cursor."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -12,20 +11,6 @@ from crawler.sources.base import Slice, Source, SourceError
 from crawler.sources.connect import Database
 
 _CLOSING_SEMICOLON = re.compile(r";(\s|;|--[^\n']*)*\Z")  # with any comments after it
-
-
-class _Keys(NamedTuple):
-    """A page: the rows from one key up to another. None is no bound."""
-
-    low: Any
-    high: Any
-
-
-class _Rows(NamedTuple):
-    """A page of the rows that have no key."""
-
-    start: int
-    stop: int
 
 
 class SqlSource(Source):
@@ -47,54 +32,27 @@ class SqlSource(Source):
             for piece in pieces:
                 yield piece._replace(offset=offset)
                 offset += len(piece.rows)
-            # A key may sort one way and compare another, as an ENUM does. SQLite has no such type, and no snapshot.
-            if key_name and connection.dialect.name != "sqlite":
-                total = connection.scalar(self._count)
-                if offset != total:
-                    raise SourceError(f"paging by {key_name} gave {offset:,} of {total:,} rows; choose another key")
+            if key_name:
+                self._check_paging(connection, offset)
 
-    def pages(self, size: int) -> Sequence[_Keys | _Rows] | None:
-        with self._database.connection() as connection:
-            if not self.settings.key:
-                return _row_pages(connection.scalar(self._count) or 0, size)
-            key = self._key(connection)
-            repeats = sa.select(sa.func.count(key) - sa.func.count(key.distinct())).select_from(self._table)
-            if connection.scalar(repeats):
-                return None  # no key marks where a page ends among equals
-            key_pages = self._key_pages(connection, key, size)
-            keyless_rows = connection.scalar(self._count.where(key.is_(None))) or 0
-            return [*key_pages, *_row_pages(keyless_rows, size)]
+    def _check_paging(self, connection: sa.Connection, rows_read: int) -> None:
+        """A key may sort one way and compare another, as an ENUM does. SQLite has no such type."""
+        dialect = connection.dialect.name
+        if dialect == "sqlite":
+            return
+        total = connection.scalar(self._count)
+        if rows_read == total:
+            return
+        # Elsewhere a table may have no snapshots, as a MyISAM one has none, so writes can explain the difference.
+        if dialect == "postgresql" or self._sorts_unlike_it_compares(connection):
+            raise SourceError(f"paging by {self.settings.key} gave {rows_read:,} of {total:,} rows; choose another key")
 
-    def page(self, handle: _Keys | _Rows) -> Iterator[Slice]:
-        with self._database.connection() as connection:
-            if isinstance(handle, _Keys):
-                key = self._key(connection)
-                low = key.is_not(None) if handle.low is None else key >= _raw(handle.low)
-                high = sa.true() if handle.high is None else key < _raw(handle.high)
-                yield from self._stream(connection, self._all.where(low, high).order_by(key))
-                return
-            statement: sa.Executable = sa.text(self._text)
-            if self.settings.key:
-                statement = self._all.where(self._key(connection).is_(None))
-            with connection.execute(statement, execution_options={"stream_results": True}) as result:
-                rows = list(islice(result, handle.start, handle.stop))
-                yield Slice(rows, list(result.keys()), handle.start)
-
-    def _key_pages(self, connection: sa.Connection, key: sa.ColumnClause[Any], size: int) -> list[_Keys]:
-        """The first and the last are open-ended, so that they take in rows that are added later."""
-        row_number = sa.func.row_number().over(order_by=key)
-        numbered = (
-            sa.select(key.label("nightmap_key"), row_number.label("nightmap_row"))
-            .select_from(self._table)
-            .where(key.is_not(None))
-            .subquery("numbered")
-        )
-        begins_a_page = (numbered.c.nightmap_row - 1) % size == 0
-        statement = sa.select(numbered.c.nightmap_key).where(begins_a_page).order_by(numbered.c.nightmap_row)
-        first_keys = list(dict.fromkeys(connection.scalars(statement)))
-        if not first_keys:
-            return []
-        return [_Keys(low, high) for low, high in pairwise([None, *first_keys[1:], None])]
+    def _sorts_unlike_it_compares(self, connection: sa.Connection) -> bool:
+        """It is one statement, and so sees one state of any table."""
+        key = self._key(connection)
+        previous = sa.func.lag(key).over(order_by=key)
+        pairs = sa.select(key.label("this"), previous.label("previous")).select_from(self._table).subquery("pairs")
+        return bool(connection.scalar(sa.select(sa.func.count()).where(pairs.c.previous > pairs.c.this)))
 
     def _key(self, connection: sa.Connection) -> sa.ColumnClause[Any]:
         """The column that is spelt as the key is or, failing that, is so in another case."""
@@ -118,6 +76,7 @@ class SqlSource(Source):
         width = self.settings.slice_width
         after: sa.ColumnElement[bool] = key.is_not(None)
         has_warned = False
+        unmatched = None
         while True:
             result = connection.execute(self._all.where(after).order_by(key).limit(width))
             columns = list(result.keys())
@@ -126,12 +85,16 @@ class SqlSource(Source):
                 yield Slice(rows, columns)
                 break
             # Only the database knows which keys are equal, and the next slice would skip the rest of the last one's.
-            last = _raw(rows[-1][columns.index(key.name)])
+            last_value = rows[-1][columns.index(key.name)]
+            last = _raw(last_value)
             ties = connection.scalar(self._count.where(key == last))
-            if not ties:
-                raise SourceError(
-                    f"its key, {key.name}, does not compare equal to itself; choose an integer or text one"
-                )
+            if not ties:  # unless the row has just been deleted, the slice will end with it again
+                if repr(last_value) == unmatched:  # as text, since NaN equals nothing
+                    raise SourceError(
+                        f"its key, {key.name}, does not compare equal to itself; choose an integer or text one"
+                    )
+                unmatched = repr(last_value)
+                continue
             if ties == 1:
                 yield Slice(rows, columns)
             else:
@@ -149,10 +112,6 @@ class SqlSource(Source):
                 has_nulls = True
         if has_nulls:
             yield Slice([], warning=f"its key, {key.name}, is NULL in some rows; they are listed last")
-
-
-def _row_pages(rows: int, size: int) -> list[_Rows]:
-    return [_Rows(start, start + size) for start in range(0, rows, size)]
 
 
 def _raw(value: object) -> sa.BindParameter[Any]:

@@ -16,6 +16,7 @@ from crawler.sitemap.entry import CHANGEFREQS
 Getter = Callable[[Sequence[Any]], Any]
 
 _UNRESERVED = re.compile(r"[A-Za-z0-9_~-][A-Za-z0-9_~.-]*")
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _SQL_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?!24)[0-9]{2}:[0-9]{2}:[0-9]{2}")
 _NUMBER = re.compile(r"[0-9]{9,}(\.[0-9]*)?")
 _COMPACT = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})([0-9]{4}|[0-9]{6})?")  # 20240131, 20240131235900
@@ -96,12 +97,14 @@ def list_of(value: Any) -> list[str]:
     return [text for text in map(text_of, value) if text]
 
 
-def template_getter(template: str, columns: dict[str, int], is_url: bool) -> Getter:
+def template_getter(template: str, columns: dict[str, int], is_url: bool, on_escaped: Callable[[str], None]) -> Getter:
     """Fill `/p/{slug}` from a row, or give None if a value is missing. Raises KeyError for an unknown column.
 
     In a URL each value is percent-encoded, slashes too, unless it is written `{path:raw}` or is the whole template.
+    `on_escaped` hears the name of a column whose value was percent-encoded already.
     """
     pieces = []  # fixed text, then the place of a column, if any follows, and its format
+    names = {place: name for name, place in columns.items()}
     for text, name, spec, _ in Formatter().parse(template):
         place = None if name is None else columns[name.lower()]
         pieces.append((text, place, spec))
@@ -132,6 +135,8 @@ def template_getter(template: str, columns: dict[str, int], is_url: bool) -> Get
                 if value in ("", ".", ".."):
                     return None
                 if spec != "raw":
+                    if "%" in value and _ESCAPE.search(value):
+                        on_escaped(names[place])
                     value = quote(value, safe="/" if spec else "")  # a format such as %Y/%m means its slashes
             filled += text + value
         return filled

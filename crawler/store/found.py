@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
-from crawler.core.records import from_json, to_json
+from crawler.core.records import Flag, from_json, to_json
 from crawler.store.db import Store, insert, tuples
 
 MAX_SOURCES = 10  # of the pages that link to one finding, this many are kept
@@ -156,6 +156,19 @@ def replace_before(db: Store, rules: Sequence[str], first_seen: float) -> None:
         [to_json(rules)],
     )
     db.execute("INSERT OR IGNORE INTO temp.before SELECT url_id, rule, part, detail, ? FROM temp.found", [first_seen])
+
+
+def add_unnoticed_to_before(db: Store, crawl_id: int, rules: Sequence[str], first_seen: float) -> None:
+    """If version 0.1.0 made that crawl, it overlooked many files, such as those in CSS. Their faults are not new."""
+    sql = f"""SELECT blocks IS NULL FROM visits JOIN facts ON id = facts_id
+              WHERE crawl_id = ? AND role = 'page' AND flags & {Flag.HTML} AND reason IS NULL LIMIT 1"""
+    if any(is_old for (is_old,) in tuples(db, sql, [crawl_id])):
+        db.execute(
+            """INSERT OR IGNORE INTO temp.before SELECT url_id, rule, part, detail, ? FROM temp.found f
+               WHERE rule IN (SELECT value FROM json_each(?))
+               AND NOT EXISTS (SELECT 1 FROM visits v WHERE v.crawl_id = ? AND v.url_id = f.url_id)""",
+            [first_seen, to_json(rules), crawl_id],
+        )
 
 
 def counts(db: Store) -> dict[str, RuleCount]:

@@ -93,3 +93,14 @@ def test_layers_and_relative_paths(tmp_path):
     assert settings.publish.dir == str(tmp_path / "www")
     assert settings.state_dir == tmp_path / "sites/.nightmap/a.test_81_docs"
     assert (settings.site.url, settings.crawl.auth) == ("http://a.test:81/docs/", "u:p@ss")
+
+
+def test_no_break_spaces_from_a_web_page_count_as_spaces_outside_values(tmp_path):
+    (path := tmp_path / "n.toml").write_text('[crawl]\n\xa0exclude\xa0=\xa0["/a\xa0b"]', encoding="utf-8")
+    assert load([path]).crawl.exclude == ["/a\xa0b"]
+
+
+def test_a_markdown_fence_is_named(tmp_path):
+    (path := tmp_path / "n.toml").write_text("```toml\n[crawl]\n```")
+    with pytest.raises(UsageError, match="Markdown fence"):
+        load([path])

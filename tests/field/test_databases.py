@@ -1,10 +1,11 @@
 """The same behaviour on SQLite, PostgreSQL and MariaDB."""
 
 import uuid
+from itertools import count
 
 import pytest
+import sqlalchemy as sa
 
-from crawler.sources import configured
 from tests.support import databases
 from tests.support.databases import PASSWORD, execute, fill, source
 from tests.support.job import field, parts_in
@@ -89,16 +90,6 @@ def test_a_key_that_repeats_or_is_null_loses_no_row(url, job, table):
     [repeats, nulls] = summary.warnings
     assert "not unique" in repeats
     assert "NULL" in nulls
-    [served] = configured(job.settings)
-    assert served.pages(4) is None
-    [served] = configured(
-        job.set(
-            source=[source(url, table, key="n", query=f"SELECT NULLIF(slug, '5') AS n, slug FROM {table}")]
-        ).settings
-    )
-    assert sorted(row[1] for page in served.pages(4) for piece in served.page(page) for row in piece.rows) == sorted(
-        map(str, range(40))
-    )
 
 
 def test_the_connection_is_read_only(url, job, table):
@@ -163,4 +154,61 @@ def test_what_only_one_database_can_do(url, job, table):
     )
     query = f"WITH t (id, slug, lastmod) AS (SELECT 1, {odd}) SELECT * FROM t; -- done"
     job.set(source=[source(url, table, query=query)]).run()
+    assert job.lastmods() == {"/p/a": None}
+
+
+@pytest.mark.parametrize("engine", ["InnoDB", "MyISAM", "Aria"])
+def test_writes_during_the_read_do_not_hold_the_run(url, job, table, engine):
+    if url.startswith("mariadb"):
+        execute(url, "SET GLOBAL TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        execute(url, f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, slug TEXT) ENGINE = {engine}")
+    paths = fill(url, table, 50)
+    query = f"SELECT id, slug, CASE WHEN id IN (5, 15, 25) THEN 7 END AS priority FROM {table}"
+    new_ids = count(-1, -1)
+
+    def write(warning):
+        execute(url, f"INSERT INTO {table} VALUES ({next(new_ids)}, 'new')", f"DELETE FROM {table} WHERE id = 2")
+
+    job.set(source=[source(url, table, query=query, slice_width=10)]).run(on_warning=write)
+    assert job.listed() == set(paths)
+
+
+def test_a_slices_last_row_may_be_deleted_under_it(url, job, table):
+    if url.startswith("mariadb"):
+        execute(url, f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, slug TEXT) ENGINE = MyISAM")
+    paths = fill(url, table, 30)
+
+    def delete_before_ties_are_counted(connection, cursor, statement, *_):
+        if "count(*)" in statement:
+            execute(url, f"DELETE FROM {table} WHERE id = 9")
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", delete_before_ties_are_counted)
+    try:
+        job.set(source=[source(url, table, slice_width=10)]).run()
+    finally:
+        sa.event.remove(sa.Engine, "before_cursor_execute", delete_before_ties_are_counted)
+    assert job.listed() >= set(paths) - {paths[9]}
+
+
+def test_the_server_stops_a_slow_query(url, job, table):
+    if url.startswith("sqlite"):
+        pytest.skip("it has no server")
+    if url.startswith("mariadb"):
+        slow = f"SELECT max(md5(seq)) AS slug FROM seq_1_to_9000000000 AS {table}"
+        running = "SELECT info FROM information_schema.processlist"
+    else:
+        slow = f"SELECT pg_sleep(60) AS slug, 1 AS {table}"
+        running = "SELECT query FROM pg_stat_activity WHERE state = 'active'"
+    job.set(source=[source(url, table, query=slow, key=None, timeout=0.3)]).run("held")
+    assert table not in str(execute(url, running))
+
+
+def test_a_date_with_a_zero_day_costs_only_the_date(url, job, table):
+    kind = "DATE" if url.startswith("mariadb") else "TEXT"
+    execute(
+        url,
+        f"CREATE TABLE {table} (id INTEGER, slug TEXT, lastmod {kind})",
+        f"INSERT INTO {table} VALUES (1, 'a', '2020-05-00')",
+    )
+    job.set(source=[source(url, table)]).run()
     assert job.lastmods() == {"/p/a": None}

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from crawler.errors import UsageError
 from crawler.publish.aftercare import indexnow
 from tests.support.server import Reply, page, redirect
 
@@ -91,3 +92,10 @@ def test_verify_catches_a_wrong_web_root_and_a_stale_copy(site, job):
     [problem] = job.run(None).problems
     assert "sitemap-1.xml.gz is not the file" in problem
     assert "sitemap.xml " not in problem
+
+
+@pytest.mark.parametrize("folder", ["{site}sitemaps/", "http://localhost:1/"])
+def test_a_key_whose_folder_does_not_cover_the_site_is_refused_at_the_start(site, job, engine, folder):
+    with pytest.raises(UsageError, match=r"Set publish\.dir"):
+        job.set(publish__url=folder.format(site=site.url)).run()
+    assert not site.requests

@@ -3,9 +3,10 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import httpx
+import psutil
 import pytest
 import uvicorn
 from lxml import etree
@@ -13,6 +14,7 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 
 from crawler.api import IterableSource, News, PagedSource, Url, create_app
+from crawler.jobs.validate import validate
 from tests.support.databases import execute, fill, source
 from tests.support.server import free_port, page, wait_for_port, wait_until
 from tests.support.sitemaps import urlset
@@ -25,14 +27,15 @@ def locs(response):
 
 
 @contextmanager
-def command(job):
-    port = free_port()
+def command(job, port=None):
+    port = port or free_port()
     with (
         job.start("serve", "--port", str(port)) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=30, trust_env=False) as client,
     ):
         try:
             wait_for_port(port)
+            client.process = psutil.Process(process.pid)
             yield client
         finally:
             process.terminate()
@@ -99,14 +102,16 @@ def test_a_database_that_is_down_gives_the_last_good_copy_or_503(job, shop, tmp_
         before = locs(client.get("/sitemap.xml")), locs(client.get("/sitemap-shop-1.xml.gz"))
         (tmp_path / "shop.db").rename(tmp_path / "away.db")
         assert (locs(client.get("/sitemap.xml")), locs(client.get("/sitemap-shop-1.xml.gz"))) == before
-        assert client.get("/sitemap-shop-2.xml.gz").status_code == 503
+        assert len(locs(client.get("/sitemap-shop-2.xml.gz"))) == 10
+        with mounted(create_app(job.settings)) as without_a_copy:
+            assert without_a_copy.get("/sitemap-shop-2.xml.gz").status_code == 503
         (tmp_path / "away.db").rename(tmp_path / "shop.db")
         execute(shop, "DELETE FROM a WHERE id = 0")
         assert locs(client.get("/sitemap-shop-1.xml.gz"))[0].endswith("a-1")
     assert "The source a failed" in client.output
 
 
-def test_mounted_with_an_applications_sources_a_page_is_built_once(site, job):
+def test_mounted_with_an_applications_sources_a_source_is_read_once(site, job):
     asked = []
 
     def rows(offset, limit):
@@ -124,10 +129,9 @@ def test_mounted_with_an_applications_sources_a_page_is_built_once(site, job):
     with mounted(create_app(job.set(publish__url=site.url + "maps").settings, sources)) as client:
         assert locs(client.get("/sitemap.xml"))[-1] == site.url + "maps/sitemap-news-2.xml.gz"
         assert len(locs(client.get("/sitemap-news-2.xml.gz"))) == 200
-        asked.clear()
         with ThreadPoolExecutor(6) as pool:
             answers = list(pool.map(lambda _: locs(client.get("/sitemap-n-3.xml.gz")), range(6)))
-    assert asked == [20]
+    assert asked == [0]
     assert all(answer == answers[0] for answer in answers)
 
 
@@ -164,7 +168,7 @@ def test_warm(site, new_site, job):
 def test_a_stalled_source_gives_the_last_good_copy(site, job):
     counts = [lambda: 5, lambda: site.closing.wait(60)]
     with mounted(
-        create_app(job.settings, [PagedSource("n", lambda: counts.pop(0)(), lambda *_: [], str, cache_seconds=0)])
+        create_app(job.settings, [PagedSource("n", lambda: counts.pop(0)(), lambda *_: range(5), str, cache_seconds=0)])
     ) as client:
         assert len({client.get("/sitemap.xml").content for _ in range(3)}) == 1
         assert not counts
@@ -186,7 +190,7 @@ def test_an_emptied_table_is_served_for_a_day_and_reported(job, tmp_path, clock,
         assert health(client) == (200, "ok")
         execute(url, mishap)
         assert (locs(client.get("/sitemap.xml")), locs(client.get("/sitemap-a-1.xml.gz"))) == before
-        assert client.get("/sitemap-a-2.xml.gz").status_code == 503  # there never was a copy
+        assert len(locs(client.get("/sitemap-a-2.xml.gz"))) == 5
         assert health(client) == (503, "emptied")
         clock(days=0.9)
         assert locs(client.get("/sitemap.xml")) == before[0]
@@ -215,3 +219,42 @@ def test_a_table_that_shrinks_is_believed_and_a_database_that_is_down_is_reporte
         assert health(client) == (200, "ok")
         (tmp_path / "shop.db").rename(tmp_path / "away.db")
         assert health(client) == (503, "failing")
+
+
+def test_validate_passes_though_rows_are_excluded_bad_or_given_twice(job, tmp_path):
+    url, port = f"sqlite:///{tmp_path}/shop.db", free_port()
+    paths = fill(url, "a", 40)
+    execute(url, "UPDATE a SET slug = NULL WHERE id < 5", "UPDATE a SET slug = 'a-5' WHERE id > 34")
+    sources = [
+        source(url, "a", page_size=5),
+        {"name": "again", "urls": [*paths[5:10], "/about", paths[20]], "page_size": 5},
+        {"name": "nothing_new", "urls": ["/about"]},
+    ]
+    job.set(site__url=f"http://127.0.0.1:{port}/", source=sources, sitemap__exclude=["/p/a-1"])
+    with command(job, port) as client:
+        assert validate(f"http://127.0.0.1:{port}/sitemap.xml", job.settings).faults == []
+        served = [job.path(loc) for part in locs(client.get("/sitemap.xml")) for loc in locs(client.get(part))]
+    assert sorted(served) == sorted([*paths[5:10], *paths[20:35], "/about"])
+
+
+def test_a_url_passes_to_the_next_source_that_gives_it(job):
+    first = ["/a", "/b"]
+    sources = [IterableSource("a", lambda: first, cache_seconds=0), IterableSource("b", ["/b", "/c"])]
+    with mounted(create_app(job.settings, sources)) as client:
+        assert len(locs(client.get("/sitemap-b-1.xml.gz"))) == 1
+        first.remove("/b")
+        assert len(locs(client.get("/sitemap-b-1.xml.gz"))) == 2
+
+
+def test_slow_clients_without_gzip_hold_no_copy_of_the_page(job, tmp_path):
+    url = f"sqlite:///{tmp_path}/shop.db"
+    fill(url, "a", 50_000)
+    job.set(source=[source(url, "a")], sitemap__section={"a": {"file": "a{n?}.xml"}})
+    with command(job) as client, ExitStack() as stack:
+        assert len(locs(client.get("/a.xml", headers={"Accept-Encoding": "identity"}))) == 50_000
+        readers = [stack.enter_context(socket.socket()) for _ in range(200)]
+        for reader in readers:
+            reader.connect(("127.0.0.1", client.base_url.port))
+            reader.sendall(b"GET /a.xml HTTP/1.1\r\nHost: x\r\n\r\n")
+        assert {reader.recv(12) for reader in readers} == {b"HTTP/1.1 200"}
+        assert client.process.memory_info().rss < 200_000_000

@@ -41,7 +41,7 @@ def test_templates_encode_and_bad_rows_are_skipped_by_name(url, job):
     )
     summary = job.set(crawl__enabled=False, source=[source(url, "t", changefreq="Weekly")]).run()
     entries = job.entries()
-    assert list(entries) == ["/p/a%20b%2F%C3%A9%3F%26%23%25", "/p/future"]
+    assert list(entries) == ["/p/a%20b%2F%C3%A9%3F%26%23%25", "/p/late", "/p/heavy", "/p/future"]
     assert [field(entries["/p/future"], name) for name in ("lastmod", "changefreq", "priority")] == [
         None,
         "weekly",
@@ -151,6 +151,7 @@ def test_a_url_from_both_is_listed_once_unless_the_crawl_found_it_unfit(site, jo
     }
     site.pages |= {
         "/filled": page(head=dated, body='<img src="/i.png">'),
+        "/i.png": Reply(type="image/png"),
         "/noindex": Reply(page(), headers={"X-Robots-Tag": "noindex"}),
     }
     urls = [{"loc": "/own", "lastmod": "2024-01-08"}, "/filled", "/noindex", "/down", "/unlinked", "/blocked"]
@@ -221,7 +222,7 @@ def test_the_python_api(job):
         IterableSource("mixed", mixed, section="numbers"),
     ]
     summary = publish_sources(job.settings, sources, on_warning=warnings.append)
-    assert (summary.urls, summary.files[0], asked) == (26, "sitemap-numbers-1.xml.gz", [(0, 10), (10, 10), (20, 5)])
+    assert (summary.urls, summary.files[0], asked) == (27, "sitemap-numbers-1.xml.gz", [(0, 10), (10, 10), (20, 5)])
     assert [warning.partition(":")[0] for warning in warnings] == [
         "Source numbers, row 4",
         "Source mixed, row 4",
@@ -270,3 +271,39 @@ def test_loose_values_from_an_application(job):
     ]
     assert len(summary.warnings) == 1
     assert "hunter2" not in str(summary)
+
+
+VIDEO = {"video_content_loc": "/v.mp4", "video_thumbnail_loc": "/t.jpg", "video_title": "T", "video_description": "D"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "kept"),
+    [
+        ({"image_loc": "data:image/png;base64,AA=="}, []),
+        ({"image_loc": ["javascript:x", "/ok.png"]}, ["image"]),
+        ({"image_loc": "[not json]"}, []),
+        ({"image_loc": "/ok.png", "image_license": "ftp://x/"}, ["image"]),
+        ({"lastmod": "2020-05-00"}, []),
+        ({"lastmod": "2020-02-30 10:00:00"}, []),
+        ({"changefreq": "often"}, []),
+        ({"priority": "high"}, []),
+        (VIDEO | {"video_thumbnail_loc": None}, []),
+        (VIDEO | {"video_rating": 7}, ["video"]),
+        (VIDEO | {"video_duration": "long"}, ["video"]),
+        (VIDEO | {"video_publication_date": "2020-05-00"}, ["video"]),
+        ({"news_title": "T", "news_name": "N", "news_language": "en", "news_publication_date": "2020-05-00"}, []),
+    ],
+)
+def test_a_bad_field_is_dropped_and_its_url_stays(job, fields, kept):
+    summary = publish_sources(job.settings, [IterableSource("s", [{"loc": "/a", **fields}])])
+    names = [child.tag.rpartition("}")[2] for child in job.entries()["/a"]]
+    assert names == ["loc", "priority", *kept]
+    [warning] = summary.warnings
+    assert "row 1" in warning
+
+
+def test_a_slug_that_is_encoded_already_gets_one_warning_that_names_raw(url, job):
+    execute(url, "CREATE TABLE t (id, slug)", "INSERT INTO t VALUES (1, '%d0%b4'), (2, '%d0%b5'), (3, '100%')")
+    [warning] = job.set(crawl__enabled=False, source=[source(url, "t")]).run().warnings
+    assert "{slug:raw}" in warning
+    assert not job.set(source=[source(url, "t", loc="/p/{slug:raw}")]).run(force=True).warnings

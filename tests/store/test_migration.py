@@ -177,3 +177,19 @@ def test_a_view_of_the_users_own_survives(held):
         db.execute("CREATE VIEW mine AS SELECT loc FROM sitemap")
     held.command("history")
     assert len(held.query("SELECT * FROM mine")) == len(held.listed())
+
+
+def test_reading_more_of_the_markup_moves_no_date_and_makes_no_error_new(released, site, job):
+    body = (
+        '<img src="/small.png" data-original="/real.png"><img class="avatar" src="/small.png">'
+        '<noscript><img src="/count.php"></noscript><p style="background:url(/gone.png)">วันนี้อากาศดีมาก</p>'
+    )
+    site.pages = {"/": page(body=body), "/small.png": Reply(type="image/png"), "/real.png": Reply(type="image/png")}
+    released.command(job, "run")
+    dates = job.lastmods()
+    summary = job.run()
+    assert job.lastmods() == dates
+    assert summary.findings["error"] == 1
+    assert summary.new_findings["error"] == 0
+    site.pages["/"] = page(body=body + '<img src="/lost.png">')
+    assert job.run().new_findings["error"] == 1

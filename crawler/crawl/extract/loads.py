@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from selectolax.lexbor import LexborNode
 
 from crawler.core.records import Link, LinkKind
-from crawler.crawl.extract.css import links_in_css
+from crawler.crawl.extract.css import links_in_css, may_name_a_file
+from crawler.crawl.extract.images import Attributes
 from crawler.crawl.extract.links import Resolver
 
 # For each element, the attributes that may name its file, and the kind of that file.
@@ -19,11 +20,17 @@ _FILES = {
 }
 _BACKGROUNDS = ("background", "data-bg", "data-background-image")  # the last two are for lazy loaders
 
-LOADING_TAGS = frozenset({"style", *_FILES})
-LOADING_ATTRIBUTES = frozenset({"style", *_BACKGROUNDS})
+_LOADING_TAGS = frozenset({"style", *_FILES})
+_has_no_background = frozenset(_BACKGROUNDS).isdisjoint
 WITH_LOADING_ATTRIBUTE = ",".join(
     ['[style*="url(" i]', '[style*="image-set("]', *(f"[{name}]" for name in _BACKGROUNDS)]
 )
+
+
+def may_load_a_file(tag: str, attributes: Attributes) -> bool:
+    if tag in _LOADING_TAGS or not _has_no_background(attributes):
+        return True
+    return "style" in attributes and may_name_a_file(attributes["style"] or "")
 
 
 def loaded_files(nodes: Iterable[LexborNode], resolver: Resolver) -> list[Link]:
@@ -40,8 +47,7 @@ def loaded_files(nodes: Iterable[LexborNode], resolver: Resolver) -> list[Link]:
             names, kind = _FILES[tag]
             for name in names:
                 links += _file(attributes.get(name), kind, resolver)
-        style = attributes.get("style")
-        if style and "(" in style:
+        if style := attributes.get("style"):
             links += links_in_css(style, resolver)
         for name in _BACKGROUNDS:
             if background := attributes.get(name):

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.crawl.extract.boxes import BOX_TAGS, Box, kind_of_box
-from crawler.crawl.extract.loads import LOADING_ATTRIBUTES, LOADING_TAGS, WITH_LOADING_ATTRIBUTE
+from crawler.crawl.extract.loads import WITH_LOADING_ATTRIBUTE, may_load_a_file
 from crawler.crawl.extract.text import clean
 
 # The selector engine tries each tag in turn, so it is quicker to name the common ones that do not matter.
@@ -34,7 +34,7 @@ class Outline:
             attributes = node.attributes
             if name := attributes.get("id"):
                 self.ids.add(name)
-            if tag in LOADING_TAGS or not LOADING_ATTRIBUTES.isdisjoint(attributes):
+            if may_load_a_file(tag, attributes):
                 self.loading.append(node)
             if tag == "a":
                 if name := attributes.get("name"):

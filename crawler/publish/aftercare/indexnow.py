@@ -2,7 +2,9 @@
 
 import json
 
-from crawler.core.urls import host_of
+from crawler.config import Settings
+from crawler.core.urls import Site, host_of, target_of
+from crawler.errors import UsageError
 from crawler.http import Answer, BlockingClient, Request
 from crawler.publish.destination import Destination
 from crawler.store import outbox
@@ -18,6 +20,18 @@ _MEANINGS = {
     422: "the URLs do not belong to the host or the key",
     429: "it wants fewer requests",
 }
+
+
+def check_key_location(settings: Settings, site: Site) -> None:
+    """A key file vouches only for the URLs of its own host, in its folder and below."""
+    folder = settings.files_url(site)
+    is_same_host = host_of(folder).removeprefix("www.") == host_of(site.root).removeprefix("www.")
+    covers_site = is_same_host and target_of(site.root).startswith(target_of(folder))
+    if settings.indexnow.key and not covers_site:
+        raise UsageError(
+            f"indexnow.key: its file would be served from {folder}, and so would not cover the pages of {site.root}.",
+            f"Set publish.dir to the folder that is served at {site.root} and remove publish.url, or remove the key.",
+        )
 
 
 def submit(destination: Destination, crawl: Crawl) -> tuple[int, str | None]:
