@@ -75,6 +75,7 @@ def read(
     if flags.json:
         form = "jsonl"
     with Reader(target, settings_for(flags), recurse=not no_recurse, on_problem=on_problem) as reader:
+        reader.on_warning = on_problem
         if locations:
             _print_locations(reader, only, form)
         elif form == "csv":

@@ -134,6 +134,7 @@ class Directive:
     INDEX: Final = 8  # said outright
     FOLLOW: Final = 16
     PRESENT: Final = 32  # there was a directive, for any robot
+    EXPIRES: Final = 64  # `unavailable_after` names a time that is still to come
 
 
 class Flag:

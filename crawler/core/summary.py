@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple, Self
 
+from crawler.core.text import count
+
 Outcome = Literal["published", "unchanged", "held", "dry-run", "audited", "rolled-back", "failed", "interrupted"]
 
 
@@ -28,6 +30,7 @@ class Summary:
     site: str | None = None
     fetched: int = 0
     not_modified: int = 0
+    unchecked_links: int = 0  # to other hosts
     is_list: bool = False  # whether only a list of URLs was audited
 
     # Of the listing
@@ -78,6 +81,15 @@ class Summary:
 
     def with_problems(self, problems: list[str]) -> Self:
         return replace(self, warnings=self.warnings + problems, problems=self.problems + problems)
+
+    @property
+    def unchecked_warnings(self) -> list[str]:
+        if not self.unchecked_links:
+            return []
+        return [
+            f"{count(self.unchecked_links, 'external link')} went unchecked, for lack of time or of answers. "
+            "The next run begins with them, and crawl.external_wait gives it longer."
+        ]
 
     @property
     def is_live(self) -> bool:

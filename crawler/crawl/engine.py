@@ -16,7 +16,6 @@ from crawler.crawl.fetch import Fetcher, Result
 from crawler.crawl.health import Health
 from crawler.crawl.host_queue import HostQueue
 from crawler.crawl.intake import Intake
-from crawler.crawl.outside import MAX_WAITING as MAX_WAITING_OUTSIDE
 from crawler.crawl.outside import Outside
 from crawler.crawl.recorder import Recorder
 from crawler.crawl.workers.pool import Workers
@@ -140,7 +139,7 @@ class _Engine:
             self._intake.parsers.expect(len(self._host) + self._frontier.waiting[lane])
 
     async def _feed_outside(self) -> None:
-        if self._frontier.waiting[Lane.OUTSIDE] and len(self._outside) < MAX_WAITING_OUTSIDE:
+        while self._frontier.waiting[Lane.OUTSIDE] and self._outside.make_room(_OUTSIDE_TASKS):
             for task in await self._frontier.take(Lane.OUTSIDE, _OUTSIDE_TASKS):
                 self._in_hand[Lane.OUTSIDE] += 1
                 self._outside.add(task)

@@ -2,30 +2,27 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
-from email.utils import formatdate
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
 
 from crawler.config.model import CrawlSettings
-from crawler.core.dates import DAY_SECONDS
-from crawler.core.records import Directive, Flag, Lane, Reason, Role, Unreadable
+from crawler.core.records import Lane, Reason, Role, Unreadable
 from crawler.core.refresh import parse_refresh
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.robots import decoded as decoded_robots
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.crawl.other_origins import OtherOrigins
+from crawler.crawl.revalidation import Version, validators, version_of
+from crawler.crawl.status_checks import PAGE_HEADERS, StatusChecks
 from crawler.http import Answer, Client, Failure, Request
 from crawler.http.firewalls import CHALLENGE_STATUSES, MAX_CHALLENGE_BYTES
 from crawler.http.request import ByteLimit
-from crawler.store.tasks import Task
+from crawler.store.tasks import Previous, Task
 
-REFETCH_AFTER_SECONDS = 7 * DAY_SECONDS
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 _UNTYPED = ("", "application/octet-stream")
 _DRAIN_BYTES = 65_536  # to read an unwanted body this small is cheaper than a new connection
-PAGE_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q=0.8"}
 
 
 @dataclass(slots=True)
@@ -47,30 +44,46 @@ class Fetcher:
         self._site = site
         self._settings = settings
         self._conditional = conditional
-        self._other_origins = OtherOrigins(partial(check, client))
+        self._checks = StatusChecks(client, settings.timeout)
+        self._has_bare_304s = False  # the site's 304s do not say which version it has
+        self._other_origins = OtherOrigins(lambda url: self._checks.check(Request(url, headers=PAGE_HEADERS)))
 
     async def fetch(self, task: Task) -> Answer:
         url = self._site.local(task.url)
         if task.role == Role.EXTERNAL and not self._site.serves(task.url):
             return await self._other_origins.check(url)
         if task.lane is not Lane.BODY:
-            return await check(self._client, url)
+            return await self._checks.check(Request(url, headers={} if task.role == Role.RESOURCE else PAGE_HEADERS))
         limit = self._limit if task.role == Role.PAGE else self._settings.max_page_bytes
-        validators = self._validators(task)
-        answer = await self._get(url, limit, PAGE_HEADERS | validators)
-        if answer.status == 304 and validators and task.previous:
-            link_header = answer.headers.get("link")
-            if link_header and relevant_links(link_header) != task.previous.visit.link_header:
-                return await self._get(url, limit, PAGE_HEADERS)
-        if answer.status == 304 and _redirects_at_once(answer):
-            return await self._get(url, limit, PAGE_HEADERS)
+        answer = await self._revalidate(url, limit, task.previous) if self._conditional and task.previous else None
+        answer = answer or await self._get(url, limit)
         target = answer.location if answer.is_redirect else None
         if target and self._is_same_page(target, task):
-            return await self._get(target, limit, PAGE_HEADERS)
+            return await self._get(target, limit)
         return answer
 
-    async def _get(self, url: str, limit: ByteLimit, headers: dict[str, str]) -> Answer:
-        return await self._client.fetch(Request(url, limit, headers=headers, is_direct=True))
+    async def _get(self, url: str, limit: ByteLimit) -> Answer:
+        answer = await self._client.fetch(Request(url, limit, headers=PAGE_HEADERS, is_direct=True))
+        if answer.status == 304:  # a cache has passed on what was meant for someone else
+            return Answer(url, failure=Failure.BAD_BODY, detail="HTTP 304 to a request for the whole page")
+        return answer
+
+    async def _revalidate(self, url: str, limit: ByteLimit, previous: Previous) -> Answer | None:
+        """Any answer but a 304 that cannot be believed. None if the page must be asked for in full."""
+        conditions = validators(previous, time.time())
+        if not conditions:
+            return None
+        if previous.visit.etag or not self._has_bare_304s:
+            answer = await self._client.fetch(Request(url, limit, headers=PAGE_HEADERS | conditions, is_direct=True))
+            if answer.status != 304:
+                return answer
+            if version_of(answer, previous.visit) is not Version.UNSTATED:
+                return answer if _confirms(answer, previous) else None
+            self._has_bare_304s = True
+        head = await self._client.fetch(Request(url, method="HEAD", headers=PAGE_HEADERS, is_direct=True))
+        if head.status in (429, 503):
+            return head
+        return replace(head, status=304) if head.ok and _confirms(head, previous) else None
 
     def _is_same_page(self, target: str, task: Task) -> bool:
         """A redirect that only adds a session id leads to the same page.
@@ -109,25 +122,13 @@ class Fetcher:
         is_small = 0 < (head.declared_size or 0) < _DRAIN_BYTES
         return _DRAIN_BYTES if is_small else 0
 
-    def _validators(self, task: Task) -> dict[str, str]:
-        if not (self._conditional and task.previous and task.previous.is_read_alike):
-            return {}
-        visit = task.previous.visit
-        if visit.flags & Flag.RENDERED:  # an unchanged shell says nothing of its content
-            return {}
-        # A 304 need not repeat X-Robots-Tag, so only a full answer shows that it has gone.
-        if visit.robots & Directive.PRESENT:
-            return {}
-        seconds_since_full = time.time() - (visit.full_at or 0)
-        if not 0 <= seconds_since_full < REFETCH_AFTER_SECONDS:
-            return {}
-        pairs = (("If-None-Match", visit.etag), ("If-Modified-Since", _http_date(visit.header_date)))
-        return {name: value for name, value in pairs if value and value.isascii() and value.isprintable()}
 
-
-@lru_cache(maxsize=1_024)
-def _http_date(seconds: float | None) -> str | None:
-    return formatdate(seconds, usegmt=True) if seconds else None
+def _confirms(answer: Answer, previous: Previous) -> bool:
+    """Whether an answer without a body shows that the stored facts hold. Some of them come from headers."""
+    link_header = answer.headers.get("link")
+    if link_header and relevant_links(link_header) != previous.visit.link_header:
+        return False
+    return not _redirects_at_once(answer) and version_of(answer, previous.visit) is Version.SAME
 
 
 def relevant_links(header: str | None) -> str | None:
@@ -158,14 +159,6 @@ def _form(answer: Answer) -> BodyForm | None:
         return BodyForm.PDF
     starts_with_tag = answer.body[:512].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
     return BodyForm.HTML if starts_with_tag and not media_type else None
-
-
-async def check(client: Client, url: str, timeout_seconds: float | None = None) -> Answer:
-    """A URL's status without its body. Many servers get HEAD wrong, so only GET may call a URL broken."""
-    answer = await client.fetch(Request(url, method="HEAD", timeout_seconds=timeout_seconds))
-    if (answer.status >= 400 and answer.status != 429) or answer.failure is Failure.CONNECTION:
-        answer = await client.fetch(Request(url, timeout_seconds=timeout_seconds))
-    return answer
 
 
 async def fetch_robots(client: Client, site_url: str, settings: CrawlSettings) -> Answer:

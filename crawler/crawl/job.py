@@ -19,9 +19,9 @@ from crawler.crawl.browser.queue import Renders
 from crawler.crawl.browser.task import start_browser
 from crawler.crawl.engine import EngineResult, EngineSetup, Stop, run_engine
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
-from crawler.crawl.fetch import PAGE_HEADERS
 from crawler.crawl.plan import CrawlPlan, CrawlRequest
 from crawler.crawl.recorder import Recorder, Seed
+from crawler.crawl.status_checks import PAGE_HEADERS
 from crawler.crawl.traps import Traps
 from crawler.crawl.workers.pool import LocalPool, Workers
 from crawler.crawl.workers.process import extract_all

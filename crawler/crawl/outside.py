@@ -1,32 +1,49 @@
 """Status checks on other people's hosts. They run beside the crawl and never hold it up."""
 
 import asyncio
+import heapq
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 from crawler.config.model import CrawlSettings
+from crawler.core.dates import DAY_SECONDS
 from crawler.core.urls import Site, host_of
-from crawler.crawl.fetch import Result, check
+from crawler.crawl.fetch import Result
+from crawler.crawl.status_checks import StatusChecks, head_leaves_doubt, visitor_headers
 from crawler.http import Answer, Client, Failure, Request
+from crawler.http.connections import max_connections
 from crawler.http.redirects import follow
 from crawler.store.tasks import Task
 
 PER_HOST = 2
 AT_ONCE = 32
-MAX_WAITING = 20_000
-MAX_WAITING_PER_HOST = 2_000
+MAX_WAITING = 50_000
 TIMEOUT_SECONDS = 10.0
 _STRIKES = 4  # timeouts or refusals in a row, after which a host is left alone for the night
+# The store forgets old checks, so there may always be links with none. They must not keep a known one waiting for ever.
+_AGE_OF_UNCHECKED_SECONDS = 7 * DAY_SECONDS
+
+
+class _Waiting(NamedTuple):
+    """What was checked longest ago goes first, so a host with too many links is covered over several nights."""
+
+    checked_at: float
+    lot: int  # settles a tie, and differently each night
+    seq: int
+    task: Task
 
 
 @dataclass
 class _Host:
-    waiting: deque[Task] = field(default_factory=deque)
+    waiting: list[_Waiting] = field(default_factory=list)  # a heap
     slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(PER_HOST))
     checkers: int = 0
     strikes: int = 0
+    seconds_per_check: float = 1.0  # a moving average
 
 
 class Outside:
@@ -38,32 +55,42 @@ class Outside:
         tasks: asyncio.TaskGroup,
         deliver: Callable[[Result], None],
     ) -> None:
-        self._client = client
         self._site = site
         self._settings = settings
         self._actions = settings.actions(site.root)
         self._tasks = tasks
         self._deliver = deliver
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
-        self._slots = asyncio.Semaphore(AT_ONCE)
+        self._slots = asyncio.Semaphore(min(AT_ONCE, max_connections() // 2))  # the rest are the site's
+        self._checks = StatusChecks(client, min(settings.timeout, TIMEOUT_SECONDS))
+        self._headers = visitor_headers(settings)
+        self._never_checked_at = time.time() - _AGE_OF_UNCHECKED_SECONDS
         self._checkers: set[asyncio.Task[None]] = set()
         self._unfinished: dict[int, Task] = {}
         self._has_stopped = False
 
-    def __len__(self) -> int:
-        return len(self._unfinished)
+    def make_room(self, count: int) -> bool:
+        """Whether more links may be added. A host that is too slow for its share must not keep others out."""
+        if len(self._unfinished) + count <= MAX_WAITING:
+            return True
+        host = max(self._hosts.values(), key=lambda host: len(host.waiting))
+        can_check = PER_HOST * self._settings.external_wait / host.seconds_per_check
+        if len(host.waiting) - count < can_check:
+            return False
+        host.waiting.sort()
+        for _ in range(count):
+            self._finish(host.waiting.pop().task, None)
+        return True
 
     def add(self, task: Task) -> None:
-        host = self._hosts[host_of(task.url)]
         self._unfinished[task.seq] = task
-        # What was not checked last time goes first, so a host with too many links is covered over several nights.
-        if task.checked_before:
-            host.waiting.append(task)
-        else:
-            host.waiting.appendleft(task)
-        if self._has_stopped or len(host.waiting) > MAX_WAITING_PER_HOST:
-            self._finish(host.waiting.pop(), None)
-        elif host.checkers < PER_HOST:
+        if self._has_stopped:
+            self._finish(task, None)
+            return
+        host = self._hosts[host_of(task.url)]
+        checked_at = task.last_check.fetched_at if task.last_check else None
+        heapq.heappush(host.waiting, _Waiting(checked_at or self._never_checked_at, hash(task.url), task.seq, task))
+        if host.checkers < PER_HOST:
             host.checkers += 1
             checker = self._tasks.create_task(self._work(host))
             self._checkers.add(checker)
@@ -83,19 +110,29 @@ class Outside:
 
     async def _work(self, host: _Host) -> None:
         while host.waiting:
-            task = host.waiting.popleft()
+            task = heapq.heappop(host.waiting).task
             task.attempts = 1
             if host.strikes >= _STRIKES:
                 self._finish(task, None)
                 continue
-            followed = await follow(Request(task.url), self._check, self._may_follow)
-            self._finish(task, followed.answer)
+            started = time.monotonic()
+            self._finish(task, await self._last_answer(task.url))
+            host.seconds_per_check += (time.monotonic() - started - host.seconds_per_check) / 10
         host.checkers -= 1
 
-    async def _check(self, request: Request) -> Answer:
+    async def _last_answer(self, url: str) -> Answer:
+        request = Request(url, headers=self._headers)
+        followed = await follow(request, partial(self._in_turn, self._checks.check), self._may_follow)
+        was_redirected = followed.request.url != url
+        if was_redirected and followed.answer.failure is not Failure.TIMEOUT and head_leaves_doubt(followed.answer):
+            # HEAD alone may have been sent to an error page.
+            followed = await follow(request, partial(self._in_turn, self._checks.get), self._may_follow)
+        return followed.answer
+
+    async def _in_turn(self, send: Callable[[Request], Awaitable[Answer]], request: Request) -> Answer:
         host = self._hosts[host_of(request.url)]
         async with host.slots, self._slots:
-            answer = await check(self._client, request.url, min(self._settings.timeout, TIMEOUT_SECONDS))
+            answer = await send(request)
         if answer.failure is Failure.TIMEOUT or answer.status == 429:
             host.strikes += 1
         else:

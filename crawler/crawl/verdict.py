@@ -30,7 +30,9 @@ from crawler.store.tasks import Task
 
 REMEMBER_FAILING_DAYS = 7
 _FIRST_WEB_SECOND = (FIRST_WEB_YEAR - 1970) * 365 * DAY_SECONDS
-_REFUSES_ROBOTS = (401, 403, 405, 406, 407, 408, 429, 451, 503)
+_GONE = (404, 410)
+_NOT_THERE = (Failure.DNS, Failure.TLS, Failure.REFUSED)
+_FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
 _FLAGS_THAT_A_304_KEEPS = Flag.COMPRESSED | Flag.HSTS | Flag.HTML
 
 Verdict = tuple[Reason | None, str | None]  # why a URL is not indexable, and the evidence
@@ -86,6 +88,9 @@ class Judge:
     def visit(self, result: Result, facts: Facts | None, facts_id: int | None, redirect_id: int | None) -> Visit:
         """`facts` are those of the body just read."""
         task, answer = result.task, result.answer
+        if answer is None and task.last_check and _is_broken(task.last_check):
+            # It stays broken until a check says otherwise. No attempt marks it as not checked by this crawl.
+            return task.last_check._replace(depth=task.depth, via_id=task.via_id, attempts=0, flags=0, left_out=None)
         if answer is None:
             unasked = result.skipped_as or Reason.NOT_CHECKED
             return Visit(task.url_id, task.role, task.depth, task.via_id, reason=unasked)
@@ -160,7 +165,7 @@ class Judge:
 
     def spot_check(self, url: str, answer: Answer, facts: Facts | None) -> SpotCheck:
         """For a page that was requested outside the crawl."""
-        task = Task(Lane.BODY, 0, 0, Role.PAGE, None, 0, None, url, None, None, checked_before=False)
+        task = Task(Lane.BODY, 0, 0, Role.PAGE, None, 0, None, url, None, None)
         result = Result(task, answer)
         if answer.media_type not in (*HTML_TYPES, "") and answer.ok:
             return SpotCheck(url, None, answer.status, None)  # a source may list any kind of file
@@ -274,7 +279,13 @@ def _of_answer(result: Result, answer: Answer, leads_somewhere: bool) -> Verdict
 
 
 def _is_inconclusive(answer: Answer) -> bool:
-    """Many hosts turn robots away, or are down for a minute. Neither makes a link broken."""
+    """Many hosts turn robots away, with any 4xx or by hanging up, or are down for a minute. That breaks no link."""
     if answer.failure:
-        return answer.failure in (Failure.TIMEOUT, Failure.PRIVATE_ADDRESS, Failure.REDIRECT_LOOP)
-    return answer.is_challenge or answer.status in _REFUSES_ROBOTS or answer.status > 599
+        return answer.failure not in _NOT_THERE
+    if 400 <= answer.status < 500:
+        return answer.status not in _GONE or answer.is_challenge
+    return answer.is_challenge or answer.status == 503 or answer.status > 599
+
+
+def _is_broken(check: Visit) -> bool:
+    return check.reason in _FAILED and not check.flags & Flag.INCONCLUSIVE

@@ -7,6 +7,7 @@ from crawler.http.codings import BadBodyError, Decoder, decoders_for
 from crawler.http.request import Request
 
 _MAX_GROWTH_BYTES = 1 << 20  # by which a coding may make a body larger
+_SLICE_BYTES = 1 << 14  # a decoder copies the rest of its input after each member
 
 
 async def read_body(request: Request, answer: Answer, chunks: AsyncIterable[bytes]) -> None:
@@ -50,4 +51,5 @@ class _Layer:
             if self._room < 0:
                 raise BadBodyError("the compressed body is far larger than its content")
             self._room -= len(piece)
-            yield from self.decoder.decode(piece)
+            for start in range(0, len(piece), _SLICE_BYTES):
+                yield from self.decoder.decode(piece[start : start + _SLICE_BYTES])

@@ -19,6 +19,7 @@ from crawler.sources import Source
 from crawler.sources.record import SourcesRead, record
 from crawler.store.db import Store
 from crawler.store.runs import Crawl, Notes, save_crawl
+from crawler.store.visits import count_unchecked_links
 from crawler.survey.job import survey
 from crawler.survey.status_changes import note_status_changes
 
@@ -98,6 +99,7 @@ def _conclude(
         plan.crawl.notes,
         incomplete=incomplete,
         warnings=followed.warnings + sources.warnings + orphans.warnings + plan.scope_warnings,
+        unchecked_links=count_unchecked_links(db, plan.crawl.id),
         was_logged_in=followed.was_logged_in,
         not_found=plan.stand_ins.not_found,
         known_errors=followed.known_errors,

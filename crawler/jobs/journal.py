@@ -102,7 +102,8 @@ def with_result(summary: Summary, result: StageResult, settings: Settings) -> Su
 def _with_crawl(summary: Summary, crawl: Crawl, settings: Settings) -> Summary:
     notes = crawl.notes
     summary = replace(summary, site=settings.site_of(crawl).root, complete=not notes.incomplete)
-    summary = summary.with_warnings(notes.warnings)
+    summary = replace(summary, unchecked_links=notes.unchecked_links)
+    summary = summary.with_warnings(notes.warnings + summary.unchecked_warnings)
     if not notes.clock_floor:
         return summary
     problem = (

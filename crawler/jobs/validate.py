@@ -64,6 +64,7 @@ def validate(
 
     with Reader(target, settings, recurse=recurse, on_problem=unreadable) as reader:
         reader.on_repair = lambda *repair: result.add(Fault(*repair))
+        reader.on_warning = lambda fault: result.add(Fault(fault.location, None, "gzip", fault.message, "warning"))
         try:
             for sitemap in reader.sitemaps():
                 result.sitemaps += 1

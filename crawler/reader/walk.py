@@ -69,6 +69,7 @@ class Reader:
         self.base: str | None = None  # where the relative URLs in a local file point
         self.problems: list[Problem] = []
         self.on_repair: Callable[[str, int, str, str], None] = lambda *_: None
+        self.on_warning: Callable[[Problem], None] = lambda _: None  # for a fault that lost nothing
         self._on_problem = on_problem
         self._recurse = recurse
         self._visited: set[str] = set()
@@ -202,6 +203,8 @@ class Reader:
                 yield sitemap
                 children = sitemap.children() if self._recurse else []
                 sitemap.is_spent = True
+                if stream.has_trailing_bytes:
+                    self.on_warning(Problem(final, None, "other bytes follow its gzip data, and were passed over"))
         except SitemapError as error:
             return error
         yield from self._walk_children(sitemap, children)

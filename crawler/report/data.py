@@ -49,8 +49,8 @@ class Report:
 
     @property
     def troubles(self) -> list[str]:
-        """Why the run was held or failed, and what else broke."""
-        return [*self.summary.reasons, *self.summary.problems]
+        """Why the run was held or failed, what else broke, and what the findings do not cover."""
+        return [*self.summary.reasons, *self.summary.problems, *self.summary.unchecked_warnings]
 
     @property
     def outcome(self) -> str:

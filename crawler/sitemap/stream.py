@@ -4,7 +4,6 @@ The content decides the format, never the file's name or its Content-Type.
 """
 
 import codecs
-import gzip
 import json
 import re
 import zlib
@@ -81,6 +80,7 @@ class Stream:
     """One file, read once. What a strict parser would refuse is mended where its meaning is plain, and reported."""
 
     def __init__(self, file: IO[bytes], on_repair: OnRepair | None = None) -> None:
+        self.has_trailing_bytes = False  # after its gzip data; known once it has been read
         self.size = 0  # bytes so far, after gunzip
         self.encoding = "utf-8"
         self.declared_encoding: str | None = None
@@ -103,12 +103,15 @@ class Stream:
         self.has_news = "<news:news" in self._head
         self.skipped_lines = 0  # blank ones before the XML, which the parser never sees
 
+    def _on_trailing_bytes(self) -> None:
+        self.has_trailing_bytes = True
+
     def _decoded(self, file: IO[bytes]) -> Iterator[str]:
         lines = 1
         try:
             if is_bomb(file, MAX_READ_BYTES):
                 raise SitemapError(TOO_LARGE)
-            content = unpacked(file)
+            content = unpacked(file, self._on_trailing_bytes)
             data = b""
             with suppress(EOFError):  # a cut file still gives what it has, and fails at the next read
                 while len(data) < _HEAD_LENGTH and (more := content.read1(_CHUNK_BYTES)):
@@ -129,7 +132,7 @@ class Stream:
                 yield text
                 data = content.read1(_CHUNK_BYTES)
             decoder.decode(b"", final=True)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
+        except (EOFError, zlib.error):
             raise SitemapError("its gzip data is damaged or cut short") from None
         except LookupError:
             raise SitemapError(f"it declares the unknown encoding {self.encoding}") from None

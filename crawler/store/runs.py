@@ -40,6 +40,7 @@ class Notes:
     traps: dict[str, bool] = field(
         default_factory=dict
     )  # by URL less its query, or folder and *: would they be listed?
+    unchecked_links: int = 0  # to other hosts
     robots_status: int = 0
     sitemaps: Literal["ours", "theirs"] | None = None  # whose sitemaps the site served
     sitemaps_are_whole: bool = False

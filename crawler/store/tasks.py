@@ -16,6 +16,7 @@ class Previous(NamedTuple):
     targets: list[int]
     kinds: str
     is_read_alike: bool  # extracted as this crawl would
+    was_held: bool  # the gate held a run on that crawl
 
 
 @dataclass(slots=True)
@@ -30,16 +31,18 @@ class Task:
     url: str
     via_url: str | None  # for a script: a page that loads it
     previous: Previous | None
-    checked_before: bool
+    last_check: Visit | None = None  # of an outside link
     attempts: int = 0
 
 
+_VISIT = f"json_array({', '.join(f'v.{name}' for name in Visit._fields)})"
 _PREVIOUS = f"""json_array(
-    json_array({", ".join(f"v.{name}" for name in Visit._fields)}),
+    {_VISIT},
     json_array(f.digest, f.fingerprint, f.text_hash, f.robots, f.canonical, f.refresh, NULL, f.title,
                NULL, f.h1, f.words, NULL, iif(f.traits & {Trait.RENDERED}, f.detail, '{{}}'), f.traits),
     f.menu_id, json(coalesce(l.targets, '[]')), coalesce(l.kinds, ''),
-    (SELECT facts_digest FROM crawls WHERE id = v.crawl_id) = :facts_digest)"""
+    (SELECT facts_digest FROM crawls WHERE id = v.crawl_id) = :facts_digest,
+    v.crawl_id IN (SELECT crawl_id FROM runs WHERE outcome = 'held' AND crawl_id IS NOT NULL))"""
 
 
 def take_sql(earlier_crawl_ids: Sequence[int]) -> str:
@@ -49,7 +52,7 @@ def take_sql(earlier_crawl_ids: Sequence[int]) -> str:
             q.seq, q.url_id, q.role, q.depth, q.hops, q.via_id, u.url,
             CASE WHEN q.role != 'page' THEN (SELECT url FROM urls WHERE id = q.via_id) END,
             CASE WHEN f.id IS NOT NULL THEN {_PREVIOUS} END,
-            v.url_id IS NOT NULL))
+            CASE WHEN q.lane = {Lane.OUTSIDE} AND v.url_id IS NOT NULL THEN {_VISIT} END))
         FROM (SELECT * FROM frontier WHERE crawl_id = :crawl AND lane = :lane AND seq > :after
               ORDER BY seq LIMIT :count) q
         JOIN urls u ON u.id = q.url_id
@@ -62,9 +65,10 @@ def take_sql(earlier_crawl_ids: Sequence[int]) -> str:
 
 
 def task_of(lane: Lane, row: Sequence[Any]) -> Task:
-    seq, url_id, role, depth, hops, via_id, url, via_url, before, checked_before = row
+    seq, url_id, role, depth, hops, via_id, url, via_url, before, checked = row
     previous = None
     if before:
-        visit, facts, menu_id, targets, kinds, is_read_alike = before
-        previous = Previous(Visit(*visit), Facts(*facts), menu_id, targets, kinds, is_read_alike)
-    return Task(lane, seq, url_id, role, depth, hops, via_id, url, via_url, previous, checked_before)
+        visit, facts, menu_id, targets, kinds, is_read_alike, was_held = before
+        previous = Previous(Visit(*visit), Facts(*facts), menu_id, targets, kinds, is_read_alike, was_held)
+    last_check = Visit(*checked) if checked else None
+    return Task(lane, seq, url_id, role, depth, hops, via_id, url, via_url, previous, last_check)

@@ -77,6 +77,12 @@ def has_reason(db: Store, crawl_id: int, reason: Reason) -> bool:
     return bool(db.execute("SELECT 1 FROM visits WHERE crawl_id = ? AND reason = ?", (crawl_id, reason)).fetchone())
 
 
+def count_unchecked_links(db: Store, crawl_id: int) -> int:
+    """The outside links that the crawl did not get to, among them those that keep an earlier crawl's verdict."""
+    sql = "SELECT count(*) FROM visits WHERE crawl_id = ? AND role = 'external' AND (reason = ? OR attempts = 0)"
+    return int(db.execute(sql, (crawl_id, Reason.NOT_CHECKED)).fetchone()[0])
+
+
 def linked_pages_with(db: Store, crawl_id: int, reason: Reason, up_to: int) -> list[str]:
     sql = """SELECT url FROM visits JOIN urls ON id = url_id
              WHERE crawl_id = ? AND reason = ? AND role = 'page' AND depth IS NOT NULL LIMIT ?"""

@@ -4,8 +4,8 @@ import re
 import time
 from collections.abc import Iterator
 
-from crawler.core.dates import epoch
 from crawler.core.records import Directive
+from crawler.crawl.extract.expiry import expiry_seconds
 
 AGENTS = ("robots", "googlebot", "nightmap")
 
@@ -18,6 +18,7 @@ _MEANINGS = {
     "follow": Directive.FOLLOW,
 }
 _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
+_MAX_COMMAS_IN_A_DATE = 3
 _NAMED = re.compile(r"\s*([a-z][a-z0-9_-]*)\s*:\s*(.*)", re.DOTALL)
 _LINK = re.compile(r'<([^<>]*)>((?:[^,"<]|"[^"]*")*)')
 _PARAMETER = re.compile(r';\s*([\w*-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')
@@ -41,17 +42,20 @@ def directives(lines: str) -> int:
                 for word in piece.split():
                     found |= _MEANINGS.get(word, 0)
             elif named[1] == "unavailable_after":
-                if _has_passed(named[2], next_piece=pieces[place + 1 : place + 2]):
-                    found |= Directive.NOINDEX
+                found |= _expiry(named[2], pieces[place + 1 : place + 1 + _MAX_COMMAS_IN_A_DATE])
     return found
 
 
-def _has_passed(date: str, next_piece: list[str]) -> bool:
-    """An HTTP date has a comma of its own, after the day of the week, and so may go on in the next piece."""
-    until = epoch(date) or epoch(",".join([date, *next_piece]))
-    if not until:
-        return False
-    return until < time.time()
+def _expiry(date: str, next_pieces: list[str]) -> int:
+    """A date may have commas of its own, as after the day of the week, and so may go on in the next pieces."""
+    for piece in next_pieces:
+        if _NAMED.match(piece) or not re.search(r"\d", piece):
+            break
+        date += f",{piece}"
+    until = expiry_seconds(date)
+    if until is None:
+        return 0
+    return Directive.NOINDEX if until < time.time() else Directive.EXPIRES
 
 
 def header_links(lines: str) -> Iterator[tuple[str, dict[str, str | None]]]:

@@ -23,6 +23,7 @@ def write(report: Report, file: BinaryIO) -> None:
         "outcome": report.summary.outcome,
         "crawled": w3c(audit.crawl.started_at),
         "complete": bool(audit.crawl.is_complete),
+        "unchecked_links": audit.crawl.notes.unchecked_links,
         "counts": audit.counts(),
         "crashed_rules": audit.crashed,
     }
