@@ -88,8 +88,8 @@ class Judge:
     def visit(self, result: Result, facts: Facts | None, facts_id: int | None, redirect_id: int | None) -> Visit:
         """`facts` are those of the body just read."""
         task, answer = result.task, result.answer
-        if answer is None and task.last_check and _is_broken(task.last_check):
-            # It stays broken until a check says otherwise. No attempt marks it as not checked by this crawl.
+        if answer is None and task.last_check and _stands_until_checked(task.last_check):
+            # With no attempt, it counts as unchecked.
             return task.last_check._replace(depth=task.depth, via_id=task.via_id, attempts=0, flags=0, left_out=None)
         if answer is None:
             unasked = result.skipped_as or Reason.NOT_CHECKED
@@ -287,5 +287,7 @@ def _is_inconclusive(answer: Answer) -> bool:
     return answer.is_challenge or answer.status == 503 or answer.status > 599
 
 
-def _is_broken(check: Visit) -> bool:
-    return check.reason in _FAILED and not check.flags & Flag.INCONCLUSIVE
+def _stands_until_checked(check: Visit) -> bool:
+    """For lack of time, no broken link must seem mended, and no page that an outside link redirects to be lost."""
+    is_broken = check.reason in _FAILED and not check.flags & Flag.INCONCLUSIVE
+    return is_broken or check.redirect_id is not None

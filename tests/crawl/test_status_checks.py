@@ -106,3 +106,12 @@ def test_the_link_that_was_checked_longest_ago_goes_first(site, other, job, cloc
     other.intercept = stalls
     job.set(crawl__external_wait=0.5).run(None)
     assert other.paths_asked() == {"/a0", "/a1"}
+
+
+def test_an_unchecked_link_still_leads_back_into_the_site(site, other, job):
+    site.pages = {"/": page(other.url + "short"), "/a": page()}
+    other.pages["/short"] = redirect(site.url + "a")
+    job.run()
+    other.intercept = stalls
+    assert job.set(crawl__external_wait=0.1).run("unchanged").unchecked_links == 1
+    assert job.listed() == {"/", "/a"}
