@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import LinkKind, Role
 from crawler.core.urls import origin_of, target_of
 from crawler.crawl import diagnosis, login, not_found, second_look, sessions
@@ -11,8 +12,9 @@ from crawler.crawl.job import Crawler, FetchRound
 from crawler.crawl.move import check_start_stays, find_move, follow_move
 from crawler.crawl.plan import CrawlPlan, find_unfinished, make_plan
 from crawler.crawl.recorder import Seed
+from crawler.crawl.verdict import REMEMBER_FAILING_DAYS
 from crawler.errors import NightmapError
-from crawler.store import runs, spellings, visits
+from crawler.store import runs, spellings, visits, ways_in
 from crawler.store.db import Store
 from crawler.store.runs import KnownError
 from crawler.survey.depths import settle_depths
@@ -116,8 +118,18 @@ def _fetch_from_starts(db: Store, crawler: Crawler, plan: CrawlPlan) -> FetchRou
             last_round = crawler.fetch(plan, [], last_round.traps)
         _settle_depths(db, crawler, plan)
         shallow = visits.wrongly_too_deep(db, plan.crawl.id, plan.scope.max_depth)
-        seeds = [Seed(page.url, page.depth, page.via_id) for page in shallow]
+        behind_silence = [] if last_round.stop else _behind_silent_links(db, plan)
+        seeds = [Seed(page.url, page.depth, page.via_id) for page in shallow + behind_silence]
+    if not last_round.stop and ways_in.has_waiting_checks(db, plan.crawl.id, plan.site.origin):
+        return last_round._replace(stop=Stop.OUT_OF_TIME)  # pages may lie behind them
     return last_round
+
+
+def _behind_silent_links(db: Store, plan: CrawlPlan) -> list[visits.PassedOver]:
+    """One bad night at another origin must not drop the pages that it redirects to."""
+    earlier = runs.previous_complete_crawl(db, plan.crawl)
+    since = plan.crawl.started_at - REMEMBER_FAILING_DAYS * DAY_SECONDS
+    return ways_in.keep_silent(db, plan.crawl.id, earlier.id, since) if earlier else []
 
 
 def _respell_failures(db: Store, plan: CrawlPlan, respelled_ids: set[int]) -> bool:

@@ -23,6 +23,7 @@ from crawler.store import gate, listing, runs
 from crawler.store.gate import Repeats, Undone
 from crawler.store.listing import Absence
 from crawler.store.runs import Crawl
+from crawler.store.spellings import as_stored
 
 WEEK_SECONDS = 7 * DAY_SECONDS
 _STRICT = (Shift.UNINDEXABLE, Shift.FAILING)
@@ -96,6 +97,8 @@ class _Departures:
         self.some_stay = False
         for departure in departures:
             cause = cause_of(departure.absence, crawl)
+            if not departure.absence and rfc3986(as_stored(destination.db, departure.loc)) != departure.loc:
+                cause = "now in another spelling, as this one redirects or fails"
             if not destination.site.on_origin(departure.loc):
                 cause = f"left behind by the move to {destination.site.origin} (set site.previous_url to follow it)"
             self.by_cause[cause].add(departure.loc)

@@ -147,3 +147,26 @@ def test_the_audit_names_the_cookie_of_any_loop(site, job):
     job.audit()
     says_cookie = {job.path(found["url"]): "visitor" in found["detail"] for found in findings(job, "redirect-loop")}
     assert says_cookie == {"/a": True, "/b": False}
+
+
+def test_the_pages_behind_an_outside_link_outlast_its_failure_for_a_week(site, new_site, job, clock):
+    short = new_site()
+    short.pages = {"/1": redirect(site.url + "a")}
+    site.pages = {"/": page(short.url + "1"), **BEHIND}
+    site.add_section("/s/", 20)
+    job.run()
+    short.pages = {"/1": Reply(status=503)}
+    for _ in range(2):
+        clock(days=3)
+        job.run(expect=None)
+        assert {"/a", "/b"} <= job.listed()
+    clock(days=3)
+    job.run()
+    assert "/a" not in job.listed()
+
+
+def test_a_crawl_is_incomplete_while_its_other_origin_is_unchecked(site, secure, secure_job):
+    site.fallback = lambda handler: time.sleep(0.5) or Reply(status=404)
+    secure.pages = {"/": page("/b", *(f"{site.url}{number}" for number in range(300))), **BEHIND}
+    summary = secure_job.set(crawl__max_minutes=0.02).run(expect="held")
+    assert "crawl.max_minutes" in summary.reasons[0]

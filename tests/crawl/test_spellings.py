@@ -113,3 +113,15 @@ def test_an_upgrade_respells_and_redates_nothing_and_finds_what_was_lost(release
     del after["/lost%d0%b5"]
     assert after == before
     assert job.entries()[UPPER].findtext(".//{*}image/{*}loc") == site.origin + "/%D0%B8.png"
+
+
+def test_an_upgrade_takes_the_spelling_that_the_listed_one_redirects_to(released, site, job):
+    paths = [f"{LOWER}{number}" for number in range(20)]
+    site.pages = {"/": page(*paths), **{path: page(title=path) for path in paths}}
+    site.pages |= {path.upper(): redirect(path) for path in paths}
+    released.command(job, "run")
+    dates = sorted(map(str, job.lastmods().values()))
+    assert "now in another spelling" in "\n".join(job.run(expect="held").reasons)
+    job.command("run", "--force")
+    assert job.listed() == {"/", *paths}
+    assert sorted(map(str, job.lastmods().values())) == dates
