@@ -26,6 +26,7 @@ class Mark:
     PRICE: Final = 16
     TEASER: Final = 32  # it belongs to an entry that stands for another page
     CELL: Final = 64
+    STAMP: Final = 128  # it says when the page last changed
 
 
 class Block(NamedTuple):

@@ -166,6 +166,7 @@ class Trait:
     TEASERS: Final = 512  # it has entries that stand for other pages
     ATTACHMENT: Final = 1024  # it exists to show one uploaded file
     TEXT_FIELD: Final = 2048  # it has a form in which to write at length
+    STAMPED: Final = 4096  # `Facts.modified` is from a line of plain text, which may give the date of a build
 
 
 class LinkKind:

@@ -4,9 +4,13 @@ from typing import NamedTuple
 
 from crawler.core.dates import DAY_SECONDS, epoch, w3c
 from crawler.store.dates import Dated
+from crawler.store.listing import Stamps
 
 # The youngest that a page with each changefreq can be, oldest first.
 MIN_AGE_DAYS = {"yearly": 365, "monthly": 31, "weekly": 7, "daily": 0}
+STAMP_LENGTH_COMPARED = len("2026-12-01T11")  # a build takes a while
+_FEWEST_BUILT_PAGES = 3
+_SHARE_BUILT_TOGETHER = 0.9
 
 
 class PageNow(NamedTuple):
@@ -19,6 +23,7 @@ class PageNow(NamedTuple):
     facts_id: int | None = None
     is_noise: bool = False  # it differs from its earlier self, but by no edit of its own
     edit: str | None = None
+    is_stamped: bool = False  # `own_date` is from a line of plain text, which moves whenever a file is touched
 
 
 def next_date(published: Dated | None, page: PageNow, keep_dates: bool = False) -> Dated:
@@ -31,7 +36,7 @@ def next_date(published: Dated | None, page: PageNow, keep_dates: bool = False) 
         return published._replace(fingerprint=page.fingerprint, facts_id=page.facts_id)
     if published.fingerprint is None:
         # Nothing shows whether the content changed, and Last-Modified moves with every deploy.
-        if _seconds(own) > _seconds(lastmod):
+        if not page.is_stamped and _seconds(own) > _seconds(lastmod):
             lastmod, moved_by = own, "the page gave a later date"
     elif published.fingerprint == page.fingerprint or page.is_noise:
         lastmod = lastmod or own
@@ -39,6 +44,18 @@ def next_date(published: Dated | None, page: PageNow, keep_dates: bool = False) 
         lastmod = _date_of_edit(published, (own, _header_date(page)), page.fetched_at)
         moved_by = page.edit or "its content changed"
     return Dated(lastmod, page.fingerprint, published.first_seen, page.facts_id, moved_by)
+
+
+def time_of_build(stamps: Stamps | None) -> str | None:
+    """A date that nearly every page shows is no page's own."""
+    if not stamps or stamps.pages_with_it < max(_FEWEST_BUILT_PAGES, _SHARE_BUILT_TOGETHER * stamps.pages):
+        return None
+    return stamps.commonest
+
+
+def day_of_stamp(stamp: str, built_at: str | None) -> str | None:
+    """Its time of day is in a zone that it does not state."""
+    return None if built_at and stamp.startswith(built_at) else stamp.partition("T")[0]
 
 
 def _header_date(page: PageNow) -> str | None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from crawler.core.blocks import TITLE_SLOT, Mark, is_list, unpack
+from crawler.core.blocks import PROSE_WORDS, TITLE_SLOT, Mark, is_list, unpack
 from crawler.core.records import Trait
 from crawler.core.stand_ins import is_app_shell
 from crawler.core.text import count
@@ -63,7 +63,7 @@ def _edit_of(db: Store, pages: Versions, habits: Habits, page: Revision) -> str 
         return None  # the same words, cut into other blocks
     has_new_entry = is_list(changed.now) and pages.links_a_new_page(page.url_id)
     changes = own_changes(changed, habits, has_new_entry)
-    return _told(db, changes) if changes else None
+    return _told(db, changes, has_new_entry) if changes else None
 
 
 def _changes_links_or_images(page: Difference) -> bool:
@@ -74,16 +74,36 @@ def _changes_links_or_images(page: Difference) -> bool:
     )
 
 
-def _told(db: Store, changes: list[Changed]) -> str:
-    first = max(changes, key=lambda change: (change.block.is_own, change.block.weight))
+def _told(db: Store, changes: list[Changed], has_new_entry: bool) -> str:
+    first = max(changes, key=_importance)
     block = first.block
     if block.slot == TITLE_SLOT:
         return "its title changed"
     directions = {change.is_gained for change in changes if change.block.slot == block.slot}
-    verb = "changed" if len(directions) == 2 else "was added" if first.is_gained else "was removed"
+    is_new_entry = has_new_entry and _is_gained_entry(first)  # whatever it pushed on to the next page
+    verb = "changed" if len(directions) == 2 and not is_new_entry else "was added" if first.is_gained else "was removed"
     others = len({change.block.slot for change in changes}) - 1
     elsewhere = f", and in {count(others, 'other part')}" if others else ""
     return f"{_noun(block.marks)} {verb} in {versions.slot_name(db, block.slot)}{elsewhere}"
+
+
+def _importance(change: Changed) -> tuple[int, ...]:
+    """A count of results, or a label, follows from an edit elsewhere on the page."""
+    block = change.block
+    is_repriced = bool(block.marks & Mark.PRICE) and not change.is_beside_changed_link
+    return (
+        block.is_own and block.weight >= PROSE_WORDS,
+        block.is_own and is_repriced,
+        _is_gained_entry(change),
+        is_repriced or not change.is_renumbered,
+        block.is_own,
+        block.weight,
+    )
+
+
+def _is_gained_entry(change: Changed) -> bool:
+    marks = change.block.marks
+    return change.is_gained and bool(marks & Mark.LINK and marks & Mark.TEASER)
 
 
 def _noun(marks: int) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache, partial
 
 from crawler.config.model import SitemapSettings
-from crawler.core.records import Detail, Directive, from_json
+from crawler.core.records import Detail, Directive, Trait, from_json
 from crawler.core.robots import Robots
 from crawler.core.stand_ins import is_app_shell
 from crawler.core.urls import MAX_URL_LENGTH, folder_of, origin_of, rfc3986
-from crawler.listing.dates import PageNow, changefreq, next_date
+from crawler.listing.dates import STAMP_LENGTH_COMPARED, PageNow, changefreq, day_of_stamp, next_date, time_of_build
 from crawler.listing.hints import Hints
 from crawler.sitemap.entry import Alternate, Entry, Image
 from crawler.sitemap.write import ADOPTED_MARK, rest_xml
@@ -30,11 +30,12 @@ def page_entries(
     """In URL order. Dates that are new go to `staged`, to be stored if the set is published."""
     hints, extras = Hints(settings), _Extras(db, crawl, settings)
     clock_floor = crawl.notes.clock_floor or 0
+    built_at = time_of_build(listing.commonest_stamp(db, crawl.id, STAMP_LENGTH_COMPARED))
     for page in listing.listed_pages(db, crawl):
         dated = page.published
         has_become_a_shell = dated and page.is_noise and is_app_shell(page.traits)
         if not page.is_failing and not has_become_a_shell:
-            dated = next_date(dated, _page_now(page, clock_floor), keep_dates)
+            dated = next_date(dated, _page_now(page, clock_floor, built_at), keep_dates)
         if dated is None:
             continue  # it fails and never had a date, so only its source can speak for it
         if dated != page.published:
@@ -50,10 +51,12 @@ def page_entries(
         yield PageEntry(rfc3986(page.url), section, dated.lastmod, frequency, priority, alternates_xml, images_xml)
 
 
-def _page_now(page: ListedPage, clock_floor: float) -> PageNow:
+def _page_now(page: ListedPage, clock_floor: float, built_at: str | None) -> PageNow:
     fetched_at = max(page.fetched_at, clock_floor)
+    is_stamped = bool(page.traits & Trait.STAMPED)
+    own_date = day_of_stamp(page.own_date, built_at) if page.own_date and is_stamped else page.own_date
     return PageNow(
-        page.fingerprint, page.own_date, page.header_date, fetched_at, page.facts_id, page.is_noise, page.edit
+        page.fingerprint, own_date, page.header_date, fetched_at, page.facts_id, page.is_noise, page.edit, is_stamped
     )
 
 

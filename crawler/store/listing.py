@@ -43,6 +43,12 @@ class ListedPage(NamedTuple):
     published: Dated | None
 
 
+class Stamps(NamedTuple):
+    commonest: str
+    pages_with_it: int
+    pages: int
+
+
 class Absence(NamedTuple):
     """Why a URL that the crawl met is not listed, or is listed only in grace."""
 
@@ -92,6 +98,14 @@ def listed_pages(db: Store, crawl: Crawl) -> Iterator[ListedPage]:
     for *page, lastmod, fingerprint, first_seen, facts_id, moved_by in rows:
         page.append(None if first_seen is None else Dated(lastmod, fingerprint, first_seen, facts_id, moved_by))
         yield ListedPage._make(page)
+
+
+def commonest_stamp(db: Store, crawl_id: int, length: int) -> Stamps | None:
+    """Among the listed pages that state their date in plain text, by its first `length` characters."""
+    sql = f"""SELECT substr(modified, 1, ?), count(*), sum(count(*)) OVER () FROM visits JOIN facts f ON f.id = facts_id
+              WHERE crawl_id = ? AND left_out IS NULL AND traits & {Trait.STAMPED} GROUP BY 1 ORDER BY 2 DESC LIMIT 1"""
+    row = tuples(db, sql, (length, crawl_id)).fetchone()
+    return Stamps._make(row) if row else None
 
 
 def left_out_of_sources(db: Store, crawl_id: int) -> Iterator[str]:

@@ -18,6 +18,7 @@ class Part(IntEnum):
     FIRST = 2
     LAST = 3
     DIGITS = 4
+    LONE_DIGITS = 5  # of a line that has its slot to itself, however each page words it
 
 
 class Place(NamedTuple):
@@ -49,6 +50,7 @@ def difference(before: list[Block], now: list[Block]) -> Difference:
             _unmatched(before, lost, [now[place] for place in gained], identity),
             _unmatched(now, gained, [before[place] for place in lost], identity),
         )
+    lost, gained = _without_restamping(before, lost, now, gained)
     if not lost and not gained and not is_list(now):
         gained = _reordered_prose(before, now)
     forms_lost, forms_gained = _forms(before, lost), _forms(now, gained)
@@ -71,6 +73,12 @@ def places_of(blocks: list[Block]) -> list[list[Place]]:
 
 def digits_place(block: Block) -> Place:
     return Place(block.slot, Part.DIGITS, block.form)
+
+
+def lone_digits_places(blocks: list[Block]) -> set[Place]:
+    in_slot = Counter(block.slot for block in blocks)
+    lines = [block for block in blocks if block.marks & Mark.DIGITS and block.is_own and in_slot[block.slot] == 1]
+    return {Place(block.slot, Part.LONE_DIGITS) for block in lines}
 
 
 def _main_place(block: Block) -> Place:
@@ -97,6 +105,20 @@ def _unmatched(
         else:
             left.append(place)
     return left
+
+
+def _without_restamping(
+    before: list[Block], lost: list[int], now: list[Block], gained: list[int]
+) -> tuple[list[int], list[int]]:
+    """A line that gives the date of the last change tells of an edit, or of a touched file, and is none itself."""
+
+    def stamps(blocks: list[Block], places: list[int]) -> list[int]:
+        return [place for place in places if blocks[place].marks & Mark.STAMP]
+
+    old, new = stamps(before, lost), stamps(now, gained)
+    if sorted(before[place].slot for place in old) != sorted(now[place].slot for place in new):
+        return lost, gained
+    return sorted(set(lost).difference(old)), sorted(set(gained).difference(new))
 
 
 def _reordered_prose(before: list[Block], now: list[Block]) -> list[int]:

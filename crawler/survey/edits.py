@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from crawler.core.blocks import PROSE_WORDS, TITLE_SLOT, Mark, is_list
-from crawler.survey.difference import Changed, Difference, digits_place
+from crawler.survey.difference import Changed, Difference, Part, Place, digits_place
 from crawler.survey.habits import Habits, edit_of, may_be_counter
 
 _LONGEST_BARE_PRICE_WORDS = 5  # "Price: £19.99 incl. VAT"; a longer one on every page is an offer
@@ -44,7 +44,9 @@ def cause_of(change: Changed, habits: Habits, has_new_theme: bool) -> Cause:
         return Cause.EDIT if is_prose and block.text not in habits.common_texts else Cause.THEME
     if block.slot in habits.template_slots and not is_prose and not block.marks & (Mark.NAME | Mark.PRICE):
         return Cause.TEMPLATE
-    is_counter = may_be_counter(change) and digits_place(block) in habits.noise
+    is_counter = may_be_counter(change) and not habits.noise.isdisjoint(
+        (digits_place(block), Place(block.slot, Part.LONE_DIGITS))
+    )
     if is_counter or not habits.noise.isdisjoint(change.places):
         return Cause.NOISE
     return Cause.EDIT

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from crawler.core.blocks import Block, Mark
 from crawler.core.dates import DAY_SECONDS
 from crawler.store.runs import Restless
-from crawler.survey.difference import Changed, Difference, Part, Place, digits_place, places_of
+from crawler.survey.difference import Changed, Difference, Part, Place, digits_place, lone_digits_places, places_of
 
 FEWEST_PAGES = 3  # from which anything can be learnt
 _NEARLY_ALL = 0.8
@@ -81,6 +81,9 @@ class Census:
         self._blocks_replaced_in.update({place: count for place, count in gained.items() if place in lost})
         ticked = [change.block for change in page.changes if may_be_counter(change)]
         self._replaced_in.update(set(map(digits_place, ticked)))
+        self._replaced_in.update(
+            lone_digits_places(page.now) & {Place(block.slot, Part.LONE_DIGITS) for block in ticked}
+        )
         self._in_cells.update(digits_place(block) for block in ticked if block.marks & Mark.CELL)
 
     def _add_page(self, blocks: list[Block], slots_before: set[int], slots_now: set[int]) -> None:
@@ -92,6 +95,7 @@ class Census:
         self._blocks_in.update(in_place)
         self._with_place.update(in_place.keys())
         self._with_place.update({digits_place(block) for block in blocks if block.marks & Mark.DIGITS})
+        self._with_place.update(lone_digits_places(blocks))
         own = [index for index, block in enumerate(blocks) if block.is_own and block.words]
         if own:
             self._with_body_in.update(places[max(own, key=lambda index: blocks[index].words)])
@@ -132,6 +136,9 @@ class Census:
         pages, of_pages = self._replaced_in[place], self._with_place[place]
         if pages < _FEWEST_RESTLESS_PAGES:
             return False
+        if place.part is Part.LONE_DIGITS:
+            is_body = 2 * self._with_body_in[Place(place.slot, Part.TEXT)] > of_pages
+            return self._is_nearly_all(pages, of_pages) and not is_body
         if place.part is Part.DIGITS:
             # A number in a table is data, unless it moves on nearly every page.
             return pages >= (_NEARLY_ALL if place in self._in_cells else _COUNTER_SHARE) * of_pages
@@ -161,7 +168,7 @@ def _carried_on(earlier: Iterable[Restless], tonight: set[Place], now: float) ->
 
 
 def _is_counter_tonight(restless: Restless, now: float) -> bool:
-    return restless.part == Part.DIGITS and restless.last_at == now
+    return restless.part in (Part.DIGITS, Part.LONE_DIGITS) and restless.last_at == now
 
 
 def _place_of(restless: Restless) -> Place:

@@ -1,8 +1,10 @@
 """Debian's documentation packages, served by nginx and crawled through the installed command."""
 
+import re
 import subprocess
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.job import Job, parts_in
 from tests.support.programs import debian_docs, nginx, program
@@ -50,3 +52,43 @@ def test_broken_internal_links_agree_with_wget(package, tmp_path):
     ours = {job.path(f["url"]) for f in job.report()["findings"] if f["rule"] in ("broken-link", "broken-resource")}
     # wget also follows <link rev="made">, which the PostgreSQL manual gives a bare mail address. No visitor can.
     assert ours == theirs - {"/pgsql-docs@lists.postgresql.org"}
+
+
+def two_builds(package, folder):
+    """The html folders of the oldest and the newest build that the package lists offer."""
+    offered = subprocess.run([program("apt-cache"), "madison", package], capture_output=True, text=True, check=True)
+    versions = list(dict.fromkeys(line.split("|")[1].strip() for line in offered.stdout.splitlines()))
+    if len(versions) < 2:
+        pytest.skip(f"Debian offers only one build of {package} at present")
+    for name, version in (("old", versions[-1]), ("new", versions[0])):
+        (folder / name).mkdir()
+        subprocess.run(["apt-get", "-qq", "download", f"{package}={version}"], cwd=folder / name, check=True)
+        subprocess.run(["dpkg", "-x", *(folder / name).glob("*.deb"), folder / name], check=True)
+        yield folder / name / "usr/share/doc" / package / "html"
+
+
+def words_of(file):
+    """Less the version and the year."""
+    tree = LexborHTMLParser(file.read_text())
+    for bar in tree.css(".navheader, .navfooter"):
+        bar.decompose()
+    return re.sub(r"\b15\.\d+\b|\b20\d\d\b|\s", "", tree.body.text())
+
+
+def test_no_edit_is_lost_between_two_builds_of_the_postgresql_manual(site, tmp_path):
+    old, new = two_builds("postgresql-doc-15", tmp_path)
+    job = Job(tmp_path, site.url).set(crawl__check_external=False)
+
+    def publish(build):
+        site.pages = {f"/{file.name}": file.read_text() for file in build.glob("*.html")}
+        site.pages["/"] = site.pages["/index.html"]
+        job.command("run")
+        return job.lastmods()
+
+    before, after = publish(old), publish(new)
+    in_both = before.keys() & after.keys() - {"/"}
+    moved = {path for path in in_both if before[path] != after[path]}
+    edited = {path for path in in_both if words_of(old / path[1:]) != words_of(new / path[1:])}
+    assert edited
+    assert edited <= moved
+    assert len(moved) <= 1.2 * len(edited) + 5

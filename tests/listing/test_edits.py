@@ -27,6 +27,26 @@ def counter_in_finnish(night, number):
     return f"<p>Luettu {95 + night * (number % 3)} kertaa</p>"
 
 
+def stock(night, number):
+    left = 20 - night * (number in (3, 4))
+    return f"<p>In stock ({left} available)</p>"
+
+
+def stock_in_finnish(night, number):
+    line = f"Varastossa {20 - night * (number in (3, 4))} kpl"
+    return f"<p class=availability>{line}</p><table><tr><td>{line}</td></tr></table>"
+
+
+def stamp(night, number):
+    touched = night if number == 3 else 0
+    month, author = [("May", "Anna"), ("June", "Ben")][touched % 2]
+    return f"<div>{number}.txt · Last modified: {number + 1} {month} {2020 + touched} by {author}</div>"
+
+
+def stamp_in_turkish(night, number):
+    return f"<div class=bilgi>{prose(number, 3)} Son değiştirilme: 2020/05/0{night + 1} 11:48</div>"
+
+
 def related_links(night, number):
     others = random.Random(f"{night} {number}").sample(range(COUNT), 3)
     return "<h3>Related</h3><ul>" + "".join(f'<li><a href="/a/{n}">Article {n}</a></li>' for n in others) + "</ul>"
@@ -72,6 +92,10 @@ def night(site, job, clock):
         (relative_date_in_german, 2),
         (counter, 2),
         (counter_in_finnish, 2),
+        (stock, 2),
+        (stock_in_finnish, 2),
+        (stamp, 2),
+        (stamp_in_turkish, 2),
         (offer_of_the_day, 2),
         (related_links, 3),
         (related_teasers, 3),
@@ -95,6 +119,14 @@ def test_noise_moves_no_date_and_hides_no_edit(night, noise, quiet_from):
         ('<figure><img src="/1.png"></figure>', '<figure><img src="/2.png"></figure>', "an image changed in"),
         ("<table><tr><td>Weight</td><td>3 kg", "<table><tr><td>Weight</td><td>4 kg", "text changed in table > tr > td"),
         ('<p><a href="/a/1">See</a></p>', '<p><a href="/a/2">See</a></p>', "a link changed in main > p"),
+        ("<p class=stock>2 in stock</p>", "<p class=stock>0 in stock</p>", "text changed in main > p.stock"),
+        ("<p>2 available</p>", "<p>Sold out</p>", "text changed in main > p"),
+        ("", "<p>Updated on 2020-05-01: this is wrong.</p>", "text was added in main > p"),
+        (
+            "<table><tr><td>4.50</td></tr></table><div>Last modified: 2020/05/01 11:48 by Anna</div>",
+            "<table><tr><td>4.90</td></tr></table><div>Last modified: 2020/05/02 09:00 by Ben</div>",
+            "text changed in table > tr > td",
+        ),
         ("", "<div class=comment><p>Thank you!</p></div>", "text was added in main > div.comment > p"),
     ],
 )
@@ -138,6 +170,16 @@ def test_a_new_entry_moves_its_list(night):
     night(blog(COUNT))
     for more in range(1, 4):
         assert night(blog(COUNT + more)) == {"/"}
+
+
+def test_explain_names_a_new_entry_and_not_the_count_of_results(night, job):
+    def shop(count):
+        entries = "".join(map(teaser, reversed(range(count))))
+        return articles(count) | {"/": framed("Home", f"<form>{count} results, all shown here</form>{entries}")}
+
+    night(shop(5))
+    night(shop(6))
+    assert "moved when an entry was added in main > article > h2" in job.command("explain", "/").stdout
 
 
 def test_no_edit_is_lost_where_archives_show_whole_posts(night):
@@ -205,6 +247,16 @@ OTHER = '<time datetime="2025-05-06">6 May</time>'
         ('<abbr class=published title="2024-03-04">March</abbr>', "2024-03-04"),
         ('<script type="application/ld+json">{"@type":"Article","datePublished":"2024-03-04"}</script>', "2024-03-04"),
         (f"<p>{OWN}</p><ol class=comment-list><li>{OTHER}</li></ol>", "2024-03-04"),
+        ("<div class=docInfo><bdi>a.txt</bdi> · Last modified: 2024/03/04 11:48 by Anna</div>", "2024-03-04"),
+        ("<div class=docInfo>a.txt · Son değiştirilme: 2024/03/04 11:48</div>", "2024-03-04"),
+        ("</main><footer><li>This page was last edited on 4 March 2024, at 11:48.</li></footer>", "2024-03-04"),
+        ("</main><div class=footer>© 2020. Last updated on Mar 04, 2024.</div>", "2024-03-04"),
+        ("<p>Diese Seite wurde zuletzt am 4. März 2024 um 11:48 Uhr bearbeitet.</p>", "2024-03-04"),
+        ("<p>Stand: 04.03.2024</p>", "2024-03-04"),
+        ("<p>最終更新 2024年3月4日 (月) 11:48</p>", "2024-03-04"),
+        ("<p>Last updated: 04/03/2024</p>", None),
+        ("<p>We meet on 4 March 2024.</p>", None),
+        ("<div class=comment><p>Edited on 2024-03-04</p></div>", None),
         (f"<div id=comments><p>{OTHER}</p></div>", None),
         (f'<article><h2><a href="/a/1">Another</a></h2>{OTHER}</article>', None),
         (f"<p>{prose(1)} We meet on {OTHER}.</p>", None),
@@ -214,3 +266,9 @@ def test_the_date_on_first_sight_is_the_pages_own(site, job, extra, lastmod):
     site.pages = articles(2) | {"/a/0": article(0, extra)}
     job.run()
     assert job.lastmods()["/a/0"] == lastmod
+
+
+def test_a_date_that_every_page_shows_is_no_pages_own(site, job):
+    site.pages = articles(9, lambda _: "</main><div class=footer>Last updated on Mar 04, 2024.</div>")
+    job.run()
+    assert set(job.lastmods().values()) == {None}

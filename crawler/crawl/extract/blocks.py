@@ -20,9 +20,10 @@ from crawler.core.urls import PLAIN_PATH, target_of
 from crawler.crawl.extract.links import Resolver
 from crawler.crawl.extract.media import media_name
 from crawler.crawl.extract.slots import ROOT_SLOT, Slot, slot_within
+from crawler.crawl.extract.stamps import date_in_stamp, is_stamp
 from crawler.crawl.extract.teasers import mark_repeated_entries
 from crawler.crawl.extract.text import without_tokens
-from crawler.crawl.extract.ticking import without_ticking
+from crawler.crawl.extract.ticking import without_stock, without_ticking
 
 MAX_BLOCKS = 20_000  # any further ones count as one
 
@@ -45,6 +46,7 @@ _PRICE = re.compile(
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _ENTRIES = ("article", "li")
 _SHORT_WORDS = 25  # a longer block is prose, whatever phrases it holds
+_LONGEST_STOCK_WORDS = 10
 _DIGITS = b"0123456789"
 _DIGITS_AND_SEPARATORS = _DIGITS + b".,"
 _ID = re.compile(r"(?<![\w-])(?=[\w-]{0,63}\d)[\w-]{6,64}(?![\w-])", re.ASCII)  # of a request, a build or a server
@@ -57,6 +59,7 @@ class PageBlocks(NamedTuple):
     packed: bytes
     slot_names: dict[int, str]
     has_teasers: bool
+    stamp: str | None  # the date in its one line such as "Last modified: …"
 
 
 def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> PageBlocks:
@@ -72,10 +75,12 @@ def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> P
         reader.read(title, html)
     blocks = reader.blocks
     mark_repeated_entries(blocks, reader.led_by_link)
+    stamps = {date_in_stamp(line) for place, line in reader.stamps.items() if not blocks[place][-1] & Mark.TEASER}
     if len(blocks) > MAX_BLOCKS:
         rest = crc32(pack(blocks[MAX_BLOCKS:]))
         blocks[MAX_BLOCKS:] = [[ROOT_SLOT.id, rest, rest & 0xFFFF, MAX_WORDS, 0]]
-    return PageBlocks(pack(blocks), reader.slot_names, any(block[-1] & Mark.TEASER for block in blocks))
+    has_teasers = any(block[-1] & Mark.TEASER for block in blocks)
+    return PageBlocks(pack(blocks), reader.slot_names, has_teasers, stamps.pop() if len(stamps) == 1 else None)
 
 
 class _BlockReader:
@@ -91,6 +96,8 @@ class _BlockReader:
         self.blocks: list[list[int]] = []
         self.led_by_link: list[int] = []  # the places of the blocks that start with a link
         self.slot_names: dict[int, str] = {}
+        self.stamps: dict[int, str] = {}  # by the place of their blocks
+        self._stock_lines: dict[str, str] = {}  # a table may repeat one, with nothing there to tell what it is
         self._open: list[tuple[str, Slot]] = [("main", ROOT_SLOT)]
         self._entry_start = 0  # the place of the first block of the article or item that began last
         self._teaser_depth = 0  # while this many boxes or more are open, blocks belong to a teaser; 0 for none
@@ -189,6 +196,11 @@ class _BlockReader:
             marks |= Mark.DIGITS
             if spaced and (_PRICE.search(spaced) or "price" in slot.name):
                 marks |= Mark.PRICE
+            elif spaced and is_stamp(spaced, slot.name) and "comment" not in slot.name:
+                marks |= Mark.STAMP
+                self.stamps[len(self.blocks)] = spaced
+            elif word_count <= _LONGEST_STOCK_WORDS:
+                said = self._without_stock(spaced, slot).replace(" ", "").encode()
         if linked_length and 2 * linked_length > len(said.decode()):
             marks |= Mark.LINK
             self.slots_with_links.add(slot.id)
@@ -202,6 +214,12 @@ class _BlockReader:
         if starts_with_link:
             self.led_by_link.append(len(self.blocks))
         self._add(slot, crc32(said), crc32(digitless + targets.encode()), word_count, marks)
+
+    def _without_stock(self, line: str, slot: Slot) -> str:
+        steady = self._stock_lines.get(line) or without_stock(line, slot.name)
+        if steady != line and not line.isdigit():
+            self._stock_lines[line] = steady
+        return steady
 
     def _begin_teaser(self) -> None:
         """A heading that leads to another page starts an entry. That ends with its article or item, if it has one."""

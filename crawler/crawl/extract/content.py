@@ -10,10 +10,12 @@ from crawler.crawl.extract.boxes import detach_surroundings, holds, main_box
 from crawler.crawl.extract.links import LINKING_ELEMENTS, Found, Resolver
 from crawler.crawl.extract.linksets import block_links
 from crawler.crawl.extract.outline import Outline, heading_text
+from crawler.crawl.extract.stamps import date_in_footer
 from crawler.crawl.extract.text import Text
 
 _HEADINGS_KEPT = 10
 _MAX_HEADING_LENGTH = 60
+_MAX_FOOTER_LENGTH = 10_000
 
 
 class Headings(NamedTuple):
@@ -31,6 +33,7 @@ class MainContent(NamedTuple):
     found: Found  # the links in `node`
     surroundings: list[Found]  # the links of each menu, header, footer, sidebar and ignored element
     parts: list[Found]  # all the links of the body: in `node`, in `rest` and in the surroundings
+    stamp: str | None  # the date that a line of the content or of the footer gives as the last change
 
 
 def take_content(
@@ -65,7 +68,17 @@ def take_content(
         read = boxes[-1]
         text = _text_of(read)
     blocks = read_blocks(read, title, resolver)
-    return MainContent(node, rest, parent, text, blocks, headings, found, surroundings, parts + surroundings)
+    stamp = blocks.stamp or _stamp_in_footers(boxes)
+    return MainContent(node, rest, parent, text, blocks, headings, found, surroundings, parts + surroundings, stamp)
+
+
+def _stamp_in_footers(boxes: list[LexborNode]) -> str | None:
+    for box in boxes:
+        attributes = box.attributes
+        if "footer" in f"{box.tag} {attributes.get('id')} {attributes.get('class')}".lower():
+            if stamp := date_in_footer(box.text(separator=" ")[:_MAX_FOOTER_LENGTH]):
+                return stamp
+    return None
 
 
 def _headings(outline: Outline, content: LexborNode) -> Headings:

@@ -46,6 +46,7 @@ class _ContentFacts(NamedTuple):
     sketch: bytes | None = None
     traits: int = 0
     blocks: PageBlocks | None = None
+    stamp: str | None = None
 
 
 def extract(body: Body, recipe: Recipe) -> Parsed | Unreadable:
@@ -112,6 +113,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         sketch=content.text.sketch(),
         traits=traits,
         blocks=content.blocks,
+        stamp=content.stamp,
     )
     own, menu = _links(body.url, head, content, outline.ids)
     return _assemble(head, facts, own, menu)
@@ -175,13 +177,15 @@ def _assemble(head: Head, content: _ContentFacts, links: Links | None, menu: Lin
         traits |= Trait.CANONICAL
     if "images" in detail or "hreflang" in detail:
         traits |= Trait.SITEMAP_EXTRAS
+    if content.stamp and not head.modified:
+        traits |= Trait.STAMPED
     values = (
         content.fingerprint,
         content.text_hash,
         head.robots,
         head.other_canonical,
         head.instant_refresh,
-        head.modified,
+        head.modified or content.stamp,
         head.title,
         head.description,
         content.h1,

@@ -1,6 +1,7 @@
-"""Phrases that change by themselves as time passes: relative dates, and counts of views and the like."""
+"""Phrases that change by themselves as time passes: relative dates, and counts of views, of stock and the like."""
 
 import re
+from functools import lru_cache
 
 _NUMBER = r"\d[\d.,]{0,12}\s?[km]?"
 _SOME = (
@@ -31,6 +32,14 @@ _HINT = re.compile(
     r"ago|day|now|last|view|hit|read|like|share|visit|download|omment|repl|vor|il y|hace| fa|gest|heut|hier|"
     r"aujourd|ayer|hoy|ieri|oggi|gele|gist|vand|eda|iden|temu|aufr|vue|vist|comen|visu|weerg"
 )
+_NAMED_FOR_STOCK = re.compile("stock|availab|inventory", re.IGNORECASE)
+_STOCK = re.compile(
+    r"in stock|stock ?:|\d (?:items? |units? |pcs )?(?:available|left|remaining)(?! ?\w)|auf lager|vorrätig"
+    r"|\d (?:stück )?verfügbar|en stock|\d disponib|op voorraad|em estoque|w magazynie|i lager|på lager"
+    r"|skladem|в наличии|在庫|库存"
+)
+_SHORTEST_STOCK_LINE = 4
+_A_COUNT = re.compile(r"(?<![\w.,/-])[1-9]\d{0,4}(?![.,/-]?\d)")
 
 
 def without_ticking(text: str) -> str:
@@ -38,3 +47,14 @@ def without_ticking(text: str) -> str:
     if text.isascii() and not _HINT.search(text.lower()):
         return text
     return _TICKING.sub("\x02", text)
+
+
+def without_stock(text: str, slot_name: str) -> str:
+    """For a short block. How many are left becomes a sign, but that none are left is news."""
+    is_stock = _is_named_for_stock(slot_name) or (len(text) >= _SHORTEST_STOCK_LINE and _STOCK.search(text.lower()))
+    return _A_COUNT.sub("\x02", text, count=1) if is_stock else text
+
+
+@lru_cache(maxsize=4_096)
+def _is_named_for_stock(slot_name: str) -> bool:
+    return bool(_NAMED_FOR_STOCK.search(slot_name.rpartition(" ")[2]))
