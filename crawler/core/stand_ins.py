@@ -63,7 +63,9 @@ class StandIns:
     def __bool__(self) -> bool:
         return bool(self.not_found or self.error_signs or self.failed_pages)
 
-    def judge(self, url_id: int, facts: Facts, last_good: Facts | None, surely_exists: bool) -> Reason | None:
+    def judge(
+        self, url_id: int, facts: Facts, last_good: Facts | None, surely_exists: bool, is_start: bool
+    ) -> Reason | None:
         """`last_good` are the facts of the page when it last had content. A start URL `surely_exists`."""
         if facts.blocks is None or is_app_shell(facts.traits):
             return None
@@ -73,14 +75,15 @@ class StandIns:
         if not self.not_found and not is_short:
             return None
         blocks = unpack(facts.blocks)
-        is_renamed = last_good is not None and last_good.title != facts.title
+        is_renamed = last_good is None or last_good.title != facts.title
         is_error = is_short and (gist(blocks) in self.error_signs or (is_renamed and look(blocks) in self.error_signs))
         if is_error and last_good and last_good.text_hash != facts.text_hash:
             # Many sites answer any URL with their home page, and an edit of that must not look like a new error.
             if not surely_exists or 2 * facts.words <= last_good.words:
                 return Reason.ERROR_PAGE
         if surely_exists:
-            return None
+            # A start URL that used to redirect has no earlier self.
+            return Reason.ERROR_PAGE if is_error and is_start and not last_good else None
         if not waits_for_scripts(facts.traits) and any(page.matches(blocks) for page in self.not_found):
             return Reason.SOFT_404
         return Reason.ERROR_PAGE if is_error and not last_good else None

@@ -116,10 +116,11 @@ def _fetch_from_starts(db: Store, crawler: Crawler, plan: CrawlPlan) -> FetchRou
         last_round = crawler.fetch(plan, seeds, last_round.traps, needs_start=not crawler.request.only)
         while not last_round.stop and _respell_failures(db, plan, respelled_ids):
             last_round = crawler.fetch(plan, [], last_round.traps)
+        seeds = second_look.behind_failed_starts(db, plan)
         _settle_depths(db, crawler, plan)
         shallow = visits.wrongly_too_deep(db, plan.crawl.id, plan.scope.max_depth)
         behind_silence = [] if last_round.stop else _behind_silent_links(db, plan)
-        seeds = [Seed(page.url, page.depth, page.via_id) for page in shallow + behind_silence]
+        seeds += [Seed(page.url, page.depth, page.via_id) for page in shallow + behind_silence]
     if not last_round.stop and ways_in.has_waiting_checks(db, plan.crawl.id, plan.site.origin):
         return last_round._replace(stop=Stop.OUT_OF_TIME)  # pages may lie behind them
     return last_round

@@ -10,6 +10,7 @@ from crawler.core.stand_ins import MOST_WORDS_OF_AN_ERROR, NotFoundPage, StandIn
 from crawler.crawl import not_found
 from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
+from crawler.crawl.recorder import Seed
 from crawler.store import runs, stand_ins, visits
 from crawler.store.db import Store
 from crawler.store.runs import KnownError
@@ -41,6 +42,13 @@ def known_at_start(db: Store, crawler: Crawler, plan: CrawlPlan) -> StandIns:
 
 def _is_new(page: NotFoundPage, known_pages: list[NotFoundPage]) -> bool:
     return all(page.texts != known.texts for known in known_pages)
+
+
+def behind_failed_starts(db: Store, plan: CrawlPlan) -> list[Seed]:
+    """As an error page keeps its links, a start URL that shows an error keeps its redirect."""
+    earlier = runs.previous_complete_crawl(db, plan.crawl) if plan.stand_ins.error_signs else None
+    starts = stand_ins.restore_start_redirects(db, plan.crawl.id, earlier.id) if earlier else []
+    return [Seed(target, via_id=url_id) for url_id, target in starts]
 
 
 def requeue_doubtful(db: Store, crawler: Crawler, plan: CrawlPlan) -> StandIns | None:

@@ -83,7 +83,7 @@ class Judge:
         )
         before = task.previous
         last_good = before.facts if before and before.visit.reason != Reason.SOFT_404 else None
-        return self._stand_ins.judge(task.url_id, facts, last_good, surely_exists)
+        return self._stand_ins.judge(task.url_id, facts, last_good, surely_exists, is_start=task.depth == 0)
 
     def visit(self, result: Result, facts: Facts | None, facts_id: int | None, redirect_id: int | None) -> Visit:
         """`facts` are those of the body just read."""

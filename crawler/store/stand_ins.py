@@ -47,6 +47,19 @@ def error_blocks(db: Store, crawl_id: int, up_to: int) -> list[bytes]:
     return [blocks for (blocks,) in tuples(db, sql, (crawl_id, up_to))]
 
 
+def restore_start_redirects(db: Store, crawl_id: int, earlier_id: int) -> list[tuple[int, str]]:
+    """Let each start URL that shows an error lead where it last redirected. Return its id, and that target."""
+    sql = """SELECT v.url_id, o.redirect_id, url FROM visits v
+             CROSS JOIN visits o ON o.crawl_id = ? AND o.url_id = v.url_id CROSS JOIN urls u ON u.id = o.redirect_id
+             WHERE v.crawl_id = ? AND v.depth = 0 AND v.reason = ? AND v.redirect_id IS NULL"""
+    starts = list(tuples(db, sql, (earlier_id, crawl_id, Reason.ERROR_PAGE)))
+    db.executemany(
+        "UPDATE visits SET redirect_id = ? WHERE crawl_id = ? AND url_id = ?",
+        [(target_id, crawl_id, url_id) for url_id, target_id, _ in starts],
+    )
+    return [(url_id, target) for url_id, _, target in starts]
+
+
 def mark_soft_404(db: Store, crawl_id: int, url_ids: list[int], note: str) -> None:
     """Without its facts, a page has no links, and is fetched in full next time."""
     db.execute(
@@ -60,6 +73,6 @@ def accept_errors_as_content(db: Store, crawl_id: int) -> None:
     with transaction(db):
         db.execute(
             """UPDATE visits SET reason = NULL, note = NULL, facts_id = shown_facts_id, shown_facts_id = NULL,
-                   good_at = fetched_at WHERE crawl_id = ? AND shown_facts_id IS NOT NULL""",
+                   redirect_id = NULL, good_at = fetched_at WHERE crawl_id = ? AND shown_facts_id IS NOT NULL""",
             [crawl_id],
         )

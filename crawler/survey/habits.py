@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from crawler.core.blocks import Block, Mark
+from crawler.core.blocks import TITLE_SLOT, Block, Mark
 from crawler.core.dates import DAY_SECONDS
 from crawler.store.runs import Restless
 from crawler.survey.difference import Changed, Difference, Part, Place, digits_place, lone_digits_places, places_of
@@ -43,6 +43,7 @@ class Census:
         self._with_body_in: Counter[Place] = Counter()
         self._blocks_in: Counter[Place] = Counter()
         self._made_edit: Counter[Edit] = Counter()
+        self._kept_in_title: Counter[int] = Counter()
         self._changed_text: Counter[int] = Counter()
         self._gained_slot: Counter[int] = Counter()
         self._lost_slot: Counter[int] = Counter()
@@ -65,10 +66,12 @@ class Census:
     def add_unchanged(self, blocks: list[Block]) -> None:
         slots = {block.slot for block in blocks}
         self._add_page(blocks, slots, slots)
+        self._kept_in_title.update(_title_parts(blocks))
 
     def add_changed(self, page: Difference) -> None:
         slots_before, slots_now = {block.slot for block in page.before}, {block.slot for block in page.now}
         self._add_page(page.now, slots_before, slots_now)
+        self._kept_in_title.update(_title_parts(page.before) & _title_parts(page.now))
         self._gained_slot.update(slots_now - slots_before)
         self._lost_slot.update(slots_before - slots_now)
         if page.changes:
@@ -104,9 +107,7 @@ class Census:
         restless = _carried_on(earlier, {place for place in self._replaced_in if self._is_restless(place)}, now)
         noise = {_place_of(one) for one in restless if one.nights >= _NIGHTS_TO_LEARN or _is_counter_tonight(one, now)}
         return Habits(
-            template_edits={
-                edit for edit, pages in self._made_edit.items() if self._is_nearly_all(pages, self._with_slot[edit[1]])
-            },
+            template_edits={edit for edit, pages in self._made_edit.items() if self._is_template_edit(edit, pages)},
             template_slots={
                 slot
                 for slot, pages in (self._gained_slot + self._lost_slot).items()
@@ -127,6 +128,12 @@ class Census:
             noise=noise,
             restless=restless,
         )
+
+    def _is_template_edit(self, edit: Edit, pages: int) -> bool:
+        _, slot, text = edit
+        if slot == TITLE_SLOT and pages >= FEWEST_PAGES:
+            pages += self._kept_in_title[text]  # a theme may put the site's name in more titles, or in fewer
+        return self._is_nearly_all(pages, self._with_slot[slot])
 
     def _is_nearly_all(self, pages: int, of_pages: int) -> bool:
         is_many = pages >= _MANY_PAGES or (pages >= FEWEST_PAGES and 2 * pages > self._pages)
@@ -154,6 +161,10 @@ def edit_of(change: Changed) -> Edit:
 def may_be_counter(change: Changed) -> bool:
     block = change.block
     return change.is_renumbered and block.words <= _LONGEST_COUNTER_WORDS and not block.marks & (Mark.PRICE | Mark.NAME)
+
+
+def _title_parts(blocks: list[Block]) -> set[int]:
+    return {block.text for block in blocks if block.slot == TITLE_SLOT}
 
 
 def _carried_on(earlier: Iterable[Restless], tonight: set[Place], now: float) -> list[Restless]:

@@ -167,11 +167,11 @@ def _shares_its_name(view: NamedPage, original: NamedPage) -> bool:
 
 
 def _is_later_page_of_list(page: NamedPage, site: _SitePages) -> bool:
-    for url, is_called_a_page in earlier_pages(page.url):
+    for url, is_called_a_page, is_joined in earlier_pages(page.url):
         if not (is_called_a_page or page.traits & Trait.TEASERS):
             continue
         first = site.at(url)
-        if not first:
+        if not first or (is_joined and not site.have_one_name(page, first)):
             continue
         has_its_name = is_same_name(first.title, page.title) and is_same_name(first.h1, page.h1 or first.h1)
         chooses_a_page = variants.chooses_a_page(page.url, url)

@@ -8,6 +8,7 @@ from crawler.core.urls import origin_of, target_of
 
 _PAGE_WORD = r"(?:pages?|paged|pg|p|seite|pagina|página|strona|sida|side|sivu|sayfa|stranica|oldal)"
 _NUMBER_IN_PATH = re.compile(rf"(.*?)(?:[/_-]({_PAGE_WORD})[/_:,-]?|[/_-]|(?<=index))(\d{{1,6}})(/|\.\w{{2,5}}|)", re.I)
+_NUMBER_JOINED = re.compile(r"(.*[^/\d])(\d{1,6})(/|\.\w{2,5}|)")
 _PAGE_PARAMETER = re.compile(r".*(page|offset|start|skip|seite|pagina).*|p|pg|pn|from", re.IGNORECASE)
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:[0-2]?\d|3[01])"
 _DATE_PATH = re.compile(
@@ -25,6 +26,7 @@ class Earlier(NamedTuple):
 
     url: str
     is_called_a_page: bool  # the number follows a word such as `page`
+    is_joined: bool = False  # nothing parts the number from the name, so it may belong to that
 
 
 class DateShape(NamedTuple):
@@ -57,6 +59,10 @@ def earlier_pages(url: str) -> Iterator[Earlier]:
         ):
             if first:
                 yield Earlier(origin + first + mark + query, word is not None)
+    if joined := _NUMBER_JOINED.fullmatch(path):
+        stem, digits, ending = joined.groups()
+        for kept in reversed(range(len(digits))):  # the name may end in digits of its own
+            yield Earlier(origin + stem + digits[:kept] + ending + mark + query, False, is_joined=True)
 
 
 def date_shape(url: str) -> DateShape | None:

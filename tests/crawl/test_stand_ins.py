@@ -100,6 +100,22 @@ def test_a_site_that_shows_its_usual_not_found_page_everywhere_has_failed(site, 
     assert Counter(job.reasons().values()) == {"error-page": 31}
 
 
+def test_a_start_url_that_used_to_redirect_may_show_the_error(site, job):
+    pages = articles(30)
+    site.pages = pages | {"/": redirect("/home", 302), "/home": pages["/"]}
+    job.run()
+    site.pages, site.fallback = {}, DATABASE_ERROR
+    for _ in range(2):
+        assert "31 now error-page" in job.run("held").reasons[0]
+
+
+def test_an_error_in_place_of_a_script_leads_nowhere(site, job):
+    site.pages = {"/": page(text="Home", head="<script src=/app.js></script>"), "/install.php": page(text="Install")}
+    site.pages["/app.js"] = '<!DOCTYPE html><p>No data was found. <a href="/install.php">Install</a> it?'
+    job.run()
+    assert job.listed() == {"/"}
+
+
 def test_a_home_page_that_stands_in_for_any_url_may_be_rewritten(site, job, clock):
     for night in range(2):
         site.pages = {"/": framed("Home", f"<p>{prose(night)}</p>", DATED)}

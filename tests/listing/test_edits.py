@@ -145,6 +145,14 @@ def test_a_new_title_is_an_edit_and_a_new_name_of_the_site_is_none(night):
     assert night(pages) == {"/a/3"}
 
 
+def test_the_sites_name_may_come_to_more_titles_and_go_again(night):
+    pages = articles(COUNT)
+    bare = pages | {f"/a/{number}": pages[f"/a/{number}"].replace(" | Garden", "") for number in range(12)}
+    night(bare)
+    assert night(pages) == set()
+    assert night(bare) == set()
+
+
 def test_a_price_that_changes_on_every_page_moves_them_all(night):
     night(articles(COUNT, lambda _: "<p>£9.99</p>"))
     for price in ("£10.99", "£11.99", "£12.99"):
@@ -244,6 +252,10 @@ OTHER = '<time datetime="2025-05-06">6 May</time>'
             "2024-03-04",
         ),
         ('<span itemprop=datePublished content="2024-03-04"></span>', "2024-03-04"),
+        (
+            '<abbr class=published title="2020-01-01"></abbr><abbr class=modified title="2024-03-04"></abbr>',
+            "2024-03-04",
+        ),
         ('<abbr class=published title="2024-03-04">March</abbr>', "2024-03-04"),
         ('<script type="application/ld+json">{"@type":"Article","datePublished":"2024-03-04"}</script>', "2024-03-04"),
         (f"<p>{OWN}</p><ol class=comment-list><li>{OTHER}</li></ol>", "2024-03-04"),

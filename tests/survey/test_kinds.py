@@ -22,6 +22,7 @@ LEFT_OUT = {
     "/tag/roses/page/2/": ("pagination", entries("Roses", 3)),
     "/tag/roses/?page=3": ("pagination", entries("Roses", 6)),
     "/tag/roses/?sivu=3": ("pagination", entries("Roses", 6)),
+    "/tag/roses2/": ("pagination", entries("Roses", 6)),
     "/2024/05/": ("date-archive", entries("May 2024", 0)),
     "/?m=202405": ("date-archive", entries("May 2024", 0)),
     "/a/1/photo/": ("attachment", chapter("photo", 1).replace("<body>", '<body class="attachment single">')),
@@ -44,6 +45,7 @@ LEFT_OUT = {
 }
 KEPT = {
     "/tag/roses/": entries("Roses", 0),
+    "/tag/roses3/": entries("Roses3", 3),
     "/author/anna/": entries("Anna", 3),
     "/guide/": chapter("Guide", 1),
     "/guide/2/": chapter("Guide", 2),
@@ -75,7 +77,7 @@ def blog(site):
 def test_each_kind_is_left_out_for_its_reason_and_the_first_run_says_so(blog, job):
     said = job.command("run").stdout
     assert job.reasons() == {path: reason for path, (reason, _) in LEFT_OUT.items()} | {"/2.png": "client-error"}
-    assert "Left out 8 utility-view, 7 search-results, 3 pagination, 2 date-archive" in said
+    assert "Left out 8 utility-view, 7 search-results, 4 pagination, 2 date-archive" in said
     assert "/2024/05/" in {job.path(finding["url"]) for finding in job.report()["findings"]}
 
 

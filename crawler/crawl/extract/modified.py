@@ -36,6 +36,7 @@ PUBLISHED_META_NAMES = frozenset(
 _NEVER_YEAR = 9000  # some systems write 9999 for "no date"
 _DATED_ELEMENTS = (
     "time[datetime],[itemprop*=dateModified],[itemprop*=datePublished],abbr.published,abbr.updated,"
+    "abbr.modified,"
     ".dt-published,.dt-updated"
 )
 _HINTS = (

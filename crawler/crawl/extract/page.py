@@ -1,5 +1,6 @@
 """One body in, its facts and links out."""
 
+import re
 from collections.abc import Set
 from typing import NamedTuple
 from zlib import crc32
@@ -32,6 +33,7 @@ EXTRACTOR_VERSION = 3
 _MENU_MIN_LINKS = 8  # smaller blocks, such as breadcrumbs, differ from page to page and would spoil the sharing
 _MAX_IMAGES = 1_000
 _MAX_INSECURE_FORMS = 5  # of each part of a page
+_STARTS_AS_A_PAGE = re.compile(rb"\s*<[a-z!](?!-)", re.IGNORECASE)  # as an error does that stands in for a script
 _EMBEDS = "svg,canvas,object,embed,form"
 
 
@@ -69,7 +71,7 @@ def _extract_file(body: Body, recipe: Recipe) -> Parsed:
     resolver = Resolver(recipe.site, recipe.actions, base_url)
     head = head_of_file(body.link_header, resolver)
     links = list(head.links)
-    if body.form is BodyForm.SCRIPT:
+    if body.form is BodyForm.SCRIPT and not _STARTS_AS_A_PAGE.match(body.data):
         links += links_in_script(body.data.decode(errors="replace"), resolver)
     elif body.form is BodyForm.STYLE:
         links += links_in_css(body.data.decode(errors="replace"), resolver)
