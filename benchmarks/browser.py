@@ -28,9 +28,9 @@ def open_and_search(report: Path, path: str) -> Visit:
     try:
         with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM.path()) as browser:
             page = browser.new_page(offline=True)
-            rows = page.locator("#pages tbody tr")
+            rows = page.locator("#list tbody tr")
             started = time.perf_counter()
-            page.goto(report.as_uri(), timeout=TIMEOUT_SECONDS * 1000)
+            page.goto(report.as_uri() + "#pages", timeout=TIMEOUT_SECONDS * 1000)
             wait_until(lambda: rows.count() > 0, "the report's table of pages stayed empty")
             shown = page.locator("#shown").inner_text()  # such as "1 to 50 of 2,000"
             page.locator("#search").fill(path)

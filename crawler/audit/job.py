@@ -24,7 +24,7 @@ from crawler.errors import UsageError
 from crawler.store import audited, found, runs
 from crawler.store import findings as stored
 from crawler.store.db import Store
-from crawler.store.found import EarlierFinding, FindingKey, RuleCount, RulesOfUrl
+from crawler.store.found import EarlierFinding, FindingKey, RuleCount
 from crawler.store.runs import Crawl
 
 MAX_BASELINE_BYTES = 1 << 30
@@ -115,10 +115,6 @@ class Audit:
         """The gravest first, and then the most widespread."""
         rules = (self.rules[name] for name in self.by_rule)
         return sorted(rules, key=lambda rule: (_gravest_first(rule), -self.by_rule[rule.id].total, rule.id))
-
-    def rules_by_url(self) -> Iterator[RulesOfUrl]:
-        """For each URL that has findings, in order of id, the rules that it breaks."""
-        return found.rules_by_url(self.db)
 
     def findings(self, rule: Rule, limit: int | None = None, url_id: int | None = None) -> Iterator[Finding]:
         """New ones first, then those with the most links. With a limit, a rule about pages gives the shallowest."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from crawler.audit.job import Audit, Finding
 from crawler.config import Settings
 from crawler.core.dates import w3c
 from crawler.core.summary import Summary
-from crawler.store import report_rows
+from crawler.report.sections import Sections
+from crawler.store import report_rows, runs
 from crawler.store.links import LinkRow, links_of
 
 Table = tuple[tuple[str, ...], Iterator[tuple[object, ...]]]  # column names, and rows
@@ -33,6 +35,7 @@ class PageRow(NamedTuple):
     redirect: str | None
     inlinks: int
     rank: int
+    section: str
 
 
 @dataclass
@@ -64,6 +67,22 @@ class Report:
             "audited": "This was an audit, so no sitemap was published.",
         }.get(summary.outcome, "Nothing was published: the run failed.")
 
+    @property
+    def is_proposal(self) -> bool:
+        """Whether the run made a sitemap that did not go live."""
+        return self.summary.outcome in ("held", "dry-run")
+
+    @property
+    def crawling_run(self) -> int | None:
+        """The number by which `--run` names this crawl. A run that failed or only published has no crawl of its own."""
+        history = runs.all_runs(self.audit.db)
+        numbers = (run.id for run in history if run.has_results and run.crawl_id == self.audit.crawl.id)
+        return next(numbers, self.summary.run)
+
+    @cached_property
+    def sections(self) -> Sections:
+        return Sections(self.audit.db, self.audit.site.urls, self.settings)
+
     def findings(self) -> Iterator[Finding]:
         return chain.from_iterable(map(self.audit.findings, self.audit.rules_found()))
 
@@ -93,6 +112,7 @@ class Report:
                 redirect=page.redirect,
                 inlinks=inlinks[page.url_id],
                 rank=ranks[page.url_id],
+                section=self.sections.of(page.url),
             )
 
     def rows(self, table: str) -> Table:
@@ -100,11 +120,15 @@ class Report:
         if table == "pages":
             return PageRow._fields, self.pages()
         if table == "changes":
-            return PageChange._fields, self.changes()
+            return self._with_section(PageChange._fields, self.changes(), "url")
         if table == "links":
-            return LinkRow._fields, links_of(self.audit.db, self.audit.crawl.id)
+            return self._with_section(LinkRow._fields, links_of(self.audit.db, self.audit.crawl.id), "source")
         findings = self.audit.ended() if table == "fixed" else self.findings()
-        return Finding._fields, map(_flat, findings)
+        return self._with_section(Finding._fields, map(_flat, findings), "url")
+
+    def _with_section(self, columns: tuple[str, ...], rows: Iterator[tuple[object, ...]], url_column: str) -> Table:
+        place = columns.index(url_column)
+        return (*columns, "section"), ((*row, self.sections.of(str(row[place]))) for row in rows)
 
 
 def _flat(finding: Finding) -> tuple[object, ...]:

@@ -6,7 +6,6 @@ last. In both, a finding's URL is that of `url_id` followed by `part`: a fragmen
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import NamedTuple
 
 from crawler.core.records import Flag, from_json, to_json
@@ -28,6 +27,8 @@ EarlierFinding = tuple[int, str, str, str, float]  # the key, the evidence, and 
 LinkSource = tuple[int, str]  # the id of a page, and the anchor text of its link
 # The key, the evidence, how many pages link to it, a few of them, and whether a menu does.
 LinkedFinding = tuple[FindingKey, str, int, list[LinkSource], bool]
+# url_id, part, the URL if it is linked to, the evidence, the state, when first seen, and how many pages link to it.
+BriefRow = tuple[int, str, str, str, str, float | None, int | None]
 
 
 class RuleCount(NamedTuple):
@@ -68,11 +69,6 @@ class EndedRow(NamedTuple):
     url: str
     detail: str
     first_seen: float
-
-
-class RulesOfUrl(NamedTuple):
-    url_id: int
-    rules: frozenset[str]
 
 
 @contextmanager
@@ -236,13 +232,10 @@ def ended(db: Store, rule_order: Sequence[str]) -> Iterator[EndedRow]:
     return map(EndedRow._make, tuples(db, sql, [order]))
 
 
-def rules_by_url(db: Store) -> Iterator[RulesOfUrl]:
-    """Each URL that has findings, in order of id."""
-
-    @lru_cache(maxsize=1_000)  # most pages of a site break the same few rules
-    def unpacked(names: str) -> frozenset[str]:
-        return frozenset(names.split(","))
-
-    sql = "SELECT url_id, group_concat(rule) FROM temp.found WHERE url_id > 0 GROUP BY url_id ORDER BY url_id"
-    for url_id, names in tuples(db, sql):
-        yield RulesOfUrl(url_id, unpacked(names))
+def briefly_of_rule(db: Store, rule: str, limit: int | None) -> Iterator[BriefRow]:
+    """In the order of `of_rule`, but without the linking pages and as plain tuples, for long lists."""
+    sql = f"""SELECT f.url_id, f.part, iif(f.count IS NULL, '', {_URL.format("f")}), f.detail,
+                     CASE WHEN f.is_accepted THEN 'accepted' WHEN {_IS_NEW} THEN 'new' ELSE 'ongoing' END,
+                     b.first_seen, f.count
+              FROM {_PAIRED} WHERE f.rule = ? ORDER BY {_IS_NEW} DESC, f.is_accepted, f.count DESC, f.url_id LIMIT ?"""
+    return tuples(db, sql, (rule, limit or -1))

@@ -8,26 +8,18 @@ from typing import NamedTuple
 from crawler.core.records import Trait
 from crawler.store.db import Store, tuples
 
-_TITLE_CHARACTERS = 150
-
 
 @dataclass(slots=True)
-class BriefPage:
+class FullPage:
     url_id: int
     url: str
     status: int | None
-    title: str | None  # its beginning
+    title: str | None
     depth: int | None
     size: int | None
     millis: int | None
     words: int | None
     left_out: str | None  # why it is not listed; None if it is
-
-
-@dataclass(slots=True)
-class FullPage(BriefPage):
-    """Here the title is whole."""
-
     content_type: str | None
     h1: str | None
     description: str | None
@@ -57,14 +49,6 @@ class RemovedPage(NamedTuple):
 
 def _canonical(facts: str) -> str:
     return f"iif({facts}.traits & {Trait.CANONICAL}, coalesce({facts}.canonical, u.url), NULL)"
-
-
-def brief_pages(db: Store, crawl_id: int) -> Iterator[BriefPage]:
-    """In order of id."""
-    sql = f"""SELECT u.id, url, status, substr(title, 1, {_TITLE_CHARACTERS}), depth, size, millis, words, left_out
-              FROM visits v CROSS JOIN urls u ON u.id = v.url_id LEFT JOIN facts f ON f.id = facts_id AND status = 200
-              WHERE crawl_id = ? AND role = 'page' ORDER BY v.url_id"""
-    return starmap(BriefPage, tuples(db, sql, [crawl_id]))
 
 
 def full_pages(db: Store, crawl_id: int) -> Iterator[FullPage]:

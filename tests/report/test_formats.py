@@ -65,7 +65,7 @@ def test_the_html_report_follows_the_run_and_stays_out_of_the_web_root(site, aud
     assert "up to date" in report.read_text()
     assert SCRIPT not in report.read_text()
     assert "report.html" not in job.files()
-    site.pages["/"] = "<p>Back soon"
+    site.pages["/many/"] = Reply(status=404)
     job.run("held")
     assert "the gate held it" in report.read_text()
     job.command("publish", "--force")

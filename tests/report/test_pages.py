@@ -1,22 +1,11 @@
 """What the report and the exports say of each page."""
 
-import base64
 import csv
-import gzip
 import io
-import json
-
-from lxml import etree
 
 from tests.audit.markup import a, canonical, html
+from tests.support.embedded import Embedded
 from tests.support.server import Reply
-
-
-def embedded_pages(job):
-    """The rows of the HTML report's table by path, as the reason for leaving it out and the rules that it breaks."""
-    data = json.loads(etree.HTML((job.state / "report.html").read_bytes()).findtext(".//script[@id='data']"))
-    _, *rows = json.loads(gzip.decompress(base64.b64decode(data["pages"])))
-    return {path: (reason, {data["rules"][number][0] for number in rules}) for path, *_, reason, rules in rows}
 
 
 def test_the_canonical_column_tells_itself_from_none(site, job):
@@ -38,15 +27,22 @@ def test_listed_is_what_the_sitemap_holds(site, job):
     assert job.listed() == {"/", "/failing"}
     exported = {job.path(row["url"]): (row["listed"], row["reason"]) for row in job.report()["pages"]}
     assert exported == {"/": (True, None), "/failing": (True, None), "/excluded": (False, "sitemap-excluded")}
-    shown = {path: reason for path, (reason, _) in embedded_pages(job).items()}
+    shown = {job.path(row["url"]): row["left_out"] for row in Embedded(job).table("urls")}
     assert shown == {"/": None, "/failing": None, "/excluded": "sitemap-excluded"}
 
 
-def test_each_row_of_the_table_has_the_rules_that_its_page_breaks(site, job):
-    site.pages = {"/": html(a("/gone") + '<img src="/logo">' + a("/p")), "/p": html(title=None)}
-    report = job.audit()
-    expected = {job.path(row["url"]): set() for row in report["pages"]}
-    for finding in report["findings"]:
-        if finding["url"] != site.url + "logo":
-            expected[job.path(finding["url"])].add(finding["rule"])
-    assert {path: rules for path, (_, rules) in embedded_pages(job).items()} == expected
+def test_the_section_is_in_the_exports_whether_or_not_the_page_is_listed(site, job):
+    site.pages = {"/": html(a("/shop/cap") + a("/shop/gone")), "/shop/cap": html(), "/offer": html(title=None)}
+    job.set(
+        sitemap__rule=[{"match": "/shop/", "section": "shop"}],
+        source=[{"name": "offers", "urls": [site.url + "offer"]}],
+        site__start_urls=[site.url + "offer"],
+    ).run()
+    expected = {"/": "", "/shop/cap": "shop", "/shop/gone": "shop", "/offer": "offers"}
+    report = job.report()
+    assert {job.path(row["url"]): row["section"] for row in report["pages"]} == expected
+    assert {job.path(row["url"]): row["section"] for row in report["findings"]} == expected
+    assert {job.path(row["url"]): row["section"] for row in Embedded(job).table("urls")} == expected
+    for name, column in (("findings", "url"), ("links", "source")):
+        rows = csv.DictReader(io.StringIO(job.command("report", "--format", "csv", "--table", name).stdout))
+        assert {(job.path(row[column]), row["section"]) for row in rows} <= expected.items()

@@ -1,91 +1,55 @@
-"""One self-contained page. All but the table of pages is plain HTML, so it prints and needs no script."""
+"""One self-contained page. The sitemap's fate is plain HTML; the script makes the views from the embedded tables."""
 
 import hashlib
-import math
 import mimetypes
-import re
 from base64 import b64encode
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from importlib import resources
+from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO
-from urllib.parse import unquote
+from typing import BinaryIO, NamedTuple
 
 import jinja2
 
 from crawler import __version__
-from crawler.audit.changes import ChangeKind, PageChange
-from crawler.audit.fate import Fate
-from crawler.audit.job import Audit, Finding
-from crawler.audit.rule import SEVERITIES, Rule
+from crawler.audit.rule import Rule
 from crawler.core.dates import readable
-from crawler.core.records import Reason
-from crawler.core.text import plain
-from crawler.core.urls import is_web
-from crawler.report.charts import bar_charts, trends
+from crawler.core.text import count, plain
+from crawler.report import words
 from crawler.report.data import Report, day
-from crawler.report.overview import overview_of
+from crawler.report.script import asset, script
+from crawler.report.tables import Tables
+from crawler.report.trends import trends
+from crawler.report.views import VIEWS
+from crawler.store import report_tables
+from crawler.store.releases import Releases
 
-MAX_ROWS = 100  # of one list
-MAX_SOURCES = 5
-_FIX_FIRST = 5
 
-
-@dataclass
-class _Group:
-    total: int = 0
-    shown: list[Finding | PageChange] = field(default_factory=list)  # the first few
+class _StillLive(NamedTuple):
+    urls: int
+    published_at: float | None  # None for files that were found in place
 
 
 def write(report: Report, file: BinaryIO) -> None:
-    audit = report.audit
-    origin = audit.site.urls.origin
-    rules = audit.rules_found()
-    overview = overview_of(audit)
-    pages = overview.statuses.total()
-    findings = {rule.id: list(audit.findings(rule, MAX_ROWS)) for rule in rules}
-    by_urgency = sorted(rules, key=lambda rule: _urgency(rule, audit, findings[rule.id], pages))
-    reason_texts = {reason: Reason(reason).text for reason in overview.reasons}
-    script = _asset("report.js")
+    tables = Tables(report)
+    code = script()
     logo = report.settings.report.logo
-    template = _environment(origin).from_string(_asset("report.html"))
-    page = template.render(
+    template = _environment().from_string(asset("report.html"))
+    pieces = template.generate(
         report=report,
         summary=report.summary,
-        audit=audit,
-        overview=overview,
-        pages=pages,
-        rules=rules,
-        rules_with_new=[rule for rule in rules if audit.by_rule[rule.id].new],
-        findings=findings,
-        first=by_urgency[:_FIX_FIRST],
-        ended=_grouped(((finding.state, finding) for finding in audit.ended()), Fate),
-        changes=_grouped(((change.change, change) for change in report.changes()), ChangeKind),
-        charts=bar_charts(overview),
-        trend=trends(report),
-        reason_texts=reason_texts,
-        max_sources=MAX_SOURCES,
-        data={
-            "origin": origin,
-            "rules": [(rule.id, rule.title, rule.severity) for rule in rules],
-            "reasons": reason_texts,
-            "pages": b64encode(overview.table).decode(),
-        },
+        audit=report.audit,
+        still_live=_still_live(report),
+        tables=tables,
+        facts=lambda: _facts(report, tables),
         logo=_data_url(logo) if logo else None,
-        style=_asset("report.css"),
-        script=script,
-        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style=asset("report.css"),
+        script=code,
+        script_hash=b64encode(hashlib.sha256(code.encode()).digest()).decode(),
         version=__version__,
     )
-    file.write(page.encode())
+    file.writelines(piece.encode() for piece in pieces)
 
 
-def _asset(name: str) -> str:
-    return resources.files("crawler.report").joinpath("page", name).read_text("utf-8")
-
-
-def _environment(origin: str) -> jinja2.Environment:
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         autoescape=True,
         trim_blocks=True,
@@ -93,34 +57,56 @@ def _environment(origin: str) -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
-    environment.filters |= {"n": "{:,}".format, "day": day, "time": readable, "short": lambda url: _short(url, origin)}
-    environment.tests["web"] = is_web
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and not sorted: words keep their order
+    environment.filters |= {"n": "{:,}".format, "time": readable, "count": count}
     return environment
 
 
-def _short(url: str, origin: str) -> str:
-    """Less the site's origin, and with letters as people write them. Escapes of ASCII stay, since they may matter."""
-    if url.startswith(origin + "/"):
-        url = url.removeprefix(origin)
-    return re.sub(r"(%[89A-F][0-9A-F])+", lambda match: unquote(match[0]), url)
+def _still_live(report: Report) -> _StillLive | None:
+    """The sitemap that a held or failed run left in place, unless a later run has replaced it."""
+    summary, db = report.summary, report.audit.db
+    release = Releases(db, report.settings.state_dir).live() if summary.is_trouble else None
+    if not release or (release.run_id or 0) > (summary.run or 0):
+        return None
+    return _StillLive(report_tables.count_published(db), release.made_at if release.run_id else None)
 
 
-def _urgency(rule: Rule, audit: Audit, shown: list[Finding], pages: int) -> tuple[int, bool, float]:
-    """By severity, then what is new, then how many pages it touches; on a log scale, so no one rule drowns the rest."""
-    count = audit.by_rule[rule.id]
-    linking_pages = sum(finding.linked_from_count for finding in shown if finding.linked_from)
-    touched = min(max(count.total, linking_pages), pages)
-    return SEVERITIES.index(rule.severity), count.new == 0, -round(math.log2(1 + touched))
+def _facts(report: Report, tables: Tables) -> dict[str, object]:
+    """What the script knows besides the tables, which must have been packed."""
+    audit = report.audit
+    compared_with = None
+    if audit.baseline:
+        compared_with = audit.baseline.name
+    elif audit.previous:
+        compared_with = f"the crawl of {readable(audit.previous.started_at)}"
+    return {
+        "title": report.title,
+        "origin": audit.site.urls.origin,
+        "root": audit.site.urls.root,
+        "crawled": day(audit.crawl.started_at),
+        "compared_with": compared_with,
+        "is_large": tables.is_large,
+        "fixed": report.summary.fixed,
+        "sections": report.sections.names,
+        "rules": {rule.id: _rule_facts(rule) for rule in audit.rules.values()},
+        "causes": [cause._asdict() for cause in audit.causes.ranked],
+        "trends": trends(report),
+        "reasons": words.REASON_SENTENCES,
+        "views": [asdict(view) for view in VIEWS],
+        "sizes": {table.name: table.size for table in tables.all},
+        "cuts": [cut._asdict() for cut in tables.cuts],
+    }
 
 
-def _grouped(items: Iterable[tuple[str, Finding | PageChange]], names: Iterable[str]) -> dict[str, _Group]:
-    groups = {name: _Group() for name in names}
-    for name, item in items:
-        group = groups[name]
-        group.total += 1
-        if group.total <= MAX_ROWS:
-            group.shown.append(item)
-    return groups
+def _rule_facts(rule: Rule) -> dict[str, object]:
+    return {
+        "title": rule.title,
+        "why": rule.why,
+        "fix": rule.fix,
+        "severity": rule.severity,
+        "limit": f"{rule.limit:g} {rule.unit}" if rule.unit else "",
+        "is_about_links": rule.is_about_links,
+    }
 
 
 def _data_url(path: Path) -> str:

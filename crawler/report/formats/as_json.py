@@ -27,13 +27,20 @@ def write(report: Report, file: BinaryIO) -> None:
         "counts": audit.counts(),
         "crashed_rules": audit.crashed,
     }
+
+    def with_section(row: dict[str, object]) -> dict[str, object]:
+        return row | {"section": report.sections.of(str(row["url"]))}
+
+    def finding_rows(findings: Iterable[Finding]) -> Iterable[object]:
+        return (with_section(finding_as_dict(finding)) for finding in findings)
+
     lists: dict[str, Iterable[object]] = {
         "causes": (cause._asdict() for cause in audit.causes.ranked),
         "access": (row._asdict() for row in audit.access),
-        "findings": map(finding_as_dict, report.findings()),
-        "fixed": (finding_as_dict(finding) for finding in audit.ended() if finding.state is Fate.FIXED),
-        "gone": (finding_as_dict(finding) for finding in audit.ended() if finding.state is not Fate.FIXED),
-        "changes": (change._asdict() for change in report.changes()),
+        "findings": finding_rows(report.findings()),
+        "fixed": finding_rows(finding for finding in audit.ended() if finding.state is Fate.FIXED),
+        "gone": finding_rows(finding for finding in audit.ended() if finding.state is not Fate.FIXED),
+        "changes": (with_section(change._asdict()) for change in report.changes()),
         "pages": (page._asdict() for page in report.pages()),
     }
     file.write(json.dumps(head).removesuffix("}").encode())

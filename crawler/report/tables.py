@@ -1,0 +1,177 @@
+"""The rows that the HTML report embeds, and where they are cut on a large site."""
+
+import zlib
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import compress, islice
+from typing import Any, NamedTuple, TypeVar
+
+import orjson
+
+from crawler.audit.rule import NOTICE
+from crawler.core.urls import Patterns
+from crawler.listing.decide import why_left_out_of_source
+from crawler.report import words
+from crawler.report.data import Report
+from crawler.store import found, listing, report_tables, sourced
+from crawler.store.report_tables import BRIEF_URL_FIELDS, BULKY_URL_FIELDS, URL_FIELDS
+
+WHOLE_UP_TO_PAGES = 20_000  # fetched; a site with more is large
+MAX_PAGES = 120_000  # of a large site
+MAX_ROWS = 20_000  # of a large site's changes, of its fixed findings, and of each of its notices
+_ROWS_AT_ONCE = 500
+
+Row = Sequence[object]
+T = TypeVar("T")
+
+
+@dataclass
+class Table:
+    name: str
+    fields: Sequence[str]
+    rows: Iterable[Row] | Iterable[bytes]  # bytes are a row that is JSON already
+    size: int = field(default=0, init=False)  # once it has been packed
+
+    def packed(self) -> Iterator[str]:
+        """Pieces of base64, of gzip, of a JSON array that holds the fields and then the rows."""
+        packer = zlib.compressobj(1, wbits=31)
+        waiting = packer.compress(b"[" + orjson.dumps(self.fields))
+        rows: Iterator[Any] = iter(self.rows)
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            self.size += len(batch)
+            text = b",".join(batch) if isinstance(batch[0], bytes) else orjson.dumps(batch)[1:-1]
+            waiting += packer.compress(b"," + text)
+            whole = len(waiting) - len(waiting) % 3  # base64 pads whatever is not a multiple of three bytes
+            yield b64encode(waiting[:whole]).decode()
+            waiting = waiting[whole:]
+        yield b64encode(waiting + packer.compress(b"]") + packer.flush()).decode()
+
+
+class Cut(NamedTuple):
+    views: tuple[str, ...]  # that show it
+    text: str
+    command: str  # that gives the rest
+
+
+class Tables:
+    """They are to be packed in order, since a large site's findings decide which of its URLs are needed."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._audit = report.audit
+        self._db, self._crawl_id = report.audit.db, report.audit.crawl.id
+        self.pages, self.fetched = report_tables.count_pages(self._db, self._crawl_id)
+        self.is_large = self.fetched > WHOLE_UP_TO_PAGES
+        self.cuts: list[Cut] = []  # complete once all are packed
+        self._is_needed = bytearray(
+            report.audit.site.graph.size
+        )  # by URL id: a finding names it, and no row has it yet
+        url_fields = URL_FIELDS if self.is_large else URL_FIELDS | BULKY_URL_FIELDS
+        self.all = [
+            Table("findings", ("id", "part", "cause", "detail", "state", "first_seen", "linked"), self._findings()),
+            Table("faulty_links", ("page_ids", "links"), self._faulty_links()),
+            Table("urls", ("section", "inlinks", "rank", *url_fields), self._urls(url_fields)),
+            Table("more_urls", ("section", *BRIEF_URL_FIELDS), self._more_urls()),
+            Table("link_sets", ("id", "target_ids", "kinds", "anchors"), self._link_sets()),
+            Table("changes", ("url", "section", "change", "before", "after"), self._changes()),
+            Table("fixed", ("url", "section", "rule", "detail", "fate"), self._fixed()),
+            Table("leaving", ("url", "section", "why", "answer"), self._leaving()),
+            Table(
+                "crawlers",
+                ("crawler", "operator", "purpose", "may_crawl", "blocked", "checked", "line"),
+                map(tuple, report.audit.access),
+            ),
+        ]
+
+    def _findings(self) -> Iterator[Row]:
+        audit = self._audit
+        cause_of = audit.causes.id_of
+        is_cut = False
+        for rule in audit.rules_found():
+            limit = MAX_ROWS if self.is_large and rule.severity == NOTICE else None
+            if limit and audit.by_rule[rule.id].total > limit:
+                is_cut = True
+            for url_id, part, url, *rest in found.briefly_of_rule(self._db, rule.id, limit):
+                self._is_needed[url_id] = True
+                yield url_id, part, cause_of(rule, url_id, url), *rest
+        if is_cut:
+            text = f"Every error and warning is here, but only the first {MAX_ROWS:,} of each kind of notice."
+            self._cut(("findings", "causes"), text, "--table findings -o findings.csv")
+
+    def _faulty_links(self) -> Iterator[Row]:
+        if not self.is_large:
+            yield from report_tables.faulty_links(self._db)
+            return
+        faults = {rule.id for rule in self._audit.rules_found() if rule.severity != NOTICE}
+        for page_ids, links in report_tables.faulty_links(self._db):
+            if kept := [link for link in links if link[1] in faults]:
+                for page_id in page_ids:
+                    self._is_needed[page_id] = True
+                yield page_ids, kept
+
+    def _urls(self, fields: dict[str, str]) -> Iterator[Row]:
+        graph = self._audit.site.graph
+        inlinks, ranks = graph.inlinks.data, graph.rank.data
+        section_of = self._report.sections.given
+        if self.is_large:
+            text = f"Only the first {MAX_PAGES:,} of {self.pages:,} pages are listed and charted."
+            rows = report_tables.pages(self._db, self._crawl_id, fields)
+            rows = self._first(rows, MAX_PAGES, ("pages", "structure", "overview"), text, "--table pages -o pages.csv")
+            text = "On a site this large, descriptions and main headings are left out."
+            self._cut(("pages",), text, "--table pages -o pages.csv")
+        else:
+            rows = report_tables.urls(self._db, self._crawl_id, fields)
+        for row in rows:
+            url_id = row[0]
+            self._is_needed[url_id] = False
+            yield section_of(row[1], row[2]), inlinks[url_id], ranks[url_id], *row
+
+    def _more_urls(self) -> Iterator[Row]:
+        url_ids = compress(range(len(self._is_needed)), self._is_needed)
+        for row in report_tables.urls_by_id(self._db, self._crawl_id, url_ids):
+            yield self._report.sections.given(row[1], row[2]), *row
+
+    def _link_sets(self) -> Iterator[bytes]:
+        if self.is_large:
+            text = "On a site this large, only the links with an error or a warning are here."
+            views = ("faulty-links", "links-in", "links-out", "files", "page")
+            self._cut(views, text, "--table links -o links.csv")
+        else:
+            yield from report_tables.link_sets_json(self._db, self._crawl_id)
+
+    def _changes(self) -> Iterator[Row]:
+        text = f"Only the first {MAX_ROWS:,} changes are here."
+        changes = self._first(self._report.changes(), MAX_ROWS, ("changes",), text, "-o audit.json")
+        for url, change, before, after in changes:
+            section = self._report.sections.of(url)
+            yield url, section, change, words.of_change(change, before), words.of_change(change, after)
+
+    def _fixed(self) -> Iterator[Row]:
+        text = f"Only the first {MAX_ROWS:,} are here."
+        for finding in self._first(self._audit.ended(), MAX_ROWS, ("fixed",), text, "-o audit.json"):
+            yield finding.url, self._report.sections.of(finding.url), finding.rule, finding.detail, finding.state
+
+    def _leaving(self) -> Iterator[Row]:
+        if not self._report.is_proposal:
+            return
+        for loc, section, left_out, status in report_tables.leaving(self._db, self._crawl_id, self._given_by_sources()):
+            yield loc, section, left_out or "not-found", "none" if status is None else status
+        for loc, section, absence in listing.failing_but_listed(self._db, self._crawl_id):
+            yield loc, section, "failing", absence.status
+
+    def _given_by_sources(self) -> Iterator[str]:
+        patterns = self._audit.crawl.notes.excluded
+        excluded = Patterns(self._report.settings.sitemap.exclude if patterns is None else patterns)
+        for _, _, items in sourced.blocks(self._db, self._crawl_id):
+            yield from (item[0] for item in items if not why_left_out_of_source(item[0], excluded))
+
+    def _first(self, rows: Iterator[T], limit: int, views: tuple[str, ...], text: str, flags: str) -> Iterator[T]:
+        """All of the rows, unless the site is large."""
+        yield from islice(rows, limit if self.is_large else None)
+        if next(rows, None) is not None:
+            self._cut(views, text, flags)
+
+    def _cut(self, views: tuple[str, ...], text: str, flags: str) -> None:
+        run = self._report.crawling_run
+        self.cuts.append(Cut(views, text, f"nightmap report --run {run} {flags} {self._report.settings.as_flags()}"))
