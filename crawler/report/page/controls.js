@@ -22,7 +22,7 @@ export function showTabs(current) {
 const typed = once(() => {
   // The first letter of a search is a step that Back undoes; the rest are not.
   const oninput = ({ target }) => go(changed({ q: target.value }), { replace: "q" in here().params });
-  const search = element("input", { type: "search", id: "search", placeholder: "Press / to search", oninput });
+  const search = element("input", { type: "search", id: "search", title: "Press / to search", "aria-keyshortcuts": "/", oninput });
   const onchange = ({ target }) => go(changed({ folder: target.value.trim() }));
   const folder = element("input", { id: "folder", list: "folders", placeholder: "Whole site", onchange });
   const folders = element("datalist", { id: "folders" });

@@ -118,7 +118,7 @@ function news(causes, params) {
   return card(`New since ${facts.compared_with}`,
     fresh.length ? items(fresh.slice(0, NEWS_SHOWN).map(line)) : muted("No new finding."),
     element("p", { class: "more actions" },
-      fresh.length > NEWS_SHOWN && link(filtered("causes", { new: 1 }), `All ${count(fresh.flat().length, "cause")} with something new`),
+      fresh.length > NEWS_SHOWN && link(filtered("causes", { new: 1 }), `${count(fresh.flat().length, "cause")} with something new`),
       changeLinks));
 }
 

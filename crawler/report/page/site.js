@@ -62,7 +62,7 @@ function completeRecord(record) {
   if (record.canonical === "") record.canonical = record.url;
   if (record.redirect_id) record.redirect = site.byId[record.redirect_id]?.url;
   if (record.size) record.kilobytes = Math.ceil(record.size / 1000);
-  if (record.status && record.millis >= 0) record.speed = SPEEDS.find((most) => record.millis <= most);
+  if (record.status && Number.isFinite(record.millis)) record.speed = SPEEDS.find((most) => record.millis <= most);
 }
 
 function completeFinding(finding) {
