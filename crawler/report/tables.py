@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Table:
+class PackedTable:
     name: str
     fields: Sequence[str]
     rows: Iterable[Row] | Iterable[bytes]  # bytes are a row that is JSON already
@@ -69,15 +69,17 @@ class Tables:
         )  # by URL id: a finding names it, and no row has it yet
         url_fields = URL_FIELDS if self.is_large else URL_FIELDS | BULKY_URL_FIELDS
         self.all = [
-            Table("findings", ("id", "part", "cause", "detail", "state", "first_seen", "linked"), self._findings()),
-            Table("faulty_links", ("page_ids", "links"), self._faulty_links()),
-            Table("urls", ("section", "inlinks", "rank", *url_fields), self._urls(url_fields)),
-            Table("more_urls", ("section", *BRIEF_URL_FIELDS), self._more_urls()),
-            Table("link_sets", ("id", "target_ids", "kinds", "anchors"), self._link_sets()),
-            Table("changes", ("url", "section", "change", "before", "after"), self._changes()),
-            Table("fixed", ("url", "section", "rule", "detail", "fate"), self._fixed()),
-            Table("leaving", ("url", "section", "why", "answer"), self._leaving()),
-            Table(
+            PackedTable(
+                "findings", ("id", "part", "cause", "detail", "state", "first_seen", "linked"), self._findings()
+            ),
+            PackedTable("faulty_links", ("page_ids", "links"), self._faulty_links()),
+            PackedTable("urls", ("section", "inlinks", "rank", *url_fields), self._urls(url_fields)),
+            PackedTable("more_urls", ("section", *BRIEF_URL_FIELDS), self._more_urls()),
+            PackedTable("link_sets", ("id", "target_ids", "kinds", "anchors"), self._link_sets()),
+            PackedTable("changes", ("url", "section", "change", "before", "after"), self._changes()),
+            PackedTable("fixed", ("url", "section", "rule", "detail", "fate"), self._fixed()),
+            PackedTable("leaving", ("url", "section", "why", "answer"), self._leaving()),
+            PackedTable(
                 "crawlers",
                 ("crawler", "operator", "purpose", "may_crawl", "blocked", "checked", "line"),
                 map(tuple, report.audit.access),
