@@ -43,13 +43,13 @@ def links_in_css(css: str, resolver: Resolver) -> list[Link]:
     return [link for href, kind in read(css) for link in resolver.link(href, kind)]
 
 
-def may_name_a_file(css: str) -> bool:
+def _may_name_a_file(css: str) -> bool:
     lowered = css.lower()
     return "url(" in lowered or "@import" in lowered or "image-set(" in lowered
 
 
 def _references(css: str) -> list[_Reference]:
-    if not may_name_a_file(css):
+    if not _may_name_a_file(css):
         return []
     # A lone fragment names an element of the page, such as an SVG filter.
     return [(href, kind) for href, kind in dict.fromkeys(_scan(css)) if not href.startswith(("#", "data:"))]

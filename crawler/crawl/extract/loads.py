@@ -1,12 +1,10 @@
 """The files that a page loads through its CSS, and through the rarer elements and attributes."""
 
-from collections.abc import Iterable
-
 from selectolax.lexbor import LexborNode
 
 from crawler.core.records import Link, LinkKind
-from crawler.crawl.extract.css import links_in_css, may_name_a_file
-from crawler.crawl.extract.images import Attributes
+from crawler.crawl.extract.css import links_in_css
+from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.links import Resolver
 
 # For each element, the attributes that may name its file, and the kind of that file.
@@ -20,20 +18,19 @@ _FILES = {
 }
 _BACKGROUNDS = ("background", "data-bg", "data-background-image")  # the last two are for lazy loaders
 
-_LOADING_TAGS = frozenset({"style", *_FILES})
-_has_no_background = frozenset(_BACKGROUNDS).isdisjoint
-WITH_LOADING_ATTRIBUTE = ",".join(
+_WITH_LOADING_ATTRIBUTE = ",".join(
     ['[style*="url(" i]', '[style*="image-set("]', *(f"[{name}]" for name in _BACKGROUNDS)]
 )
+_SIGNS_OF_AN_ATTRIBUTE = ("url(", "URL(", "image-set(", "background=", "data-b")
+
+LOADING_TAGS = frozenset({"style", *_FILES})
 
 
-def may_load_a_file(tag: str, attributes: Attributes) -> bool:
-    if tag in _LOADING_TAGS or not _has_no_background(attributes):
-        return True
-    return "style" in attributes and may_name_a_file(attributes["style"] or "")
-
-
-def loaded_files(nodes: Iterable[LexborNode], resolver: Resolver) -> list[Link]:
+def loaded_files(document: HtmlDocument, nodes: list[LexborNode], resolver: Resolver) -> list[Link]:
+    """`nodes` are the page's elements with LOADING_TAGS."""
+    # To search the text is several times quicker than to ask every element.
+    if any(sign in document.html for sign in _SIGNS_OF_AN_ATTRIBUTE):
+        nodes = nodes + document.tree.css(_WITH_LOADING_ATTRIBUTE)
     links = []
     for node in nodes:
         tag = node.tag

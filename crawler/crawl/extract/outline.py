@@ -5,12 +5,12 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.crawl.extract.boxes import BOX_TAGS, Box, kind_of_box
-from crawler.crawl.extract.loads import WITH_LOADING_ATTRIBUTE, may_load_a_file
+from crawler.crawl.extract.loads import LOADING_TAGS
 from crawler.crawl.extract.text import clean
 
 # The selector engine tries each tag in turn, so it is quicker to name the common ones that do not matter.
 _PLAIN_TAGS = "a,span,li,p,div,code,td,tr,em,strong,b,i,img,br,ul,dt,dd,th,pre,svg,path,option"
-_LANDMARKS = f":is(:not({_PLAIN_TAGS}),[id],[role],[name],[class]:is(div,p,td,ul),{WITH_LOADING_ATTRIBUTE})"
+_LANDMARKS = f":is(:not({_PLAIN_TAGS}),[id],[role],[name],[class]:is(div,p,td,ul))"
 _HEAD_TAGS = frozenset({"title", "meta", "link", "script"})
 _HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
@@ -21,7 +21,7 @@ class Outline:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.head_nodes: list[LexborNode] = []  # title, meta, link and script, wherever they stand
         self.code: list[LexborNode] = []  # script and style
-        self.loading: list[LexborNode] = []  # what may load a file, by its CSS or in a rarer way
+        self.loading: list[LexborNode] = []  # style, and the rarer elements that load a file
         self.noscripts: list[LexborNode] = []
         self.headings: list[LexborNode] = []
         self.boxes: list[Box] = []
@@ -34,7 +34,7 @@ class Outline:
             attributes = node.attributes
             if name := attributes.get("id"):
                 self.ids.add(name)
-            if may_load_a_file(tag, attributes):
+            if tag in LOADING_TAGS:
                 self.loading.append(node)
             if tag == "a":
                 if name := attributes.get("name"):

@@ -85,7 +85,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     outline = Outline(document.tree)
     resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, document.encoding)
     head = read_head(document, outline.head_nodes, body, resolver)
-    head.links.extend(loaded_files(outline.loading, resolver))
+    head.links.extend(loaded_files(document, outline.loading, resolver))
     remove_trackers(document, outline.noscripts)
     for node in outline.code:  # or it would count as text
         node.decompose(recursive=False)
