@@ -38,7 +38,8 @@ def test_a_second_run_gets_304s_and_touches_no_file(manual):
     assert result["outcome"] == "unchanged"
     assert result["not_modified"] >= result["urls"]
     assert job.stamps() == before
-    assert "200 GET" not in log.read_text()[logged:]
+    in_full = {line.split()[-1] for line in log.read_text()[logged:].splitlines() if line.startswith("200 GET")}
+    assert in_full <= job.reasons().keys()  # a 304 never confirms what left a page out
 
 
 @pytest.mark.parametrize("package", ["python3.11-doc", "postgresql-doc-15"])
