@@ -39,7 +39,7 @@ def test_a_304_is_updated_by_its_headers(site, job):
 
 def test_one_bad_hub_does_not_drop_its_section_for_a_week(site, job, clock):
     paths = site.add_section("/s/", 20)
-    job.run()
+    job.set(sitemap__grace_days=0).run()
     site.pages["/s/"] = Reply(status=503)
     for _ in range(6):
         clock(days=1)
