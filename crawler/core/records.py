@@ -309,6 +309,7 @@ class Visit(NamedTuple):
     left_out: str | None = None
     needed_status: int | None = None
     shown_facts_id: int | None = None
+    failing_since: float | None = None
 
 
 def digest64(*pieces: bytes) -> int:

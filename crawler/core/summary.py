@@ -58,6 +58,7 @@ class Summary:
     release: int | None = None  # the store's number for the set that it left live
     overridden: list[str] = field(default_factory=list)  # reasons to hold that --force set aside
     approve: str | None = None  # the command that publishes a held run
+    is_dry_run: bool = False
     held_days: int = 0  # since the first of the runs that were held in a row
     urls_digest: str | None = None  # of the URLs of a set that is not live, so that two such sets can be compared
     allowance: str | None = None  # the [[gate.allow]] block under which a held run's turnover would have passed

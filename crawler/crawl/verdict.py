@@ -47,6 +47,7 @@ class _Kept(NamedTuple):
     etag: str | None = None
     link_header: str | None = None
     header_date: float | None = None
+    failing_since: float | None = None
 
 
 _NOTHING_KEPT = _Kept()
@@ -120,7 +121,7 @@ class Judge:
             kept = _NOTHING_KEPT
             if before:  # for as long as it fails, since only its old self shows that this is an error
                 flags |= before.visit.flags & Flag.NOFOLLOW
-                kept = _Kept(facts_id=before.visit.facts_id, good_at=before.visit.good_at)
+                kept = _kept_through_failure(before.visit, result.fetched_at)
         elif facts:
             reason, note = self._of_page(task.url, task.role, robots, facts)
             if result.stand_in:
@@ -135,7 +136,7 @@ class Judge:
             if reason in TEMPORARY and before and self._was_good_lately(before.visit, result.fetched_at):
                 # One bad hub must not drop its section, so the links that it last had are still followed.
                 flags |= before.visit.flags & Flag.NOFOLLOW
-                kept = _Kept(facts_id=before.visit.facts_id, good_at=before.visit.good_at)
+                kept = _kept_through_failure(before.visit, result.fetched_at)
 
         return Visit(
             url_id=task.url_id,
@@ -161,6 +162,7 @@ class Judge:
             header_date=kept.header_date,
             needed_status=result.parsed.needed_status if isinstance(result.parsed, Unreadable) else None,
             shown_facts_id=shown_facts_id,
+            failing_since=kept.failing_since,
         )
 
     def spot_check(self, url: str, answer: Answer, facts: Facts | None) -> SpotCheck:
@@ -174,7 +176,7 @@ class Judge:
         return SpotCheck(url, reason, answer.status, self.redirect_target(result))
 
     def _was_good_lately(self, visit: Visit, now: float) -> bool:
-        return now - (visit.good_at or 0) < self._remember_seconds
+        return bool(visit.good_at) and now - (visit.failing_since or now) < self._remember_seconds
 
     def _of_page(self, url: str, role: str, header_robots: int, facts: Facts) -> Verdict:
         if role != Role.PAGE:
@@ -232,6 +234,10 @@ def _kept_of_body(facts_id: int | None, answer: Answer, now: float) -> _Kept:
         link_header=relevant_links(headers.get("link")),
         header_date=modified if is_credible else None,
     )
+
+
+def _kept_through_failure(before: Visit, now: float) -> _Kept:
+    return _Kept(facts_id=before.facts_id, good_at=before.good_at, failing_since=before.failing_since or now)
 
 
 def _kept_after_304(before: Visit, answer: Answer, now: float) -> _Kept:

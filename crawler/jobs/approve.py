@@ -4,13 +4,15 @@ from crawler.config import Settings
 from crawler.core.records import RunKind
 from crawler.errors import UsageError
 from crawler.publish.holds import approve_command
-from crawler.store import runs
+from crawler.store import listing, runs
 from crawler.store.db import Store
 from crawler.store.runs import Run, StoredRun
 
 
 def run_to_publish(db: Store, settings: Settings, number: int | None, force: bool) -> StoredRun:
     history = runs.all_runs(db)
+    if number is None:
+        number = runs.find_run(db, kind=RunKind.RUN).run.id
     asked = next((run for run in history if run.id == number), None)
     if force and asked and asked.outcome == "held" and asked.kind is RunKind.RUN:
         _refuse_if_stale(db, settings, asked, [run for run in history if run.id > asked.id])
@@ -26,10 +28,26 @@ def run_to_publish(db: Store, settings: Settings, number: int | None, force: boo
 
 def _refuse_if_stale(db: Store, settings: Settings, held: Run, later_runs: list[Run]) -> None:
     for later in later_runs:
-        if later.outcome in ("published", "unchanged") and (later.subject or 0) > held.id:
+        if later.is_live and (later.subject or 0) > held.id:
             raise UsageError(
                 f"Run {later.subject} has published since run {held.id} was held.", "Nothing needs approving."
             )
+    _refuse_if_run_differs(db, settings, held, later_runs)
+    _refuse_if_audit_differs(db, held, later_runs)
+
+
+def _refuse_if_audit_differs(db: Store, held: Run, later_runs: list[Run]) -> None:
+    crawls = ((run, runs.get_crawl(db, run.crawl_id)) for run in later_runs if run.has_results)
+    latest, crawl = next(((run, crawl) for run, crawl in crawls if crawl and crawl.is_complete), (held, None))
+    held_crawl = runs.get_crawl(db, held.crawl_id)
+    if crawl and held_crawl and latest.kind is RunKind.AUDIT and not listing.lists_the_same(db, held_crawl, crawl):
+        raise UsageError(
+            f"Run {held.id} is out of date: the audit in run {latest.id} has since found other URLs.",
+            "Run `nightmap run` again.",
+        )
+
+
+def _refuse_if_run_differs(db: Store, settings: Settings, held: Run, later_runs: list[Run]) -> None:
     # An incomplete crawl knows less than a complete one, however much later it is.
     is_complete = held.summary.get("complete")
     crawled = (run for run in later_runs if run.kind is RunKind.RUN and run.has_results)

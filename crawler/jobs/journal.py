@@ -160,6 +160,7 @@ def _with_publication(summary: Summary, publication: Publication) -> Summary:
         reasons=publication.reasons if is_held else [],
         overridden=[] if is_held else publication.reasons,
         approve=publication.approve,
+        is_dry_run=publication.is_dry_run,
         held_days=publication.held_days,
         urls_digest=publication.urls_digest,
         allowance=publication.allowance,

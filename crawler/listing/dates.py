@@ -24,6 +24,7 @@ class PageNow(NamedTuple):
     is_noise: bool = False  # it differs from its earlier self, but by no edit of its own
     edit: str | None = None
     is_stamped: bool = False  # `own_date` is from a line of plain text, which moves whenever a file is touched
+    edited_at: float | None = None  # when a crawl that was not published first saw the edit
 
 
 def next_date(published: Dated | None, page: PageNow, keep_dates: bool = False) -> Dated:
@@ -41,7 +42,7 @@ def next_date(published: Dated | None, page: PageNow, keep_dates: bool = False) 
     elif published.fingerprint == page.fingerprint or page.is_noise:
         lastmod = lastmod or own
     else:
-        lastmod = _date_of_edit(published, (own, _header_date(page)), page.fetched_at)
+        lastmod = _date_of_edit(published, (own, _header_date(page)), page.edited_at or page.fetched_at)
         moved_by = page.edit or "its content changed"
     return Dated(lastmod, page.fingerprint, published.first_seen, page.facts_id, moved_by)
 
@@ -62,13 +63,13 @@ def _header_date(page: PageNow) -> str | None:
     return w3c(page.header_date) if page.header_date and page.header_date <= page.fetched_at else None
 
 
-def _date_of_edit(published: Dated, stated: tuple[str | None, ...], fetched_at: float) -> str | None:
+def _date_of_edit(published: Dated, stated: tuple[str | None, ...], seen_at: float) -> str | None:
     known_since = _seconds(published.lastmod) or published.first_seen
     for date in stated:
         if _seconds(date) > known_since:
             return date
     # A clock that was set back, or an older run published late, must not take a date backwards.
-    return w3c(fetched_at) if fetched_at >= _seconds(published.lastmod) else published.lastmod
+    return w3c(seen_at) if seen_at >= _seconds(published.lastmod) else published.lastmod
 
 
 def changefreq(dated: Dated, now: float) -> str:

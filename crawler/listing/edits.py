@@ -9,7 +9,7 @@ from crawler.core.text import count
 from crawler.store import runs, versions
 from crawler.store.db import Store
 from crawler.store.runs import Crawl, Restless
-from crawler.store.versions import Revision, Versions
+from crawler.store.versions import Revision, Verdict, Versions
 from crawler.survey.difference import Changed, Difference, difference
 from crawler.survey.edits import own_changes
 from crawler.survey.habits import Census, Habits
@@ -26,7 +26,15 @@ def decide_edits(db: Store, crawl: Crawl) -> list[Restless]:
     pages = Versions(db, crawl)
     habits = _learn(pages, earlier.notes.restless if earlier else [], crawl.started_at)
     edit_of = partial(_edit_of, db, pages, habits)
-    versions.set_edits(db, crawl.id, ((page.url_id, edit_of(page)) for page in pages.changed()))
+
+    def verdict(page: Revision) -> Verdict:
+        edit = edit_of(page)
+        seen = pages.unpublished_edit(page.url_id) if edit else None
+        if seen and not edit_of(page._replace(before=seen.version)):
+            return Verdict(page.url_id, edit, seen.at)
+        return Verdict(page.url_id, edit)
+
+    versions.set_edits(db, crawl.id, map(verdict, pages.changed()))
     return habits.restless
 
 

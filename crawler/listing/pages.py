@@ -56,7 +56,15 @@ def _page_now(page: ListedPage, clock_floor: float, built_at: str | None) -> Pag
     is_stamped = bool(page.traits & Trait.STAMPED)
     own_date = day_of_stamp(page.own_date, built_at) if page.own_date and is_stamped else page.own_date
     return PageNow(
-        page.fingerprint, own_date, page.header_date, fetched_at, page.facts_id, page.is_noise, page.edit, is_stamped
+        page.fingerprint,
+        own_date,
+        page.header_date,
+        fetched_at,
+        page.facts_id,
+        page.is_noise,
+        page.edit,
+        is_stamped,
+        page.edited_at,
     )
 
 

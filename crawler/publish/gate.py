@@ -14,7 +14,7 @@ from crawler.publish.baseline import LiveSet
 from crawler.publish.change import SetChange
 from crawler.publish.destination import Destination
 from crawler.publish.install import foreign_files
-from crawler.publish.limits import Turnover, excess, too_many_added, too_many_removed
+from crawler.publish.limits import Turnover, exceeded_allowances, excess, too_many_added, too_many_removed
 from crawler.publish.shifts import Departure, Shifts
 from crawler.publish.staging import StagedSet
 from crawler.publish.suggest import suggested_block
@@ -54,6 +54,11 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
     reasons += _of_removals(destination, beyond, departures) or _of_the_week(destination, crawl, turnover, departures)
     if addition := too_many_added(beyond, settings.gate):
         reasons.append(f"{addition}\n{UrlGroup(staged.entries.new_locs()).told('new')}")
+    if beyond.removed or beyond.added:
+        reasons += sorted(
+            f"More URLs that match {rule.match} were {rule.cause} in a night than the {rule.percent:g}% of gate.allow."
+            for rule in exceeded_allowances(turnover)
+        )
     reasons += [
         f"The start URL {url.loc} would be removed: {cause_of(url.absence, crawl)}." for url in departures.starts
     ]

@@ -42,6 +42,7 @@ class Publication:
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     approve: str | None = None  # the command that publishes it, if it is held
+    is_dry_run: bool = False
     held_days: int = 0
     urls_digest: str | None = None  # unless it is live
     allowance: str | None = None  # as in Verdict
@@ -75,6 +76,7 @@ def publish_crawl(destination: Destination, crawl: Crawl, run_number: int, appro
         files=staged.files,
         location=str(destination.staged_folder),
         reasons=verdict.reasons,
+        is_dry_run=approval.dry_run,
         urls_digest=urls_digest,
         warnings=_warnings(destination, live, was_cut_short) + staged.warnings + verdict.warnings,
         problems=_problems(destination, live),

@@ -11,6 +11,7 @@ from crawler.core.records import Shift
 from crawler.publish.change import Loss, SetChange
 
 MIN_PART_URLS = 20  # a section or a folder with fewer is not judged on its own
+_ORDINARY = (Shift.GONE, Shift.ADDED)
 
 
 class Batch(NamedTuple):
@@ -18,7 +19,7 @@ class Batch(NamedTuple):
 
     shift: Shift
     noticed_at: float
-    nights: int  # in which it may have happened; more than 1 where runs failed, or saw the pages fail
+    nights: int  # in which it may have happened; more than 1 where runs failed or saw the pages fail
     section: str = ""
     folder: str = ""  # the path of a top-level folder that is large enough to judge
     allowance: Allowance | None = None
@@ -44,12 +45,8 @@ def excess(turnover: Turnover, settings: GateSettings) -> SetChange:
     While runs are held, ordinary turnover piles up. So pages that are gone or new are judged by the night on which they
     were first seen so, and every other loss is judged together with each of those nights.
     """
-    by_night: dict[float, Batches] = defaultdict(Counter)
-    other_losses: Batches = Counter()
-    for batch, urls in turnover.batches.items():
-        is_turnover = batch.shift in (Shift.GONE, Shift.ADDED)
-        (by_night[batch.noticed_at] if is_turnover else other_losses)[batch] = urls
-
+    by_night = _by_night(turnover)
+    other_losses = Counter({batch: urls for batch, urls in turnover.batches.items() if batch.shift not in _ORDINARY})
     removed: Batches = Counter()
     added = vacancies = 0
     for night in [by_night[at] for at in sorted(by_night)] or [Counter()]:
@@ -65,6 +62,24 @@ def excess(turnover: Turnover, settings: GateSettings) -> SetChange:
         if too_many_added(SetChange(turnover.urls, 0, additions - replacements), settings):
             added += additions
     return _as_change(turnover, removed, added)
+
+
+def exceeded_allowances(turnover: Turnover) -> set[Allowance]:
+    return {
+        batch.allowance
+        for night in _by_night(turnover).values()
+        for batch in night - _allowed(night, turnover)
+        if batch.allowance
+    }
+
+
+def _by_night(turnover: Turnover) -> dict[float, Batches]:
+    """The URLs that are gone or new, by when they were first seen so."""
+    by_night: dict[float, Batches] = defaultdict(Counter)
+    for batch, urls in turnover.batches.items():
+        if batch.shift in _ORDINARY:
+            by_night[batch.noticed_at][batch] = urls
+    return by_night
 
 
 def _allowed(night: Batches, turnover: Turnover) -> Batches:

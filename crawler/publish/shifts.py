@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crawler.config.model import Allowance
 from crawler.core.dates import DAY_SECONDS
-from crawler.core.records import TEMPORARY, Reason, RunKind, Shift, SpotCheck
+from crawler.core.records import TEMPORARY, Reason, Shift
 from crawler.core.urls import Patterns, rfc3986, target_of
 from crawler.publish.change import change_without_news
 from crawler.publish.destination import Destination
@@ -20,6 +20,7 @@ from crawler.store.runs import Crawl
 
 _UNINDEXABLE = (Reason.NOINDEX, Reason.CANONICALISED, Reason.ROBOTS, Reason.GOOGLEBOT)
 _GONE_STATUSES = (404, 410)
+_FORBIDDEN_STATUSES = (401, 403, 451)
 _PERMANENT_REDIRECTS = (301, 308)
 _MAX_HOPS = 5
 _NEARLY_ALL = 0.9
@@ -44,7 +45,7 @@ class Shifts:
         self._checks = {check.loc: check for check in crawl.notes.unseen_checks}
         self._unchecked_are_gone = self._are_unchecked_gone()
         earlier = [run for run in runs.all_runs(self._db) if run.started_at <= crawl.started_at]
-        self._nights_at = [run.started_at for run in earlier if run.kind is RunKind.RUN and run.outcome != "dry-run"]
+        self._nights_at = [run.started_at for run in earlier if run.is_nightly]
         self._last_seen_at = max((run.started_at for run in earlier if _saw_the_site(run, crawl)), default=0.0)
 
     def departures(self) -> Iterator[Departure]:
@@ -100,47 +101,51 @@ class Shifts:
         return Unpublished(loc, shift, self._crawl.started_at, known.steady_at if known else self._last_seen_at)
 
     def _nights_between(self, start: float, end: float) -> int:
+        """A night counts if its run was made, and so a weekly schedule gains nothing. Nor do retries."""
         if not start:
             return 1  # the live set was found in place, and its age is unknown
         runs_made = sum(start < at <= end for at in self._nights_at)
-        return max(1, runs_made, round((end - start) / DAY_SECONDS))
+        return max(1, min(runs_made, round((end - start) / DAY_SECONDS)))
 
     def _shift_of(self, loc: str, absence: Absence | None) -> Shift:
         if absence:
-            if absence.left_out in TEMPORARY:
-                return Shift.FAILING
-            if absence.left_out in _UNINDEXABLE:
-                return Shift.UNINDEXABLE
-            is_gone = self._is_gone(absence.status, absence.target)
-        elif check := self._checks.get(loc):
-            is_gone = self._is_gone(check.status, check.target)
-        else:
-            is_gone = self._unchecked_are_gone
-        return Shift.GONE if is_gone else Shift.DROPPED
+            return self._shift_by_answer(absence.left_out, absence.status, absence.target)
+        if check := self._checks.get(loc):
+            return self._shift_by_answer(check.reason, check.status, check.target)
+        return Shift.GONE if self._unchecked_are_gone else Shift.DROPPED
 
     def _are_unchecked_gone(self) -> bool:
         """Those that were checked speak for the rest. With no crawl, a source's word is all that there is."""
         if not self._destination.settings.crawl.enabled:
             return not self._crawl.notes.incomplete
-        checks: list[SpotCheck] = self._crawl.notes.unseen_checks
-        gone = sum(self._is_gone(check.status, check.target) for check in checks)
-        return bool(checks) and gone >= _NEARLY_ALL * len(checks)
+        shifts = [self._shift_of(loc, None) for loc in self._checks]
+        return bool(shifts) and shifts.count(Shift.GONE) >= _NEARLY_ALL * len(shifts)
 
-    def _is_gone(self, status: int | None, target: str | None) -> bool:
-        if status in _GONE_STATUSES:
-            return True
-        for _ in range(_MAX_HOPS):
-            if status not in _PERMANENT_REDIRECTS or not target:
-                return False
+    def _shift_by_answer(self, reason: str | None, status: int | None, target: str | None) -> Shift:
+        """A page that redirects to one that is closed or failing, such as a log-in page, is so too."""
+        has_moved_for_good = True
+        for hop in range(_MAX_HOPS):
+            if reason in _UNINDEXABLE or (reason == Reason.CLIENT_ERROR and status in _FORBIDDEN_STATUSES):
+                return Shift.UNINDEXABLE
+            if status in _GONE_STATUSES:
+                return Shift.DROPPED if hop else Shift.GONE
+            if reason in TEMPORARY or reason in (Reason.CLIENT_ERROR, Reason.EMPTY):
+                return Shift.FAILING
+            if not target:
+                return Shift.UNINDEXABLE if hop and reason == Reason.UTILITY_VIEW else Shift.DROPPED
+            has_moved_for_good = has_moved_for_good and status in _PERMANENT_REDIRECTS
             if rfc3986(target) in self._staged.entries:
-                return not listing.is_home(self._db, self._crawl.id, target, self._destination.site.start)
-            hop = listing.absence_of(self._db, self._crawl.id, target)
-            status, target = (hop.status, hop.target) if hop else (None, None)
-        return False
+                is_home = listing.is_home(self._db, self._crawl.id, target, self._destination.site.start)
+                return Shift.GONE if has_moved_for_good and not is_home else Shift.DROPPED
+            absence = listing.absence_of(self._db, self._crawl.id, target)
+            if not absence:
+                break
+            reason, status, target = absence.left_out, absence.status, absence.target
+        return Shift.DROPPED
 
 
 def _saw_the_site(run: runs.Run, tonight: Crawl) -> bool:
-    is_gated = run.kind is RunKind.RUN and run.outcome in ("published", "unchanged", "held")
+    is_gated = run.is_nightly and run.outcome in ("published", "unchanged", "held")
     return is_gated and run.crawl_id != tonight.id and bool(run.summary.get("complete"))
 
 

@@ -21,7 +21,7 @@ class Candidate(NamedTuple):
     has_facts: bool
     is_linked: bool
     is_from_source: bool
-    failing_seconds: float | None  # since its last good answer, if it fails for now and is in the live set
+    failing_seconds: float | None  # since it began to fail, if it fails for now and is in the live set
     kind: str | None
 
 
@@ -39,6 +39,7 @@ class ListedPage(NamedTuple):
     traits: int
     is_noise: bool  # it differs from its earlier self, but by no edit of its own
     edit: str | None
+    edited_at: float | None
     adopted_alternates: str | None  # JSON, as the detail's hreflang
     published: Dated | None
 
@@ -66,7 +67,8 @@ def candidates(db: Store, crawl_id: int) -> Iterator[Candidate]:
                    flags & {Flag.FROM_SOURCE} != 0,
                    CASE WHEN reason IN {FAILING_SQL} AND facts_id IS NOT NULL
                         AND EXISTS (SELECT 1 FROM dates WHERE url_id = v.url_id)
-                        AND EXISTS (SELECT 1 FROM published WHERE loc = as_loc(url)) THEN fetched_at - good_at END,
+                        AND EXISTS (SELECT 1 FROM published WHERE loc = as_loc(url))
+                        THEN fetched_at - failing_since END,
                    page_kind
             FROM visits v CROSS JOIN urls u ON u.id = v.url_id WHERE crawl_id = ?""",
         [crawl_id],
@@ -86,7 +88,7 @@ def listed_pages(db: Store, crawl: Crawl) -> Iterator[ListedPage]:
         db,
         f"""SELECT u.id, u.url, v.reason IS NOT NULL, v.fetched_at, v.header_date, v.robots | f.robots, f.fingerprint,
                    f.modified, CASE WHEN f.traits & {Trait.SITEMAP_EXTRAS} THEN f.detail END,
-                   f.id, f.traits, v.flags & {Flag.NOISE}, v.edit, a.alternates,
+                   f.id, f.traits, v.flags & {Flag.NOISE}, v.edit, v.edited_at, a.alternates,
                    d.lastmod, CASE WHEN d.fingerprint_digest = :digest THEN d.fingerprint END, d.first_seen,
                    d.facts_id, d.moved_by
             FROM urls u CROSS JOIN visits v ON v.crawl_id = :crawl AND v.url_id = u.id
@@ -164,3 +166,10 @@ def is_home(db: Store, crawl_id: int, url: str, start_url: str) -> bool:
                  UNION SELECT redirect_id FROM home JOIN visits ON crawl_id = :crawl AND url_id = id)
              SELECT 1 FROM home WHERE id = {id_sql(":url")}"""
     return db.execute(sql, {"crawl": crawl_id, "url": url, "start": start_url}).fetchone() is not None
+
+
+def lists_the_same(db: Store, one: Crawl, other: Crawl) -> bool:
+    """Of the pages that they came to."""
+    listed = "SELECT url_id FROM visits WHERE left_out IS NULL AND crawl_id = ?"
+    sql = f"{listed} EXCEPT {listed} LIMIT 1"
+    return not any(db.execute(sql, ids).fetchone() for ids in ((one.id, other.id), (other.id, one.id)))

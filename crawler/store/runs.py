@@ -108,6 +108,15 @@ class Run:
         return self.kind in (RunKind.RUN, RunKind.AUDIT) and self.outcome not in (None, "failed", "interrupted")
 
     @property
+    def is_nightly(self) -> bool:
+        """Whether it set out to crawl and publish."""
+        return self.kind is RunKind.RUN and self.outcome != "dry-run" and not self.summary.get("is_dry_run")
+
+    @property
+    def is_live(self) -> bool:
+        return self.outcome in ("published", "unchanged")
+
+    @property
     def subject(self) -> int | None:
         """The run whose crawl it published: for `publish`, an earlier one."""
         return self.summary.get("run")

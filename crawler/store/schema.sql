@@ -85,6 +85,8 @@ CREATE TABLE visits (
     shown_facts_id INTEGER,       -- for an error page: what it showed. facts_id is what it last said
     page_kind     TEXT,           -- one of records.PAGE_KINDS, if the survey found it to be one
     edit          TEXT,           -- what was edited since its earlier self, in words
+    edited_at     REAL,           -- when an earlier crawl, which was not published, first saw that edit
+    failing_since REAL,           -- the first of its failures in a row
     PRIMARY KEY (crawl_id, url_id)
 ) WITHOUT ROWID;
 

@@ -25,6 +25,19 @@ class Revision(NamedTuple):
     now: Version
 
 
+class SeenEdit(NamedTuple):
+    version: Version
+    at: float
+
+
+class Verdict(NamedTuple):
+    """On a page that differs from its earlier self."""
+
+    url_id: int
+    edit: str | None  # what was edited; None if it was only the site's noise
+    edited_at: float | None = None  # if an earlier crawl saw it first
+
+
 def _columns(facts: str) -> str:
     return (
         f"{facts}.text_hash, {facts}.title, {facts}.words, {facts}.traits, {facts}.menu_id IS NOT NULL, "
@@ -49,6 +62,8 @@ class Versions:
         self._db = db
         previous = runs.previous_complete_crawl(db, crawl)
         is_comparable = previous and previous.fingerprint_digest == crawl.fingerprint_digest
+        published = runs.last_published_crawl(db)
+        self._previous_is_unpublished = bool(previous and published and previous.id > published.id)
         self._values = {
             "crawl": crawl.id,
             "previous": previous.id if previous and is_comparable else 0,
@@ -79,6 +94,15 @@ class Versions:
         for url_id, *values in tuples(self._db, sql, self._values):
             yield Revision(url_id, Version._make(values[:width]), Version._make(values[width:]))
 
+    def unpublished_edit(self, url_id: int) -> SeenEdit | None:
+        """The page as the previous crawl found it, if that saw an edit and was not published."""
+        if not self._previous_is_unpublished:
+            return None
+        sql = f"""SELECT coalesce(edited_at, fetched_at), {_columns("f")} FROM visits JOIN facts f ON f.id = facts_id
+                  WHERE crawl_id = ? AND url_id = ? AND edit IS NOT NULL"""
+        row = tuples(self._db, sql, (self._values["previous"], url_id)).fetchone()
+        return SeenEdit(Version._make(row[1:]), row[0]) if row else None
+
     def links_a_new_page(self, url_id: int) -> bool:
         """Whether a page's own links lead to one that is listed tonight, and has no earlier self."""
         values = {**self._values, "page": url_id}
@@ -96,19 +120,19 @@ def slot_name(db: Store, slot: int) -> str | None:
     return row["name"] if row else None
 
 
-def set_edits(db: Store, crawl_id: int, edits: Iterable[tuple[int, str | None]]) -> None:
-    """For each page that differs from its earlier self: what was edited, or None if it was only the site's noise."""
+def set_edits(db: Store, crawl_id: int, edits: Iterable[Verdict]) -> None:
     with transaction(db):
-        db.execute("CREATE TEMP TABLE edits (url_id INTEGER PRIMARY KEY, edit TEXT)")
-        db.executemany("INSERT INTO edits VALUES (?, ?)", edits)
+        db.execute("CREATE TEMP TABLE edits (url_id INTEGER PRIMARY KEY, edit TEXT, edited_at REAL)")
+        db.executemany("INSERT INTO edits VALUES (?, ?, ?)", edits)
         db.execute(
-            f"""UPDATE visits SET edit = NULL, flags = flags & ~{Flag.NOISE}
+            f"""UPDATE visits SET edit = NULL, edited_at = NULL, flags = flags & ~{Flag.NOISE}
                 WHERE crawl_id = ? AND (edit IS NOT NULL OR flags & {Flag.NOISE})""",
             [crawl_id],
         )
         db.execute(
-            f"""UPDATE visits SET (edit, flags) = (
-                    SELECT edit, flags | iif(edit IS NULL, {Flag.NOISE}, 0) FROM edits WHERE url_id = visits.url_id)
+            f"""UPDATE visits SET (edit, edited_at, flags) = (
+                    SELECT edit, edited_at, flags | iif(edit IS NULL, {Flag.NOISE}, 0)
+                    FROM edits WHERE url_id = visits.url_id)
                 WHERE crawl_id = ? AND url_id IN (SELECT url_id FROM edits)""",
             [crawl_id],
         )

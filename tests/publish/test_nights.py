@@ -1,6 +1,7 @@
 """The gate over several nights."""
 
 import shlex
+import time
 import tomllib
 
 import pytest
@@ -133,8 +134,11 @@ def test_what_the_week_does_not_count(shop, job, clock, earlier):
 
 def test_failing_pages_stay_for_three_days(shop, job, clock):
     shop.pages |= dict.fromkeys(products(range(9)), Reply(status=503))
-    job.run("unchanged")
+    clock(days=7)
+    assert job.run(expect=None).removed == 0
     clock(days=2.5)
+    assert job.run(expect=None).removed == 0
+    clock(days=1)
     assert job.run().removed == 9
 
 
@@ -180,3 +184,53 @@ def test_after_a_rollback_the_same_change_is_held_and_another_is_not(shop, job):
         assert job.run("held").reasons[0].startswith("It would publish again what a rollback undid: ")
     stock(shop, range(201))
     job.run()
+
+
+def test_a_gap_between_runs_raises_no_allowance(shop, job, clock):
+    clock(days=7)
+    stock(shop, range(50, 200))
+    assert "than the 12% of gate.allow" in job.set(gate__allow=ALLOW).run("held").reasons[1]
+
+
+def test_an_old_approval_is_refused_once_an_audit_differs(shop, job):
+    noindex(shop, products(range(30)))
+    job.run("held")
+    stock(shop, range(200))
+    job.audit()
+    assert "the audit in run 3" in job.command("publish", "--force", code=2).stderr
+
+
+@pytest.mark.parametrize("closed", [Reply(status=403), redirect("/login", 302)])
+def test_pages_that_are_closed_to_the_public_count_in_the_week(shop, job, closed):
+    shop.pages["/login"] = page(head='<meta name="robots" content="noindex">')
+    shop.pages |= dict.fromkeys(products(range(8)), closed)
+    job.run()
+    shop.pages |= dict.fromkeys(products(range(16)), closed)
+    job.run("held")
+
+
+def test_a_fault_that_recurs_is_not_called_turnover(shop, job):
+    for _ in range(2):
+        stock(shop, range(20, 200))
+        assert "[[gate.allow]]" not in "".join(job.run("held").reasons)
+        stock(shop, range(200))
+        job.run("unchanged")
+
+
+def test_a_dry_run_begins_no_hold(shop, job, clock):
+    noindex(shop, ["/"])
+    job.run("held", dry_run=True)
+    clock(days=1)
+    assert job.run("held").held_days == 0
+
+
+def test_an_edit_made_during_a_hold_gets_the_date_of_the_night_that_saw_it(shop, job, clock):
+    home, today = shop.pages["/"], time.strftime("%Y-%m-%d", time.gmtime())
+    noindex(shop, ["/"])
+    shop.pages["/p/1"] = page(title="Product 1", text="Now in blue")
+    for _ in range(2):
+        job.run("held")
+        clock(days=3)
+    shop.pages["/"] = home
+    job.run()
+    assert job.lastmods()["/p/1"].startswith(today)

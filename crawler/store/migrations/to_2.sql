@@ -61,3 +61,9 @@ INSERT INTO spellings SELECT id, normal, NULL FROM (
 WHERE NOT EXISTS (SELECT 1 FROM urls WHERE url = normal)
     OR is_published AND NOT EXISTS (
         SELECT 1 FROM urls u CROSS JOIN dates ON url_id = u.id CROSS JOIN published ON loc = url WHERE url = normal);
+
+-- Format 1 counted a page's grace from its last good answer.
+ALTER TABLE visits ADD COLUMN edited_at REAL;
+ALTER TABLE visits ADD COLUMN failing_since REAL;
+UPDATE visits SET failing_since = good_at
+WHERE reason IN ('server-error', 'no-response', 'bot-challenge', 'not-rendered') AND good_at IS NOT NULL;
