@@ -237,7 +237,9 @@ def _kept_of_body(facts_id: int | None, answer: Answer, now: float) -> _Kept:
 
 
 def _kept_through_failure(before: Visit, now: float) -> _Kept:
-    return _Kept(facts_id=before.facts_id, good_at=before.good_at, failing_since=before.failing_since or now)
+    # It began to fail after its last good answer. Where runs are far apart, only the last day is held against it.
+    failing_since = before.failing_since or max(before.good_at or 0, now - DAY_SECONDS)
+    return _Kept(facts_id=before.facts_id, good_at=before.good_at, failing_since=failing_since)
 
 
 def _kept_after_304(before: Visit, answer: Answer, now: float) -> _Kept:

@@ -86,7 +86,7 @@ CREATE TABLE visits (
     page_kind     TEXT,           -- one of records.PAGE_KINDS, if the survey found it to be one
     edit          TEXT,           -- what was edited since its earlier self, in words
     edited_at     REAL,           -- when an earlier crawl, which was not published, first saw that edit
-    failing_since REAL,           -- the first of its failures in a row
+    failing_since REAL,           -- when its failures in a row are taken to have begun
     PRIMARY KEY (crawl_id, url_id)
 ) WITHOUT ROWID;
 

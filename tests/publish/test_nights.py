@@ -136,7 +136,7 @@ def test_failing_pages_stay_for_three_days(shop, job, clock):
     shop.pages |= dict.fromkeys(products(range(9)), Reply(status=503))
     clock(days=7)
     assert job.run(expect=None).removed == 0
-    clock(days=2.5)
+    clock(days=1.5)
     assert job.run(expect=None).removed == 0
     clock(days=1)
     assert job.run().removed == 9

@@ -62,7 +62,7 @@ WHERE NOT EXISTS (SELECT 1 FROM urls WHERE url = normal)
     OR is_published AND NOT EXISTS (
         SELECT 1 FROM urls u CROSS JOIN dates ON url_id = u.id CROSS JOIN published ON loc = url WHERE url = normal);
 
--- Format 1 counted a page's grace from its last good answer.
+-- Format 1 did not note when an edit was first seen, or when a page began to fail.
 ALTER TABLE visits ADD COLUMN edited_at REAL;
 ALTER TABLE visits ADD COLUMN failing_since REAL;
 UPDATE visits SET failing_since = good_at
