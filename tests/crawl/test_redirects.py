@@ -110,7 +110,7 @@ def test_a_page_with_any_other_refresh_is_listed(site, job, value, found):
     assert job.listed() == {"/", "/old", *found}
 
 
-def test_a_refresh_header_counts_although_the_etag_stays(site, job):
+def test_a_refresh_header_comes_and_goes_under_one_etag(site, job):
     site.etags = True
     old = page(title="Old")
     site.pages = {"/": page("/old", "/new"), "/old": old, "/new": page(title="New")}
@@ -118,6 +118,9 @@ def test_a_refresh_header_counts_although_the_etag_stays(site, job):
     site.pages["/old"] = Reply(old, headers={"Refresh": "0; url=/new"})
     job.run()
     assert job.listed() == {"/", "/new"}
+    site.pages["/old"] = old
+    job.run()
+    assert job.listed() == {"/", "/old", "/new"}
 
 
 def with_cookie(location):
