@@ -1,6 +1,7 @@
 import signal
 import ssl
 import time
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -33,7 +34,14 @@ def tls(tmp_path_factory):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(path := tmp_path_factory.mktemp("tls") / "ca.pem")
-    return SimpleNamespace(context=context, authority=path)
+
+    def lasting(days_since, days_left):
+        now, dated = datetime.now(UTC), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        span = {"not_before": now - timedelta(days_since), "not_after": now + timedelta(days_left)}
+        authority.issue_cert("127.0.0.1", **span).configure_cert(dated)
+        return dated
+
+    return SimpleNamespace(context=context, authority=path, lasting=lasting)
 
 
 @pytest.fixture

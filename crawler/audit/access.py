@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from crawler.core.robots import Robots
 
+_RULES_SHOWN = 5
+_MOST_RULES_OF_A_GROUP = 100_000
+
 
 class Purpose(StrEnum):
     SEARCH = "search"  # to block it costs visitors
@@ -93,3 +96,27 @@ class Gatekeeper:
     def _token(self, crawler: Crawler) -> str:
         token = crawler.name.lower()
         return crawler.stand_in.lower() if crawler.stand_in and token not in self._named else token
+
+
+def robots_difference(before: str, after: str) -> str:
+    """The rules that were added and removed, in words. Comments, order and Sitemap lines make no difference."""
+    old, new = _rules_in(before), _rules_in(after)
+    parts = []
+    for verb, rules in (("added", new - old), ("removed", old - new)):
+        shown = [f'"{rule[:80]}" for {agent[:40]}' for agent, rule in sorted(rules)[:_RULES_SHOWN]]
+        if len(rules) > _RULES_SHOWN:
+            shown.append(f"and {len(rules) - _RULES_SHOWN:,} more")
+        if shown:
+            parts.append(f"{verb} {', '.join(shown)}")
+    return "; ".join(parts)
+
+
+def _rules_in(robots_txt: str) -> set[tuple[str, str]]:
+    """Each with the robot that it is for. An empty rule counts for a named robot, which it frees from those for all."""
+    rules = set()
+    for group in Robots(robots_txt).groups:
+        # A group may name thousands of robots and thousands of paths.
+        for agent in group.agents[: max(_MOST_RULES_OF_A_GROUP // (len(group.rules) + 1), 1)]:
+            rules |= {(agent, f"{name}: {path}".strip()) for name, path in group.rules if path or agent != "*"}
+        rules |= {(agent, f"Crawl-delay: {seconds:g}") for agent, seconds in group.delays.items()}
+    return rules

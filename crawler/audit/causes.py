@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawler.audit.facts import Snapshot
-from crawler.audit.rule import SEVERITIES, Rule, Severity
+from crawler.audit.rule import SEVERITIES, Rule, RuleScope, Severity
 from crawler.core.text import count
 from crawler.store import found
 from crawler.store.found import MAX_SOURCES, RepeatedLink
@@ -106,17 +106,19 @@ class Causes:
         templates = self._site.templates
         template_of = templates.of_page[rows["url_id"]]
         faulty = np.bincount(template_of, minlength=len(templates.sizes))
+        is_of_markup = rule.scope is RuleScope.CONTENT or rule.likeness is not None
+        through = "through the template of" if is_of_markup else "across"
         if rule.is_of_server:
             rest = _Origin(CauseKind.SERVER, place="through a setting of the server")
         elif _is_of_template(int(faulty[1:].sum()), len(self._ranking)):
-            rest = _Origin(CauseKind.TEMPLATE, place="through the template that the whole site shares")
+            rest = _Origin(CauseKind.TEMPLATE, place=f"{through} the whole site")
         else:
             rest = _Origin(CauseKind.PAGES)
             numbers = [number for number in templates.names if _is_of_template(faulty[number], templates.sizes[number])]
             numbers = sorted(numbers, key=lambda number: -faulty[number])[:_MOST_OF_A_RULE]
             for number in numbers:
                 name = templates.names[number]
-                origin = _Origin(CauseKind.TEMPLATE, name, f"through the template of the pages like {_shown(name)}")
+                origin = _Origin(CauseKind.TEMPLATE, name, f"{through} the pages like {_shown(name)}")
                 self._of_template[rule.id, number] = self._add_pages(rule, origin, rows[template_of == number])
             rows = rows[~np.isin(template_of, numbers)]
         if len(rows):
@@ -166,7 +168,8 @@ class Causes:
             return f"{rule.title}: {count(pages, 'page')}, {origin.place}."
         if rule.is_about_links and pages:
             return f"{rule.title}: {count(findings, 'URL')}, on {count(pages, 'page')}."
-        return f"{rule.title}: {count(findings, 'URL')}."
+        noun = "page" if rule.judges_indexable_only else "URL"
+        return f"{rule.title}: {count(findings, noun)}."
 
 
 def _is_of_template(faulty: int, pages: int) -> bool:

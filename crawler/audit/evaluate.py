@@ -23,6 +23,7 @@ def evaluate(site: Snapshot, rules: list[Rule]) -> dict[str, str]:
     site.graph.settle(pages.redirects)
 
     audited.set_content(db, site.crawl.id, pages.content_ids())
+    audited.set_variants(db, zip(pages.variant_ids, pages.variant_paths, strict=True))
     rule_views.define(db, site.crawl.id, site.previous.id if site.previous else None)
     for rule in rules:
         if rule.scope is RuleScope.SITE:
@@ -33,6 +34,7 @@ def evaluate(site: Snapshot, rules: list[Rule]) -> dict[str, str]:
             found.drop_rule(db, rule.id)
         elif rule.ignore:
             found.drop_matching(db, rule.id, Patterns(rule.ignore).match)
+    found.fold_variants(db)
     return crashes.by_rule
 
 

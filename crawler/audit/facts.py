@@ -9,16 +9,23 @@ from typing import NamedTuple
 from crawler.audit.graph import Graph
 from crawler.audit.templates import Templates
 from crawler.config import Settings
+from crawler.core.blocks import Mark, is_list, unpack
 from crawler.core.records import Detail, Flag, Reason, Role, from_json
 from crawler.core.urls import Patterns
+from crawler.core.views import page_of_tool, tool_of
 from crawler.http.guard import is_local
 from crawler.http.redirects import MAX_REDIRECTS
-from crawler.store import audited, rule_views, runs
+from crawler.store import audited, rewrites, rule_views, runs
 from crawler.store.audited import AuditedUrl
 from crawler.store.db import Store
+from crawler.store.rewrites import Rewrite, Rewritten
 from crawler.store.rule_views import RuleRow
 from crawler.store.runs import Crawl
 
+_REASONS_OF_VARIANTS = frozenset({
+    Reason.NOINDEX, Reason.CANONICALISED, Reason.ROBOTS, Reason.NOFOLLOW, Reason.SAMPLED_OUT, Reason.ACTION,
+    Reason.TRAP,
+})  # fmt: skip
 _SAMPLED_URLS = 2_000
 _CACHED_BYTES = 32 << 20
 _BYTES_PER_PAGE = 4_000
@@ -34,7 +41,44 @@ class Page(AuditedUrl):
 
     @property
     def is_content(self) -> bool:
-        return self.reason is None and bool(self.flags & Flag.HTML)
+        """Whether it is an HTML page that is meant to rank."""
+        return self.reason is None and bool(self.flags & Flag.HTML) and not self.is_side_page
+
+    @property
+    def is_side_page(self) -> bool:
+        """Whether it is left out as a later page of a list, an archive by date, a form or the like."""
+        return self.page_kind is not None and self.left_out is not None
+
+    @property
+    def is_tool(self) -> bool:
+        """Whether it is a wiki's tool for one of the site's pages, such as the list of what links there."""
+        url = page_of_tool(self.url)
+        page = self.site.page(url) if url else None
+        return page is not None and page.status == 200
+
+    @property
+    def variant_of(self) -> str | None:
+        """For a URL that is no page in its own right, the path whose variant it is. A log-in page has many."""
+        if not (self.is_side_page or self.reason in _REASONS_OF_VARIANTS) or self.was_listed:
+            return None
+        return tool_of(self.url) if self.is_tool else self.url.partition("?")[0]
+
+    @property
+    def was_listed(self) -> bool:
+        """For a page that is left out: whether the last crawl listed it or, while the gate holds, the live sitemap."""
+        return self.id in self.site.unlisted_ids
+
+    @property
+    def is_list(self) -> bool:
+        """Whether it is mostly a way to other pages, as a category is."""
+        blocks = unpack(self.blocks)
+        leading_away = [block for block in blocks if block.marks & (Mark.LINK | Mark.TEASER)]
+        return is_list(blocks) or 2 * len(leading_away) > len(blocks)
+
+    @property
+    def earlier_millis(self) -> int | None:
+        """Its response time at the full fetch before the last."""
+        return audited.earlier_millis(self.site.db, self.site.crawl.id, self.id)
 
     @property
     def is_internal(self) -> bool:
@@ -90,7 +134,7 @@ class _CachedPage(NamedTuple):
 
 
 class Snapshot:
-    """One crawl. `graph`, `forms`, `content_ids` and `query` are whole only by the time that site rules run."""
+    """One crawl. What the passes collect, and `query`, are whole only by the time that site rules run."""
 
     def __init__(self, db: Store, crawl: Crawl, settings: Settings) -> None:
         self.db = db
@@ -109,6 +153,22 @@ class Snapshot:
         self._cached_bytes = 0
         self._ignores_noindex = settings.audit.ignore_noindex
 
+    @cached_property
+    def unlisted_ids(self) -> set[int]:
+        """The pages that were expected to be listed still, and are not."""
+        if not self.previous:
+            return set()
+        published_id = audited.last_published_before(self.db, self.crawl.id)
+        return audited.unlisted_since(self.db, {self.previous.id, published_id or self.previous.id}, self.crawl.id)
+
+    @cached_property
+    def rewrites(self) -> dict[Rewritten, Rewrite]:
+        """Since the last crawl, unless that read its pages in another way or at another address."""
+        before = self.previous
+        if not before or before.facts_digest != self.crawl.facts_digest or before.url != self.crawl.url:
+            return {}
+        return rewrites.since(self.db, before.id)
+
     def pages(self) -> Iterator[Page]:
         return map(self._completed, audited.all_urls(self.db, self.crawl.id, Page))
 
@@ -121,6 +181,7 @@ class Snapshot:
         size_bytes = _BYTES_PER_PAGE
         if page:
             page = self._completed(page)
+            size_bytes += len(page.blocks or b"")
             size_bytes += _BYTES_PER_DETAIL_CHARACTER * len(page.detail_json or "")
         self._cached[key] = _CachedPage(page, size_bytes)
         self._cached_bytes += size_bytes
@@ -135,7 +196,7 @@ class Snapshot:
         return page.after_redirects() if page else None
 
     def content_ids(self) -> Iterator[int]:
-        """Those of the indexable HTML pages."""
+        """Those of the HTML pages that are meant to rank."""
         return audited.content_ids(self.db)
 
     @cached_property

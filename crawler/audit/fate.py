@@ -18,15 +18,17 @@ class Sighting(Enum):
     ABSENT = auto()  # it did not meet it
     UNREAD = auto()  # it was not fetched, fails for now, or turned a check away
     CLIENT_ERROR = auto()
+    NOINDEX = auto()
     NOT_INDEXABLE = auto()  # for any other reason
+    SIDE_PAGE = auto()  # indexable, but of a kind that is not meant to rank
     INDEXABLE = auto()
 
 
-class Linkers(Enum):
-    """What this crawl made of the pages that used to link to the URL."""
+class Others(Enum):
+    """What this crawl made of the other pages that a finding rested on."""
 
     READ = auto()  # all of them
-    GONE = auto()  # one is gone, and the rest were read
+    GONE = auto()  # one is gone or is no longer judged, and the rest were read
     UNREAD = auto()  # one was not read
 
 
@@ -41,10 +43,14 @@ class Coverage(NamedTuple):
 class FateEvidence(NamedTuple):
     sighting: Sighting
     coverage: Coverage = Coverage()
-    # These two are read only where `rests_on_links`, and the last only where not.
-    linkers: Linkers = Linkers.READ
+    # These two are read only where `rests_on_links`, and the last two only where not.
+    linkers: Others = Others.READ
     was_orphan: bool = False  # in the earlier crawl
-    has_unread_partner: bool = False  # a page that this one is judged by, or was a duplicate of, was not read
+    partners: Others = Others.READ  # the pages that this one is judged by, or was a duplicate of
+    has_subject: bool = True  # it still has what the rule measures
+
+
+_FATE_BY_OTHERS = {Others.READ: Fate.FIXED, Others.GONE: Fate.VANISHED, Others.UNREAD: Fate.NOT_REACHED}
 
 
 def judge_fate(rule: Rule, evidence: FateEvidence) -> Fate:
@@ -55,11 +61,13 @@ def judge_fate(rule: Rule, evidence: FateEvidence) -> Fate:
         return Fate.FIXED
     if sighting is Sighting.UNREAD and rule.needs_answer:
         return Fate.NOT_REACHED
+    if _has_a_sound_target(rule, sighting):
+        return Fate.FIXED
     if rests_on_links(rule, sighting):
         return _fate_of_links(evidence)
-    if _has_left_the_rule(rule, sighting):
+    if _has_left_the_rule(rule, sighting) or not evidence.has_subject:
         return Fate.VANISHED
-    return Fate.NOT_REACHED if evidence.has_unread_partner else Fate.FIXED
+    return _FATE_BY_OTHERS[evidence.partners]
 
 
 def is_beyond_coverage(rule: Rule, sighting: Sighting, coverage: Coverage) -> bool:
@@ -77,20 +85,25 @@ def rests_on_links(rule: Rule, sighting: Sighting) -> bool:
     """Whether the finding ended with the links to its URL. Unlinking a redirect or an error mends it too."""
     if rule.is_about_links:
         return True
-    return sighting is Sighting.ABSENT and bool(rule.via) and not rule.judges_indexable_only
+    return sighting is Sighting.ABSENT and bool(rule.via) and not (rule.judges_indexable_only or rule.is_regression)
 
 
 def _fate_of_links(evidence: FateEvidence) -> Fate:
     # No link led to an orphan, so its absence tells only that the sitemap which names it was not followed.
     if evidence.sighting is Sighting.ABSENT and evidence.was_orphan and not evidence.coverage.orphans_are_whole:
         return Fate.NOT_REACHED
-    if evidence.linkers is Linkers.UNREAD:
-        return Fate.NOT_REACHED
-    return Fate.VANISHED if evidence.linkers is Linkers.GONE else Fate.FIXED
+    return _FATE_BY_OTHERS[evidence.linkers]
+
+
+def _has_a_sound_target(rule: Rule, sighting: Sighting) -> bool:
+    """Whether a URL that links were faulted for is now a page, whatever became of those links."""
+    return rule.needs_link and sighting is Sighting.INDEXABLE and rule.when is not None and None not in rule.when
 
 
 def _has_left_the_rule(rule: Rule, sighting: Sighting) -> bool:
     """Whether the URL is gone, or no longer of the kind that the rule judges."""
-    if rule.judges_indexable_only:
+    if rule.judges_indexable_only or rule.is_regression:
         return sighting is not Sighting.INDEXABLE
+    if sighting is Sighting.NOINDEX:
+        return rule.is_silenced_by_noindex
     return sighting in (Sighting.ABSENT, Sighting.CLIENT_ERROR)

@@ -3,10 +3,13 @@
 from functools import cached_property
 
 from crawler.audit.facts import Page, Snapshot
-from crawler.audit.fate import Coverage, FateEvidence, Linkers, Sighting, is_beyond_coverage, rests_on_links
+from crawler.audit.fate import Coverage, FateEvidence, Others, Sighting, is_beyond_coverage, rests_on_links
 from crawler.audit.rule import Rule, RuleScope
+from crawler.audit.similar import nearly_same_as_lost
 from crawler.core.records import TEMPORARY, Flag, Reason
-from crawler.store import audited, links
+from crawler.store import audited, lost_pages, runs
+from crawler.store.audited import Likeness
+from crawler.store.lost_pages import Loss
 
 # Not robots.txt: that a URL is blocked is a fact about the site, where these are choices of the crawl.
 _NOT_FETCHED_BY_CHOICE = (
@@ -19,16 +22,22 @@ _NOT_FETCHED_BY_CHOICE = (
     Reason.TOO_DEEP,
     Reason.EXTERNAL,
 )
+_FEWEST_FOR_A_BAD_NIGHT = 5  # pages lost
 
 
 class FateWitness:
-    """Some of the evidence takes a scan of the crawl, so only what the judgement will read is gathered."""
+    """Sets this crawl against the one in which a finding was last seen.
 
-    def __init__(self, site: Snapshot) -> None:
+    Some of the evidence takes a scan of the crawl, so only what the judgement will read is gathered.
+    """
+
+    def __init__(self, site: Snapshot, earlier_id: int | None) -> None:
+        """Without `earlier_id`, the finding is a baseline's, and the store has no crawl to go with it."""
         self._site = site
-        notes = site.crawl.notes
-        is_partial = not site.crawl.is_complete or notes.collapsed_at is not None
-        self._coverage = Coverage(is_partial, notes.sitemaps_are_whole, notes.orphans_are_whole)
+        self._earlier_id = earlier_id or 0
+        self.is_forgotten = earlier_id is not None and runs.get_crawl(site.db, earlier_id) is None
+        self._linkers: dict[bool, dict[int, Others]] = {}
+        self._twins: dict[tuple[Likeness, Loss], set[int]] = {}
 
     def evidence(self, rule: Rule, url_id: int, url: str) -> FateEvidence:
         """`url` is used only where `url_id` is 0."""
@@ -38,34 +47,58 @@ class FateWitness:
         if rule.names_text or is_beyond_coverage(rule, sighting, coverage):
             return FateEvidence(sighting, coverage)
         if rests_on_links(rule, sighting):
-            linkers = self._lost_linkers.get(url_id, Linkers.READ)
             was_orphan = page is None and not coverage.orphans_are_whole and self._was_orphan(url_id)
-            return FateEvidence(sighting, coverage, linkers, was_orphan)
-        has_unread_partner = page is not None and self._has_unread_partner(rule, page)
-        return FateEvidence(sighting, coverage, has_unread_partner=has_unread_partner)
+            return FateEvidence(sighting, coverage, self._linkers_of(rule, url_id), was_orphan)
+        if page is None:
+            return FateEvidence(sighting, coverage)
+        has_subject = rule.subject is None or bool(rule.subject(page))
+        return FateEvidence(sighting, coverage, partners=self._partners_of(rule, page), has_subject=has_subject)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        crawl = self._site.crawl
+        notes = crawl.notes
+        is_partial = not crawl.is_complete or notes.collapsed_at is not None or self._has_lost_most_pages()
+        return Coverage(is_partial, notes.sitemaps_are_whole, notes.orphans_are_whole)
+
+    def _has_lost_most_pages(self) -> bool:
+        listed, lost = lost_pages.tally(self._site.db, self._earlier_id)
+        return lost >= _FEWEST_FOR_A_BAD_NIGHT and 2 * lost > listed
 
     def _was_orphan(self, url_id: int) -> bool:
-        previous = self._site.previous
-        return previous is not None and audited.is_orphan(self._site.db, previous.id, url_id)
+        return audited.is_orphan(self._site.db, self._earlier_id, url_id)
 
-    def _has_unread_partner(self, rule: Rule, page: Page) -> bool:
-        if rule.scope is RuleScope.SITE and page.id in self._like_failing_pages:
-            return True
-        return rule.partners is not None and any(map(_is_unread, rule.partners(page)))
+    def _linkers_of(self, rule: Rule, url_id: int) -> Others:
+        if self.is_forgotten:
+            return Others.GONE
+        content_only = rule.scope is RuleScope.LINK or rule.on_content_only
+        if content_only not in self._linkers:
+            linkers = self._linkers[content_only] = {}
+            for lost in lost_pages.links(self._site.db, self._earlier_id, self._site.crawl.id, content_only):
+                linkers |= dict.fromkeys(lost.target_ids, Others.UNREAD if lost.loss is Loss.UNREAD else Others.GONE)
+        return self._linkers[content_only].get(url_id, Others.READ)
 
-    @cached_property
-    def _lost_linkers(self) -> dict[int, Linkers]:
-        """For what the pages that are gone, or were not read, used to link to."""
+    def _partners_of(self, rule: Rule, page: Page) -> Others:
+        if rule.partners is not None and any(map(_is_unread, rule.partners(page))):
+            return Others.UNREAD
+        if rule.likeness is None:
+            return Others.READ
+        if page.id in self._twins_of_lost(rule, rule.likeness, Loss.UNREAD):
+            return Others.UNREAD
+        is_gone = self.is_forgotten or page.id in self._twins_of_lost(rule, rule.likeness, Loss.GONE)
+        return Others.GONE if is_gone else Others.READ
+
+    def _twins_of_lost(self, rule: Rule, likeness: Likeness, loss: Loss) -> set[int]:
+        """The pages that are now like what such a lost page was."""
         site = self._site
-        linkers: dict[int, Linkers] = {}
-        if site.previous:
-            for lost in links.of_lost_pages(site.db, site.previous.id, site.crawl.id):
-                linkers |= dict.fromkeys(lost.target_ids, Linkers.UNREAD if lost.is_unread else Linkers.GONE)
-        return linkers
-
-    @cached_property
-    def _like_failing_pages(self) -> set[int]:
-        return audited.content_like_failing(self._site.db, self._site.crawl.id)
+        if (likeness, loss) not in self._twins:
+            if likeness is Likeness.SKETCH:
+                sketches = lost_pages.sketches(site.db, self._earlier_id, site.crawl.id, loss)
+                twins = nearly_same_as_lost(site, sketches, rule.limit / 100)
+            else:
+                twins = lost_pages.content_alike(site.db, self._earlier_id, site.crawl.id, loss, likeness)
+            self._twins[likeness, loss] = twins
+        return self._twins[likeness, loss]
 
 
 def _sighting(page: Page | None) -> Sighting:
@@ -74,7 +107,9 @@ def _sighting(page: Page | None) -> Sighting:
     if _is_unread(page):
         return Sighting.UNREAD
     if page.reason is None:
-        return Sighting.INDEXABLE
+        return Sighting.SIDE_PAGE if page.is_side_page else Sighting.INDEXABLE
+    if page.reason == Reason.NOINDEX:
+        return Sighting.NOINDEX
     return Sighting.CLIENT_ERROR if page.reason == Reason.CLIENT_ERROR else Sighting.NOT_INDEXABLE
 
 

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.audit.accept import accepted_urls
 from crawler.audit.access import Access, Gatekeeper
 from crawler.audit.causes import Causes
 from crawler.audit.evaluate import evaluate
@@ -19,14 +20,17 @@ from crawler.audit.rules import RULES, active_rules
 from crawler.config import Settings
 from crawler.config.load import read_text
 from crawler.core.dates import epoch
-from crawler.core.records import CrawlKind
+from crawler.core.records import TEMPORARY, CrawlKind
 from crawler.errors import UsageError
 from crawler.store import audited, found, runs
 from crawler.store import findings as stored
+from crawler.store.audited import AuditedUrl
 from crawler.store.db import Store
 from crawler.store.found import EarlierFinding, FindingKey, RuleCount
 from crawler.store.runs import Crawl
 
+# Raise it when rules would find other things in the same crawl. The last crawl is then judged again.
+RULES_VERSION = "v2"
 MAX_BASELINE_BYTES = 1 << 30
 
 
@@ -94,7 +98,7 @@ class Audit:
     baseline: Baseline | None
     by_rule: dict[str, RuleCount]  # only the rules that found something
     crashed: dict[str, str]  # for each rule that raised, how
-    _witness: FateWitness
+    _witnesses: dict[int | None, FateWitness] = field(default_factory=dict)  # by the crawl that last saw a finding
 
     @cached_property
     def causes(self) -> Causes:
@@ -109,6 +113,12 @@ class Audit:
         counts: dict[str, int] = dict.fromkeys(SEVERITIES, 0)
         for name, count in self.by_rule.items():
             counts[self.rules[name].severity] += count.new if new_only else count.total
+        return counts
+
+    def accepted_counts(self) -> dict[str, int]:
+        counts: dict[str, int] = dict.fromkeys(SEVERITIES, 0)
+        for name, count in self.by_rule.items():
+            counts[self.rules[name].severity] += count.accepted
         return counts
 
     def rules_found(self) -> list[Rule]:
@@ -127,13 +137,17 @@ class Audit:
             yield Finding(rule.id, rule.severity, row.url, row.detail, state, first_seen, row.linked_from, count, cause)
 
     def ended(self) -> Iterator[Finding]:
-        """What was found before and is not now, the gravest first."""
+        """What was found before and is not now, the gravest first. That a finding has vanished is told once."""
+        previous_id = self.previous.id if self.previous else None
         order = [rule.id for rule in sorted(self.rules.values(), key=_gravest_first)]
         for row in found.ended(self.db, order):
             rule = self.rules.get(row.rule)
             if rule is None or rule.id in self.crashed:
                 continue
-            fate = self._fate(rule, row.url_id, row.url)
+            last_crawl = row.last_crawl or previous_id
+            fate = self._fate(rule, row.url_id, row.url, last_crawl)
+            if fate is Fate.VANISHED and last_crawl != previous_id:
+                continue
             if fate is Fate.NOT_REACHED and self.crawl.kind == CrawlKind.LIST:
                 continue  # an audit of a list was never meant to reach the rest
             yield Finding(rule.id, rule.severity, row.url, row.detail, fate, row.first_seen, [], 0)
@@ -142,20 +156,32 @@ class Audit:
         """Store the findings, for the next night to be compared with. Only a complete crawl is fit for that."""
         if not self.crawl.is_complete:
             return
-        stored.keep_found(self.db, self.crawl, self._is_over)
-        sound = {name: rule for name, rule in self.rules.items() if name not in self.crashed}
-        self.crawl.notes.rules = signatures(sound, self.site.settings)
+        stored.keep_found(self.db, self.crawl, self.previous.id if self.previous else 0, self._is_over)
+        self.crawl.notes.rules = signatures(self.rules, self.site.settings) | dict.fromkeys(self.crashed, "crashed")
         runs.save_crawl(self.db, self.crawl)
 
-    def _is_over(self, url_id: int, name: str, part: str) -> bool:
-        """A finding whose page was not reached stays open, so that it does not come back as new."""
-        rule = self.rules.get(name)
-        if rule is None:
-            return True
-        return name not in self.crashed and self._fate(rule, url_id, part) is not Fate.NOT_REACHED
+    def _is_over(self, url_id: int, name: str, part: str, last_crawl: int) -> bool:
+        """A finding that is only out of sight stays open, so that it does not come back as new.
 
-    def _fate(self, rule: Rule, url_id: int, url: str) -> Fate:
-        return judge_fate(rule, self._witness.evidence(rule, url_id, url))
+        One that has vanished is closed when the store no longer has the crawl that last saw it.
+        """
+        rule = self.rules.get(name)
+        if rule is None or rule.is_event:
+            return True
+        if name in self.crashed:
+            return False
+        fate = self._fate(rule, url_id, part, last_crawl)
+        if fate is Fate.VANISHED:
+            return self._witness(last_crawl).is_forgotten
+        return fate is Fate.FIXED
+
+    def _fate(self, rule: Rule, url_id: int, url: str, last_crawl: int | None) -> Fate:
+        return judge_fate(rule, self._witness(last_crawl).evidence(rule, url_id, url))
+
+    def _witness(self, last_crawl: int | None) -> FateWitness:
+        if last_crawl not in self._witnesses:
+            self._witnesses[last_crawl] = FateWitness(self.site, last_crawl)
+        return self._witnesses[last_crawl]
 
 
 def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline | None = None) -> Audit:
@@ -168,12 +194,18 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
             found.add_before(db, _saved_findings(baseline, site))
         elif site.previous:
             _recall_crawl(db, site.previous, rules, settings)
+        found.drop_from_before(db, [name for name, rule in rules.items() if rule.is_event])
         crashed = evaluate(site, list(rules.values()))
         if site.previous and not baseline:
             about_files = [rule.id for rule in rules.values() if rule.via and rule.via <= EMBEDDED]
             found.add_unnoticed_to_before(db, site.previous.id, about_files, site.previous.started_at)
         found.finish(db)
-    return Audit(db, crawl, site, rules, site.previous, baseline, found.counts(db), crashed, FateWitness(site))
+        if site.previous and not baseline:
+            _excuse_new_rules(db, site.previous, rules)
+        for name in rules:
+            if accepted := accepted_urls(settings.audit, name, crawl.started_at):
+                found.accept_matching(db, name, accepted.match)
+    return Audit(db, crawl, site, rules, site.previous, baseline, found.counts(db), crashed)
 
 
 def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) -> list[Finding]:
@@ -186,8 +218,11 @@ def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) ->
         audit = audit_crawl(db, crawl, settings)
         return [finding for rule in audit.rules_found() for finding in audit.findings(rule, url_id=url_id)]
     findings = []
-    for row in stored.of_url(db, crawl.id, url_id):
-        state = FindingState.NEW if row.is_new else FindingState.ONGOING
+    page = audited.one_url(db, crawl.id, url_id, AuditedUrl)
+    is_failing = page is not None and page.reason in TEMPORARY  # it is shown as it last was
+    for row in stored.of_url(db, crawl, url_id, with_unseen=is_failing):
+        accepted = accepted_urls(settings.audit, row.rule, crawl.started_at)
+        state = _state(row.is_new, accepted.match(row.url) is not None)
         findings.append(Finding(row.rule, rules[row.rule].severity, row.url, row.detail, state, row.first_seen, [], 0))
     return sorted(findings, key=_gravest_first)
 
@@ -195,7 +230,8 @@ def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) ->
 def signatures(rules: dict[str, Rule], settings: Settings) -> dict[str, str]:
     """For each rule, the settings that decide what it finds."""
     ignore_noindex = settings.audit.ignore_noindex
-    return {name: f"{rule.limit:g} {ignore_noindex:d} {' '.join(rule.ignore)}" for name, rule in rules.items()}
+    shared = f"{RULES_VERSION} {ignore_noindex:d}"
+    return {name: f"{shared} {rule.limit:g} {' '.join(rule.ignore)}" for name, rule in rules.items()}
 
 
 def _state(is_new: bool, is_accepted: bool) -> FindingState:
@@ -215,7 +251,14 @@ def _recall_crawl(db: Store, previous: Crawl, rules: dict[str, Rule], settings: 
     changed = [rule for name, rule in rules.items() if previous.notes.rules.get(name) != now[name]]
     if changed:
         evaluate(Snapshot(db, previous, settings), changed)
-        found.replace_before(db, [rule.id for rule in changed], previous.started_at)
+        found.replace_before(db, [rule.id for rule in changed], previous.id, previous.started_at)
+
+
+def _excuse_new_rules(db: Store, previous: Crawl, rules: dict[str, Rule]) -> None:
+    """What a rule finds on its first night is ongoing: the earlier crawl may lack the facts that it goes by."""
+    if previous.notes.rules:
+        new_rules = [name for name in rules if name not in previous.notes.rules]
+        found.add_found_to_before(db, new_rules, previous.id, previous.started_at)
 
 
 def _saved_findings(baseline: Baseline, site: Snapshot) -> Iterator[EarlierFinding]:

@@ -21,7 +21,7 @@ class JudgedLinks:
     unfollowed: set[int]  # those that it links to only with nofollow
     count: int  # of the links that can be clicked
     target_hits: Hits  # faults in what it links to
-    all_hits: Hits  # those and the faults in the links themselves, which count on indexable pages only
+    all_hits: Hits  # those and the faults in the links themselves, which count on content pages only
 
 
 class LinkSetJudge:
@@ -56,7 +56,8 @@ class LinkSetJudge:
         for target, kind, anchor, extra in zip(targets, links.kinds, links.anchors(), links.extras(), strict=True):
             for rule, evidence in faulty_targets.get(target, ()):
                 if kind in rule.via:
-                    judged.target_hits.setdefault((target, rule.id, ""), (evidence, anchor))
+                    hits = judged.all_hits if rule.on_content_only else judged.target_hits
+                    hits.setdefault((target, rule.id, ""), (evidence, anchor))
             if kind == LinkKind.LINK and anchor and not extra:
                 continue
             link = Link(self._site, target, kind, anchor, extra)

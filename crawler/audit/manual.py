@@ -22,7 +22,8 @@ def manual() -> str:
         for rule in RULES.values():
             if rule.topic == topic:
                 limit = f"{rule.limit:,g} {rule.unit}" if rule.unit else ""
-                cells = (f"`{rule.id}`", rule.severity, limit, rule.title, rule.why, rule.fix)
+                severity = "off" if rule.is_optional else rule.severity
+                cells = (f"`{rule.id}`", severity, limit, rule.title, rule.why, rule.fix)
                 lines.append("| " + " | ".join(cell.replace("<", "&lt;") for cell in cells) + " |")
         lines.append("")
     lines += ["## Reasons for not being listed", "", "| Reason | The URL |", "|---|---|"]

@@ -1,5 +1,6 @@
 """The pass over a crawl's URLs: it judges each, and notes what the pass over the links needs to know."""
 
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import compress
@@ -7,7 +8,7 @@ from itertools import compress
 from crawler.audit.crashes import Crashes
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import MAX_DETAIL_LENGTH, PageCheck, Rule, RuleScope
-from crawler.core.records import Reason, Role
+from crawler.core.records import Reason, Role, digest64
 from crawler.store import found
 from crawler.store.found import NewFinding
 
@@ -23,6 +24,8 @@ class JudgedPages:
     faulty_targets: dict[int, tuple[tuple[Rule, str], ...]] = field(default_factory=dict)
     redirects: list[tuple[int, int]] = field(default_factory=list)  # a URL, and the one that inherits its links
     second_names: set[int] = field(default_factory=set)  # of a page, whose links are counted under its first
+    variant_ids: "array[int]" = field(default_factory=lambda: array("I"))
+    variant_paths: "array[int]" = field(default_factory=lambda: array("q"))  # beside them: a hash of each one's path
 
     def content_ids(self) -> Iterator[int]:
         return compress(range(len(self.is_content)), self.is_content)
@@ -46,6 +49,9 @@ def _findings(site: Snapshot, rules: list[Rule], judged: JudgedPages, crashes: C
             judged.is_content[page.id] = is_content
             if is_content:
                 site.templates.add(page.id, page.url)
+            elif path := page.variant_of:
+                judged.variant_ids.append(page.id)
+                judged.variant_paths.append(digest64(path.encode()))
             _note_other_name(page, judged)
             if "insecure_forms" in page.detail:
                 _note_forms(page)

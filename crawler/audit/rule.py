@@ -13,6 +13,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from crawler.audit.facts import Link, Page, Snapshot
 from crawler.core.records import KIND_NAMES, LinkKind, Reason
+from crawler.store.audited import Likeness
 
 MAX_DETAIL_LENGTH = 500  # evidence is cut to this many characters
 
@@ -36,13 +37,14 @@ PageCheck = Callable[[Page, float], str | None]
 LinkCheck = Callable[[Link, float], str | None]
 SiteCheck = Callable[[Snapshot, float], Found]
 Partners = Callable[[Page], Iterable[Page]]
+Subject = Callable[[Page], object]
 C = TypeVar("C", bound=Callable[..., Any])
 
 
 class RuleScope(Enum):
     """What a rule's function is given."""
 
-    CONTENT = auto()  # each indexable HTML page
+    CONTENT = auto()  # each HTML page that is meant to rank
     URL = auto()  # each URL
     LINK = auto()  # each link
     SITE = auto()  # the snapshot, once
@@ -69,6 +71,12 @@ class Rule:
     needs_sitemaps: bool = False  # a finding may end only because the site's sitemaps were not all followed
     is_of_server: bool = False  # its findings have one cause, in how the server is set up
     partners: Partners | None = None  # the other pages that must have been read for a page's finding to be fixed
+    subject: Subject | None = None  # what it measures: a page that has lost this is not mended
+    likeness: Likeness | None = None  # what the pages that it faults have in common
+    on_content_only: bool = False  # only links from pages that are meant to rank count
+    is_regression: bool = False  # it finds what has changed for the worse, so even a new warning is notified
+    is_event: bool = False  # it tells of one night's change, so each finding is new and none is ever fixed
+    is_optional: bool = False  # it is off unless the settings give it a severity
     ignore: tuple[str, ...] = ()
 
     @property
@@ -79,6 +87,13 @@ class Rule:
     @property
     def judges_indexable_only(self) -> bool:
         return self.scope in (RuleScope.CONTENT, RuleScope.SITE) or self.when == INDEXABLE
+
+    @property
+    def is_silenced_by_noindex(self) -> bool:
+        """Whether it is about what a page says, and does not read one that is noindex."""
+        if self.when is None or Reason.NOINDEX in self.when:
+            return False
+        return None in self.when or Reason.CANONICALISED in self.when
 
     @property
     def needs_answer(self) -> bool:
@@ -95,6 +110,12 @@ class _Properties(TypedDict, total=False):
     needs_sitemaps: bool
     is_of_server: bool
     partners: Partners
+    subject: Subject
+    likeness: Likeness
+    on_content_only: bool
+    is_regression: bool
+    is_event: bool
+    is_optional: bool
 
 
 DECLARED: dict[str, Rule] = {}
@@ -116,7 +137,7 @@ def _declare(severity: Severity, scope: RuleScope, **fields: Any) -> Callable[[C
 def content_rule(
     severity: Severity, limit: float = 0, unit: str = "", **properties: Unpack[_Properties]
 ) -> Callable[[PageCheck], PageCheck]:
-    """Judges each indexable HTML page."""
+    """Judges each HTML page that is meant to rank."""
     return _declare(severity, RuleScope.CONTENT, limit=limit, unit=unit, **properties)
 
 
@@ -147,7 +168,7 @@ def target_rule(
 def link_rule(
     severity: Severity, via: LinkKinds, limit: float = 0, unit: str = "", **properties: Unpack[_Properties]
 ) -> Callable[[LinkCheck], LinkCheck]:
-    """Judges each link of the kinds `via` on an indexable page, except a plain one that has text and no extra."""
+    """Judges each link of the kinds `via` on a content page, except a plain one that has text and no extra."""
     return _declare(severity, RuleScope.LINK, via=via, limit=limit, unit=unit, **properties)
 
 

@@ -1,7 +1,8 @@
 """Pages that share a value, or nearly share their text. Neither compares all pairs."""
 
+import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,9 +11,10 @@ from numpy.typing import NDArray
 
 from crawler.audit.facts import Snapshot
 from crawler.store import audited
-from crawler.store.audited import Likeness
+from crawler.store.audited import AlikeGroup, Likeness
 
 MIN_WORDS = 50  # below this, a sketch has too few shingles to go by
+_PAGE_NUMBER = re.compile(r"(?:/page)?/\d{1,3}/?$|[?&]paged?=\d+$")
 _PAIRS = 8_000  # compared at once
 
 Sketches = NDArray[np.uint8]  # one in each row; a byte holds two bins of four bits
@@ -37,13 +39,20 @@ class _Texts:
 def sharing(site: Snapshot, likeness: Likeness) -> Iterator[tuple[int, str]]:
     """Each page that has this in common with another, with words that name the others."""
     for group in audited.content_alike(site.db, likeness):
-        if _are_translations(site, group.ids):
+        if _are_translations(site, group.ids) or (likeness is Likeness.H1 and _are_parts_of_one(site, group)):
             continue
         unnamed = len(group.ids) - 2
         more = f" and {unnamed:,} more" if unnamed else ""
         for url_id in group.ids:
             other = group.second_url if url_id == group.first_id else group.first_url
             yield url_id, other + more
+
+
+def _are_parts_of_one(site: Snapshot, group: AlikeGroup) -> bool:
+    """The numbered pages of a long article or a list rightly have the heading of its first."""
+    first = group.first_url.rstrip("/")
+    later = (site.page(url_id) for url_id in group.ids if url_id != group.first_id)
+    return all(page and _PAGE_NUMBER.sub("", page.url).rstrip("/") == first for page in later)
 
 
 def _are_translations(site: Snapshot, ids: list[int]) -> bool:
@@ -71,6 +80,21 @@ def nearly_same(site: Snapshot, least_share: float) -> Iterator[NearCopy]:
         other = site.page(texts.first_page_ids[nearest[text]])
         if other and not _are_translations(site, [url_id, other.id]):
             yield NearCopy(url_id, other.url, min(0.99, float(shares[text])))
+
+
+def nearly_same_as_lost(site: Snapshot, lost_sketches: Iterable[bytes], least_share: float) -> set[int]:
+    """The pages whose nearest text is one of these, which the site no longer has."""
+    lost = b"".join(lost_sketches)
+    if not lost:
+        return set()
+    texts = _distinct_texts(site)
+    kept = len(texts.first_page_ids)
+    if not kept:
+        return set()
+    sketches = np.frombuffer(texts.sketches + lost, np.uint8).reshape(-1, len(texts.sketches) // kept)
+    shares, nearest = _nearest_texts(sketches)
+    is_like_lost = (shares >= least_share) & (nearest >= kept)
+    return {url_id for url_id, text in zip(texts.page_ids, texts.text_of_page, strict=True) if is_like_lost[text]}
 
 
 def _distinct_texts(site: Snapshot) -> _Texts:

@@ -31,6 +31,10 @@ class Templates:
         self.sizes = [0, 0]  # in pages
         self._numbers: dict[str, int] = {}
 
+    @property
+    def pages(self) -> int:
+        return sum(self.sizes)
+
     def add(self, url_id: int, url: str) -> None:
         shape = shape_of(url)
         number = self._numbers.get(shape) or self._new(shape)

@@ -4,10 +4,10 @@ from textwrap import indent
 
 from crawler.cli.app import HELD, PROBLEMS_FOUND, Flags
 from crawler.cli.output import print_json, say, tell
-from crawler.core.summary import Summary
+from crawler.core.summary import Summary, TopCause
 from crawler.core.text import count
 
-_RULES_SHOWN = 8
+_CAUSES_SHOWN = 8
 _FILES_SHOWN = 4
 
 
@@ -89,14 +89,20 @@ def _audit_rows(summary: Summary) -> list[tuple[str, str]]:
     if summary.is_compared:
         new = ", ".join(count(number, name) for name, number in summary.new_findings.items() if number)
         rows.append(("New", f"{new or 'none'}; {summary.fixed:,} fixed"))
-    grave = []
-    for name, (severity, _, new_findings) in summary.top_rules.items():
-        if severity != "notice" and (new_findings or not summary.is_compared):
-            grave.append(("", f"{new_findings:>5,}  {name} ({severity})"))
-    rows += grave[:_RULES_SHOWN]
-    if len(grave) > _RULES_SHOWN:
-        rows.append(("", f"       and {len(grave) - _RULES_SHOWN} more rules"))
+    if accepted := ", ".join(count(number, name) for name, number in summary.accepted_findings.items() if number):
+        rows.append(("Accepted", accepted))
+    causes = [cause for cause in summary.top_causes if cause["new"] or not summary.is_compared]
+    lines = [_cause_line(cause, summary.is_compared) for cause in causes[:_CAUSES_SHOWN]]
+    if len(causes) > _CAUSES_SHOWN:
+        lines.append("The report has the rest.")
+    if lines:
+        rows.append(("Causes", "\n".join(lines)))
     return [*rows, ("Report", summary.report)]
+
+
+def _cause_line(cause: TopCause, is_compared: bool) -> str:
+    new = f", {cause['new']:,} new" if is_compared else ""
+    return f"{cause['severity']:<9}{cause['sentence']} [{cause['rule']}{new}]"
 
 
 def _next_step(summary: Summary) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -247,9 +248,19 @@ class RuleSettings(Table):
     ignore: list[Pattern] = []
 
 
+class Acceptance(Table):
+    """Findings that the owner has decided to live with."""
+
+    rule: str = "all"
+    match: Pattern
+    reason: Annotated[Line, Field(min_length=1)]
+    until: date | None = None
+
+
 class AuditSettings(Table):
     ignore_noindex: bool = False
     rules: dict[str, RuleSettings] = {}
+    accept: list[Acceptance] = []
 
 
 class ReportSettings(Table):

@@ -126,6 +126,18 @@ class SpotCheck(NamedTuple):
     target: str | None  # of a redirect
 
 
+class Certificate(NamedTuple):
+    starts_at: float
+    ends_at: float
+
+
+class OtherForm(NamedTuple):
+    """The site's address under the other scheme, or with or without `www.`, which has been seen to redirect."""
+
+    url: str
+    fault: str | None  # what it does now instead
+
+
 # Flags and letters are plain constants: they are tested for every page and link, where an enum costs ten times more.
 class Directive:
     NOINDEX: Final = 1
@@ -256,6 +268,10 @@ class Detail(TypedDict, total=False):
     ignored_robots: str  # a meta tag that restricts robots in a way that they do not read
     insecure_forms: list[str]
     embeds: bool  # a frame, a video or the like in the main content
+    server_message: str  # these three quote the visible text
+    template_code: str
+    lorem_ipsum: str
+    scripted_links: list[str]  # a few of the URLs to which only a script leads
     raw: RawHtml
 
 

@@ -1,7 +1,7 @@
 """What a job came to. `crawler.jobs.journal` makes it from the results of the job's stages."""
 
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypedDict
 
 from crawler.core.text import count
 
@@ -12,6 +12,14 @@ class RuleTally(NamedTuple):
     severity: str
     total: int
     new: int
+
+
+class TopCause(TypedDict):
+    id: str
+    rule: str
+    severity: str
+    sentence: str
+    new: int  # findings
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,10 @@ class Summary:
     is_compared: bool = False  # whether there was an earlier audit to set the findings against
     new_findings: dict[str, int] = field(default_factory=dict)
     new_errors: list[str] = field(default_factory=list)  # the first few
+    regressions: list[str] = field(default_factory=list)  # the first few new ones that are not errors
+    accepted_findings: dict[str, int] = field(default_factory=dict)  # they are among `findings`, and are never new
     fixed: int = 0
+    top_causes: list[TopCause] = field(default_factory=list)  # above notice level, less those that are accepted
     top_rules: dict[str, RuleTally] = field(default_factory=dict)
     crashed_rules: list[str] = field(default_factory=list)
     report: str | None = None  # the path of the HTML report
@@ -102,7 +113,8 @@ class Summary:
 
     def fails(self, severity: str, new_only: bool = False) -> bool:
         """Whether the audit has findings this grave or graver, or cannot vouch that it has none."""
-        counts = self.new_findings if new_only else self.findings
+        unaccepted = {name: total - self.accepted_findings.get(name, 0) for name, total in self.findings.items()}
+        counts = self.new_findings if new_only else unaccepted
         if not self.complete or not counts or self.crashed_rules:
             return True
         severities = list(counts)

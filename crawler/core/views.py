@@ -16,6 +16,7 @@ _VIEW_PARAMETER = re.compile(
 _VIEW_IN_PATH = re.compile(
     r"(?<=/)(?:print|printable|printpdf|edit|drucken|imprimer)(?:/|$)|[._-]print(?=\.\w+$|/?$)", re.I
 )
+_TOOL_OF_A_PAGE = re.compile(r"(https?://[^/]+/(?:[^/:?]+/)*)([^/:?]+:[^/?]+/)([^?]+)")
 _LOG_IN = re.compile(
     r"(?:.*[:_.-])?(?:wp|user|customer|account)?(?:log[-_]?[io]n|sign[-_]?(?:in|up)|register|createaccount|anmelden"
     r"|connexion|inloggen|iniciar-sesion|accedi|my-account|auth)(?:\.\w+)?",
@@ -86,6 +87,23 @@ def is_named_for_searching(url: str) -> bool:
 def is_named_for_writing(url: str) -> bool:
     """As /tea/reviews/add/ is. At the top of a site, such a name is more likely an article's."""
     return target_of(url).rstrip("/").count("/") > 1 and bool(_WRITING.fullmatch(_names_in(url)[0]))
+
+
+def is_named_a_view(url: str) -> bool:
+    """Whether its URL alone says that it is for replying, editing, printing, logging in or paying."""
+    is_view = page_of_comments(url) is not None or has_view_parameter(url) or bool(pages_of_view(url))
+    return is_view or is_named_for_logging_in(url, has_password_field=True) or is_named_a_basket(url)
+
+
+def page_of_tool(url: str) -> str | None:
+    """The page that a wiki's tool would be about: /wiki/Moth for /wiki/Special:WhatLinksHere/Moth."""
+    match = _TOOL_OF_A_PAGE.fullmatch(url)
+    return match[1] + match[3] if match else None
+
+
+def tool_of(url: str) -> str:
+    """A tool's URL, less the page that it is about."""
+    return _TOOL_OF_A_PAGE.sub(r"\1\2", url)
 
 
 def _names_in(url: str) -> list[str]:

@@ -11,8 +11,9 @@ from typing import Self
 from aiohttp.abc import AbstractResolver
 
 from crawler.config.model import CrawlSettings
+from crawler.core.records import Certificate
 from crawler.core.url_secrets import UrlSecrets
-from crawler.core.urls import folder_of, may_share_credentials, origin_of, resolve
+from crawler.core.urls import folder_of, host_of, may_share_credentials, origin_of, resolve
 from crawler.errors import UsageError
 from crawler.http.answer import Answer, Failure
 from crawler.http.body import read_body
@@ -92,6 +93,10 @@ class Client:
     def has_credentials(self) -> bool:
         """Whether it still has those of its settings, which it drops if the site moves to where they may not go."""
         return bool(self._credentials or self._url_secrets)
+
+    def certificate_of(self, url: str) -> Certificate | None:
+        """As its host showed it to an earlier request."""
+        return self._transport.certificates.get(host_of(url)) if url.startswith("https:") else None
 
     def credentials_for(self, url: str) -> dict[str, str]:
         return self._credentials if url.startswith(self._home) else {}

@@ -2,12 +2,14 @@
 
 import asyncio
 import resource
+import ssl
 from functools import partial
 from typing import Any
 
 import aiohttp
 from aiohttp.connector import Connection
 
+from crawler.core.records import Certificate
 from crawler.http.forgiving import ForgivingHandler
 
 _FILES_FOR_OTHER_USES = 32  # the store, the pipes of the parsers, and the event loop
@@ -27,11 +29,12 @@ class Connections:
     """aiohttp sets no limit on idle connections, and forgets a TLS one that still awaits the reply to its goodbye."""
 
     def __init__(self) -> None:
+        self.certificates: dict[str, Certificate] = {}  # by host
         self._limit = max_connections()
         self._open: set[asyncio.Transport] = set()
         self._idle: dict[asyncio.Transport, None] = {}  # the one that has been idle longest is first
 
-    def note_use(self, connection: Connection) -> None:
+    def note_use(self, connection: Connection, host: str) -> None:
         transport = connection.transport
         if not transport or connection.protocol is None:
             return
@@ -40,6 +43,7 @@ class Connections:
             if not closed:
                 return
             self._open.add(transport)
+            self._note_certificate(host, transport)
             closed.add_done_callback(partial(self._forget, transport))
         self._idle.pop(transport, None)
         connection.add_callback(partial(self._note_idle, transport))
@@ -53,6 +57,12 @@ class Connections:
         """No loop can close while a connection is open."""
         for transport in list(self._open):
             transport.abort()
+
+    def _note_certificate(self, host: str, transport: asyncio.Transport) -> None:
+        fields = None if host in self.certificates else transport.get_extra_info("peercert")
+        if fields:  # there are none unless it was verified
+            starts_at, ends_at = (ssl.cert_time_to_seconds(fields[name]) for name in ("notBefore", "notAfter"))
+            self.certificates[host] = Certificate(starts_at, ends_at)
 
     def _note_idle(self, transport: asyncio.Transport) -> None:
         if transport in self._open:
@@ -74,7 +84,7 @@ class Connector(aiohttp.TCPConnector):
         if is_forgiving:
             self._factory = partial(ForgivingHandler, asyncio.get_running_loop())  # type: ignore[assignment]
 
-    async def connect(self, *args: Any, **kwargs: Any) -> Connection:
-        connection = await super().connect(*args, **kwargs)
-        self._connections.note_use(connection)
+    async def connect(self, req: aiohttp.ClientRequest, *args: Any, **kwargs: Any) -> Connection:
+        connection = await super().connect(req, *args, **kwargs)
+        self._connections.note_use(connection, req.url.raw_host or "")
         return connection

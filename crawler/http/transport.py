@@ -50,6 +50,7 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
         self._proxy = proxy
         self.unproxied: str | None = None  # URLs that start with this skip the proxy
         self._connections = Connections()
+        self.certificates = self._connections.certificates
         self._strict = _session(Connector(self._connections, is_forgiving=False, resolver=resolver, ssl=tls))
         self._forgiving = _session(Connector(self._connections, is_forgiving=True, resolver=resolver, ssl=tls))
         self._sloppy_origins: set[str] = set()

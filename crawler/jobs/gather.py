@@ -10,15 +10,16 @@ from crawler.core.urls import Patterns, Site
 from crawler.crawl import few_pages
 from crawler.crawl.few_pages import Obstacle
 from crawler.crawl.follow import FollowedLinks, follow_links
-from crawler.crawl.job import open_crawler
+from crawler.crawl.job import Crawler, open_crawler
 from crawler.crawl.move import find_move, follow_move
 from crawler.crawl.orphans import OrphanCheck, check_orphans
-from crawler.crawl.plan import CrawlRequest, begin_crawl
+from crawler.crawl.other_forms import check_other_forms
+from crawler.crawl.plan import CrawlPlan, CrawlRequest, begin_crawl
 from crawler.crawl.spot_checks import SpotChecks, spot_check
 from crawler.sources import Source
 from crawler.sources.record import SourcesRead, record
 from crawler.store.db import Store
-from crawler.store.runs import Crawl, Notes, save_crawl
+from crawler.store.runs import Crawl, Notes, previous_complete_crawl, save_crawl
 from crawler.store.visits import count_unchecked_links
 from crawler.survey.job import survey
 from crawler.survey.status_changes import note_status_changes
@@ -52,6 +53,7 @@ def gather(db: Store, settings: Settings, options: GatherOptions) -> Gathered:
         orphans = check_orphans(db, crawler, followed, sources_are_whole=not sources.failures)
         may_publish = options.kind is CrawlKind.RUN and not followed.incomplete
         checks = spot_check(db, crawler, followed.plan, orphans.unseen) if may_publish else SpotChecks()
+        _note_host(db, crawler, followed.plan)
     survey(db, followed.plan.crawl, Patterns(settings.sitemap.exclude))
     crawl = _conclude(db, request, followed, sources, orphans, checks)
     note_status_changes(db, crawl)
@@ -70,6 +72,13 @@ def _sources_alone(db: Store, settings: Settings, request: CrawlRequest, options
     crawl = replace(crawl, is_open=False, notes=notes)
     save_crawl(db, crawl)
     return Gathered(crawl, fetched=0, not_modified=0)
+
+
+def _note_host(db: Store, crawler: Crawler, plan: CrawlPlan) -> None:
+    notes = plan.crawl.notes
+    previous = previous_complete_crawl(db, plan.crawl)
+    notes.certificate = crawler.http.client.certificate_of(plan.site.url)
+    notes.other_forms = check_other_forms(crawler, plan, previous.notes.other_forms if previous else [])
 
 
 def _read_sources(db: Store, crawl: Crawl, site: Site, options: GatherOptions) -> SourcesRead:

@@ -106,9 +106,8 @@ def _tell(settings: Settings, occasion: Occasion, summary: Summary) -> Summary:
     if occasion.is_typed and summary.outcome in ("failed", "held"):
         return summary  # whoever typed the command has seen why it changed nothing
     state = State.read(settings.state_dir)
-    has_new_errors = summary.new_findings.get("error") and summary.outcome not in ("failed", "interrupted")
-    if settings.notify.urls and has_new_errors and not occasion.is_typed:
-        state.untold = [*state.untold, words.new_errors(summary)][-_UNTOLD_KEPT:]
+    if settings.notify.urls and summary.outcome not in ("failed", "interrupted") and not occasion.is_typed:
+        state.untold = [*state.untold, *words.news_of_audit(summary)][-_UNTOLD_KEPT:]
     if occasion is not Occasion.DRY_RUN:
         _update_figures(state, occasion, summary)
         # An audit must not make a held or dead nightly job look well.

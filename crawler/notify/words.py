@@ -31,7 +31,22 @@ class _Item(NamedTuple):
     advice: str | None = None
 
 
-def new_errors(summary: Summary) -> str:
+def news_of_audit(summary: Summary) -> list[str]:
+    news = [_new_errors(summary)] if summary.new_findings.get("error") else []
+    if summary.regressions:
+        heading = f"{count(len(summary.regressions), 'change')} that may not be meant:"
+        news.append("\n".join([heading, *summary.regressions]))
+    return news
+
+
+def _headline_of_audit(summary: Summary, untold: list[str]) -> str:
+    if untold != news_of_audit(summary):  # some of it is an earlier run's
+        return "new errors"
+    errors = summary.new_findings.get("error")
+    return count(errors, "new error") if errors else count(len(summary.regressions), "change")
+
+
+def _new_errors(summary: Summary) -> str:
     tallies = summary.top_rules.items()
     rules = ", ".join(f"{tally.new:,} {rule}" for rule, tally in tallies if tally.severity == "error" and tally.new)
     heading = f"{count(summary.new_findings['error'], 'new error')}: {rules}. The report says how to fix them."
@@ -54,9 +69,7 @@ def message(summary: Summary, occasion: Occasion, untold: list[str], has_recover
         what = f"The sitemap is up to date, with {count(summary.urls, 'URL')}" if summary.is_live else "The audit ran"
         items.append(_Item("recovered", [f"{what}. That needs nothing more from you."], "success"))
     if untold:
-        tonight = summary.new_findings.get("error", 0)
-        headline = count(tonight, "new error") if tonight and len(untold) == 1 else "new errors"
-        items.append(_Item(headline, untold, "warning"))
+        items.append(_Item(_headline_of_audit(summary, untold), untold, "warning"))
     if summary.problems:
         items.append(_Item(count(len(summary.problems), "problem"), summary.problems, "warning"))
     if not items:

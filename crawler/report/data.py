@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
+from crawler.audit.causes import Cause
 from crawler.audit.changes import PageChange, changes
 from crawler.audit.job import Audit, Finding
 from crawler.config import Settings
@@ -119,6 +120,8 @@ class Report:
         """A flat table, for spreadsheets."""
         if table == "pages":
             return PageRow._fields, self.pages()
+        if table == "causes":
+            return Cause._fields, iter(self.audit.causes.ranked)
         if table == "changes":
             return self._with_section(PageChange._fields, self.changes(), "url")
         if table == "links":

@@ -1,7 +1,7 @@
 """A crawl's URLs as the audit reads them.
 
-The temporary table `content` holds the indexable HTML pages of the crawl that is being audited. The functions that
-speak of content read it, so `set_content` comes first.
+The temporary table `content` holds the HTML pages that are meant to rank, in the crawl that is being audited. The
+functions that speak of content read it, so `set_content` comes first.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,8 +10,8 @@ from enum import Enum
 from itertools import islice, starmap
 from typing import NamedTuple, TypeVar
 
-from crawler.core.records import FAILING_SQL, Reason, from_json, to_json
-from crawler.store.db import Store, tuples
+from crawler.core.records import Reason, from_json, to_json
+from crawler.store.db import Store, insert, tuples
 from crawler.store.spellings import id_sql
 
 _IDS_AT_ONCE = 50_000
@@ -20,7 +20,8 @@ _CONTENT = "temp.content c CROSS JOIN facts f ON f.id = c.facts_id"
 _URLS = """
 SELECT u.id, u.url, v.role, v.reason, v.note, v.status, v.depth, v.millis, v.attempts, v.content_type, v.size, v.flags,
        v.robots | coalesce(f.robots, 0), v.redirect_id, v.left_out, f.title, f.description, f.h1, coalesce(f.words, 0),
-       f.canonical, f.refresh, iif(v.status = 200, coalesce(f.traits, 0), 0), iif(v.status = 200, f.detail, NULL)
+       f.canonical, f.refresh, iif(v.status = 200, coalesce(f.traits, 0), 0), iif(v.status = 200, f.detail, NULL),
+       v.page_kind, f.blocks
 FROM visits v CROSS JOIN urls u ON u.id = v.url_id LEFT JOIN facts f ON f.id = v.facts_id WHERE v.crawl_id = ?
 """
 _BY_ID = f"{_URLS} AND v.url_id = ?"
@@ -54,6 +55,8 @@ class AuditedUrl:
     refresh: str | None
     traits: int  # 0 unless it answered 200
     detail_json: str | None  # None unless it answered 200
+    page_kind: str | None
+    blocks: bytes | None
 
 
 Record = TypeVar("Record", bound=AuditedUrl)
@@ -68,6 +71,12 @@ class Likeness(Enum):
     TEXT = "text_hash", "words > 0"
     # The same text at the same URL, but for letter case and a trailing slash.
     SPELLING = "text_hash, (SELECT lower(rtrim(replace(url, '/?', '?'), '/')) FROM urls WHERE id = c.url_id)", "1"
+    SKETCH = "sketch", "sketch IS NOT NULL"  # nearly the same text
+
+    @property
+    def column(self) -> str:
+        """Of the facts."""
+        return self.value[0].partition(",")[0]
 
 
 class AlikeGroup(NamedTuple):
@@ -115,6 +124,38 @@ def is_orphan(db: Store, crawl_id: int, url_id: int) -> bool:
     return db.execute(sql, (crawl_id, url_id)).fetchone() is not None
 
 
+def earlier_millis(db: Store, crawl_id: int, url_id: int) -> int | None:
+    """The response time of the full fetch before the one that this crawl goes by."""
+    sql = """SELECT o.millis FROM crawls c CROSS JOIN visits o ON o.crawl_id = c.id AND o.url_id = :url
+             WHERE c.id < :crawl AND o.status = 200
+             AND o.full_at < (SELECT full_at FROM visits WHERE crawl_id = :crawl AND url_id = :url)
+             ORDER BY c.id DESC LIMIT 1"""
+    row = db.execute(sql, {"crawl": crawl_id, "url": url_id}).fetchone()
+    return row[0] if row else None
+
+
+def unlisted_since(db: Store, earlier_ids: Iterable[int], crawl_id: int) -> set[int]:
+    """The pages that one of the earlier crawls listed, and that this one met and left out."""
+    sql = """SELECT v.url_id FROM visits v CROSS JOIN json_each(?) earlier
+             CROSS JOIN visits o ON o.crawl_id = earlier.value AND o.url_id = v.url_id
+             WHERE v.crawl_id = ? AND v.left_out IS NOT NULL AND o.left_out IS NULL AND o.role = 'page'"""
+    return {url_id for (url_id,) in tuples(db, sql, (to_json(list(earlier_ids)), crawl_id))}
+
+
+def set_variants(db: Store, variants: Iterable[tuple[int, int]]) -> None:
+    """Each one's id, and a hash of the path that it is a variant of."""
+    db.execute("DROP TABLE IF EXISTS temp.variants")
+    db.execute("CREATE TEMP TABLE variants (url_id INTEGER PRIMARY KEY, path INTEGER)")
+    insert(db, "INSERT INTO temp.variants", variants)
+
+
+def last_published_before(db: Store, crawl_id: int) -> int | None:
+    """The id of the crawl whose sitemap was live when this one was made."""
+    sql = "SELECT max(crawl_id) FROM runs WHERE outcome IN ('published', 'unchanged') AND crawl_id < ?"
+    published_id: int | None = db.execute(sql, [crawl_id]).fetchone()[0]
+    return published_id
+
+
 def set_content(db: Store, crawl_id: int, url_ids: Iterable[int]) -> None:
     db.execute("DROP TABLE IF EXISTS temp.content")
     db.execute("CREATE TEMP TABLE content (url_id INTEGER PRIMARY KEY, facts_id INTEGER)")
@@ -158,12 +199,3 @@ def content_sketches(db: Store, min_words: int) -> Iterator[Sketched]:
     sql = f"""SELECT text_hash, url_id, sketch FROM {_CONTENT}
               WHERE sketch IS NOT NULL AND words >= ? ORDER BY text_hash, url_id"""
     return map(Sketched._make, tuples(db, sql, [min_words]))
-
-
-def content_like_failing(db: Store, crawl_id: int) -> set[int]:
-    """The pages with the title, description, heading or text that a page which fails for now last had."""
-    failing = f"FROM visits JOIN facts ON id = facts_id WHERE crawl_id = :crawl AND reason IN {FAILING_SQL}"
-    columns = ("title", "description", "h1", "text_hash")
-    alike = " OR ".join(f"{column} IN (SELECT {column} {failing})" for column in columns)
-    sql = f"SELECT url_id FROM {_CONTENT} WHERE {alike}"
-    return {url_id for (url_id,) in tuples(db, sql, {"crawl": crawl_id})}

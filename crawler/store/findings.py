@@ -1,4 +1,7 @@
-"""The findings that the store keeps from one night to the next."""
+"""The findings that the store keeps from one night to the next.
+
+One that goes out of sight without being fixed stays open, with the crawl that last saw it in `last_crawl`.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,6 +9,8 @@ from typing import NamedTuple
 from crawler.store.db import Store, insert, transaction, tuples
 from crawler.store.found import SAME_FINDING
 from crawler.store.runs import Crawl
+
+IsOver = Callable[[int, str, str, int], bool]  # of a url_id, rule and part, and the crawl that last saw the finding
 
 
 class StoredFinding(NamedTuple):
@@ -16,45 +21,53 @@ class StoredFinding(NamedTuple):
     is_new: bool  # that crawl was the first to have it
 
 
-def of_url(db: Store, crawl_id: int, url_id: int) -> list[StoredFinding]:
-    """Those that were open after one crawl."""
-    sql = """SELECT rule, url || part, detail, first_seen, since_crawl = :crawl
+def of_url(db: Store, crawl: Crawl, url_id: int, with_unseen: bool) -> list[StoredFinding]:
+    """Those that one crawl found and, `with_unseen`, those that were open and out of its sight."""
+    sql = """SELECT rule, url || part, detail, first_seen, since_crawl = :crawl AND first_seen >= :started
              FROM findings JOIN urls ON id = url_id
-             WHERE url_id = :url AND since_crawl <= :crawl AND (until_crawl IS NULL OR until_crawl > :crawl)"""
-    return list(map(StoredFinding._make, tuples(db, sql, {"url": url_id, "crawl": crawl_id})))
+             WHERE url_id = :url AND since_crawl <= :crawl AND (until_crawl IS NULL OR until_crawl > :crawl)
+             AND (:with_unseen OR last_crawl IS NULL OR last_crawl >= :crawl)"""
+    values = {"url": url_id, "crawl": crawl.id, "started": int(crawl.started_at), "with_unseen": with_unseen}
+    return list(map(StoredFinding._make, tuples(db, sql, values)))
 
 
-def keep_found(db: Store, crawl: Crawl, is_over: Callable[[int, str, str], bool]) -> None:
-    """Store what the audit on this connection found.
-
-    An open finding that it did not find is closed only if `is_over` says so of its url_id, rule and part.
-    """
+def keep_found(db: Store, crawl: Crawl, previous_id: int, is_over: IsOver) -> None:
+    """Store what the audit on this connection found. An open one that it did not find is closed only if `is_over`."""
     with transaction(db):
-        _close_missing(db, crawl.id, is_over)
+        _note_missing(db, crawl.id, previous_id, is_over)
+        # One that is back in sight gets a new row, so that a report of the nights between stays true.
+        db.execute(
+            f"""UPDATE findings AS b SET until_crawl = ? WHERE until_crawl IS NULL AND last_crawl IS NOT NULL
+                AND EXISTS (SELECT 1 FROM temp.found f WHERE {SAME_FINDING})""",
+            [crawl.id],
+        )
         db.execute(
             f"""UPDATE findings AS b SET detail = f.detail FROM temp.found f
                 WHERE {SAME_FINDING} AND until_crawl IS NULL AND b.detail != f.detail"""
         )
         db.execute(
             f"""INSERT INTO findings (url_id, rule, part, detail, since_crawl, first_seen)
-                SELECT url_id, rule, part, detail, ?, ? FROM temp.found f
+                SELECT url_id, rule, part, detail, ?,
+                       coalesce((SELECT CAST(first_seen AS INTEGER) FROM temp.before b WHERE {SAME_FINDING}), ?)
+                FROM temp.found f
                 WHERE NOT EXISTS (SELECT 1 FROM findings b WHERE {SAME_FINDING} AND until_crawl IS NULL)""",
             (crawl.id, int(crawl.started_at)),
         )
 
 
-def _close_missing(db: Store, crawl_id: int, is_over: Callable[[int, str, str], bool]) -> None:
+def _note_missing(db: Store, crawl_id: int, previous_id: int, is_over: IsOver) -> None:
     # The keys wait in a table of their own, since `findings` may not change while it is being read.
-    db.execute("CREATE TEMP TABLE closed (url_id, rule, part)")
+    db.execute("CREATE TEMP TABLE missing (url_id, rule, part, last_crawl, is_over)")
     missing = tuples(
         db,
-        f"""SELECT url_id, rule, part FROM findings b WHERE until_crawl IS NULL
+        f"""SELECT url_id, rule, part, coalesce(last_crawl, ?) FROM findings b WHERE until_crawl IS NULL
             AND NOT EXISTS (SELECT 1 FROM temp.found f WHERE {SAME_FINDING})""",
+        [previous_id],
     )
-    insert(db, "INSERT INTO temp.closed", (key for key in missing if is_over(*key)))
+    insert(db, "INSERT INTO temp.missing", ((*row, is_over(*row)) for row in missing))
     db.execute(
-        """UPDATE findings SET until_crawl = ?
-           WHERE until_crawl IS NULL AND (url_id, rule, part) IN (SELECT * FROM temp.closed)""",
+        f"""UPDATE findings AS b SET last_crawl = f.last_crawl, until_crawl = iif(f.is_over, ?, NULL)
+            FROM temp.missing f WHERE {SAME_FINDING} AND until_crawl IS NULL""",
         [crawl_id],
     )
-    db.execute("DROP TABLE temp.closed")
+    db.execute("DROP TABLE temp.missing")

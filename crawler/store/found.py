@@ -69,6 +69,7 @@ class EndedRow(NamedTuple):
     url: str
     detail: str
     first_seen: float
+    last_crawl: int | None  # that had it; None for a baseline's
 
 
 @contextmanager
@@ -122,6 +123,34 @@ def drop_matching(db: Store, rule: str, match: Callable[[str], str | None]) -> N
     db.execute(f"DELETE FROM temp.found WHERE rule = ? AND ignored_by({url}) IS NOT NULL", [rule])
 
 
+def accept_matching(db: Store, rule: str, match: Callable[[str], str | None]) -> None:
+    """Mark a rule's findings on the URLs for which `match` gives a pattern."""
+    db.create_function("accepted_by", 1, match)
+    url = "coalesce((SELECT url FROM urls WHERE id = url_id), part)"
+    db.execute(f"UPDATE temp.found SET is_accepted = 1 WHERE rule = ? AND accepted_by({url}) IS NOT NULL", [rule])
+
+
+def fold_variants(db: Store) -> None:
+    """Of each rule's findings on the variants of one path, keep the first. `audited.set_variants` comes first."""
+    db.execute(
+        """CREATE TEMP TABLE folded AS
+           SELECT url_id, rule, part, min(url_id) OVER alike AS first_id, count(*) OVER alike - 1 AS others
+           FROM temp.variants CROSS JOIN temp.found USING (url_id)
+           WINDOW alike AS (PARTITION BY path, rule, part)"""
+    )
+    for table in ("found", "before"):  # or one that was folded would seem to have ended
+        db.execute(
+            f"""DELETE FROM temp.{table} WHERE (url_id, rule, part) IN (
+                SELECT url_id, rule, part FROM temp.folded WHERE url_id != first_id)"""
+        )
+    db.execute(
+        f"""UPDATE temp.found AS f
+            SET detail = ltrim(printf('%s (one of %,d variants of its path)', detail, others + 1))
+            FROM temp.folded b WHERE {SAME_FINDING} AND others"""
+    )
+    db.execute("DROP TABLE temp.folded")
+
+
 def finish(db: Store) -> None:
     """Make it ready for reading. The index comes last, since keeping it up costs more than building it."""
     db.execute("CREATE INDEX temp.found_by_rule ON found (rule)")
@@ -129,29 +158,48 @@ def finish(db: Store) -> None:
 
 def begin_before(db: Store) -> None:
     db.execute("DROP TABLE IF EXISTS temp.before")
-    db.execute(f"CREATE TEMP TABLE before ({_COLUMNS}, first_seen REAL, {_KEY}) WITHOUT ROWID")
+    db.execute(
+        f"""CREATE TEMP TABLE before ({_COLUMNS}, first_seen REAL, last_crawl INTEGER, may_end INTEGER DEFAULT 1,
+                                      {_KEY}) WITHOUT ROWID"""
+    )
 
 
 def add_before(db: Store, findings: Iterable[EarlierFinding]) -> None:
-    insert(db, "INSERT OR IGNORE INTO temp.before", findings)
+    insert(db, "INSERT OR IGNORE INTO temp.before (url_id, rule, part, detail, first_seen)", findings)
 
 
 def add_stored_to_before(db: Store, crawl_id: int) -> None:
     db.execute(
-        """INSERT OR IGNORE INTO temp.before SELECT url_id, rule, part, detail, first_seen FROM findings
+        """INSERT OR IGNORE INTO temp.before
+           SELECT url_id, rule, part, detail, first_seen, min(coalesce(last_crawl, :id), :id), 1 FROM findings
            WHERE since_crawl <= :id AND (until_crawl IS NULL OR until_crawl > :id)""",
         {"id": crawl_id},
     )
 
 
-def replace_before(db: Store, rules: Sequence[str], first_seen: float) -> None:
-    """For these rules, let what was just found be the earlier findings. One that was there keeps its date."""
+def replace_before(db: Store, rules: Sequence[str], crawl_id: int, first_seen: float) -> None:
+    """For these rules, let what was just found in an earlier crawl be the earlier findings.
+
+    One that was there keeps its date. If it was not found again, it can be neither new nor fixed.
+    """
     db.execute(
-        f"""DELETE FROM temp.before AS b WHERE rule IN (SELECT value FROM json_each(?))
+        f"""UPDATE temp.before AS b SET may_end = 0 WHERE rule IN (SELECT value FROM json_each(?))
             AND NOT EXISTS (SELECT 1 FROM temp.found f WHERE {SAME_FINDING})""",
         [to_json(rules)],
     )
-    db.execute("INSERT OR IGNORE INTO temp.before SELECT url_id, rule, part, detail, ? FROM temp.found", [first_seen])
+    add_found_to_before(db, rules, crawl_id, first_seen)
+
+
+def add_found_to_before(db: Store, rules: Sequence[str], crawl_id: int, first_seen: float) -> None:
+    db.execute(
+        """INSERT OR IGNORE INTO temp.before SELECT url_id, rule, part, detail, ?, ?, 1 FROM temp.found
+           WHERE rule IN (SELECT value FROM json_each(?))""",
+        (first_seen, crawl_id, to_json(rules)),
+    )
+
+
+def drop_from_before(db: Store, rules: Sequence[str]) -> None:
+    db.execute("DELETE FROM temp.before WHERE rule IN (SELECT value FROM json_each(?))", [to_json(rules)])
 
 
 def add_unnoticed_to_before(db: Store, crawl_id: int, rules: Sequence[str], first_seen: float) -> None:
@@ -225,8 +273,8 @@ def _linked_from(db: Store, sources_json: str) -> list[tuple[str, str]]:
 
 def ended(db: Store, rule_order: Sequence[str]) -> Iterator[EndedRow]:
     """What was found before and is not now, by rule and then by URL."""
-    sql = f"""SELECT url_id, rule, {_URL.format("b")} AS url, detail, first_seen FROM temp.before b
-              WHERE NOT EXISTS (SELECT 1 FROM temp.found f WHERE {SAME_FINDING})
+    sql = f"""SELECT url_id, rule, {_URL.format("b")} AS url, detail, first_seen, last_crawl FROM temp.before b
+              WHERE may_end AND NOT EXISTS (SELECT 1 FROM temp.found f WHERE {SAME_FINDING})
               ORDER BY instr(?, ' ' || rule || ' '), url"""
     order = "".join(f" {rule} " for rule in rule_order)
     return map(EndedRow._make, tuples(db, sql, [order]))

@@ -7,7 +7,7 @@ from itertools import groupby, starmap
 from operator import attrgetter
 from typing import NamedTuple
 
-from crawler.core.records import FAILING_SQL, KIND_NAMES, from_json
+from crawler.core.records import KIND_NAMES, from_json
 from crawler.store.db import Store, tuples
 
 
@@ -49,13 +49,6 @@ class MenuUsers(NamedTuple):
     pages: Iterable[StoredPageLinks]  # to be read before the next menu is asked for
 
 
-class LostLinks(NamedTuple):
-    """What a page used to link to."""
-
-    target_ids: list[int]
-    is_unread: bool  # the page failed or was not fetched, so it may have them still; or else it is gone
-
-
 class LinkRow(NamedTuple):
     source: str
     target: str
@@ -86,23 +79,6 @@ def by_menu(db: Store, crawl_id: int) -> Iterator[MenuUsers]:
 def _link_set(db: Store, set_id: int | None) -> StoredLinks:
     row = db.execute("SELECT kinds, targets, anchors, extras FROM linksets WHERE id = ?", [set_id]).fetchone()
     return StoredLinks(*row) if row else _NO_LINKS
-
-
-def of_lost_pages(db: Store, earlier_id: int, crawl_id: int) -> Iterator[LostLinks]:
-    """The links, outside menus, of the earlier crawl's pages that this one did not read. The gone pages come first."""
-    rows = tuples(
-        db,
-        f"""SELECT targets, is_unread FROM (
-                SELECT f.links_id AS id,
-                       coalesce(v.reason IN {FAILING_SQL} OR v.url_id AND v.status IS NULL, 0) AS is_unread
-                FROM visits o LEFT JOIN visits v ON v.crawl_id = :crawl AND v.url_id = o.url_id
-                CROSS JOIN facts f ON f.id = o.facts_id
-                WHERE o.crawl_id = :earlier AND (v.status IS NOT 200 OR v.reason IN {FAILING_SQL}))
-            JOIN linksets USING (id) ORDER BY is_unread""",
-        {"crawl": crawl_id, "earlier": earlier_id},
-    )
-    for targets_json, is_unread in rows:
-        yield LostLinks(from_json(targets_json), bool(is_unread))
 
 
 def links_of(db: Store, crawl_id: int) -> Iterator[LinkRow]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from crawler.core.records import CrawlKind, Reason, RunKind, SpotCheck
+from crawler.core.records import Certificate, CrawlKind, OtherForm, Reason, RunKind, SpotCheck
 from crawler.core.stand_ins import NotFoundPage
 from crawler.core.summary import Outcome, Summary
 from crawler.errors import UsageError
@@ -59,6 +59,8 @@ class Notes:
     moved_from: str | None = None  # where the site was at the time, if its URLs have been renamed since
     unseen_checks: list[SpotCheck] = field(default_factory=list)  # of listed URLs that nothing leads to any more
     source_checks: dict[str, list[SpotCheck]] = field(default_factory=dict)  # of URLs that only this source gives
+    certificate: Certificate | None = None
+    other_forms: list[OtherForm] = field(default_factory=list)
 
 
 def notes_json(notes: Notes) -> str:
@@ -73,6 +75,9 @@ def _notes_of(stored: str) -> Notes:
     notes.restless = list(map(Restless._make, notes.restless))
     notes.unseen_checks = list(map(SpotCheck._make, notes.unseen_checks))
     notes.source_checks = {name: list(map(SpotCheck._make, checks)) for name, checks in notes.source_checks.items()}
+    if notes.certificate:
+        notes.certificate = Certificate._make(notes.certificate)
+    notes.other_forms = list(map(OtherForm._make, notes.other_forms))
     return notes
 
 

@@ -147,7 +147,7 @@ CREATE TABLE status_changes (
     was_reason TEXT
 );
 
--- Findings of complete crawls. A row lasts from the crawl that first had it until the first that did not.
+-- Findings of complete crawls. A row lasts from the crawl that first had it until the first that saw it mended.
 CREATE TABLE findings (
     url_id      INTEGER NOT NULL,
     rule        TEXT NOT NULL,
@@ -156,6 +156,7 @@ CREATE TABLE findings (
     until_crawl INTEGER,
     first_seen  INTEGER NOT NULL,
     detail      TEXT NOT NULL,
+    last_crawl  INTEGER,        -- the last that had it; NULL while each does
     PRIMARY KEY (url_id, rule, part, since_crawl)
 ) WITHOUT ROWID;
 

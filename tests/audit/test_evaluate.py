@@ -19,7 +19,7 @@ def test_a_well_made_site_has_no_error_and_no_warning(tmp_path):
     with folder_server.serving(ROOT / "fixtures/well-made") as url:
         report = Job(tmp_path, url).set(site__public_url="https://www.example.com/").audit()
     assert len(report["pages"]) == 3
-    assert {finding["rule"] for finding in report["findings"]} == {"thin-content", "h3-missing"}
+    assert {finding["rule"] for finding in report["findings"]} == {"thin-content"}
 
 
 def test_a_fault_in_a_menu_is_one_finding_with_its_full_count(site, job):

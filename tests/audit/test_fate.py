@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.audit.fate import Coverage, Fate, FateEvidence, Linkers, Sighting, judge_fate
+from crawler.audit.fate import Coverage, Fate, FateEvidence, Others, Sighting, judge_fate
 from crawler.audit.rules import RULES
 
 ABSENT, UNREAD, CLIENT_ERROR = Sighting.ABSENT, Sighting.UNREAD, Sighting.CLIENT_ERROR
@@ -23,6 +23,14 @@ CASES = [
     ("title-missing", FateEvidence(INDEXABLE, CUT_SHORT), FIXED),
     ("title-missing", FateEvidence(ABSENT, CUT_SHORT), NOT_REACHED),
     ("title-missing", FateEvidence(INDEXABLE, SITEMAP_UNREAD), FIXED),
+    ("title-long", FateEvidence(INDEXABLE, has_subject=False), VANISHED),
+    ("thin-content", FateEvidence(Sighting.SIDE_PAGE), VANISHED),
+    ("canonical-conflict", FateEvidence(Sighting.NOINDEX), VANISHED),
+    ("conflicting-directives", FateEvidence(Sighting.NOINDEX), FIXED),
+    ("became-unindexable", FateEvidence(Sighting.NOINDEX), VANISHED),
+    ("became-unindexable", FateEvidence(ABSENT), VANISHED),
+    ("became-unindexable", FateEvidence(INDEXABLE), FIXED),
+    ("server-error", FateEvidence(Sighting.NOINDEX), FIXED),
     # One about an answer, which a page that is not indexable can mend too.
     ("server-error", FateEvidence(NOT_INDEXABLE), FIXED),
     ("server-error", FateEvidence(CLIENT_ERROR), VANISHED),
@@ -30,13 +38,14 @@ CASES = [
     ("flaky-page", FateEvidence(ABSENT), VANISHED),
     # A URL that is no longer linked is mended, unless the rule is about indexable pages.
     ("redirect-chain", FateEvidence(ABSENT), FIXED),
-    ("redirect-chain", FateEvidence(ABSENT, linkers=Linkers.UNREAD), NOT_REACHED),
+    ("redirect-chain", FateEvidence(ABSENT, linkers=Others.UNREAD), NOT_REACHED),
     ("url-spaces", FateEvidence(ABSENT), VANISHED),
     # One about links.
     ("broken-link", FateEvidence(INDEXABLE), FIXED),
     ("broken-link", FateEvidence(ABSENT), FIXED),
-    ("broken-link", FateEvidence(ABSENT, linkers=Linkers.GONE), VANISHED),
-    ("broken-link", FateEvidence(ABSENT, linkers=Linkers.UNREAD), NOT_REACHED),
+    ("broken-link", FateEvidence(INDEXABLE, linkers=Others.GONE), FIXED),
+    ("broken-link", FateEvidence(ABSENT, linkers=Others.GONE), VANISHED),
+    ("broken-link", FateEvidence(ABSENT, linkers=Others.UNREAD), NOT_REACHED),
     ("broken-link", FateEvidence(INDEXABLE, CUT_SHORT), NOT_REACHED),
     # Whether the target must have answered.
     ("broken-link", FateEvidence(UNREAD), NOT_REACHED),
@@ -54,10 +63,11 @@ CASES = [
     ("page-not-in-sitemap", FateEvidence(INDEXABLE, SITEMAP_UNREAD), NOT_REACHED),
     ("page-not-in-sitemap", FateEvidence(INDEXABLE, Coverage(is_partial=True, orphans_are_whole=False)), NOT_REACHED),
     # One that looks at other pages.
-    ("hreflang-no-return", FateEvidence(INDEXABLE, has_unread_partner=True), NOT_REACHED),
-    ("hreflang-no-return", FateEvidence(NOT_INDEXABLE, has_unread_partner=True), VANISHED),
+    ("hreflang-no-return", FateEvidence(INDEXABLE, partners=Others.UNREAD), NOT_REACHED),
+    ("hreflang-no-return", FateEvidence(NOT_INDEXABLE, partners=Others.UNREAD), VANISHED),
     ("title-duplicate", FateEvidence(INDEXABLE), FIXED),
-    ("title-duplicate", FateEvidence(INDEXABLE, has_unread_partner=True), NOT_REACHED),
+    ("title-duplicate", FateEvidence(INDEXABLE, partners=Others.GONE), VANISHED),
+    ("title-duplicate", FateEvidence(INDEXABLE, partners=Others.UNREAD), NOT_REACHED),
     ("title-duplicate", FateEvidence(INDEXABLE, CUT_SHORT), NOT_REACHED),
     # One about the site itself.
     ("robots-txt-problem", FateEvidence(ABSENT), FIXED),

@@ -10,15 +10,15 @@ import pytest
 from crawler.audit.manual import manual
 from crawler.audit.rules import RULES
 from crawler.store.rule_views import VIEWS
-from tests.audit.cases import content, indexing, links, rendering, responses
-from tests.audit.cases.case import Fault, NearMiss
+from tests.audit.cases import content, indexing, links, regressions, rendering, responses
+from tests.audit.cases.case import NAMED, Fault, NearMiss
 from tests.audit.markup import a, canonical, described, html
 from tests.support.job import Job
 from tests.support.programs import program
 from tests.support.server import Reply, Site
 
 ROOT = Path(__file__).parents[2]
-CASES = [case for topic in (responses, indexing, content, links, rendering) for case in topic.CASES]
+CASES = [case for topic in (responses, indexing, content, links, rendering, regressions) for case in topic.CASES]
 FAULTS = [case for case in CASES if isinstance(case, Fault)]
 NEAR_MISSES = [case for case in CASES if isinstance(case, NearMiss)]
 
@@ -49,28 +49,41 @@ class Stage:
             return replace(value, body=self.filled(value.body), headers=headers)
         return value
 
+    def serve(self, pages):
+        """A proxy is asked for whole URLs."""
+        prefix = NAMED if self.job.url.startswith(NAMED) else ""
+        for path, reply in pages.items():
+            self.site.pages[prefix + path if path.startswith("/") else path] = self.filled(reply)
+
     def url(self, where):
-        root = self.job.overrides.get("site.public_url", self.site.url)
+        root = self.job.overrides.get("site.public_url", self.job.url)
         return root + where[1:] if where.startswith("/") else self.filled(where)
 
     def findings(self, case):
         """The URL and evidence of the rule's findings, on the last night."""
         for _ in range(case.nights):
             report = self.job.audit()
+        if case.then:
+            self.serve(case.then)
+            report = self.job.audit()
         return [(finding["url"], finding["detail"]) for finding in report["findings"] if finding["rule"] == case.rule]
 
 
 @pytest.fixture
-def stage(case, new_site, tls, tmp_path):
+def stage(case, new_site, tls, tmp_path, request):
     if "crawl.render" in case.settings:
         program("chromium")
-    site = new_site(tls=tls.context if case.tls else None)
+    if case.is_named:
+        request.getfixturevalue("every_name_is_loopback")
+    context = tls.lasting(*case.certificate) if case.certificate else tls.context
+    site = new_site(tls=context if case.tls else None)
     other = new_site(host="127.0.0.2")
     other.fallback = lambda handler: Reply(status=int(handler.path[1:4]))
-    job = Job(tmp_path, site.url).set(crawl__ca_file=tls.authority if case.tls else None, **case.settings)
+    job = Job(tmp_path, f"{NAMED}/").set(crawl__proxy=site.url) if case.is_named else Job(tmp_path, site.url)
+    job.set(crawl__ca_file=tls.authority if case.tls else None, **case.settings)
     stage = Stage(site, other, job)
     pages = case.pages() if callable(case.pages) else case.pages
-    site.pages = {path: stage.filled(reply) for path, reply in ({"/": home_page(pages)} | pages).items()}
+    stage.serve({"/": home_page([path for path in pages if path.startswith("/")])} | pages)
     return stage
 
 

@@ -9,6 +9,7 @@ from crawler.config.model import AuditSettings
 from crawler.errors import UsageError
 
 TOPICS = {
+    "regressions": "Regressions",
     "responses": "Responses",
     "redirects": "Redirects",
     "indexing": "Indexing",
@@ -36,6 +37,7 @@ def nearest_rule(name: str) -> str:
 
 def active_rules(settings: AuditSettings) -> dict[str, Rule]:
     """The rules that are on, with their settings applied. Raises UsageError for settings that fit no rule."""
+    _check_acceptances(settings)
     active = dict(RULES)
     for name, chosen in settings.rules.items():
         if name not in RULES:
@@ -49,4 +51,11 @@ def active_rules(settings: AuditSettings) -> dict[str, Rule]:
             limit = rule.limit if chosen.limit is None else chosen.limit
             severity = chosen.severity or rule.severity
             active[name] = replace(rule, severity=severity, limit=limit, ignore=tuple(chosen.ignore))
-    return active
+    asked_for = {name for name, chosen in settings.rules.items() if chosen.severity}
+    return {name: rule for name, rule in active.items() if name in asked_for or not rule.is_optional}
+
+
+def _check_acceptances(settings: AuditSettings) -> None:
+    for block in settings.accept:
+        if block.rule != "all" and block.rule not in RULES:
+            raise UsageError(f"audit.accept: {block.rule} is not a rule.", f"Did you mean {nearest_rule(block.rule)}?")

@@ -72,7 +72,7 @@ def url_tracking_parameter(link: Link, _: float) -> str | None:
     return ", ".join(name for name in dropped if _TRACKING.fullmatch(name)) or None
 
 
-@site_rule(WARNING)
+@site_rule(WARNING, likeness=Likeness.SPELLING)
 def url_variants(site: Snapshot, _: float) -> Found:
     """One page under several spellings.
 

@@ -8,7 +8,7 @@ from crawler.store.audited import Likeness
 _TOO_SMALL_TO_COMPRESS = 1_400  # it fits in one packet as it is
 
 
-@site_rule(WARNING)
+@site_rule(WARNING, likeness=Likeness.TEXT)
 def duplicate_content(site: Snapshot, _: float) -> Found:
     """Same content as other pages.
 
@@ -18,7 +18,7 @@ def duplicate_content(site: Snapshot, _: float) -> Found:
     return ((url_id, f"the same text as {others}") for url_id, others in sharing(site, Likeness.TEXT))
 
 
-@site_rule(NOTICE, 90, "percent alike")
+@site_rule(NOTICE, 90, "percent alike", likeness=Likeness.SKETCH)
 def near_duplicate_content(site: Snapshot, limit: float) -> Found:
     """Nearly the same content as another page.
 
@@ -36,7 +36,7 @@ def thin_content(page: Page, limit: float) -> str | None:
     Why: A page with little to say rarely ranks, and may not be indexed.
     Fix: Add what a visitor came for, or merge the page into another.
     """
-    return count(page.words, "word") if page.words < limit else None
+    return count(page.words, "word") if page.words < limit and not page.is_list else None
 
 
 @content_rule(NOTICE, 150, "KiB")
@@ -122,8 +122,38 @@ def needs_javascript(page: Page, _: float) -> str | None:
     """
     if "raw" in page.detail:
         words = page.detail["raw"].get("words")
-    elif page.traits & Trait.SHELL:
+    elif page.traits & Trait.APP_SHELL or (page.traits & Trait.SHELL and not page.h1):  # or it is an empty list
         words = page.words
     else:
         return None
     return None if words is None else f"{count(words, 'word')} before scripts run"
+
+
+@content_rule(ERROR)
+def server_message_in_text(page: Page, _: float) -> str | None:
+    """Server's warning or stack trace in the text.
+
+    Why: Visitors and search results show it, and it gives away paths and versions. Code samples do not count.
+    Fix: Mend what it reports, and have the server log its errors and not print them.
+    """
+    return page.detail.get("server_message")
+
+
+@content_rule(WARNING)
+def template_code_in_text(page: Page, _: float) -> str | None:
+    """Raw template code in the text.
+
+    Why: Visitors see a placeholder where its value should be. Code samples do not count.
+    Fix: Correct the template or, if the code is meant to be read, put it in <code>.
+    """
+    return page.detail.get("template_code")
+
+
+@content_rule(WARNING)
+def lorem_ipsum(page: Page, _: float) -> str | None:
+    """Lorem ipsum.
+
+    Why: Filler text shows visitors and search engines that the page is unfinished.
+    Fix: Write the real text, or take the page down.
+    """
+    return page.detail.get("lorem_ipsum")

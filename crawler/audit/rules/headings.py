@@ -1,4 +1,5 @@
 import re
+from operator import attrgetter
 
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import NOTICE, WARNING, Found, content_rule, site_rule
@@ -7,6 +8,7 @@ from crawler.audit.similar import sharing
 from crawler.core.text import width
 from crawler.store.audited import Likeness
 
+_H1 = attrgetter("h1")
 _SKIPPED_LEVEL = re.compile("1[3-6]|2[4-6]|3[56]|46")
 
 
@@ -22,7 +24,7 @@ def h1_missing(page: Page, _: float) -> str | None:
     return None if page.h1 else "the h1 is empty"
 
 
-@content_rule(NOTICE)
+@content_rule(NOTICE, subject=_H1)
 def h1_multiple(page: Page, _: float) -> str | None:
     """More than one main heading.
 
@@ -33,7 +35,7 @@ def h1_multiple(page: Page, _: float) -> str | None:
     return f"{count} h1 headings" if count > 1 else None
 
 
-@site_rule(NOTICE)
+@site_rule(NOTICE, subject=_H1, likeness=Likeness.H1)
 def h1_duplicate(site: Snapshot, _: float) -> Found:
     """Main heading shared with other pages.
 
@@ -43,7 +45,7 @@ def h1_duplicate(site: Snapshot, _: float) -> Found:
     return ((url_id, f"the same as {others}") for url_id, others in sharing(site, Likeness.H1))
 
 
-@content_rule(NOTICE, 70, "characters")
+@content_rule(NOTICE, 70, "characters", subject=_H1)
 def h1_long(page: Page, limit: float) -> str | None:
     """Long main heading.
 
@@ -63,7 +65,7 @@ def h2_missing(page: Page, _: float) -> str | None:
     return None if "2" in page.detail.get("levels", "") else ""
 
 
-@content_rule(NOTICE)
+@content_rule(NOTICE, is_optional=True)
 def h3_missing(page: Page, _: float) -> str | None:
     """No third-level heading.
 

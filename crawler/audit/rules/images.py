@@ -24,7 +24,7 @@ def image_alt_long(link: Link, limit: float) -> str | None:
     return link.anchor if width(link.anchor) > limit else None
 
 
-@link_rule(NOTICE, IMAGES)
+@link_rule(NOTICE, IMAGES, is_optional=True)
 def image_title_missing(link: Link, _: float) -> str | None:
     """Image without a title.
 

@@ -43,7 +43,8 @@ def site_mostly_noindex(site: Snapshot, limit: float) -> Found:
     if site.settings.audit.ignore_noindex:
         return
     [row] = site.query(
-        """SELECT count(*) AS pages, count(*) FILTER (WHERE reason = ?) AS marked
+        """SELECT count(DISTINCT coalesce(variant_of, id)) AS pages,
+                  count(DISTINCT coalesce(variant_of, id)) FILTER (WHERE reason = ?) AS marked
            FROM audited_urls WHERE role = 'page' AND status = 200 AND has_facts""",
         Reason.NOINDEX,
     )
@@ -61,7 +62,7 @@ def blocked_by_robots(page: Page, _: float) -> str | None:
     return page.note if page.role != Role.RESOURCE else None
 
 
-@target_rule(WARNING, RESOURCES, (Reason.ROBOTS,))
+@target_rule(WARNING, RESOURCES, (Reason.ROBOTS,), on_content_only=True)
 def resource_blocked_by_robots(page: Page, _: float) -> str | None:
     """Image, script or style blocked by robots.txt.
 

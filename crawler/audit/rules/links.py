@@ -13,6 +13,7 @@ from crawler.audit.rule import (
 )
 from crawler.core.records import LinkKind, Reason, Role
 from crawler.core.urls import is_web
+from crawler.core.views import is_named_a_view
 from crawler.http.guard import is_this_machine
 
 
@@ -69,7 +70,11 @@ def internal_nofollow(link: Link, _: float) -> str | None:
     Why: It passes no weight, and search engines may never find the page behind it.
     Fix: Remove rel="nofollow", unless the target is a login, a cart or the like.
     """
-    return "" if link.site.graph.is_page[link.target_id] else None
+    target = link.target if link.site.graph.is_page[link.target_id] else None
+    if target is None or link.extra.startswith("?"):  # with a parameter that was dropped, as "Reply" has
+        return None
+    may_be_wanted = target.reason == Reason.NOFOLLOW and not (is_named_a_view(target.url) or target.is_tool)
+    return "" if target.is_content or may_be_wanted else None
 
 
 @link_rule(NOTICE, CLICKS)
@@ -102,3 +107,14 @@ def too_many_links(site: Snapshot, limit: float) -> Found:
     """
     counts = site.graph.link_counts
     return ((url_id, f"{counts[url_id]:,} links") for url_id in site.content_ids() if counts[url_id] > limit)
+
+
+@content_rule(WARNING)
+def link_not_crawlable(page: Page, _: float) -> str | None:
+    """Link that a crawler cannot follow.
+
+    Why: Search engines follow only an <a> with a URL in its href. They do not click, so they may never find the page.
+    Fix: Write it as <a href="...">. A script can still take over the click.
+    """
+    urls = page.detail.get("scripted_links")
+    return f"only a script leads to {', '.join(urls)}" if urls else None

@@ -42,7 +42,7 @@ def broken_link(page: Page, _: float) -> str | None:
     Why: Visitors meet an error page, and the link's weight is lost.
     Fix: Correct or remove the link on the pages listed, or redirect this URL to its successor.
     """
-    return page.note if page.is_internal else None
+    return page.note if page.is_internal and not page.is_tool else None  # a tool answers 404 for an empty list
 
 
 @url_rule(ERROR, (Reason.SERVER_ERROR,), via=ANY_LINK)
@@ -168,16 +168,21 @@ def empty_page(page: Page, _: float) -> str | None:
     return "its main content has no text and no image"
 
 
-@url_rule(WARNING, INDEXABLE, 1, "seconds")
+def _was_timed(page: Page) -> bool:
+    return not page.flags & Flag.NOT_MODIFIED
+
+
+@url_rule(WARNING, INDEXABLE, 1, "seconds", subject=_was_timed)
 def slow_response(page: Page, limit: float) -> str | None:
-    """Slow response.
+    """Slow response, on two runs in a row.
 
     Why: Visitors give up on slow pages, and search engines crawl a slow site less.
     Fix: Cache the page, or find what the server waits for.
     """
-    if page.millis and page.millis > limit * 1000 and page.is_content:
-        return f"{page.millis / 1000:.1f} s"
-    return None
+    if not page.millis or page.millis <= limit * 1000 or not page.is_content:
+        return None
+    earlier = page.earlier_millis or 0
+    return f"{page.millis / 1000:.1f} s, and {earlier / 1000:.1f} s the time before" if earlier > limit * 1000 else None
 
 
 @url_rule(NOTICE, (None, Reason.REDIRECT))

@@ -1,8 +1,13 @@
+from operator import attrgetter
+
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import ERROR, NOTICE, WARNING, Found, content_rule, site_rule
 from crawler.audit.similar import sharing
 from crawler.core.text import width
 from crawler.store.audited import Likeness
+
+_TITLE = attrgetter("title")
+_DESCRIPTION = attrgetter("description")
 
 
 def measured(text: str) -> str:
@@ -22,7 +27,7 @@ def title_missing(page: Page, _: float) -> str | None:
     return None if page.title else "the title is empty"
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, subject=_TITLE)
 def title_multiple(page: Page, _: float) -> str | None:
     """More than one title.
 
@@ -32,7 +37,7 @@ def title_multiple(page: Page, _: float) -> str | None:
     return f"{page.detail['titles']} titles" if "titles" in page.detail else None
 
 
-@content_rule(NOTICE, 15, "characters")
+@content_rule(NOTICE, 15, "characters", subject=_TITLE)
 def title_short(page: Page, limit: float) -> str | None:
     """Short title.
 
@@ -42,7 +47,7 @@ def title_short(page: Page, limit: float) -> str | None:
     return measured(page.title) if page.title and width(page.title) < limit else None
 
 
-@content_rule(WARNING, 60, "characters")
+@content_rule(WARNING, 60, "characters", subject=_TITLE)
 def title_long(page: Page, limit: float) -> str | None:
     """Long title.
 
@@ -52,7 +57,7 @@ def title_long(page: Page, limit: float) -> str | None:
     return measured(page.title) if page.title and width(page.title) > limit else None
 
 
-@site_rule(WARNING)
+@site_rule(WARNING, subject=_TITLE, likeness=Likeness.TITLE)
 def title_duplicate(site: Snapshot, _: float) -> Found:
     """Title shared with other pages.
 
@@ -74,7 +79,7 @@ def description_missing(page: Page, _: float) -> str | None:
     return None if page.description else "the description is empty"
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, subject=_DESCRIPTION)
 def description_multiple(page: Page, _: float) -> str | None:
     """More than one description.
 
@@ -84,7 +89,7 @@ def description_multiple(page: Page, _: float) -> str | None:
     return f"{page.detail['descriptions']} descriptions" if "descriptions" in page.detail else None
 
 
-@content_rule(NOTICE, 50, "characters")
+@content_rule(NOTICE, 50, "characters", subject=_DESCRIPTION)
 def description_short(page: Page, limit: float) -> str | None:
     """Short description.
 
@@ -94,7 +99,7 @@ def description_short(page: Page, limit: float) -> str | None:
     return measured(page.description) if page.description and width(page.description) < limit else None
 
 
-@content_rule(NOTICE, 160, "characters")
+@content_rule(NOTICE, 160, "characters", subject=_DESCRIPTION)
 def description_long(page: Page, limit: float) -> str | None:
     """Long description.
 
@@ -104,7 +109,7 @@ def description_long(page: Page, limit: float) -> str | None:
     return measured(page.description) if page.description and width(page.description) > limit else None
 
 
-@site_rule(WARNING)
+@site_rule(WARNING, subject=_DESCRIPTION, likeness=Likeness.DESCRIPTION)
 def description_duplicate(site: Snapshot, _: float) -> Found:
     """Description shared with other pages.
 

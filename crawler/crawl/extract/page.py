@@ -5,7 +5,7 @@ from collections.abc import Set
 from typing import NamedTuple
 from zlib import crc32
 
-from selectolax.lexbor import SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from crawler.core.records import Detail, Facts, Link, LinkKind, Trait, Unreadable, digest64, to_json
 from crawler.core.urls import upper_escapes
@@ -17,12 +17,14 @@ from crawler.crawl.extract.content import MainContent, take_content
 from crawler.crawl.extract.css import links_in_css
 from crawler.crawl.extract.document import MAX_NESTING, nests_too_deeply, parse_html
 from crawler.crawl.extract.head import Head, head_of_file, read_head, valid_canonicals
+from crawler.crawl.extract.leftovers import leftovers
 from crawler.crawl.extract.links import Found, Resolver, links_in_script
 from crawler.crawl.extract.linksets import Links, menu_of, pack
 from crawler.crawl.extract.loads import loaded_files
 from crawler.crawl.extract.logout import offers_log_out
 from crawler.crawl.extract.outline import Outline
 from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
+from crawler.crawl.extract.scripted import SCRIPTED_LINKS, scripted_links
 from crawler.crawl.extract.shell import is_shell, shell_signs
 from crawler.crawl.extract.text import fingerprint
 from crawler.crawl.extract.trackers import remove_trackers
@@ -89,6 +91,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     remove_trackers(document, outline.noscripts)
     for node in outline.code:  # or it would count as text
         node.decompose(recursive=False)
+    slips = _slips(document.tree, resolver)
     h1 = outline.first_h1()
     is_logged_in = recipe.actions.has_credentials and offers_log_out(document.tree, resolver)
     content = take_content(document.tree, outline, head.title, resolver, recipe.ignore_selectors)
@@ -109,7 +112,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     facts = _ContentFacts(
         fingerprint=fingerprint(head.title, text_hash, targets, content.found.images),
         text_hash=text_hash,
-        detail=_detail(body.url, outline, content, words),
+        detail=_detail(body.url, outline, content, words) | slips,
         h1=h1,
         words=words,
         sketch=content.text.sketch(),
@@ -119,6 +122,14 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     )
     own, menu = _links(body.url, head, content, outline.ids)
     return _assemble(head, facts, own, menu)
+
+
+def _slips(tree: LexborHTMLParser, resolver: Resolver) -> Detail:
+    """What only the audit reads of the whole page, before it is taken apart."""
+    detail = leftovers(tree.body) if tree.body else {}
+    if urls := scripted_links(tree.css(SCRIPTED_LINKS), resolver):
+        detail["scripted_links"] = urls
+    return detail
 
 
 def _detail(url: str, outline: Outline, content: MainContent, words: int) -> Detail:

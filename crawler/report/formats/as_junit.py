@@ -1,9 +1,9 @@
-"""JUnit XML: a suite for each rule. Errors and warnings fail, notices are skipped, and a clean rule passes."""
+"""JUnit XML: a suite for each rule. Errors and warnings fail, unless accepted; the rest are skipped."""
 
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from crawler.audit.job import Audit
+from crawler.audit.job import Audit, FindingState
 from crawler.audit.rule import NOTICE, Rule
 from crawler.core.text import plain
 from crawler.report.data import Report
@@ -26,17 +26,14 @@ def _lines(report: Report) -> Iterator[str]:
 
 
 def _suite_of_findings(audit: Audit, rule: Rule) -> Iterator[str]:
-    total = audit.by_rule[rule.id].total
-    if rule.severity == NOTICE:
-        tag = "skipped"
-        yield _opening(rule, tests=total, skipped=total)
-    else:
-        tag = "failure"
-        yield _opening(rule, tests=total, failures=total)
+    count = audit.by_rule[rule.id]
+    skipped = count.total if rule.severity == NOTICE else count.accepted
+    yield _opening(rule, tests=count.total, failures=count.total - skipped, skipped=skipped)
     for finding in audit.findings(rule):
+        tag = "skipped" if rule.severity == NOTICE or finding.state is FindingState.ACCEPTED else "failure"
         message = escape(f"{rule.title}: {finding.detail}".removesuffix(": "))
         sources = [f"Linked from {url}" for url, _ in finding.linked_from]
-        body = escape("\n".join([rule.fix, *sources]))
+        body = escape("\n".join([rule.fix, *sources, f"Cause: {finding.cause}"]))
         yield f'<testcase classname="{rule.id}" name="{escape(finding.url)}">'
         yield f'<{tag} message="{message}" type="{rule.severity}">{body}</{tag}></testcase>'
     yield "</testsuite>"

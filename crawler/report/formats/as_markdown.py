@@ -10,6 +10,8 @@ from crawler.core.dates import readable
 from crawler.core.text import plain
 from crawler.report.data import Report
 
+_MARKS: dict[str, str] = {FindingState.NEW: "**New** ", FindingState.ACCEPTED: "*Accepted* "}
+
 
 def write(report: Report, file: BinaryIO) -> None:
     file.writelines(f"{line}\n".encode() for line in _lines(report))
@@ -36,7 +38,13 @@ def _lines(report: Report) -> Iterator[str]:
     yield f"Crawled {readable(audit.crawl.started_at)}. {report.outcome}\n"
     for text in report.troubles:
         yield f"- {_code(text)}\n"
-    yield "| Rule | Severity | Findings | New |"
+    yield "| Cause | Severity | What to mend | Findings | New | Weight |"
+    yield "|---|---|---|--:|--:|--:|"
+    for cause in audit.causes.ranked:
+        sentence = _code(cause.sentence).replace("|", r"\|")
+        numbers = f"{cause.findings:,} | {cause.new:,} | {cause.weight:g}%"
+        yield f"| `{cause.id}` | {cause.severity} | {sentence} | {numbers} |"
+    yield "\n| Rule | Severity | Findings | New |"
     yield "|---|---|--:|--:|"
     for rule in audit.rules_found():
         count = audit.by_rule[rule.id]
@@ -60,8 +68,9 @@ def _section(heading: str, lines: Iterator[str]) -> Iterator[str]:
 
 
 def _finding_lines(finding: Finding) -> Iterator[str]:
-    mark = "**New** " if finding.state is FindingState.NEW else ""
-    yield f"- {mark}{_code(finding.url)} {_code(finding.detail)}".rstrip()
+    mark = _MARKS.get(finding.state, "")
+    line = f"- {mark}{_code(finding.url)} {_code(finding.detail)}".rstrip()
+    yield f"{line} (cause `{finding.cause}`)"
     for url, anchor in finding.linked_from:
         yield f"  - from {_code(url)} {_code(anchor)}".rstrip()
     unnamed = finding.linked_from_count - len(finding.linked_from)

@@ -12,7 +12,7 @@ from crawler.report.data import Report
 MAX_SHEET_ROWS = 1_048_575  # Excel's limit, less the heading; a longer table goes on in another sheet
 
 _WIDE = ("url", "detail", "title", "h1", "description", "linked_from", "canonical", "redirect", "before", "after")
-_WIDTHS = dict.fromkeys(_WIDE, 60) | {"rule": 28}  # in characters
+_WIDTHS = dict.fromkeys(_WIDE, 60) | {"rule": 28, "sentence": 90}  # in characters
 _USUAL_WIDTH = 14
 
 
@@ -21,7 +21,7 @@ def write(report: Report, file: BinaryIO) -> None:
     with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         bold = book.add_format({"bold": True, "bottom": 1})
         _write_summary(book.add_worksheet("Summary"), report, bold)
-        for table in ("findings", "pages", "fixed", "changes"):
+        for table in ("findings", "pages", "fixed", "changes", "causes"):
             columns, rows = report.rows(table)
             _write_table(book, table.capitalize(), columns, rows, bold)
 

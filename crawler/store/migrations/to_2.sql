@@ -67,3 +67,4 @@ ALTER TABLE visits ADD COLUMN edited_at REAL;
 ALTER TABLE visits ADD COLUMN failing_since REAL;
 UPDATE visits SET failing_since = good_at
 WHERE reason IN ('server-error', 'no-response', 'bot-challenge', 'not-rendered') AND good_at IS NOT NULL;
+ALTER TABLE findings ADD COLUMN last_crawl INTEGER;

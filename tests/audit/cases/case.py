@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 
 PUBLIC = {"site.public_url": "https://www.example.com/", "crawl.check_external": False}
+NAMED = "http://moths.example"
 
 
 @dataclass
@@ -19,6 +20,9 @@ class Case:
     settings: dict = field(default_factory=dict)
     nights: int = 1
     tls: bool = False
+    then: dict = field(default_factory=dict)  # the pages that are different on one more night
+    certificate: tuple[float, float] | None = None  # its days since it was issued, and its days left
+    is_named: bool = False  # the site is NAMED, behind a proxy on loopback, and a key of `pages` may be a whole URL
 
 
 @dataclass

@@ -4,7 +4,7 @@ import gzip
 import re
 
 from tests.audit.cases.case import Fault, NearMiss
-from tests.audit.markup import NOINDEX, PAIR, TEXT, canonical, described, html, img, one, words
+from tests.audit.markup import NOINDEX, PAIR, TEXT, a, canonical, described, html, img, one, words
 from tests.support.server import Reply
 
 
@@ -24,7 +24,27 @@ HALF_THE_SAME = TEXT[:1500] + words(150, 1)
 ICON = "<svg><title>Icon</title></svg>"
 GZIPPED = Reply(gzip.compress(html(TEXT).encode()), headers={"Content-Encoding": "gzip"})
 
+
+def asking_for(rule):
+    return {f"audit.rules.{rule}.severity": "notice"}
+
+
+PHP_WARNING = "<b>Warning</b>:  Undefined variable $x in <b>/srv/a.php</b> on line <b>7</b>"
+
 CASES = [
+    Fault("server-message-in-text", {"/p": PHP_WARNING + html("<main>Text</main>")},
+          {"/p": "Warning: Undefined variable $x in /srv/a.php on line 7"}),
+    NearMiss("server-message-in-text", one(f"<pre>{PHP_WARNING}</pre> Warning: buy on line 24 hours a day")),
+
+    Fault("template-code-in-text", one("<footer>© {{ site.name }}</footer>"), {"/p": "{{ site.name }}"}),
+    NearMiss("template-code-in-text", one("<code>{{ name }}</code><script>f('{{ name }}')</script>")),
+
+    Fault("lorem-ipsum", one("Lorem ipsum dolor sit amet."), {"/p": "Lorem ipsum dolor sit amet."}),
+    NearMiss("lorem-ipsum", one('<input placeholder="Lorem ipsum dolor"> Printers call it lorem ipsum.')),
+
+    NearMiss("thin-content", one("".join(f"<p>{a(f'/?{name}', name)}</p>" for name in ("Moths", "Bees", "Ants")))),
+    NearMiss("h1-duplicate", one(a("/p/2")) | {"/p/2": html("The rest")}),
+
     Fault("title-missing", one(ICON, title=None), {"/p": ""}),
     NearMiss("title-missing", one(title=None, head=NOINDEX)),
 
@@ -71,8 +91,9 @@ CASES = [
     Fault("h2-missing", one(), {"/p": ""}),
     NearMiss("h2-missing", one("<h2>Two</h2>")),
 
-    Fault("h3-missing", one("<h2>Two</h2>"), {"/p": ""}),
-    NearMiss("h3-missing", one("<h3>Three</h3>")),
+    Fault("h3-missing", one("<h2>Two</h2>"), {"/p": ""}, settings=asking_for("h3-missing")),
+    NearMiss("h3-missing", one("<h3>Three</h3>"), settings=asking_for("h3-missing")),
+    NearMiss("h3-missing", one("<h2>Two</h2>")),
 
     Fault("heading-order", one("<h3>Three</h3>"), {"/p": "h1 is followed by h3"}),
     NearMiss("heading-order", one("<h2>a</h2><h3>b</h3><h2>c</h2><footer><h5>d</h5></footer>")),
@@ -112,6 +133,7 @@ CASES = [
 
     Fault("needs-javascript", one('<div id="root"></div><script>go()</script>', h1=""),
           {"/p": "0 words before scripts run"}),
+    NearMiss("needs-javascript", one("<ul></ul><script>count()</script>", h1="<h1>Categories</h1>")),
     NearMiss("needs-javascript", one("Short, but whole.<script>count()</script>")),
 
     Fault("image-alt-missing", img(), {"/i_": ""}),
@@ -120,8 +142,9 @@ CASES = [
     Fault("image-alt-long", img(f'alt="{"x" * 101}"'), {"/i_": "x" * 101}),
     NearMiss("image-alt-long", img(f'alt="{"x" * 100}"'), IMAGE),
 
-    Fault("image-title-missing", img('alt="x"'), {"/i_": ""}),
-    NearMiss("image-title-missing", img('alt="x" title="y"'), IMAGE),
+    Fault("image-title-missing", img('alt="x"'), {"/i_": ""}, settings=asking_for("image-title-missing")),
+    NearMiss("image-title-missing", img('alt="x" title="y"'), IMAGE, settings=asking_for("image-title-missing")),
+    NearMiss("image-title-missing", img('alt="x"'), IMAGE),
 
     Fault("image-large", img(reply=png_of(200_001)), {"/i_": "200 KB"}),
     NearMiss("image-large", img(reply=png_of(200_000)), IMAGE),

@@ -23,6 +23,7 @@ def churning(form):
     }
 
 
+LOG_INS = {f"/in?from={number}": html(head=NOINDEX) for number in range(4)}
 BOTH = {"/p": 200, "/q": 200}
 IS_NOINDEX = "is marked noindex (robots meta tag)"
 IGNORING_NOINDEX = {"audit.ignore_noindex": True}
@@ -35,15 +36,19 @@ CASES = [
     ),
     NearMiss("robots-meta-ignored", {"/p": html(head='<meta property="robots" content="index, follow">')}),
     Fault("noindex", one(head=NOINDEX), {"/p": "robots meta tag"}),
+    Fault("noindex", LOG_INS, {"/in?from=0": "robots meta tag (one of 4 variants of its path)"}),
     NearMiss("noindex", one(head=NOINDEX), settings=IGNORING_NOINDEX),
 
     Fault("site-mostly-noindex", one(head=NOINDEX) | {"/q": html(head=NOINDEX)}, {"/": "2 of 3 pages"}),
+    NearMiss("site-mostly-noindex", one() | LOG_INS),
     NearMiss("site-mostly-noindex", one(head=NOINDEX)),
 
     Fault("blocked-by-robots", one() | robots("User-agent: *", "Disallow: /p"), {"/p": "Disallow: /p"}),
     NearMiss("blocked-by-robots", one() | robots("User-agent: x", "Disallow: /p")),
 
     Fault("resource-blocked-by-robots", img() | robots("User-agent: *", "Disallow: /i"), {"/i_": "Disallow: /i"}),
+    NearMiss("resource-blocked-by-robots",
+             one('<img src="/i_">', head=NOINDEX) | robots("User-agent: *", "Disallow: /i"), {"/i_": None}),
     NearMiss("resource-blocked-by-robots", img() | {"/q": html()} | robots("User-agent: *", "Disallow: /q"),
              {"/i_": 200, "/q": None}),
 

@@ -29,6 +29,11 @@ LONG_PATH = "/" + "x" * 110
 ESCAPED_PATH = "/" + "%C3%A9" * 50
 
 CASES = [
+    Fault("link-not-crawlable", one("""<span onclick="location.href='/a'">A</span><a routerLink="/b">B</a>"""),
+          {"/p": "only a script leads to {site}/a, {site}/b"}),
+    NearMiss("link-not-crawlable",
+             one(f"""<div onclick="location='/'">{a("/")}</div>{a("javascript:void(0)", "Menu")}""")),
+
     Fault("malformed-url", one(a("http://e.test]")), {"http://e.test]": ""}),
     NearMiss("malformed-url", one(a("mailto:a@e.test") + a("javascript:void(0)"))),
 
@@ -42,6 +47,8 @@ CASES = [
     NearMiss("single-inlink", one(a("/q")) | {"/q": html(a("/r_")), "/r_": redirect("/p")}, {"/p": 200, "/r_": 301}),
 
     Fault("internal-nofollow", one(a("/", extra="rel=nofollow")), {"/": ""}),
+    NearMiss("internal-nofollow",
+             one(a("/p?replytocom=7", "Reply", "rel=nofollow") + a("/login", extra="rel=nofollow"))),
     NearMiss("internal-nofollow", one(a("{other}/200", extra="rel=nofollow")), {"/p": 200, "{other}/200": None}),
 
     Fault("anchor-text-empty", one(a("/", "<img>")), {"/": ""}),

@@ -64,8 +64,9 @@ CASES = [
     Fault("empty-page", {"/p": Reply("")}, {"/p": "the body is empty"}),
     NearMiss("empty-page", {"/p": html('<img src="/i_">', h1=""), "/i_": PNG}),
 
-    Fault("slow-response", {"/p": slow}, {"/p": re.compile(r"\d+\.\d s")},
+    Fault("slow-response", {"/p": slow}, {"/p": re.compile(r"\d+\.\d s, and \d+\.\d s the time before")}, nights=2,
           settings={"audit.rules.slow-response": {"limit": 0.1, "ignore": ["/$"]}}),
+    NearMiss("slow-response", {"/p": slow}, settings={"audit.rules.slow-response.limit": 0.1}),
     NearMiss("slow-response", one(), settings={"audit.rules.slow-response.limit": 0.9}),
 
     Fault("flaky-page", answering(500, 200), {"/p": "it answered on try 2"}),
