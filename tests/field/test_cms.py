@@ -13,6 +13,8 @@ from tests.support.job import Job
 
 pytestmark = pytest.mark.timeout(900)
 
+WORDPRESS_WARNINGS = {"description-missing", "title-long", "broken-fragment", "image-alt-missing", "orphan-page"}
+
 
 @pytest.fixture(scope="module")
 def wordpress(tmp_path_factory):
@@ -25,6 +27,20 @@ def night(job):
     before = job.lastmods() if job.out.exists() else {}
     job.command("run", "--no-external")
     return {path for path, lastmod in job.lastmods().items() if path in before and before[path] != lastmod}
+
+
+def check_audit(site, job, warning_rules):
+    """After a quiet night. Of `warning_rules`, the site has true faults (model-labelled)."""
+    report = job.report()
+    errors = [finding for finding in report["findings"] if finding["severity"] == "error"]
+    warned = {finding["rule"] for finding in report["findings"] if finding["severity"] == "warning"}
+    assert {error["rule"] for error in errors} <= {"broken-link", "broken-resource"}
+    assert {site.get(job.path(error["url"])[1:]).status_code for error in errors} == {404}
+    assert len(errors) <= 4
+    assert {error["state"] for error in errors} == {"ongoing"}
+    assert warned - {"slow-response"} <= warning_rules  # which depends on how busy the machine is
+    assert sum(cause["severity"] != "notice" for cause in report["causes"]) < 25
+    assert "internal-nofollow" not in {finding["rule"] for finding in report["findings"]}
 
 
 def own_sitemap(site, job):
@@ -65,6 +81,7 @@ def test_wordpress_is_listed_and_dated_as_it_would_be_by_itself(wordpress, tmp_p
     for path, dates in posts(wordpress, job).items():
         assert epoch(lastmods[path]) in map(epoch, dates), path
     assert night(job) == set()
+    check_audit(wordpress, job, WORDPRESS_WARNINGS)
 
 
 def test_wordpress_dates_follow_an_edit_and_a_comment_and_not_a_new_theme(wordpress, tmp_path):
@@ -93,6 +110,7 @@ def test_mediawiki_lists_its_linked_articles_and_dates_an_edit(tmp_path):
         names += [f"Category:Group_{n}" for n in range(3)]
         assert job.listed() == {f"/index.php/{name}" for name in names}
         assert night(job) == set()
+        check_audit(site, job, {"description-missing"})
         text = (site.folder / "pages" / "Plant 7.txt").read_text().replace("Revision", "Version")
         environment = os.environ | {"MW_CONFIG_FILE": str(site.folder / "LocalSettings.php")}
         edit = ["php", "/usr/share/mediawiki/maintenance/edit.php", "-u", "Admin", "Plant 7"]

@@ -71,7 +71,7 @@ def internal_nofollow(link: Link, _: float) -> str | None:
     Fix: Remove rel="nofollow", unless the target is a login, a cart or the like.
     """
     target = link.target if link.site.graph.is_page[link.target_id] else None
-    if target is None or link.extra.startswith("?"):  # with a parameter that was dropped, as "Reply" has
+    if target is None or link.extra:  # it leads to a place on a page, or to a view of it, as "Reply" does
         return None
     may_be_wanted = target.reason == Reason.NOFOLLOW and not (is_named_a_view(target.url) or target.is_tool)
     return "" if target.is_content or may_be_wanted else None
