@@ -15,7 +15,7 @@ class Purpose(StrEnum):
     TRAINING = "training"  # to block it is a choice
 
 
-class Crawler(NamedTuple):
+class KnownCrawler(NamedTuple):
     name: str  # as robots.txt names it
     operator: str
     purpose: Purpose
@@ -23,25 +23,25 @@ class Crawler(NamedTuple):
 
 
 CRAWLERS = (
-    Crawler("Googlebot", "Google", Purpose.SEARCH),
-    Crawler("bingbot", "Microsoft", Purpose.SEARCH),
-    Crawler("Applebot", "Apple", Purpose.SEARCH, stand_in="Googlebot"),
-    Crawler("OAI-SearchBot", "OpenAI", Purpose.SEARCH),
-    Crawler("Claude-SearchBot", "Anthropic", Purpose.SEARCH),
-    Crawler("PerplexityBot", "Perplexity", Purpose.SEARCH),
-    Crawler("meta-webindexer", "Meta", Purpose.SEARCH),
-    Crawler("Amzn-SearchBot", "Amazon", Purpose.SEARCH),
-    Crawler("MistralAI-Index", "Mistral", Purpose.SEARCH),
-    Crawler("DuckAssistBot", "DuckDuckGo", Purpose.SEARCH),
-    Crawler("GPTBot", "OpenAI", Purpose.TRAINING),
-    Crawler("ClaudeBot", "Anthropic", Purpose.TRAINING),
-    Crawler("Google-Extended", "Google", Purpose.TRAINING),
-    Crawler("Applebot-Extended", "Apple", Purpose.TRAINING),
-    Crawler("meta-externalagent", "Meta", Purpose.TRAINING),
-    Crawler("Amazonbot", "Amazon", Purpose.TRAINING),
-    Crawler("MistralAI-Training", "Mistral", Purpose.TRAINING),
-    Crawler("CCBot", "Common Crawl", Purpose.TRAINING),
-    Crawler("Bytespider", "ByteDance", Purpose.TRAINING),
+    KnownCrawler("Googlebot", "Google", Purpose.SEARCH),
+    KnownCrawler("bingbot", "Microsoft", Purpose.SEARCH),
+    KnownCrawler("Applebot", "Apple", Purpose.SEARCH, stand_in="Googlebot"),
+    KnownCrawler("OAI-SearchBot", "OpenAI", Purpose.SEARCH),
+    KnownCrawler("Claude-SearchBot", "Anthropic", Purpose.SEARCH),
+    KnownCrawler("PerplexityBot", "Perplexity", Purpose.SEARCH),
+    KnownCrawler("meta-webindexer", "Meta", Purpose.SEARCH),
+    KnownCrawler("Amzn-SearchBot", "Amazon", Purpose.SEARCH),
+    KnownCrawler("MistralAI-Index", "Mistral", Purpose.SEARCH),
+    KnownCrawler("DuckAssistBot", "DuckDuckGo", Purpose.SEARCH),
+    KnownCrawler("GPTBot", "OpenAI", Purpose.TRAINING),
+    KnownCrawler("ClaudeBot", "Anthropic", Purpose.TRAINING),
+    KnownCrawler("Google-Extended", "Google", Purpose.TRAINING),
+    KnownCrawler("Applebot-Extended", "Apple", Purpose.TRAINING),
+    KnownCrawler("meta-externalagent", "Meta", Purpose.TRAINING),
+    KnownCrawler("Amazonbot", "Amazon", Purpose.TRAINING),
+    KnownCrawler("MistralAI-Training", "Mistral", Purpose.TRAINING),
+    KnownCrawler("CCBot", "Common Crawl", Purpose.TRAINING),
+    KnownCrawler("Bytespider", "ByteDance", Purpose.TRAINING),
 )
 
 
@@ -51,7 +51,7 @@ class Reach(StrEnum):
     NONE = "none"
 
 
-class Access(NamedTuple):
+class CrawlerAccess(NamedTuple):
     """One row of the table."""
 
     crawler: str
@@ -72,28 +72,30 @@ class Gatekeeper:
         self._named = {agent for group in self._robots.groups for agent in group.agents}
         self._blocked: dict[frozenset[tuple[str, str]], list[str]] = {}
 
-    def blocked(self, crawler: Crawler) -> list[str]:
+    def blocked(self, crawler: KnownCrawler) -> list[str]:
         token = self._token(crawler)
         rules = frozenset(self._robots.rules(token))
         if rules not in self._blocked:
             self._blocked[rules] = [url for url in self._urls if not self._robots.allows(url, token)]
         return self._blocked[rules]
 
-    def blocking_rule(self, crawler: Crawler, url: str) -> str:
+    def blocking_rule(self, crawler: KnownCrawler, url: str) -> str:
         return self._robots.blocking_rule(url, self._token(crawler))
 
-    def table(self) -> list[Access]:
+    def table(self) -> list[CrawlerAccess]:
         return [self._access(crawler) for crawler in CRAWLERS]
 
-    def _access(self, crawler: Crawler) -> Access:
+    def _access(self, crawler: KnownCrawler) -> CrawlerAccess:
         blocked = self.blocked(crawler)
         reach, rule = Reach.ALL, ""
         if blocked:
             reach = Reach.NONE if len(blocked) == len(self._urls) else Reach.PART
             rule = self.blocking_rule(crawler, blocked[0])
-        return Access(crawler.name, crawler.operator, crawler.purpose, reach, len(blocked), len(self._urls), rule)
+        return CrawlerAccess(
+            crawler.name, crawler.operator, crawler.purpose, reach, len(blocked), len(self._urls), rule
+        )
 
-    def _token(self, crawler: Crawler) -> str:
+    def _token(self, crawler: KnownCrawler) -> str:
         token = crawler.name.lower()
         return crawler.stand_in.lower() if crawler.stand_in and token not in self._named else token
 

@@ -6,7 +6,7 @@ What an `Audit` (job.py) offers to a report:
     audit.findings(rule)    each `Finding` has `cause`, the id of its `Cause`, and `state`: new, ongoing or accepted.
                             One that is no longer found has a fate for its state, and "" for its cause
     audit.by_rule[rule_id]  `total`, `new` and `accepted`. An accepted finding is in the total, and is never new
-    audit.access            who may crawl what: one `Access` (access.py) for each well-known crawler
+    audit.access            who may crawl what: one `CrawlerAccess` (access.py) for each well-known crawler
 """
 
 import hashlib

@@ -9,7 +9,7 @@ from crawler.audit.similar import nearly_same_as_lost
 from crawler.core.records import TEMPORARY, Flag, Reason
 from crawler.store import audited, lost_pages, runs
 from crawler.store.audited import Likeness
-from crawler.store.lost_pages import Loss
+from crawler.store.lost_pages import PageLoss
 
 # Not robots.txt: that a URL is blocked is a fact about the site, where these are choices of the crawl.
 _NOT_FETCHED_BY_CHOICE = (
@@ -37,7 +37,7 @@ class FateWitness:
         self._earlier_id = earlier_id or 0
         self.is_forgotten = earlier_id is not None and runs.get_crawl(site.db, earlier_id) is None
         self._linkers: dict[bool, dict[int, Others]] = {}
-        self._twins: dict[tuple[Likeness, Loss], set[int]] = {}
+        self._twins: dict[tuple[Likeness, PageLoss], set[int]] = {}
 
     def evidence(self, rule: Rule, url_id: int, url: str) -> FateEvidence:
         """`url` is used only where `url_id` is 0."""
@@ -75,7 +75,9 @@ class FateWitness:
         if content_only not in self._linkers:
             linkers = self._linkers[content_only] = {}
             for lost in lost_pages.links(self._site.db, self._earlier_id, self._site.crawl.id, content_only):
-                linkers |= dict.fromkeys(lost.target_ids, Others.UNREAD if lost.loss is Loss.UNREAD else Others.GONE)
+                linkers |= dict.fromkeys(
+                    lost.target_ids, Others.UNREAD if lost.loss is PageLoss.UNREAD else Others.GONE
+                )
         return self._linkers[content_only].get(url_id, Others.READ)
 
     def _partners_of(self, rule: Rule, page: Page) -> Others:
@@ -83,12 +85,12 @@ class FateWitness:
             return Others.UNREAD
         if rule.likeness is None:
             return Others.READ
-        if page.id in self._twins_of_lost(rule, rule.likeness, Loss.UNREAD):
+        if page.id in self._twins_of_lost(rule, rule.likeness, PageLoss.UNREAD):
             return Others.UNREAD
-        is_gone = self.is_forgotten or page.id in self._twins_of_lost(rule, rule.likeness, Loss.GONE)
+        is_gone = self.is_forgotten or page.id in self._twins_of_lost(rule, rule.likeness, PageLoss.GONE)
         return Others.GONE if is_gone else Others.READ
 
-    def _twins_of_lost(self, rule: Rule, likeness: Likeness, loss: Loss) -> set[int]:
+    def _twins_of_lost(self, rule: Rule, likeness: Likeness, loss: PageLoss) -> set[int]:
         """The pages that are now like what such a lost page was."""
         site = self._site
         if (likeness, loss) not in self._twins:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.audit.accept import accepted_urls
-from crawler.audit.access import Access, Gatekeeper
+from crawler.audit.access import CrawlerAccess, Gatekeeper
 from crawler.audit.causes import Causes
 from crawler.audit.evaluate import evaluate
 from crawler.audit.facts import Snapshot
@@ -105,7 +105,7 @@ class Audit:
         return Causes(self.site, self.rules_found())
 
     @cached_property
-    def access(self) -> list[Access]:
+    def access(self) -> list[CrawlerAccess]:
         """Who may crawl what."""
         return Gatekeeper(self.crawl.robots_txt, self.site.sample_of_wanted).table()
 
@@ -196,12 +196,9 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
             _recall_crawl(db, site.previous, rules, settings)
         found.drop_from_before(db, [name for name, rule in rules.items() if rule.is_event])
         crashed = evaluate(site, list(rules.values()))
-        if site.previous and not baseline:
-            about_files = [rule.id for rule in rules.values() if rule.via and rule.via <= EMBEDDED]
-            found.add_unnoticed_to_before(db, site.previous.id, about_files, site.previous.started_at)
         found.finish(db)
         if site.previous and not baseline:
-            _excuse_new_rules(db, site.previous, rules)
+            _excuse_upgrade(db, site.previous, rules)
         for name in rules:
             if accepted := accepted_urls(settings.audit, name, crawl.started_at):
                 found.accept_matching(db, name, accepted.match)
@@ -254,8 +251,10 @@ def _recall_crawl(db: Store, previous: Crawl, rules: dict[str, Rule], settings: 
         found.replace_before(db, [rule.id for rule in changed], previous.id, previous.started_at)
 
 
-def _excuse_new_rules(db: Store, previous: Crawl, rules: dict[str, Rule]) -> None:
-    """What a rule finds on its first night is ongoing: the earlier crawl may lack the facts that it goes by."""
+def _excuse_upgrade(db: Store, previous: Crawl, rules: dict[str, Rule]) -> None:
+    """What the earlier crawl could not have shown is ongoing: what a new rule finds, and files that it missed."""
+    about_files = [rule.id for rule in rules.values() if rule.via and rule.via <= EMBEDDED]
+    found.add_unnoticed_to_before(db, previous.id, about_files, previous.started_at)
     if previous.notes.rules:
         new_rules = [name for name in rules if name not in previous.notes.rules]
         found.add_found_to_before(db, new_rules, previous.id, previous.started_at)

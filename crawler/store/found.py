@@ -209,7 +209,7 @@ def add_unnoticed_to_before(db: Store, crawl_id: int, rules: Sequence[str], firs
     if any(is_old for (is_old,) in tuples(db, sql, [crawl_id])):
         db.execute(
             """INSERT OR IGNORE INTO temp.before (url_id, rule, part, detail, first_seen)
-           SELECT url_id, rule, part, detail, ? FROM temp.found f
+               SELECT url_id, rule, part, detail, ? FROM temp.found f
                WHERE rule IN (SELECT value FROM json_each(?))
                AND NOT EXISTS (SELECT 1 FROM visits v WHERE v.crawl_id = ? AND v.url_id = f.url_id)""",
             [first_seen, to_json(rules), crawl_id],

@@ -9,7 +9,7 @@ from crawler.store.audited import Likeness
 from crawler.store.db import Store, tuples
 
 
-class Loss(IntEnum):
+class PageLoss(IntEnum):
     """From the least doubt to the most."""
 
     NONE = 0
@@ -19,7 +19,7 @@ class Loss(IntEnum):
 
 class LostLinks(NamedTuple):
     target_ids: list[int]
-    loss: Loss
+    loss: PageLoss
 
 
 _PAIRED = """visits o LEFT JOIN visits v ON v.crawl_id = :crawl AND v.url_id = o.url_id
@@ -30,7 +30,7 @@ _WAS_CONTENT = f"o.reason IS NULL AND o.flags & {Flag.HTML}"
 # To redirect a copy or to give it a canonical is how a duplicate is mended.
 _IS_MERGED = f"v.reason IN ('{Reason.REDIRECT}', '{Reason.CANONICALISED}', '{Reason.META_REFRESH}')"
 _LOST_CONTENT = f"""{_PAIRED} AND {_WAS_CONTENT} AND {_HAS_LEFT_CONTENT} AND :loss = CASE
-    WHEN {_IS_UNREAD} THEN {Loss.UNREAD} WHEN {_IS_MERGED} THEN {Loss.NONE} ELSE {Loss.GONE} END"""
+    WHEN {_IS_UNREAD} THEN {PageLoss.UNREAD} WHEN {_IS_MERGED} THEN {PageLoss.NONE} ELSE {PageLoss.GONE} END"""
 
 
 def tally(db: Store, earlier_id: int) -> tuple[int, int]:
@@ -48,24 +48,24 @@ def links(db: Store, earlier_id: int, crawl_id: int, content_only: bool) -> Iter
     """
     is_gone = _HAS_LEFT_CONTENT if content_only else "v.status IS NOT 200"
     pages = f"""SELECT f.links_id, f.menu_id,
-                       CASE WHEN {_IS_UNREAD} THEN {Loss.UNREAD} WHEN {is_gone} THEN {Loss.GONE} ELSE {Loss.NONE} END
-                       AS loss
+                       CASE WHEN {_IS_UNREAD} THEN {PageLoss.UNREAD} WHEN {is_gone} THEN {PageLoss.GONE}
+                            ELSE {PageLoss.NONE} END AS loss
                 FROM {_PAIRED} AND {_WAS_CONTENT if content_only else "1"}"""
     sql = f"""SELECT targets, loss FROM (
                   SELECT links_id AS id, loss FROM ({pages}) WHERE loss
                   UNION ALL SELECT menu_id, max(loss) FROM ({pages}) GROUP BY menu_id HAVING min(loss))
               JOIN linksets USING (id) ORDER BY loss"""
     for targets_json, loss in tuples(db, sql, {"crawl": crawl_id, "earlier": earlier_id}):
-        yield LostLinks(from_json(targets_json), Loss(loss))
+        yield LostLinks(from_json(targets_json), PageLoss(loss))
 
 
-def content_alike(db: Store, earlier_id: int, crawl_id: int, loss: Loss, likeness: Likeness) -> set[int]:
+def content_alike(db: Store, earlier_id: int, crawl_id: int, loss: PageLoss, likeness: Likeness) -> set[int]:
     """The content pages that have this in common with what such a page last said."""
     sql = f"""SELECT url_id FROM temp.content c CROSS JOIN facts ON id = c.facts_id
               WHERE {likeness.column} IN (SELECT f.{likeness.column} FROM {_LOST_CONTENT})"""
     return {url_id for (url_id,) in tuples(db, sql, {"crawl": crawl_id, "earlier": earlier_id, "loss": loss})}
 
 
-def sketches(db: Store, earlier_id: int, crawl_id: int, loss: Loss) -> Iterator[bytes]:
+def sketches(db: Store, earlier_id: int, crawl_id: int, loss: PageLoss) -> Iterator[bytes]:
     sql = f"SELECT f.sketch FROM {_LOST_CONTENT} AND f.sketch IS NOT NULL"
     return (sketch for (sketch,) in tuples(db, sql, {"crawl": crawl_id, "earlier": earlier_id, "loss": loss}))

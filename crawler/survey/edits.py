@@ -9,7 +9,7 @@ from crawler.survey.habits import Habits, edit_of, may_be_counter
 _LONGEST_BARE_PRICE_WORDS = 5  # "Price: £19.99 incl. VAT"; a longer one on every page is an offer
 
 
-class Cause(Enum):
+class ChangeCause(Enum):
     EDIT = auto()
     TEMPLATE = auto()
     NOISE = auto()
@@ -25,31 +25,31 @@ def own_changes(page: Difference, habits: Habits, has_new_entry: bool) -> list[C
         is_entry = is_a_list and has_new_entry and change.is_gained and change.block.marks & Mark.LINK
         if (is_entry and edit_of(change) not in habits.template_edits) or cause_of(
             change, habits, has_new_theme
-        ) is Cause.EDIT:
+        ) is ChangeCause.EDIT:
             own.append(change)
     return own
 
 
-def cause_of(change: Changed, habits: Habits, has_new_theme: bool) -> Cause:
+def cause_of(change: Changed, habits: Habits, has_new_theme: bool) -> ChangeCause:
     block = change.block
     is_template_edit = edit_of(change) in habits.template_edits
     if block.marks & Mark.PRICE and change.is_renumbered and not change.is_beside_changed_link:
         is_offer = is_template_edit and block.words > _LONGEST_BARE_PRICE_WORDS
-        return Cause.TEMPLATE if is_offer else Cause.EDIT
+        return ChangeCause.TEMPLATE if is_offer else ChangeCause.EDIT
     if is_template_edit:
-        return Cause.TEMPLATE
+        return ChangeCause.TEMPLATE
     is_prose = block.is_own and block.words >= PROSE_WORDS
     if has_new_theme and block.slot != TITLE_SLOT:
         # A theme words its labels, cuts its excerpts and sizes its images in its own way, but leaves prose alone.
-        return Cause.EDIT if is_prose and block.text not in habits.common_texts else Cause.THEME
+        return ChangeCause.EDIT if is_prose and block.text not in habits.common_texts else ChangeCause.THEME
     if block.slot in habits.template_slots and not is_prose and not block.marks & (Mark.NAME | Mark.PRICE):
-        return Cause.TEMPLATE
+        return ChangeCause.TEMPLATE
     is_counter = may_be_counter(change) and not habits.noise.isdisjoint(
         (digits_place(block), Place(block.slot, Part.LONE_DIGITS))
     )
     if is_counter or not habits.noise.isdisjoint(change.places):
-        return Cause.NOISE
-    return Cause.EDIT
+        return ChangeCause.NOISE
+    return ChangeCause.EDIT
 
 
 def _has_new_theme(page: Difference, habits: Habits) -> bool:

@@ -15,7 +15,7 @@ from tests.support.server import Reply
 @pytest.fixture
 def shop(site):
     """Thirty pages link to one that is gone. Twelve of them name a place on the home page that it lacks."""
-    site.pages = {f"/p/{number}": html(a("/gone") + a("/#nowhere" if number < 12 else "/")) for number in range(30)}
+    site.pages = {f"/item-{number}": html(a("/gone") + a("/#nowhere" if number < 12 else "/")) for number in range(30)}
     site.pages["/"] = html("".join(map(a, site.pages)))
     return site
 
@@ -51,7 +51,7 @@ def test_a_small_sites_findings_are_those_of_the_export(shop, job):
 
 def test_a_fault_in_a_link_names_only_the_pages_whose_link_has_it(shop, job):
     job.audit()
-    assert linking_pages(job, "broken-fragment") == {f"/p/{number}" for number in range(12)}
+    assert linking_pages(job, "broken-fragment") == {f"/item-{number}" for number in range(12)}
 
 
 def test_a_large_site_keeps_every_fault_and_every_page_that_links_to_one(shop, job, large):
@@ -63,7 +63,7 @@ def test_a_large_site_keeps_every_fault_and_every_page_that_links_to_one(shop, j
         assert rules.count(rule) == (min(total, 5) if severity == "notice" else total)
     assert len(report.table("urls")) == 15
     assert {row["id"] for row in report.table("findings")} - {0} <= report.urls().keys()
-    assert linking_pages(job, "broken-link") == {f"/p/{number}" for number in range(30)}
+    assert linking_pages(job, "broken-link") == {f"/item-{number}" for number in range(30)}
 
 
 def test_a_cut_list_gives_a_command_that_writes_all_of_it(shop, job, large):

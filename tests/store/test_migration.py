@@ -88,11 +88,17 @@ def layout_of(job):
     return {name: job.query("SELECT name, type, pk FROM pragma_table_info(?)", name) for _, name in names}
 
 
+def warnings_in(report):
+    """And errors. Some notices are no longer given, and a finding has gained fields."""
+    fields = ("rule", "severity", "url", "detail", "state", "first_seen", "linked_from", "linked_from_count")
+    return [[finding[name] for name in fields] for finding in report["findings"] if finding["severity"] != "notice"]
+
+
 def test_the_history_and_the_report_are_as_before(released, held):
     before = {name: json.loads(released.command(held, name, "--json").stdout) for name in ("history", "report")}
     assert version_of(held) == 1
     assert held.json("history") == before["history"]
-    assert held.json("report")["findings"] == before["report"]["findings"]
+    assert warnings_in(held.json("report")) == warnings_in(before["report"])
     assert version_of(held) == 2
 
 
@@ -120,7 +126,7 @@ def test_the_next_run_moves_no_date_and_calls_no_finding_new(published):
     assert published.files() == before
     assert sum(result["findings"].values()) > 0
     assert sum(result["new_findings"].values()) == 0
-    assert result["fixed"] == 0
+    assert published.report()["fixed"] == []
 
 
 def test_an_edit_across_the_upgrade_moves_its_date_alone(life, published):

@@ -29,14 +29,18 @@ def near_duplicate_content(site: Snapshot, limit: float) -> Found:
         yield copy.url_id, f"about {copy.share:.0%} like {copy.other_url}"
 
 
-@content_rule(NOTICE, 200, "words")
+def _is_no_list(page: Page) -> bool:
+    return not page.is_list
+
+
+@content_rule(NOTICE, 200, "words", subject=_is_no_list)
 def thin_content(page: Page, limit: float) -> str | None:
     """Little text.
 
     Why: A page with little to say rarely ranks, and may not be indexed.
     Fix: Add what a visitor came for, or merge the page into another.
     """
-    return count(page.words, "word") if page.words < limit and not page.is_list else None
+    return count(page.words, "word") if page.words < limit and _is_no_list(page) else None
 
 
 @content_rule(NOTICE, 150, "KiB")
