@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crawler.audit.facts import Snapshot
-from crawler.audit.rule import SEVERITIES, Rule, RuleScope, Severity
+from crawler.audit.rule import CLICKS, SEVERITIES, Rule, RuleScope, Severity
 from crawler.core.text import count
 from crawler.store import found
 from crawler.store.found import MAX_SOURCES, RepeatedLink
@@ -134,7 +134,7 @@ class Causes:
         fewest = min(MAX_SOURCES, max(_FEWEST_REPEATS, len(self._ranking) // 2))
         repeated = found.repeated_links(db, rule.id, fewest, _MOST_OF_A_RULE)
         for link in repeated:
-            origin = _Origin(CauseKind.LINK, link.url, self._place_of_link(link))
+            origin = _Origin(CauseKind.LINK, link.url, self._place_of_link(rule, link))
             tally = found.RuleCount(1, link.is_new, link.is_accepted)
             self._of_link[rule.id, link.url] = self._add(rule, origin, tally, link.pages, link.pages * average_weight)
         rest = found.other_links(db, rule.id, repeated)
@@ -144,9 +144,9 @@ class Causes:
             pages = len(rest.page_ids) + unnamed
             self._of_rest[rule.id] = self._add(rule, _Origin(CauseKind.PAGES), rest.tally, pages, weight)
 
-    def _place_of_link(self, link: RepeatedLink) -> str:
+    def _place_of_link(self, rule: Rule, link: RepeatedLink) -> str:
         address = _shown(link.url.removeprefix(self._site.urls.origin))
-        if not link.anchor:
+        if not link.anchor or not rule.via & CLICKS:
             return f"which all refer to {address}"
         noun = "menu link" if link.is_in_menu else "link"
         return f'through the {noun} "{_shown(link.anchor)}" to {address}'

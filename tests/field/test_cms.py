@@ -13,7 +13,11 @@ from tests.support.job import Job
 
 pytestmark = pytest.mark.timeout(900)
 
-WORDPRESS_WARNINGS = {"description-missing", "title-long", "broken-fragment", "image-alt-missing", "orphan-page"}
+# Under plain permalinks, every unknown path shows the home page: robots.txt, and the links that posts make by name.
+WORDPRESS_WARNINGS = {
+    "description-missing", "title-long", "broken-fragment", "image-alt-missing", "orphan-page", "lorem-ipsum",
+    "soft-404", "robots-txt-problem",
+}  # fmt: skip
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +38,13 @@ def check_audit(site, job, warning_rules):
     report = job.report()
     errors = [finding for finding in report["findings"] if finding["severity"] == "error"]
     warned = {finding["rule"] for finding in report["findings"] if finding["severity"] == "warning"}
-    assert {error["rule"] for error in errors} <= {"broken-link", "broken-resource"}
-    assert {site.get(job.path(error["url"])[1:]).status_code for error in errors} == {404}
-    assert len(errors) <= 4
+    for error in errors:
+        answer = site.get(job.path(error["url"])[1:])
+        if error["rule"] == "server-message-in-text":
+            assert "Undefined variable" in answer.text
+        else:
+            assert (error["rule"], answer.status_code) in {("broken-link", 404), ("broken-resource", 404)}
+    assert 1 <= len(errors) <= 4
     assert {error["state"] for error in errors} == {"ongoing"}
     assert warned - {"slow-response"} <= warning_rules  # which depends on how busy the machine is
     assert sum(cause["severity"] != "notice" for cause in report["causes"]) < 25

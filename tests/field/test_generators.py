@@ -85,6 +85,16 @@ def test_hugo_is_held_with_the_unlinked_pages_named_and_the_advice_loses_nothing
     assert len(list(job.entries()["/de/offer-1/"].iter("{*}image"))) == 1
 
 
+def test_hugos_empty_category_page_does_not_need_javascript(hugo, job):
+    write(hugo.folder / "config.toml", HUGO_SETTINGS.replace('"taxonomy", "term", ', ""))
+    layout = HUGO_LAYOUT.replace("</nav>", '<a href="/categories/">All</a></nav><script>toggleTheme()</script>')
+    write(hugo.folder / "layouts/_default/list.html", layout)
+    hugo.build()
+    report = job.audit()
+    assert {job.path(page["url"]): page["words"] for page in report["pages"]}["/categories/"] == 1
+    assert "needs-javascript" not in {finding["rule"] for finding in report["findings"]}
+
+
 @pytest.mark.parametrize("keeps_store", [True, False])
 def test_later_hugo_builds_lose_nothing_either(hugo, site, job, tmp_path, keeps_store):
     hugo.build()

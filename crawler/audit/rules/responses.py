@@ -174,7 +174,7 @@ def _was_timed(page: Page) -> bool:
 
 @url_rule(WARNING, INDEXABLE, 1, "seconds", subject=_was_timed)
 def slow_response(page: Page, limit: float) -> str | None:
-    """Slow response, on two runs in a row.
+    """Slow response twice in a row.
 
     Why: Visitors give up on slow pages, and search engines crawl a slow site less.
     Fix: Cache the page, or find what the server waits for.
