@@ -23,10 +23,11 @@ from crawler.errors import NightmapError, UsageError
 from crawler.jobs.approve import run_to_publish
 from crawler.jobs.examine import examine
 from crawler.jobs.gather import Gathered, GatherOptions, gather
-from crawler.jobs.journal import Audited, Journal, Recalled
+from crawler.jobs.journal import Audited, Journal, Recalled, Unmended
 from crawler.jobs.put_back import keeping_files_in_place
 from crawler.jobs.report import check_report_settings, reporting_failure, write_report
 from crawler.jobs.state_folder import rename_after_move
+from crawler.jobs.status import unmended_run
 from crawler.jobs.supervise import Supervisor, recording_refusal
 from crawler.listing.decide import accept_errors, decide
 from crawler.notify import Occasion, watched
@@ -166,6 +167,7 @@ def _publish(web_root: WebRoot, approval: Approval, journal: Journal, earlier: S
     db, settings, crawl = journal.db, journal.settings, earlier.crawl
     runs.attach_crawl(db, journal.run_number, crawl.id)
     journal.note(Recalled(Summary.from_dict(earlier.run.summary), crawl))
+    _note_unmended(journal, published_run=earlier.run.id)
     _decide(journal, crawl, approval)
 
     destination = Destination(db, settings, settings.site_of(crawl), web_root)
@@ -191,8 +193,15 @@ def rollback(settings: Settings, *, to: int | None = None) -> Summary:
 
     def work(journal: Journal, chosen: tuple[Destination, Release]) -> None:
         journal.note(restore(*chosen))
+        _note_unmended(journal)
 
     return watched(settings, Occasion.ROLLBACK, lambda: Supervisor(settings, RunKind.ROLLBACK).run_on(choose, work))
+
+
+def _note_unmended(journal: Journal, published_run: int | None = None) -> None:
+    broken = unmended_run(runs.all_runs(journal.db))
+    if broken and broken.id != published_run:
+        journal.note(Unmended(broken.id))
 
 
 def _gather(journal: Journal, options: GatherOptions) -> Gathered:

@@ -32,6 +32,9 @@ def close(
             lines += _next_step(summary)
         show = tell if flags.json else say  # the JSON has standard output to itself
         show("\n".join(lines))
+    else:
+        for announcement in summary.announcements:
+            tell(f"nightmap: {indent(announcement, '  ').lstrip()}")
     for warning in summary.problems:
         tell(f"nightmap: {warning}")
     return code
@@ -75,6 +78,8 @@ def _lines(summary: Summary) -> list[str]:
         rows.append(("IndexNow", f"{count(summary.submitted, 'URL')} submitted"))
     rows += _audit_rows(summary)
     rows += [("Approved", reason.partition("\n")[0]) for reason in summary.overridden]
+    if summary.overridden and summary.failing:
+        rows.append(("Failing", f"{count(summary.failing, 'page')}, listed only until sitemap.grace_days is over"))
     rows += [("Note", warning) for warning in summary.warnings if warning not in summary.problems]
     lines += [f"  {name:<9}{text}".replace("\n", "\n" + " " * 11) for name, text in rows]
     return lines

@@ -10,6 +10,7 @@ from crawler.config.load import DEFAULT_FILE, assignment
 from crawler.config.settings import STATE_FOLDERS
 from crawler.core.urls import folder_of, same_site, target_of, typed_url, without_credentials
 from crawler.errors import UsageError
+from crawler.jobs.refusal import settings_to_tell_with
 from crawler.store import db as store
 from crawler.store import runs
 
@@ -36,6 +37,11 @@ def _overrides(flags: Flags, url: str | None) -> dict[str, object]:
 
 def settings_for(flags: Flags, url: str | None = None, more: dict[str, object] | None = None) -> Settings:
     return load(_files(flags), _overrides(flags, url) | (more or {}))
+
+
+def refused_settings(flags: Flags) -> Settings:
+    """Enough to tell of it, where `settings_for` has raised."""
+    return settings_to_tell_with(_files(flags), _overrides(flags, None))
 
 
 def stored_settings(

@@ -9,14 +9,17 @@ from pathlib import Path
 
 from crawler.cli.app import Flags, worst
 from crawler.cli.children import Children, Ended
-from crawler.cli.locate import settings_for
+from crawler.cli.locate import refused_settings, settings_for
 from crawler.cli.output import print_json, say, tell
 from crawler.config import Settings
+from crawler.config.load import assignment
+from crawler.core.records import RunKind
 from crawler.core.summary import Summary
 from crawler.core.text import count
-from crawler.errors import NightmapError, UsageError, signal_of
+from crawler.errors import UsageError, signal_of
 from crawler.jobs.sites import clashes, settings_files
-from crawler.notify import Occasion, tell_of_kill, watched
+from crawler.jobs.supervise import record_refusal
+from crawler.notify import Occasion, channels, tell_of_kill, tell_of_refusal
 
 _MEANINGS = {1: "failed", 2: "refused", 3: "held", 4: "with findings", 5: "locked"}
 
@@ -30,6 +33,8 @@ def refuse_for_many(given: Mapping[str, object], flags: Flags) -> None:
 
 def run_all(occasion: Occasion, folder: Path, at_once: int, flags: Flags, options: Mapping[str, object]) -> int:
     """`options` are the command's own flags. Files given with -c lie under each site's own."""
+    for text in flags.set or ():
+        assignment(text)  # a bad one is no site's fault
     files = _site_files(folder, flags.config or [])
     site_flags = {file: replace(flags, config=[*(flags.config or ()), file]) for file in files}
     sites, refusals = _check(site_flags, occasion)
@@ -78,30 +83,27 @@ def _check(site_flags: Mapping[Path, Flags], occasion: Occasion) -> tuple[dict[P
     sites, refusals = {}, []
     for file, flags in site_flags.items():
         try:
-            settings = settings_for(flags)
+            sites[file] = _settings_of_site(flags)
         except UsageError as error:
-            refusals.append(_refusal(file, error))
-            continue
-        if settings.site.url:
-            sites[file] = settings
-        else:
-            refusals.append(_refusal(file, UsageError("It names no site.", "If it holds defaults, give it with -c.")))
+            refusals.append(_refusal(file, refused_settings(flags), occasion, error))
     for file, clash in clashes(sites, publishes=occasion is not Occasion.AUDIT).items():
-        refusals.append(_told_refusal(file, sites.pop(file), occasion, UsageError(clash)))
+        refusals.append(_refusal(file, sites.pop(file), occasion, UsageError(clash)))
     return sites, refusals
 
 
-def _told_refusal(file: Path, settings: Settings, occasion: Occasion, error: UsageError) -> Ended:
-    failure = Summary(site=settings.site.public_url or settings.site.url, reasons=[str(error)])
-    try:
-        problems = watched(settings, occasion, lambda: failure).problems
-    except NightmapError as second_error:
-        problems = [str(second_error)]
-    return _with_errors(_refusal(file, error), problems)
+def _settings_of_site(flags: Flags) -> Settings:
+    settings = settings_for(flags)
+    if not settings.site.url:
+        raise UsageError("It names no site.", "If it holds defaults, give it with -c.")
+    channels.check(settings.notify)
+    return settings
 
 
-def _refusal(file: Path, error: UsageError) -> Ended:
-    return _with_errors(Ended(file, error.exit_code), [str(error)])
+def _refusal(file: Path, settings: Settings, occasion: Occasion, error: UsageError) -> Ended:
+    if occasion is not Occasion.DRY_RUN:
+        record_refusal(settings, RunKind.AUDIT if occasion is Occasion.AUDIT else RunKind.RUN, error)
+    problems = tell_of_refusal(settings, occasion, file, str(error))
+    return _with_errors(Ended(file, error.exit_code), [str(error), *problems])
 
 
 def _speak_for(killed: Ended, settings: Settings, occasion: Occasion) -> Ended:

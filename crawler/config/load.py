@@ -7,6 +7,8 @@ import re
 import tomllib
 import typing
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -29,6 +31,10 @@ _PATH_KEYS = (
     "crawl.ca_file", "crawl.robots_file", "crawl.scheduler_ca", "crawl.scheduler_cert", "crawl.scheduler_key",
 )  # fmt: skip
 _TABLES_WITHOUT_SECRETS = ("site", "sitemap", "gate", "publish", "audit", "report")
+_KEYS_TO_TELL_WITH = (
+    "site.url", "site.folder", "site.public_url", "site.previous_url", "site.state_dir",
+    "notify.urls", "notify.metrics_file",
+)  # fmt: skip
 
 Tree = dict[str, Any]
 
@@ -73,6 +79,29 @@ def load(
         "files": [str(path) for path in paths],
         "overrides": {name: _less_secrets(table) for name, table in typed.items() if name in _TABLES_WITHOUT_SECRETS},
     }
+    return settings
+
+
+def salvage(files: Sequence[Path], overrides: Mapping[str, object]) -> Settings:
+    """Of settings that may be refused, the sound ones that say which site it is and whom to tell. They run no job."""
+    paths = [file.expanduser().absolute() for file in files]
+    layers = []
+    for path in paths:
+        with suppress(UsageError):
+            layers.append((_read(path), path.parent))
+    layers.append((_nest(overrides), Path.cwd()))
+    tree: Tree = {}
+    settings = Settings()
+    for key in _KEYS_TO_TELL_WITH:
+        name, field = key.split(".")
+        for layer, folder in layers:
+            if key in _dotted_keys(layer):
+                with suppress(UsageError, ValidationError):
+                    tried = deepcopy(tree)
+                    _merge(tried, _prepare(_nest({key: layer[name][field]}), folder, need_secrets=False)[0])
+                    settings = Settings.model_validate(tried)
+                    tree = tried
+    settings._home = paths[-1].parent
     return settings
 
 

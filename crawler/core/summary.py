@@ -32,6 +32,8 @@ class Summary:
     reasons: list[str] = field(default_factory=list)  # why it was held, or failed
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # the warnings that tell of something broken
+    announcements: list[str] = field(default_factory=list)  # those that tell of a change that must not go unseen
+    unmended_run: int | None = None  # a nightly run that broke off, and that this publish or rollback does not mend
     duration: float = 0.0
 
     # Of the crawl
@@ -62,6 +64,7 @@ class Summary:
     added: int = 0
     removed: int = 0
     changed: int = 0
+    failing: int = 0  # pages that stay listed for now although they fail
     files: list[str] = field(default_factory=list)  # the whole set, the index last
     written: list[str] = field(default_factory=list)  # the files that changed
     location: str | None = None  # where the files are
@@ -94,6 +97,10 @@ class Summary:
     def with_problems(self, problems: list[str]) -> Self:
         return replace(self, warnings=self.warnings + problems, problems=self.problems + problems)
 
+    def with_announcements(self, announcements: list[str]) -> Self:
+        new_warnings = [text for text in announcements if text not in self.warnings]
+        return replace(self.with_warnings(new_warnings), announcements=self.announcements + announcements)
+
     @property
     def unchecked_warnings(self) -> list[str]:
         if not self.unchecked_links:
@@ -110,6 +117,11 @@ class Summary:
     @property
     def is_trouble(self) -> bool:
         return self.outcome in ("failed", "held", "interrupted")
+
+    @property
+    def is_well(self) -> bool:
+        """Whether the site's nightly job works, as far as this job can tell."""
+        return not self.is_trouble and not self.unmended_run
 
     def fails(self, severity: str, new_only: bool = False) -> bool:
         """Whether the audit has findings this grave or graver, or cannot vouch that it has none."""

@@ -20,6 +20,7 @@ from crawler.store.runs import KnownError
 from crawler.survey.depths import settle_depths
 
 _MAX_MOVES = 3
+_PERMANENT_REDIRECTS = (301, 308)
 _MAX_SECOND_LOOKS = 4
 
 
@@ -70,16 +71,22 @@ def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
     site = settings.as_site(unfinished.url if unfinished else None)
     page_params = sessions.known_page_params(db, unfinished)
     moves = 0
+    temporary_redirect = None
     while moves <= _MAX_MOVES:
         site = replace(site, drops_sessions=not crawler.request.only, page_params=page_params)
         crawler.http.client.move_home(site.url)
         plan = make_plan(db, settings, crawler.request, crawler.http, site, unfinished)
+        if temporary_redirect:
+            plan.crawl.notes.temporary_redirect = temporary_redirect
+            runs.save_crawl(db, plan.crawl)  # a resumed crawl starts where the redirect led
         try:
             plan = _with_move_followed(db, crawler, plan)
             plan = replace(plan, stand_ins=second_look.known_at_start(db, crawler, plan))
             last_round = _fetch_from_starts(db, crawler, plan)
         except SiteMovedError as moved:
             moves += 1
+            if moved.status not in _PERMANENT_REDIRECTS:
+                temporary_redirect = moved.status
             _abandon(db, plan)
             unfinished = None
             site = settings.as_site(origin_of(moved.url) + target_of(site.url))

@@ -18,8 +18,9 @@ _OUTAGE_SECONDS = 300.0
 class SiteMovedError(Exception):
     """The start URL leads to the same site at another origin."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, status: int) -> None:
         self.url = url
+        self.status = status
 
 
 class StartFailedError(Exception):
@@ -53,7 +54,7 @@ class Health:
         is_other_origin = origin_of(target) != origin_of(answer.url)
         is_production = self._site.public_url and self._site.on_origin(target)
         if is_other_origin and same_site(answer.url, target) and not is_production:
-            raise SiteMovedError(target)
+            raise SiteMovedError(target, answer.status)
         self.starts.add(self._site.identity(target))
 
     def note(self, answer: Answer, now: float) -> bool:

@@ -41,4 +41,4 @@ def check_start_stays(crawler: Crawler, plan: CrawlPlan) -> None:
             return
         url = answer.location
         if origin_of(url) != site.origin and same_site(url, site.root):
-            raise SiteMovedError(url)
+            raise SiteMovedError(url, answer.status)

@@ -38,12 +38,29 @@ class Audited:
 
 
 @dataclass(frozen=True)
+class Unmended:
+    """The last nightly run broke off, and this job does nothing about the cause."""
+
+    run_number: int
+
+
+@dataclass(frozen=True)
 class Reported:
     path: Path
 
 
 StageResult = (
-    Gathered | Recalled | Listing | Examined | Audited | Publication | PutBack | Aftercare | Reported | Setback
+    Gathered
+    | Recalled
+    | Listing
+    | Examined
+    | Audited
+    | Publication
+    | PutBack
+    | Aftercare
+    | Reported
+    | Setback
+    | Unmended
 )
 R = TypeVar("R", bound=StageResult)
 
@@ -93,6 +110,9 @@ def with_result(summary: Summary, result: StageResult, settings: Settings) -> Su
             return summary.with_warnings(result.warnings).with_problems(result.problems)
         case Reported():
             return replace(summary, report=str(result.path))
+        case Unmended(number):
+            warning = f"Run {number}, the latest crawl, did not get through the site. `nightmap history` says why."
+            return replace(summary.with_warnings([warning]), unmended_run=number)
         case Setback():
             return summary.with_problems([result.text])
         case _:
@@ -156,8 +176,9 @@ def _as_audited(summary: Summary, audited: Audited) -> Summary:
 
 def _with_publication(summary: Summary, publication: Publication) -> Summary:
     is_held, change = publication.outcome == "held", publication.change
+    summary = summary.with_warnings(publication.warnings).with_problems(publication.problems)
     return replace(
-        summary.with_warnings(publication.warnings).with_problems(publication.problems),
+        summary.with_announcements(publication.announcements),
         outcome=publication.outcome,
         complete=summary.complete or publication.outcome == "rolled-back",
         reasons=publication.reasons if is_held else [],
@@ -171,6 +192,7 @@ def _with_publication(summary: Summary, publication: Publication) -> Summary:
         added=change.added,
         removed=change.removed,
         changed=change.redated,
+        failing=publication.failing,
         files=[file.name for file in publication.files],
         written=publication.written,
         location=publication.location,

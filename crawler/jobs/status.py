@@ -1,12 +1,11 @@
 """How each of many sites last fared."""
 
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from crawler.config import load
+from crawler.config.load import salvage
 from crawler.config.settings import STATE_FOLDERS
 from crawler.core.records import RunKind
 from crawler.errors import NightmapError
@@ -49,10 +48,9 @@ def statuses(folder: Path, max_age_seconds: float) -> list[Status]:
 def _named_state_dirs(folder: Path) -> list[Path]:
     named = []
     for file in settings_files(folder):
-        with suppress(NightmapError):  # shared defaults, or another program's file
-            settings = load([file], need_secrets=False)
-            if settings.site.url:
-                named.append(settings.state_dir)
+        settings = salvage([file], {})
+        if settings.site.url:  # else it has shared defaults, or is another program's
+            named.append(settings.state_dir)
     return named
 
 
@@ -103,7 +101,18 @@ def trouble_of(history: list[Run], is_under_way: bool, stale_before: float) -> T
     return "stale" if good_runs[0].started_at < stale_before else None
 
 
+def unmended_run(history: list[Run]) -> Run | None:
+    """The last nightly run, if it broke off. To publish an earlier crawl, or to roll back, does not mend that."""
+    last = next((run for run in history if run.is_nightly), None)
+    if not last or any(run.is_live and run.subject == last.id for run in history):
+        return None
+    is_incomplete = last.outcome == "held" and last.summary.get("complete") is False
+    return last if is_incomplete or _TROUBLES.get(last.outcome) == "failed" else None
+
+
 def _telling_run(history: list[Run]) -> Run:
-    """The last run, unless that is an audit or a dry run which would hide a hold or a failure."""
+    """The last run, unless that would hide a hold or a failure."""
+    if broken := unmended_run(history):
+        return broken
     publishing = next((run for run in history if run.kind is not RunKind.AUDIT and run.outcome != "dry-run"), None)
     return publishing if publishing and publishing.outcome in _TROUBLES else history[0]

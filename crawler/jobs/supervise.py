@@ -113,9 +113,13 @@ def recording_refusal(settings: Settings, kind: RunKind) -> Iterator[None]:
     try:
         yield
     except NightmapError as error:
-        with suppress(NightmapError, OSError):
-            require(settings.state_dir)
-            with locked(settings.state_dir), opened(settings.state_dir, has_lock=True) as db:
-                number = runs.begin_run(db, kind, {})
-                runs.end_run(db, number, Summary(number, reasons=[str(error)]))
+        record_refusal(settings, kind, error)
         raise
+
+
+def record_refusal(settings: Settings, kind: RunKind, error: NightmapError) -> None:
+    with suppress(NightmapError, OSError):
+        require(settings.state_dir)
+        with locked(settings.state_dir), opened(settings.state_dir, has_lock=True) as db:
+            number = runs.begin_run(db, kind, {})
+            runs.end_run(db, number, Summary(number, reasons=[str(error)]))

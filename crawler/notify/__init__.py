@@ -15,13 +15,14 @@ from crawler.core.urls import without_credentials
 from crawler.errors import LockedError, NightmapError, signal_of
 from crawler.jobs.warm import Warming
 from crawler.notify import channels, metrics, words
-from crawler.notify.state import State
+from crawler.notify.state import State, WrittenMetrics
 from crawler.notify.words import Occasion
 from crawler.store.faults import attempt
 
-__all__ = ["Occasion", "of_warming", "tell_of_kill", "watched"]
+__all__ = ["Occasion", "of_warming", "tell_of_kill", "tell_of_refusal", "watched"]
 
 _UNTOLD_KEPT = 5
+_UNSENT_KEPT = 20
 
 
 def watched(settings: Settings, occasion: Occasion, job: Callable[[], Summary]) -> Summary:
@@ -49,6 +50,18 @@ def tell_of_kill(settings: Settings, occasion: Occasion, reason: str) -> list[st
         return []
     summary = Summary(outcome="interrupted", site=settings.site.public_url or settings.site.url, reasons=[reason])
     return _tell(settings, occasion, summary).problems
+
+
+def tell_of_refusal(settings: Settings, occasion: Occasion, file: Path, reason: str) -> list[str]:
+    """Speak for a job whose settings file was refused, and return what went wrong in the telling."""
+    site = settings.site.public_url or settings.site.url
+    summary = Summary(site=site or str(file), reasons=[reason])
+    if site and _is_watched(settings):
+        return _tell(settings, occasion, summary).problems
+    message = words.message(summary, occasion, [], has_recovered=False)
+    if not message or occasion is Occasion.DRY_RUN:
+        return []
+    return _after(summary, "The notification was not sent", lambda: channels.send(settings.notify, message)).problems
 
 
 def _is_watched(settings: Settings) -> bool:
@@ -128,13 +141,22 @@ def _update_figures(state: State, occasion: Occasion, summary: Summary) -> None:
 
 
 def _tell_monitors(settings: Settings, occasion: Occasion, summary: Summary, state: State) -> Summary:
-    is_well = not summary.is_trouble and occasion is not Occasion.ROLLBACK  # which shows nothing of the nightly job
+    is_well = summary.is_well and occasion is not Occasion.ROLLBACK  # which shows nothing of the nightly job
     if settings.notify.ping_url and is_well:
         summary = _after(summary, "notify.ping_url did not answer", lambda: channels.ping(settings))
     if path := settings.notify.metrics_file:
         write = partial(_write_metrics, path, metrics.text(summary, state), usual_owner(settings.state_dir))
         summary = _after(summary, "notify.metrics_file could not be written", write)
+        written = WrittenMetrics(site=settings.as_site().root, path=path)
+        summary = _after(summary, "The old metrics file could not be deleted", lambda: _supersede(state, written))
     return summary
+
+
+def _supersede(state: State, written: WrittenMetrics) -> None:
+    """With {site} in its path the file moves with the site, and the old one would show a job that has stopped."""
+    earlier, state.metrics = state.metrics, written
+    if earlier and earlier.site != written.site and earlier.path.resolve() != written.path.resolve():
+        earlier.path.unlink(missing_ok=True)
 
 
 def _write_metrics(path: Path, text: str, owner: Owner | None) -> None:
@@ -144,15 +166,20 @@ def _write_metrics(path: Path, text: str, owner: Owner | None) -> None:
 
 
 def _tell_people(settings: Settings, occasion: Occasion, summary: Summary, state: State) -> Summary:
-    """New errors and a recovery are forgotten only once they have been sent."""
-    if "notify.urls" in settings.withheld:
+    """New errors, problems, announcements and a recovery are forgotten only once they have been sent."""
+    is_withheld = "notify.urls" in settings.withheld
+    if not settings.notify.urls and not is_withheld:
+        return summary
+    tonight = [*summary.problems, *summary.announcements]
+    earlier = [text for text in state.unsent if text not in tonight]
+    state.unsent = [*earlier, *tonight][-_UNSENT_KEPT:]
+    if is_withheld:
         note = "notify.urls needs a variable that is not set here, so any notification waits for the next run."
         return summary.with_warnings([note])
-    if not settings.notify.urls:
-        return summary
     job = "audit" if occasion is Occasion.AUDIT else "run"
-    has_recovered = job in state.in_trouble and (summary.is_live or summary.outcome == "audited")
-    message = words.message(summary, occasion, state.untold, has_recovered)
+    has_worked = summary.is_live or summary.outcome == "audited"
+    has_recovered = job in state.in_trouble and has_worked and summary.is_well
+    message = words.message(summary, occasion, state.untold, has_recovered, earlier)
     if summary.is_trouble:
         state.in_trouble.add(job)
 
@@ -160,6 +187,7 @@ def _tell_people(settings: Settings, occasion: Occasion, summary: Summary, state
         if message:
             channels.send(settings.notify, message)
         state.untold = []
+        state.unsent = []
         if has_recovered:
             state.in_trouble.remove(job)
 

@@ -15,7 +15,7 @@ def text(summary: Summary, state: State) -> str:
             {"": state.published_at},
         ),
         "last_run_timestamp_seconds": ("When the last job ended.", {"": time.time()}),
-        "last_run_success": ("0 if the last job failed, was interrupted or was held.", {"": not summary.is_trouble}),
+        "last_run_success": ("0 if the last job failed, was interrupted or was held.", {"": summary.is_well}),
         "last_run_duration_seconds": ("How long the last job took.", {"": summary.duration}),
         "last_run_problems": ("Steps of the last job that failed without stopping it.", {"": len(summary.problems)}),
         "pages_fetched": ("Pages that the last job asked for.", {"": summary.fetched}),

@@ -11,9 +11,16 @@ from crawler.core.owners import usual_owner
 _FILE = "alerts.json"  # beside the store, so that it still works when the store does not
 
 
+class WrittenMetrics(BaseModel):
+    site: str
+    path: Path
+
+
 class State(BaseModel):
     in_trouble: set[str] = Field(default_factory=set)  # the jobs whose recovery is still to be told
     untold: list[str] = Field(default_factory=list)  # new errors that no one has heard of yet
+    unsent: list[str] = Field(default_factory=list)  # problems and announcements whose message did not get through
+    metrics: WrittenMetrics | None = None
     publishes: bool = False  # whether the site is ever `run`, and not only audited
     published_at: float = 0.0
     urls: int = 0

@@ -1,5 +1,6 @@
 """What a notification says: which site, what happened, and what to do."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -53,7 +54,9 @@ def _new_errors(summary: Summary) -> str:
     return "\n".join([heading, *summary.new_errors])
 
 
-def message(summary: Summary, occasion: Occasion, untold: list[str], has_recovered: bool) -> Message | None:
+def message(
+    summary: Summary, occasion: Occasion, untold: list[str], has_recovered: bool, unsent: Sequence[str] = ()
+) -> Message | None:
     items = []
     if summary.outcome == "failed":
         advice = "The published sitemaps are as they were. Mend the cause; the next run tries again."
@@ -66,12 +69,15 @@ def message(summary: Summary, occasion: Occasion, untold: list[str], has_recover
     elif summary.outcome == "held":
         items.append(_hold(summary))
     elif has_recovered:
-        what = f"The sitemap is up to date, with {count(summary.urls, 'URL')}" if summary.is_live else "The audit ran"
-        items.append(_Item("recovered", [f"{what}. That needs nothing more from you."], "success"))
+        items.append(_recovery(summary))
     if untold:
         items.append(_Item(_headline_of_audit(summary, untold), untold, "warning"))
     if summary.problems:
         items.append(_Item(count(len(summary.problems), "problem"), summary.problems, "warning"))
+    if summary.announcements:
+        items.append(_Item(f"{count(len(summary.announcements), 'change')} to check", summary.announcements, "warning"))
+    if unsent:
+        items.append(_Item("news of an earlier run", [f"From an earlier run: {text}" for text in unsent], "warning"))
     if not items:
         return None
     title = f"nightmap, {summary.site}: {', '.join(item.headline for item in items)}"
@@ -79,6 +85,16 @@ def message(summary: Summary, occasion: Occasion, untold: list[str], has_recover
     closing = [item.advice for item in items if item.advice]
     tone: Tone = "failure" if summary.is_trouble else items[-1].tone
     return Message(title, details, [*closing, _references(summary)], tone)
+
+
+def _recovery(summary: Summary) -> _Item:
+    what = f"The sitemap is up to date, with {count(summary.urls, 'URL')}" if summary.is_live else "The audit ran"
+    if summary.failing:
+        advice = "Mend the failing pages, or they leave the sitemap when sitemap.grace_days is over."
+        return _Item(f"published, with {count(summary.failing, 'page')} still failing", [f"{what}."], "warning", advice)
+    if errors := summary.findings.get("error"):
+        return _Item("recovered", [f"{what}. The report still has {count(errors, 'error')}."], "success")
+    return _Item("recovered", [f"{what}. That needs nothing more from you."], "success")
 
 
 def _hold(summary: Summary) -> _Item:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from crawler.core.records import PAGE_KINDS, Reason
 from crawler.core.text import count
@@ -40,21 +41,28 @@ def reasons_to_hold(adoption: Adoption) -> list[str]:
     return reasons
 
 
-def account(destination: Destination, crawl: Crawl, adoption: Adoption | None, entries: StagedEntries) -> list[str]:
-    """One text of several lines, unless there was nothing to read."""
+class Account(NamedTuple):
+    texts: list[str]  # one of several lines, unless there was nothing to read
+    has_losses: bool
+
+
+def account(destination: Destination, crawl: Crawl, adoption: Adoption | None, entries: StagedEntries) -> Account:
     if not adoption or not adoption.entries:
-        return []
+        return Account([], has_losses=False)
+    tally = entries.date_tally()
+    losses = [
+        *_of_losses(destination, crawl, (loc for loc, _ in entries.lost())),
+        *_of_uncounted(adoption),
+        *_of_lost_dates(adoption, tally),
+        *_of_lost_features(destination, adoption),
+    ]
     locations = ", ".join(adoption.sitemap.locations)
     lines = [
         f"The existing sitemap is the baseline: {count(adoption.entries, 'URL')} in {locations}.",
-        *_of_losses(destination, crawl, (loc for loc, _ in entries.lost())),
-        *_of_uncounted(adoption),
-        *_of_dates(adoption, entries.date_tally()),
-        *_of_features(destination, adoption),
+        *losses,
+        *_of_what_stays(destination, adoption, tally),
     ]
-    if not adoption.sitemap.is_replaced:
-        lines.append("It stays in place. Once nightmap has published, turn it off, and take it out of robots.txt.")
-    return ["\n".join(lines)]
+    return Account(["\n".join(lines)], has_losses=bool(losses))
 
 
 def _of_losses(destination: Destination, crawl: Crawl, locs: Iterable[str]) -> Iterator[str]:
@@ -86,15 +94,9 @@ def _of_uncounted(adoption: Adoption) -> Iterator[str]:
         yield group.told(f"would go, and should not have been listed ({cause})")
     if adoption.excluded.count:
         yield adoption.excluded.told("would go, as the settings exclude them")
-    if adoption.respelled.count:
-        yield adoption.respelled.told("would be listed under the spelling that they lead to")
 
 
-def _of_dates(adoption: Adoption, tally: DateTally) -> Iterator[str]:
-    if tally.kept:
-        yield f"Dates kept: {tally.kept:,}."
-    if tally.replaced:
-        yield f"Dates that give way to the page's or the source's own: {tally.replaced:,}."
+def _of_lost_dates(adoption: Adoption, tally: DateTally) -> Iterator[str]:
     if tally.lost:
         yield f"Dates that would go, as their source gives none: {tally.lost:,}. Give the source a lastmod."
     if adoption.build_dates:
@@ -103,11 +105,24 @@ def _of_dates(adoption: Adoption, tally: DateTally) -> Iterator[str]:
         yield f"Dates not kept, as they are unreadable or impossible: {adoption.false_dates:,}."
 
 
-def _of_features(destination: Destination, adoption: Adoption) -> Iterator[str]:
+def _of_lost_features(destination: Destination, adoption: Adoption) -> Iterator[str]:
     settings = destination.settings.sitemap
-    if adoption.alternates and settings.hreflang:
-        yield f"Only the sitemap states the hreflang of {count(adoption.alternates, 'page')}. Listed pages keep it."
+    if adoption.alternates and not settings.hreflang:
+        yield f"The hreflang of {count(adoption.alternates, 'page')} would go, as sitemap.hreflang is off."
     for feature, pages in adoption.lost_features.items():
         yield _FEATURE_WORDS[feature].format(pages=count(pages, "page"))
     if adoption.has_priorities and not any(rule.priority is not None for rule in settings.rule):
         yield "Its priorities are not kept. A [[sitemap.rule]] can set them."
+
+
+def _of_what_stays(destination: Destination, adoption: Adoption, tally: DateTally) -> Iterator[str]:
+    if adoption.respelled.count:
+        yield adoption.respelled.told("would be listed under the spelling that they lead to")
+    if tally.kept:
+        yield f"Dates kept: {tally.kept:,}."
+    if tally.replaced:
+        yield f"Dates that give way to the page's or the source's own: {tally.replaced:,}."
+    if adoption.alternates and destination.settings.sitemap.hreflang:
+        yield f"Only the sitemap states the hreflang of {count(adoption.alternates, 'page')}. Listed pages keep it."
+    if not adoption.sitemap.is_replaced:
+        yield "It stays in place. Once nightmap has published, turn it off, and take it out of robots.txt."

@@ -9,11 +9,10 @@ from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import PAGE_KINDS, Reason, Shift, SpotCheck
 from crawler.core.text import count
 from crawler.core.urls import Site, resolve, rfc3986, same_site, target_of
-from crawler.publish import adoption_words
+from crawler.publish import addresses, adoption_words
 from crawler.publish.baseline import LiveSet
 from crawler.publish.change import SetChange
 from crawler.publish.destination import Destination
-from crawler.publish.install import foreign_files
 from crawler.publish.limits import Turnover, exceeded_allowances, excess, too_many_added, too_many_removed
 from crawler.publish.shifts import Departure, Shifts
 from crawler.publish.staging import StagedSet
@@ -51,7 +50,8 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
         reasons.append(
             f"The store has no baseline and {live.unreadable}, so there is no telling what this would replace."
         )
-    reasons += _of_removals(destination, beyond, departures) or _of_the_week(destination, crawl, turnover, departures)
+    removals = _of_removals(destination, live, beyond, departures)
+    reasons += removals or _of_the_week(destination, crawl, turnover, departures)
     if addition := too_many_added(beyond, settings.gate):
         reasons.append(f"{addition}\n{UrlGroup(staged.entries.new_locs()).told('new')}")
     if beyond.removed or beyond.added:
@@ -66,11 +66,8 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
     source_reasons, warnings = _of_source_checks(crawl.notes.source_checks)
     reasons += source_reasons
     reasons += _of_rollback(gate.repeats_of_undone(destination.db))
-    if not settings.publish.replace_foreign and (foreign := foreign_files(destination, staged.files)):
-        reasons.append(
-            f"It would replace {', '.join(foreign[:5])} in {destination.web_root}, which nightmap did not write for "
-            "this site. A copy is kept if you approve. If each build writes that file, set publish.replace_foreign."
-        )
+    reasons += addresses.reasons_not_to_replace(destination, live, staged.files)
+    reasons += addresses.reasons_not_to_move(addresses.move_of_sitemap(destination, live), crawl)
     if live.adoption:
         reasons += adoption_words.reasons_to_hold(live.adoption)
     if not staged.files:
@@ -117,11 +114,11 @@ class _Departures:
                 self.starts.append(departure)
 
 
-def _of_removals(destination: Destination, beyond: SetChange, departures: _Departures) -> list[str]:
+def _of_removals(destination: Destination, live: LiveSet, beyond: SetChange, departures: _Departures) -> list[str]:
     fate = "are failing or would be removed" if departures.some_stay else "would be removed"
     reasons = too_many_removed(beyond, destination.settings.gate, fate)
-    if not reasons:
-        return []
+    if not reasons or live.adoption:  # the account of an adoption names the URLs
+        return reasons
     lines = _lines(departures.by_cause) + _upgrade_note(destination, departures.by_cause)
     if ordinary := sum(group.count for group in departures.by_cause.values()) - beyond.removed:
         lines.append(f"Of these, the gate does not count {ordinary:,} that went within the limits of their night.")

@@ -4,10 +4,19 @@ import os
 from contextlib import suppress
 
 from crawler.core.files import write_durably
-from crawler.core.moves import Move, is_or_was_at
+from crawler.core.moves import Move
 from crawler.errors import NightmapError
 from crawler.publish.destination import Destination
-from crawler.publish.read_back import Author, author_of, clean_date, entries_in, parts_named, place_of, root_written_for
+from crawler.publish.read_back import (
+    Author,
+    author_of,
+    clean_date,
+    entries_in,
+    move_since,
+    parts_named,
+    place_of,
+    root_written_for,
+)
 from crawler.publish.web_root import LocalFolder, WebRoot
 from crawler.sitemap.stream import Kind
 from crawler.store import outbox, staged
@@ -103,10 +112,8 @@ def _move_between(live: Release | None, release: Release, destination: Destinati
     """The baseline has had the new address since the crawl. The public learns of it only with these files."""
     if not live:
         return None
-    old_root, new_root = (root_written_for(LocalFolder(one.folder).read(one.index.name)) for one in (live, release))
-    if old_root and old_root != new_root == destination.site.root and is_or_was_at(destination.site, old_root):
-        return Move(old_root, destination.site.root)
-    return None
+    old_index, new_index = (LocalFolder(one.folder).read(one.index.name) for one in (live, release))
+    return move_since(old_index, destination.site) if root_written_for(new_index) == destination.site.root else None
 
 
 def delete_retired(destination: Destination, names: set[str]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.summary import Outcome
 from crawler.core.text import count
-from crawler.publish import adoption_words
+from crawler.publish import addresses, adoption_words
 from crawler.publish.baseline import LiveSet, find_live_set
 from crawler.publish.change import SetChange, whole_change
 from crawler.publish.destination import Destination
@@ -41,6 +41,8 @@ class Publication:
     reasons: list[str] = field(default_factory=list)  # to hold it; if it is not held, they were overridden
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    announcements: list[str] = field(default_factory=list)  # as in Summary
+    failing: int = 0  # likewise
     approve: str | None = None  # the command that publishes it, if it is held
     is_dry_run: bool = False
     held_days: int = 0
@@ -65,7 +67,7 @@ def publish_crawl(destination: Destination, crawl: Crawl, run_number: int, appro
     with stage(destination, crawl, live, now, approval.keep_dates) as staged:
         shifts = Shifts(destination, crawl, staged)
         verdict = judge(destination, crawl, live, staged, shifts)
-        remarks = adoption_words.account(destination, crawl, live.adoption, staged.entries)
+        account = adoption_words.account(destination, crawl, live.adoption, staged.entries)
         is_held = bool(verdict.reasons) and not (approval.force and staged.files)
         urls_digest = staged.entries.locs_digest() if is_held or approval.dry_run else None
         if is_held and not approval.dry_run and _is_latest_word(destination, crawl):
@@ -82,12 +84,16 @@ def publish_crawl(destination: Destination, crawl: Crawl, run_number: int, appro
         problems=_problems(destination, live),
         deletable=deletable,
     )
-    remarks += [crawl.notes.few_pages] if crawl.notes.few_pages else []
+    remarks = account.texts + ([crawl.notes.few_pages] if crawl.notes.few_pages else [])
     if is_held:
         return _held(destination, run_number, replace(proposal, reasons=verdict.reasons + remarks), verdict)
-    proposal = replace(proposal, warnings=proposal.warnings + remarks)
+    proposal = replace(proposal, warnings=proposal.warnings + remarks, failing=len(verdict.failing))
+    if account.has_losses:
+        proposal = replace(proposal, announcements=account.texts)
     if approval.dry_run:
         return proposal
+    if move := addresses.move_of_sitemap(destination, live):
+        proposal = replace(proposal, announcements=[*proposal.announcements, addresses.announcement(move)])
     publication = _put_in_place(destination, crawl, run_number, proposal)
     remember_publish(destination, crawl, verdict, is_approved=approval.force)
     return publication

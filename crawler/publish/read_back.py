@@ -12,6 +12,7 @@ from html import unescape
 from crawler.config import Settings
 from crawler.config.model import part_number
 from crawler.core.dates import parse_date, w3c
+from crawler.core.moves import Move, is_or_was_at
 from crawler.core.urls import Site
 from crawler.sitemap.entry import Entry
 from crawler.sitemap.parse import entries
@@ -55,6 +56,12 @@ def root_written_for(data: bytes | None) -> str | None:
     with suppress(SitemapError):
         return marked_root(Stream(io.BytesIO(data or b"")).comments)
     return None
+
+
+def move_since(index: bytes | None, site: Site) -> Move | None:
+    """The site's move, if nightmap wrote this file for one of its earlier addresses."""
+    root = root_written_for(index)
+    return Move(root, site.root) if root and root != site.root and is_or_was_at(site, root) else None
 
 
 def entries_in(data: bytes, kind: Kind) -> Iterator[Entry]:

@@ -57,6 +57,7 @@ class Notes:
     restless: list[Restless] = field(default_factory=list)
     page_params: list[str] = field(default_factory=list)  # as in Site
     moved_from: str | None = None  # where the site was at the time, if its URLs have been renamed since
+    temporary_redirect: int | None = None  # its status, if one led from site.url to the origin that was crawled
     unseen_checks: list[SpotCheck] = field(default_factory=list)  # of listed URLs that nothing leads to any more
     source_checks: dict[str, list[SpotCheck]] = field(default_factory=dict)  # of URLs that only this source gives
     certificate: Certificate | None = None

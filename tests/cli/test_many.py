@@ -4,7 +4,9 @@ import subprocess
 import psutil
 import pytest
 
+from crawler import nightly
 from crawler.cli.app import worst
+from crawler.config import load
 from crawler.core.records import RunKind
 from crawler.jobs.status import trouble_of
 from crawler.store.runs import Run
@@ -140,3 +142,27 @@ def test_what_counts_as_trouble(newest_first, is_under_way, trouble):
         for kind, outcome, hours_ago in newest_first
     ]
     assert trouble_of(history, is_under_way, stale_before=-36) == trouble
+
+
+@pytest.mark.parametrize(
+    "fault", ["crawl.dleay = 1", 'crawl.auth = "u:${UNSET}"', 'notify.urls = ["${UNSET}"]', "not TOML"]
+)
+def test_a_site_whose_settings_are_refused_does_not_look_well(sites, hook, tmp_path, fault):
+    file = tmp_path / "a.toml"
+    (tmp_path / "b.toml").unlink()
+    nightly.run(load([tmp_path / "defaults.toml", file]))
+    file.write_text(f"{file.read_text()}\n{fault}")
+    nightmap("run", *ALL, code=2)
+    assert hook.headlines() == ["the run failed"]
+    assert sites["a"].url in hook.texts[0]
+    assert gauge(tmp_path / f"metrics/127.0.0.1_{sites['a'].server_port}.prom", "last_run_success") == 0
+    nightmap("status", "--check", code=1)
+
+
+def test_a_refused_file_that_never_ran_is_told_by_its_name_or_its_site(sites, hook, tmp_path):
+    (tmp_path / "a.toml").write_text("site.url = ")
+    (tmp_path / "b.toml").write_text(f'site.url = "{sites["b"].url}"\ncrawl.dleay = 1')
+    nightmap("run", *ALL, code=2)
+    titles = [text.splitlines()[0] for text in hook.texts]
+    assert titles == [f"nightmap, {name}: the run failed" for name in ("a.toml", sites["b"].url)]
+    assert "never run" in nightmap("status", "--check", code=4).stdout

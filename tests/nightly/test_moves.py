@@ -12,6 +12,7 @@ from crawler.core.urls import Site
 from crawler.errors import UsageError
 from crawler.publish.aftercare.robots_line import with_moved_line
 from tests.support.job import Job, field
+from tests.support.monitor import Webhook
 from tests.support.server import Reply, page, redirect
 
 pytestmark = pytest.mark.usefixtures("every_name_is_loopback")
@@ -21,7 +22,7 @@ class Shop:
     """It answers under any name, and serves its web root."""
 
     def __init__(self, site, folder):
-        self.site, self.home = site, None
+        self.site, self.home, self.status = site, None, 301
         self.job = Job(folder, self.url("shop.localhost")).set(site__state_dir=None, crawl__check_external=False)
         site.add_section("/s/", 30)
         site.pages["/s/1"] = page("/missing", text="One", body='<img src="/one.png">')
@@ -33,7 +34,7 @@ class Shop:
 
     def answer(self, handler):
         if self.home and not handler.headers["Host"].startswith(self.home):
-            return redirect(self.url(self.home) + handler.path[1:])
+            return redirect(self.url(self.home) + handler.path[1:], self.status)
         file = self.job.out / handler.path[1:]
         return Reply(file.read_bytes(), type="text/plain") if file.is_file() else None
 
@@ -205,3 +206,48 @@ def test_only_our_own_line_is_replaced(before, after):
 def test_a_previous_url_inside_the_site_is_refused():
     with pytest.raises(UsageError, match=r"site\.previous_url"):
         load(overrides={"site.url": "https://e.test/", "site.previous_url": "https://e.test/blog/"})
+
+
+@pytest.mark.parametrize("single", [False, True])
+def test_files_of_another_address_are_named_and_replace_foreign_does_not_cover_them(shop, single):
+    shop.job.set(sitemap__single=single).run(None)
+    before = shop.job.files()
+    shop.job.set(site__url=shop.url("store.localhost"), publish__replace_foreign=True)
+    reasons = "\n".join(shop.job.run("held").reasons)
+    assert f'site.previous_url = "{shop.url("shop.localhost")}"' in reasons
+    assert "replace_foreign" not in reasons
+    assert shop.job.files() == before
+
+
+def test_files_of_another_address_hold_a_runner_that_starts_empty(shop, tmp_path):
+    runner = Job(tmp_path / "runner", shop.url("store.localhost")).set(crawl__check_external=False)
+    assert "site.previous_url" in "\n".join(runner.run("held").reasons)
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_a_move_is_told_once_though_a_dry_run_saw_it_first(shop, move, new_site):
+    hook = Webhook(new_site())
+    shop.job.set(notify__urls=[hook.url], notify__metrics_file=shop.job.folder / "{site}.prom").run("unchanged")
+    root = move(shop)
+    shop.job.run("dry-run", dry_run=True)
+    shop.job.run()
+    shop.job.run(None)
+    assert hook.headlines() == ["1 change to check"]
+    assert f"is now at {root}" in hook.texts[0]
+    [metrics] = shop.job.folder.glob("*.prom")
+    assert root in metrics.read_text()
+
+
+def test_a_temporary_redirect_moves_nothing_until_it_is_approved(shop):
+    before = shop.job.files()
+    shop.status = 302
+    to_www_by_redirect(shop)
+    assert "temporary (HTTP 302)" in shop.job.run("held").reasons[0]
+    shop.home = None
+    assert shop.job.run("unchanged").announcements == []
+    assert shop.job.files() == before
+    root = to_www_by_redirect(shop)
+    shop.job.run("held")
+    nightly.publish(shop.job.settings, force=True)
+    assert root in shop.locs()
+    assert shop.job.run(None).is_live

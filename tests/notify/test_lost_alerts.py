@@ -175,3 +175,42 @@ def test_a_rollback_updates_the_metrics_and_sends_no_ping(site, job, hook):
     assert gauge(job.folder / "site.prom", "urls") == 5
     assert len(site.asked("/ping")) == 2
     assert hook.texts == []
+
+
+def test_an_approval_does_not_mend_a_later_run_that_failed(site, job, hook):
+    site.add_section("/s/", 12)
+    job.set(crawl__retries=0).run()
+    site.pages["/s/"] = page()
+    held = job.run("held")
+    home, site.pages["/"] = site.pages["/"], Reply(status=503)
+    failed = job.run("failed")
+    assert nightly.publish(job.settings, run=held.run, force=True).unmended_run == failed.run
+    assert hook.headlines() == ["the sitemap was held", "the run failed"]
+    assert gauge(job.folder / "site.prom", "last_run_success") == 0
+    job.command("status", "--check", code=1)
+    site.pages["/"] = home
+    job.run(None)
+    assert hook.headlines()[-1] == "recovered"
+
+
+def test_an_approval_of_failing_pages_says_that_they_still_fail(site, job, hook):
+    site.add_section("/s/", 12)
+    job.set(crawl__retries=0).run()
+    site.pages |= {f"/s/{number}": Reply(status=503) for number in range(7)}
+    job.run("held")
+    assert "Failing  7 pages" in job.command("publish", "--force").stdout
+    assert hook.headlines()[-1] == "published, with 7 pages still failing"
+    assert "nothing more" not in hook.texts[-1]
+
+
+def test_a_problem_whose_alert_was_refused_goes_with_the_next_run_once(site, job, hook):
+    site.pages["/"] = page()
+    job.run()
+    (job.out / "sitemap.xml").unlink()
+    hook.limit = 0
+    job.run(None)
+    hook.limit = 10_000
+    job.run("unchanged")
+    job.run("unchanged")
+    [text] = hook.texts
+    assert "From an earlier run: The sitemaps had gone" in text

@@ -283,3 +283,18 @@ def test_an_apps_folder_is_held_and_the_fallback_is_suggested(app):
 def test_a_fallback_must_be_a_file_in_the_folder(app):
     with pytest.raises(UsageError, match=r"site\.fallback"):
         app.set(site__fallback="200.html").run()
+
+
+def test_what_an_adoption_loses_is_printed_under_quiet(job, paths, has):
+    printed = has(dated([*paths, "/gone"])).command("run", "-q").stderr
+    assert "1 would go, and should not have been listed (HTTP 404)" in printed
+
+
+def test_an_adoption_that_loses_nothing_announces_nothing(paths, has):
+    assert has(dated(paths)).run().announcements == []
+
+
+def test_a_hold_names_the_lost_urls_once(site, paths, has):
+    landings = {f"/landing/{n}": page(title=f"Landing {n}", text=f"Offer {n}") for n in range(10)}
+    site.pages |= landings
+    assert told(has(dated([*paths, *landings])).run("held")).count("all under /landing/") == 1

@@ -122,7 +122,8 @@ def test_a_foreign_sitemap_is_replaced_only_when_approved_and_can_be_put_back(si
 def test_another_sites_files_are_foreign(shop, new_site, job, tmp_path):
     other = new_site()
     other.pages["/"] = page()
-    assert "did not write" in Job(tmp_path / "other", other.url).set(publish__dir=job.out).run("held").reasons[0]
+    held = Job(tmp_path / "other", other.url).set(publish__dir=job.out).run("held")
+    assert "give each its own publish.dir" in held.reasons[0]
 
 
 @pytest.mark.parametrize("where", ["folder", "public URL"])

@@ -201,6 +201,18 @@ def test_an_emptied_table_is_served_for_a_day_and_reported(job, tmp_path, clock,
         assert health(client) == (200, "ok")
 
 
+def test_an_emptied_table_is_served_whole_though_only_the_index_was_asked_for(job, tmp_path):
+    url = f"sqlite:///{tmp_path}/shop.db"
+    fill(url, "a", 15)
+    job.set(source=[source(url, "a", page_size=10, cache_seconds=0), {"name": "pages", "urls": ["/"]}])
+    with mounted(create_app(job.settings)) as client:
+        index = locs(client.get("/sitemap.xml"))
+        execute(url, "DELETE FROM a")
+        assert health(client) == (503, "emptied")
+        assert locs(client.get("/sitemap.xml")) == index
+        assert [len(locs(client.get(f"/sitemap-a-{number}.xml.gz"))) for number in (1, 2)] == [10, 5]
+
+
 def test_an_emptied_list_is_kept_but_one_that_never_had_urls_is_no_fault(job):
     paths = ["/a"]
     sources = [IterableSource("a", lambda: paths, cache_seconds=0), IterableSource("b", list, cache_seconds=0)]
