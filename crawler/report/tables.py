@@ -91,15 +91,16 @@ class Tables:
         cause_of = audit.causes.id_of
         is_cut = False
         for rule in audit.rules_found():
-            limit = MAX_ROWS if self.is_large and rule.severity == NOTICE else None
-            if limit and audit.by_rule[rule.id].total > limit:
+            limit = None
+            if self.is_large and rule.severity == NOTICE and audit.by_rule[rule.id].total > MAX_ROWS:
+                limit = MAX_ROWS
                 is_cut = True
-            for url_id, part, url, *rest in found.briefly_of_rule(self._db, rule.id, limit):
+            for url_id, part, url, detail, state, first_seen, linked in found.briefly_of_rule(self._db, rule.id, limit):
                 self._is_needed[url_id] = True
-                yield url_id, part, cause_of(rule, url_id, url), *rest
+                yield url_id, part, cause_of(rule, url_id, url), detail, state, first_seen, linked
         if is_cut:
             text = f"Every error and warning is here, but only the first {MAX_ROWS:,} of each kind of notice."
-            self._cut(("findings", "causes"), text, "--table findings -o findings.csv")
+            self._cut(("findings", "causes", "page"), text, "--table findings -o findings.csv")
 
     def _faulty_links(self) -> Iterator[Row]:
         if not self.is_large:

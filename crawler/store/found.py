@@ -282,9 +282,10 @@ def ended(db: Store, rule_order: Sequence[str]) -> Iterator[EndedRow]:
 
 
 def briefly_of_rule(db: Store, rule: str, limit: int | None) -> Iterator[BriefRow]:
-    """In the order of `of_rule`, but without the linking pages and as plain tuples, for long lists."""
+    """Plain tuples without the linking pages, for long lists. Sorting doubles the cost, so it needs a limit."""
+    order = f"ORDER BY {_IS_NEW} DESC, f.is_accepted, f.count DESC, f.url_id" if limit else ""
     sql = f"""SELECT f.url_id, f.part, iif(f.count IS NULL, '', {_URL.format("f")}), f.detail,
                      CASE WHEN f.is_accepted THEN 'accepted' WHEN {_IS_NEW} THEN 'new' ELSE 'ongoing' END,
                      b.first_seen, f.count
-              FROM {_PAIRED} WHERE f.rule = ? ORDER BY {_IS_NEW} DESC, f.is_accepted, f.count DESC, f.url_id LIMIT ?"""
+              FROM {_PAIRED} WHERE f.rule = ? {order} LIMIT ?"""
     return tuples(db, sql, (rule, limit or -1))

@@ -46,7 +46,7 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, reports):
+def visit(reports, browser):
     """Opens an address. No test may lead to a request, an error, or markup that the site wrote."""
     requests, errors = [], []
     with browser.new_context(viewport={"width": 1280, "height": 720}) as context:

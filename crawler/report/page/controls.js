@@ -42,8 +42,8 @@ export function showFilters(view, params, rows = []) {
   const isAboutUrls = view?.is_about_urls ?? true;
   fields.search.hidden = !view;
   fields.folder.hidden = !isAboutUrls;
-  byId("search").value = params.q ?? "";
-  byId("folder").value = params.folder ?? "";
+  setValue(byId("search"), params.q ?? "");
+  setValue(byId("folder"), params.folder ?? "");
   const sections = facts.sections.map((name) => [name, name]);
   const isOffered = (column) => column.is_shown && rows.some((row) => !isEmpty(row[column.key]));
   const own = (view?.columns ?? []).filter((column) => column.is_filter && (params[column.key] || isOffered(column)));
@@ -55,6 +55,11 @@ export function showFilters(view, params, rows = []) {
     Object.keys(params).some((key) => !NOT_FILTERS.includes(key)) && clearLink(params),
   ];
   fields.rest.replaceChildren(...controls.filter(Boolean));
+}
+
+// To set the same text again would end an input method's composition.
+function setValue(input, value) {
+  if (input.value !== value) input.value = value;
 }
 
 function field(label, control) {

@@ -44,7 +44,7 @@ function findingLine(finding, ...evidence) {
   return [severityTag(finding.severity), element("div", {},
     element("p", { class: "title" },
       link(addressOf("findings", { cause: finding.cause }), rule.title), " ", state[finding.state]),
-    evidence, muted(rule.fix))];
+    element("div", { class: "evidence" }, evidence), muted(rule.fix))];
 }
 
 const worstFirst = (one, other) => other.level - one.level || one.place - other.place;
