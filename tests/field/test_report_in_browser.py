@@ -6,6 +6,9 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from crawler.jobs.report import stored_report
+from crawler.report import tables
+from crawler.report.formats import as_html
 from tests.support.hostile import FORMULA, SCRIPT, hostile_site
 from tests.support.job import Job
 from tests.support.programs import program
@@ -36,7 +39,17 @@ def reports(tmp_path_factory):
         job.run("held")
     finally:
         site.close()
-    return {"published": published.as_uri(), "held": (job.state / "report.html").as_uri()}
+    files = {"published": published, "held": job.state / "report.html", "large": as_if_large(job)}
+    return {name: path.as_uri() for name, path in files.items()}
+
+
+def as_if_large(job):
+    path = job.folder / "large.html"
+    with pytest.MonkeyPatch.context() as patch, stored_report(job.settings, run=2) as report, path.open("wb") as file:
+        for limit in ("WHOLE_UP_TO_PAGES", "MAX_PAGES", "MAX_ROWS"):
+            patch.setattr(tables, limit, 10)
+        as_html.write(report, file)
+    return path
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +123,31 @@ def test_a_broken_link_leads_to_every_page_that_has_it(visit):
     rows = downloaded(page)
     assert len({row["On the page"] for row in rows}) == LINKING_PAGES + 1
     assert {row["Anchor text"] for row in rows} == {"to /gone", SCRIPT}
+
+
+def test_a_large_sites_lists_are_cut_but_its_faults_are_whole(visit):
+    page = visit("#pages", report="large")
+    expect_rows(page, 10)
+    expect(page.locator(".cut").last).to_contain_text("nightmap report --run 2 --table pages")
+    expect_rows(visit("#links-in?url=/gone", report="large"), LINKING_PAGES + 1)
+    expect(visit("#page?url=/many/69", report="large").locator("#view")).to_contain_text("/gone “to /gone”: HTTP 404")
+
+
+def test_the_keyboard_reaches_the_content_and_the_search(visit):
+    page = visit("#pages")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#view h2")).to_be_focused()
+    page.keyboard.type("/seven")
+    expect(page.get_by_role("status")).to_have_text("1 to 1 of 1")
+
+
+def test_a_chosen_column_survives_a_reload(visit):
+    page = visit("#pages")
+    page.get_by_text("Columns").click()
+    page.get_by_label("Main heading").check()
+    page.reload()
+    expect(page.get_by_role("columnheader", name="Main heading")).to_be_visible()
 
 
 def test_a_page_has_a_view_of_its_own(visit):
