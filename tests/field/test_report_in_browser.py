@@ -25,6 +25,7 @@ def reports(tmp_path_factory):
     site = Site()
     job = Job(tmp_path_factory.mktemp("report"), site.url)
     job.set(sitemap__rule=[{"match": "/many/", "section": "many"}])
+    job.set(audit__accept=[{"rule": "viewport-missing", "match": "/many-more/", "reason": "They are for printing."}])
     try:
         hostile_site(site)
         site.add_section("/many-more/", 2)
@@ -178,6 +179,7 @@ def test_a_page_has_a_view_of_its_own(visit):
         ("#findings?rule=broken-link&section=many", 2),  # their targets are outside it, but the links are in it
         ("#faulty-links?rule=broken-link&folder=/many/", LINKING_PAGES + 1),
         ("#links-in?url=/gone&section=many", LINKING_PAGES),
+        ("#findings?state=accepted", 3),
         ("#crawlers?may_crawl=none", 1),
     ],
 )
