@@ -12,7 +12,7 @@ from crawler.core.robots import decoded as decoded_robots
 from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.crawl.other_origins import OtherOrigins
-from crawler.crawl.revalidation import Version, validators, version_of
+from crawler.crawl.revalidation import Sameness, validators, version_of
 from crawler.crawl.status_checks import PAGE_HEADERS, StatusChecks
 from crawler.http import Answer, Client, Failure, Request
 from crawler.http.firewalls import CHALLENGE_STATUSES, MAX_CHALLENGE_BYTES
@@ -77,7 +77,7 @@ class Fetcher:
             answer = await self._client.fetch(Request(url, limit, headers=PAGE_HEADERS | conditions, is_direct=True))
             if answer.status != 304:
                 return answer
-            if version_of(answer, previous.visit) is not Version.UNSTATED:
+            if version_of(answer, previous.visit) is not Sameness.UNSTATED:
                 return answer if _confirms(answer, previous) else None
             self._has_bare_304s = True
         head = await self._client.fetch(Request(url, method="HEAD", headers=PAGE_HEADERS, is_direct=True))
@@ -128,7 +128,7 @@ def _confirms(answer: Answer, previous: Previous) -> bool:
     link_header = answer.headers.get("link")
     if link_header and relevant_links(link_header) != previous.visit.link_header:
         return False
-    return not _redirects_at_once(answer) and version_of(answer, previous.visit) is Version.SAME
+    return not _redirects_at_once(answer) and version_of(answer, previous.visit) is Sameness.SAME
 
 
 def relevant_links(header: str | None) -> str | None:

@@ -16,7 +16,7 @@ _NOT_THE_PAGES_DOING = (None, Reason.SITEMAP_EXCLUDED, Reason.ORPHAN)
 _OF_A_CODING = re.compile(r'^W/|[-+;](gzip|br|zstd|deflate)(?="?$)')  # what servers add to an ETag as they compress
 
 
-class Version(Enum):
+class Sameness(Enum):
     """What an answer's own validators say of the stored page."""
 
     SAME = auto()
@@ -43,23 +43,23 @@ def validators(previous: Previous, now: float) -> dict[str, str]:
     return {name: value for name, value in pairs if value and value.isascii() and value.isprintable()}
 
 
-def version_of(answer: Answer, visit: Visit) -> Version:
+def version_of(answer: Answer, visit: Visit) -> Sameness:
     """Many servers answer 304 for any file that is not newer than the date given, and so for an older one too."""
     etag = answer.headers.get("etag")
     modified = epoch(answer.headers.get("last-modified"))
     if modified and visit.header_date and modified < visit.header_date:
-        return Version.OTHER
+        return Sameness.OTHER
     is_comparable = answer.status == 200 and "content-encoding" not in answer.headers
     if is_comparable and answer.declared_size not in (None, 0, visit.size):
-        return Version.OTHER
+        return Sameness.OTHER
     if etag and visit.etag:
         is_same = etag == visit.etag or _OF_A_CODING.sub("", etag) == _OF_A_CODING.sub("", visit.etag)
     elif modified and visit.header_date:
         is_same = modified == visit.header_date
     else:
         # An ETag that was sent alone can only have been found equal.
-        return Version.SAME if answer.status == 304 and not visit.header_date else Version.UNSTATED
-    return Version.SAME if is_same else Version.OTHER
+        return Sameness.SAME if answer.status == 304 and not visit.header_date else Sameness.UNSTATED
+    return Sameness.SAME if is_same else Sameness.OTHER
 
 
 @lru_cache(maxsize=1_024)

@@ -9,7 +9,7 @@ from crawler.core.text import count
 from crawler.store import runs, versions
 from crawler.store.db import Store
 from crawler.store.runs import Crawl, Restless
-from crawler.store.versions import Revision, Verdict, Versions
+from crawler.store.versions import JudgedChange, Revision, Versions
 from crawler.survey.difference import Changed, Difference, difference
 from crawler.survey.edits import own_changes
 from crawler.survey.habits import Census, Habits
@@ -27,12 +27,12 @@ def decide_edits(db: Store, crawl: Crawl) -> list[Restless]:
     habits = _learn(pages, earlier.notes.restless if earlier else [], crawl.started_at)
     edit_of = partial(_edit_of, db, pages, habits)
 
-    def verdict(page: Revision) -> Verdict:
+    def verdict(page: Revision) -> JudgedChange:
         edit = edit_of(page)
         seen = pages.unpublished_edit(page.url_id) if edit else None
         if seen and not edit_of(page._replace(before=seen.version)):
-            return Verdict(page.url_id, edit, seen.at)
-        return Verdict(page.url_id, edit)
+            return JudgedChange(page.url_id, edit, seen.at)
+        return JudgedChange(page.url_id, edit)
 
     versions.set_edits(db, crawl.id, map(verdict, pages.changed()))
     return habits.restless

@@ -30,7 +30,7 @@ class SeenEdit(NamedTuple):
     at: float
 
 
-class Verdict(NamedTuple):
+class JudgedChange(NamedTuple):
     """On a page that differs from its earlier self."""
 
     url_id: int
@@ -120,7 +120,7 @@ def slot_name(db: Store, slot: int) -> str | None:
     return row["name"] if row else None
 
 
-def set_edits(db: Store, crawl_id: int, edits: Iterable[Verdict]) -> None:
+def set_edits(db: Store, crawl_id: int, edits: Iterable[JudgedChange]) -> None:
     with transaction(db):
         db.execute("CREATE TEMP TABLE edits (url_id INTEGER PRIMARY KEY, edit TEXT, edited_at REAL)")
         db.executemany("INSERT INTO edits VALUES (?, ?, ?)", edits)

@@ -13,7 +13,7 @@ from crawler.core.dates import epoch
 from crawler.core.records import Directive, Visit
 from crawler.crawl.extract.directives import directives
 from crawler.crawl.extract.expiry import expiry_seconds
-from crawler.crawl.revalidation import Version, version_of
+from crawler.crawl.revalidation import Sameness, version_of
 from crawler.http import Answer
 from tests.support.job import Job
 from tests.support.server import Reply, in_turn, page
@@ -112,18 +112,18 @@ def test_a_304_that_was_not_asked_for_confirms_nothing(site, job):
 @pytest.mark.parametrize(
     ("etag", "date", "headers", "version"),
     [
-        ('"a"', STORED, {"etag": '"a"'}, Version.SAME),
-        ('W/"a"', None, {"etag": '"a"'}, Version.SAME),
-        ('"a-gzip"', None, {"etag": '"a"'}, Version.SAME),
-        ('"a"', None, {}, Version.SAME),
-        ('"a"', STORED, {"etag": '"a"', "last-modified": NEW}, Version.SAME),
-        (None, STORED, {"last-modified": STORED}, Version.SAME),
-        ('"a"', STORED, {"etag": '"b"', "last-modified": STORED}, Version.OTHER),
-        ('"a"', STORED, {"etag": '"a"', "last-modified": OLD}, Version.OTHER),
-        (None, STORED, {"last-modified": OLD}, Version.OTHER),
-        (None, STORED, {"last-modified": NEW}, Version.OTHER),
-        (None, STORED, {}, Version.UNSTATED),
-        ('"a"', STORED, {}, Version.UNSTATED),
+        ('"a"', STORED, {"etag": '"a"'}, Sameness.SAME),
+        ('W/"a"', None, {"etag": '"a"'}, Sameness.SAME),
+        ('"a-gzip"', None, {"etag": '"a"'}, Sameness.SAME),
+        ('"a"', None, {}, Sameness.SAME),
+        ('"a"', STORED, {"etag": '"a"', "last-modified": NEW}, Sameness.SAME),
+        (None, STORED, {"last-modified": STORED}, Sameness.SAME),
+        ('"a"', STORED, {"etag": '"b"', "last-modified": STORED}, Sameness.OTHER),
+        ('"a"', STORED, {"etag": '"a"', "last-modified": OLD}, Sameness.OTHER),
+        (None, STORED, {"last-modified": OLD}, Sameness.OTHER),
+        (None, STORED, {"last-modified": NEW}, Sameness.OTHER),
+        (None, STORED, {}, Sameness.UNSTATED),
+        ('"a"', STORED, {}, Sameness.UNSTATED),
     ],
 )
 def test_which_version_a_304_speaks_of(etag, date, headers, version):
