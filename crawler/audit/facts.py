@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crawler.audit.graph import Graph
 from crawler.audit.templates import Templates
 from crawler.config import Settings
-from crawler.core.blocks import Mark, is_list, unpack
+from crawler.core.blocks import leads_mostly_away
 from crawler.core.records import Detail, Flag, Reason, Role, from_json
 from crawler.core.urls import Patterns
 from crawler.core.views import page_of_tool, tool_of
@@ -71,9 +71,7 @@ class Page(AuditedUrl):
     @property
     def is_list(self) -> bool:
         """Whether it is mostly a way to other pages, as a category is."""
-        blocks = unpack(self.blocks)
-        leading_away = [block for block in blocks if block.marks & (Mark.LINK | Mark.TEASER)]
-        return is_list(blocks) or 2 * len(leading_away) > len(blocks)
+        return leads_mostly_away(self.blocks or b"")
 
     @property
     def earlier_millis(self) -> int | None:

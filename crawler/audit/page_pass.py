@@ -41,6 +41,7 @@ def judge_pages(site: Snapshot, rules: list[Rule], crashes: Crashes) -> JudgedPa
 def _findings(site: Snapshot, rules: list[Rule], judged: JudgedPages, crashes: Crashes) -> Iterator[NewFinding]:
     by_reason = _checks_by_reason(rules)
     for_content = by_reason[None] + _checks(rules, RuleScope.CONTENT)
+    for_side_pages = [check for check in by_reason[None] if not check[-1].judges_indexable_only]
     faulty_targets = judged.faulty_targets
     for page in site.pages():
         is_content = page.is_content
@@ -55,7 +56,12 @@ def _findings(site: Snapshot, rules: list[Rule], judged: JudgedPages, crashes: C
             _note_other_name(page, judged)
             if "insecure_forms" in page.detail:
                 _note_forms(page)
-        checks = for_content if is_content else by_reason[page.reason]
+        if is_content:
+            checks = for_content
+        elif page.reason is None and page.is_side_page:
+            checks = for_side_pages
+        else:
+            checks = by_reason[page.reason]
         for check, limit, rule in checks:
             try:
                 detail = check(page, limit)

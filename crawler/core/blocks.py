@@ -5,6 +5,7 @@ One page cannot tell which of its words are its own. Set beside its earlier self
 
 import struct
 from collections.abc import Iterable
+from itertools import compress
 from typing import Final, NamedTuple
 
 from crawler.core.records import digest64
@@ -27,6 +28,9 @@ class Mark:
     TEASER: Final = 32  # it belongs to an entry that stands for another page
     CELL: Final = 64
     STAMP: Final = 128  # it says when the page last changed
+
+
+_LEADS_AWAY = bytes(bool(marks & (Mark.LINK | Mark.TEASER)) for marks in range(256))
 
 
 class Block(NamedTuple):
@@ -63,6 +67,13 @@ def is_list(blocks: list[Block]) -> bool:
     """Whether a page is mostly a way to other pages."""
     own = weight_of(block for block in blocks if block.is_own)
     return weight_of(block for block in blocks if block.marks & (Mark.LINK | Mark.TEASER)) > own
+
+
+def leads_mostly_away(packed: bytes) -> bool:
+    """Whether links and teasers are most of its blocks, or of its words. It is spared the cost of unpacking."""
+    words = packed[_PACKED.size - 2 :: _PACKED.size]
+    leads_away = packed[_PACKED.size - 1 :: _PACKED.size].translate(_LEADS_AWAY)
+    return 2 * sum(leads_away) > len(words) or 2 * sum(compress(words, leads_away)) > sum(words)
 
 
 def gist(blocks: Iterable[Block]) -> int:

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.timeout(900)
 # Under plain permalinks, every unknown path shows the home page: robots.txt, and the links that posts make by name.
 WORDPRESS_WARNINGS = {
     "description-missing", "title-long", "broken-fragment", "image-alt-missing", "orphan-page", "lorem-ipsum",
-    "soft-404", "robots-txt-problem",
+    "canonical-to-comments", "soft-404", "robots-txt-problem",
 }  # fmt: skip
 
 
