@@ -96,6 +96,16 @@ def test_an_accepted_finding_is_counted_and_fails_nothing_until_its_day(shop, jo
     job.command("report", "--json", "--fail-on", "error", code=4)
 
 
+def test_one_blocked_search_crawler_can_be_accepted_alone(site, job):
+    site.pages = {"/": html()} | robots("User-agent: PerplexityBot", "User-agent: bingbot", "Disallow: /")
+    job.set(audit__accept=[{"match": "/robots.txt#PerplexityBot", "reason": "Our policy"}])
+    blocked = [finding for finding in job.audit()["findings"] if finding["rule"] == "search-crawler-blocked"]
+    assert {job.path(finding["url"]): finding["state"] for finding in blocked} == {
+        "/robots.txt#PerplexityBot": "accepted",
+        "/robots.txt#bingbot": "new",
+    }
+
+
 def test_accepting_a_rule_that_does_not_exist_is_refused(job):
     job.set(audit__accept=[{"rule": "broken-lnik", "match": "/", "reason": "None"}])
     assert "Did you mean broken-link?" in job.command("audit", code=2).stderr
