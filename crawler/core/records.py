@@ -326,6 +326,7 @@ class Visit(NamedTuple):
     needed_status: int | None = None
     shown_facts_id: int | None = None
     failing_since: float | None = None
+    body_digest: int | None = None
 
 
 def digest64(*pieces: bytes) -> int:

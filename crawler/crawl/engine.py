@@ -10,6 +10,7 @@ from typing import NamedTuple
 from crawler.config.model import CrawlSettings
 from crawler.core.progress import OnProgress, Progress
 from crawler.core.records import TEMPORARY, Lane, Reason, Role, Visit
+from crawler.core.stand_ins import StandIns
 from crawler.crawl.browser.queue import Renders
 from crawler.crawl.extract.records import Recipe
 from crawler.crawl.fetch import Fetcher, Result
@@ -18,6 +19,7 @@ from crawler.crawl.host_queue import HostQueue
 from crawler.crawl.intake import Intake
 from crawler.crawl.outside import Outside
 from crawler.crawl.recorder import Recorder
+from crawler.crawl.same_body import SameBodies
 from crawler.crawl.workers.pool import Workers
 from crawler.http import Client
 from crawler.http.pace import Pace
@@ -42,6 +44,7 @@ class EngineSetup:
     pace: Pace
     workers: Workers
     renders: Renders | None
+    stand_ins: StandIns
     fresh: bool
     deadline: float  # on the monotonic clock
     on_progress: OnProgress
@@ -86,11 +89,12 @@ class _Engine:
         site = setup.recipe.site
         fetcher = Fetcher(setup.client, site, settings, conditional=not setup.fresh)
         health = Health(site, settings, setup.client, setup.pace) if needs_start else None
+        same_bodies = SameBodies(site, setup.stand_ins, setup.fresh)
         self._setup = setup
         self._frontier = frontier
         self._recorder = recorder
         self._progress = replace(progress)
-        self._intake = Intake(setup.workers, setup.recipe, setup.renders, tasks)
+        self._intake = Intake(setup.workers, setup.recipe, setup.renders, same_bodies, tasks)
         self._host = HostQueue(settings, fetcher, setup.pace, recorder.why_skipped, health, self._intake, tasks)
         self._outside = Outside(setup.client, site, settings, tasks, self._intake.deliver)
         self._in_hand: Counter[Lane] = Counter()  # tasks that were taken and are not yet recorded

@@ -32,6 +32,7 @@ class Result:
     fetched_at: float = 0.0
     form: BodyForm | None = None  # of a body that is read
     body: Body | None = None  # kept while it may yet be rendered
+    body_digest: int | None = None
     is_rendered: bool = False
     skipped_as: Reason | None = None  # why it was never asked
     stand_in: Reason | None = None  # if its body is an error, or the site's not-found page

@@ -8,6 +8,7 @@ from crawler.crawl.browser.queue import MAX_WAITING as MAX_WAITING_RENDERS
 from crawler.crawl.browser.queue import Renders
 from crawler.crawl.extract.records import Body, Parsed, Recipe
 from crawler.crawl.fetch import Result
+from crawler.crawl.same_body import SameBodies
 from crawler.crawl.workers.parsers import Parsers
 from crawler.crawl.workers.pool import Workers
 from crawler.http import Answer
@@ -22,11 +23,19 @@ _MAX_BYTES_HELD = 24 << 20
 class Intake:
     """`room_made` is set when more may be fetched or rendered. While `is_urgent`, even one result makes a batch."""
 
-    def __init__(self, workers: Workers, recipe: Recipe, renders: Renders | None, tasks: asyncio.TaskGroup) -> None:
+    def __init__(
+        self,
+        workers: Workers,
+        recipe: Recipe,
+        renders: Renders | None,
+        same_bodies: SameBodies,
+        tasks: asyncio.TaskGroup,
+    ) -> None:
         self.parsers: Parsers[Result] = Parsers(workers, recipe, tasks, self._parsed)
         self.renders = renders
         self.room_made = asyncio.Event()
         self.is_urgent = True
+        self._same_bodies = same_bodies
         self._unparsed = 0
         self._results: list[Result] = []
         self._batch_due = asyncio.Event()
@@ -49,6 +58,11 @@ class Intake:
             self.deliver(result)
             return
         result.form = body.form
+        result.body_digest = self._same_bodies.digest(body)
+        result.parsed = self._same_bodies.stored(task, result.body_digest)
+        if result.parsed:
+            self.deliver(result)
+            return
         if self.renders:
             result.body = body._replace(cookies=answer.headers.get("set-cookie", ""))
         self._unparsed += 1
@@ -82,6 +96,7 @@ class Intake:
         result.parsed = parsed
         self._unparsed -= 1
         if self.renders and result.body and self.renders.wants(result.body, parsed):
+            result.body_digest = None  # its facts will not come from that body alone
             self.renders.waiting.append((result, result.body))  # if the crawl ends first, it stays in the frontier
         else:
             self.deliver(result)

@@ -91,6 +91,7 @@ class Crawler:
             pace=plan.pace,
             workers=self.workers,
             renders=self._renders(plan),
+            stand_ins=plan.stand_ins,
             fresh=self.request.fresh,
             deadline=self.deadline,
             on_progress=self.on_progress,

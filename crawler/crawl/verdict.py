@@ -48,6 +48,7 @@ class _Kept(NamedTuple):
     link_header: str | None = None
     header_date: float | None = None
     failing_since: float | None = None
+    body_digest: int | None = None
 
 
 _NOTHING_KEPT = _Kept()
@@ -112,7 +113,7 @@ class Judge:
             size = _size_bytes(answer)
             millis = round(answer.seconds * 1000)
             flags = _flags(result, answer)
-            kept = _kept_of_body(facts_id, answer, result.fetched_at) if facts else _NOTHING_KEPT
+            kept = _kept_of_body(facts_id, result.body_digest, answer, result.fetched_at) if facts else _NOTHING_KEPT
 
         shown_facts_id = None
         if facts and result.stand_in is Reason.ERROR_PAGE:
@@ -163,6 +164,7 @@ class Judge:
             needed_status=result.parsed.needed_status if isinstance(result.parsed, Unreadable) else None,
             shown_facts_id=shown_facts_id,
             failing_since=kept.failing_since,
+            body_digest=kept.body_digest,
         )
 
     def spot_check(self, url: str, answer: Answer, facts: Facts | None) -> SpotCheck:
@@ -220,7 +222,7 @@ def _flags(result: Result, answer: Answer) -> int:
     return flags
 
 
-def _kept_of_body(facts_id: int | None, answer: Answer, now: float) -> _Kept:
+def _kept_of_body(facts_id: int | None, body_digest: int | None, answer: Answer, now: float) -> _Kept:
     headers = answer.headers
     modified = epoch(headers.get("last-modified"))
     sent = epoch(headers.get("date")) or now - 1
@@ -233,6 +235,7 @@ def _kept_of_body(facts_id: int | None, answer: Answer, now: float) -> _Kept:
         etag=headers.get("etag"),
         link_header=relevant_links(headers.get("link")),
         header_date=modified if is_credible else None,
+        body_digest=body_digest,
     )
 
 
@@ -250,6 +253,7 @@ def _kept_after_304(before: Visit, answer: Answer, now: float) -> _Kept:
         etag=answer.headers.get("etag", before.etag),
         link_header=before.link_header,
         header_date=before.header_date,
+        body_digest=before.body_digest,
     )
 
 

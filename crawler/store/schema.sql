@@ -87,6 +87,7 @@ CREATE TABLE visits (
     edit          TEXT,           -- what was edited since its earlier self, in words
     edited_at     REAL,           -- when an earlier crawl, which was not published, first saw that edit
     failing_since REAL,           -- when its failures in a row are taken to have begun
+    body_digest   INTEGER,        -- of the body that gave its facts, unless it was rendered
     PRIMARY KEY (crawl_id, url_id)
 ) WITHOUT ROWID;
 

@@ -65,6 +65,7 @@ WHERE NOT EXISTS (SELECT 1 FROM urls WHERE url = normal)
 -- Format 1 did not note when an edit was first seen, or when a page began to fail.
 ALTER TABLE visits ADD COLUMN edited_at REAL;
 ALTER TABLE visits ADD COLUMN failing_since REAL;
+ALTER TABLE visits ADD COLUMN body_digest INTEGER;
 UPDATE visits SET failing_since = good_at
 WHERE reason IN ('server-error', 'no-response', 'bot-challenge', 'not-rendered') AND good_at IS NOT NULL;
 ALTER TABLE findings ADD COLUMN last_crawl INTEGER;
