@@ -78,7 +78,7 @@ def test_each_kind_is_left_out_for_its_reason_and_the_first_run_says_so(blog, jo
     said = job.command("run").stdout
     assert job.reasons() == {path: reason for path, (reason, _) in LEFT_OUT.items()} | {"/2.png": "client-error"}
     assert "Left out 8 utility-view, 7 search-results, 4 pagination, 2 date-archive" in said
-    assert "/2024/05/" in {job.path(finding["url"]) for finding in job.report()["findings"]}
+    assert "/2024/05/" not in {job.path(finding["url"]) for finding in job.report()["findings"]}
 
 
 def test_always_list_takes_patterns_and_kinds_and_overrides_no_refusal(blog, site, job):
