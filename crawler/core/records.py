@@ -249,6 +249,21 @@ class RawHtml(TypedDict, total=False):
     doubts: int  # how many things went wrong, harmless or not
 
 
+class StructuredData(TypedDict, total=False):
+    """The judgement of a page's JSON-LD and microdata. The markup itself is not kept."""
+
+    types: list[str]  # of its items, and of the other nodes at the top level
+    rich_types: list[str]  # those behind a rich result, as the requirements name them
+    eligible: list[str]  # the rich results whose requirements it meets
+    missing: list[str]  # the paths of required properties
+    advised: list[str]  # and of recommended ones
+    wrong: list[str]  # a path, its value and the fault
+    unknown: list[str]  # types
+    retired: list[str]
+    first_end: tuple[float, str]  # when the first offer, job or event is over, and what says so
+    is_too_large: bool  # and so it was not judged
+
+
 class Detail(TypedDict, total=False):
     """Facts that few pages have, or that only the audit reads. A key is absent where there is nothing to say."""
 
@@ -265,6 +280,7 @@ class Detail(TypedDict, total=False):
     viewport: bool
     open_graph: bool
     bad_json_ld: str
+    structured: StructuredData
     ignored_robots: str  # a meta tag that restricts robots in a way that they do not read
     insecure_forms: list[str]
     embeds: bool  # a frame, a video or the like in the main content

@@ -14,6 +14,12 @@ def plain(text: str) -> str:
     return text if text.isprintable() else _CONTROLS.sub("\ufffd", text)
 
 
+def capped(text: str, length: int) -> str:
+    """At most this long, and fit to be stored: JSON can spell half a character, which UTF-8 cannot."""
+    short = text if len(text) <= length else f"{text[: length - 1]}…"
+    return short.encode(errors="replace").decode()
+
+
 def without_passwords(text: str) -> str:
     """For the text of someone else's exception, which may quote a connection string."""
     return re.sub(r"(?i)(?<=//)[^/\s]*@|(?<=password=)\S+|(?<=passwd=)\S+|(?<=pwd=)\S+", "***", text)

@@ -9,6 +9,7 @@ from crawler.config import Settings
 from crawler.core.urls import Site
 from crawler.crawl.extract.page import EXTRACTOR_VERSION
 from crawler.crawl.extract.text import FINGERPRINT_VERSION
+from crawler.structured.requirements import AS_OF
 
 # The crawl settings that decide which URLs are fetched. The others may change between a kill and its resume.
 _SCOPE_KEYS = {
@@ -40,7 +41,7 @@ def digests(settings: Settings, site: Site, only: Sequence[str] | None) -> Diges
         crawl.keep_params,
     )
     reading_inputs = (crawl.user_agent, crawl.max_page_bytes, crawl.actions(site.root), bool(site.public_url))
-    facts_inputs = (fingerprint_inputs, EXTRACTOR_VERSION, __version__, reading_inputs)
+    facts_inputs = (fingerprint_inputs, EXTRACTOR_VERSION, AS_OF, __version__, reading_inputs)
     resume_inputs = (
         facts_inputs,
         settings.site.url,

@@ -11,6 +11,7 @@ from crawler.audit.changes import PageChange, changes
 from crawler.audit.job import Audit, Finding
 from crawler.config import Settings
 from crawler.core.dates import w3c
+from crawler.core.records import StructuredData, from_json
 from crawler.core.summary import Summary
 from crawler.report.sections import Sections
 from crawler.store import report_rows, runs
@@ -37,6 +38,8 @@ class PageRow(NamedTuple):
     inlinks: int
     rank: int
     section: str
+    schema_types: list[str]
+    rich_results: list[str]  # those for which it is eligible
 
 
 @dataclass
@@ -96,6 +99,7 @@ class Report:
         graph = self.audit.site.graph
         inlinks, ranks = graph.inlinks.data, graph.rank.data
         for page in report_rows.full_pages(self.audit.db, self.audit.crawl.id):
+            structured: StructuredData = from_json(page.structured_json) if page.structured_json else {}
             yield PageRow(
                 url=page.url,
                 status=page.status,
@@ -114,12 +118,14 @@ class Report:
                 inlinks=inlinks[page.url_id],
                 rank=ranks[page.url_id],
                 section=self.sections.of(page.url),
+                schema_types=structured.get("types", []),
+                rich_results=structured.get("eligible", []),
             )
 
     def rows(self, table: str) -> Table:
         """A flat table, for spreadsheets."""
         if table == "pages":
-            return PageRow._fields, self.pages()
+            return PageRow._fields, map(_flat_page, self.pages())
         if table == "causes":
             return Cause._fields, iter(self.audit.causes.ranked)
         if table == "changes":
@@ -132,6 +138,11 @@ class Report:
     def _with_section(self, columns: tuple[str, ...], rows: Iterator[tuple[object, ...]], url_column: str) -> Table:
         place = columns.index(url_column)
         return (*columns, "section"), ((*row, self.sections.of(str(row[place]))) for row in rows)
+
+
+def _flat_page(page: PageRow) -> tuple[object, ...]:
+    *plain, schema_types, rich_results = page
+    return *plain, ", ".join(schema_types), ", ".join(rich_results)
 
 
 def _flat(finding: Finding) -> tuple[object, ...]:

@@ -14,7 +14,7 @@ from crawler.core.urls import Patterns
 from crawler.listing.decide import why_left_out_of_source
 from crawler.report import words
 from crawler.report.data import Report
-from crawler.store import found, listing, report_tables, sourced
+from crawler.store import details, found, listing, report_tables, sourced
 from crawler.store.report_tables import BRIEF_URL_FIELDS, BULKY_URL_FIELDS, URL_FIELDS
 
 WHOLE_UP_TO_PAGES = 20_000  # fetched; a site with more is large
@@ -78,6 +78,7 @@ class Tables:
             PackedTable("link_sets", ("id", "target_ids", "kinds", "anchors"), self._link_sets()),
             PackedTable("changes", ("url", "section", "change", "before", "after"), self._changes()),
             PackedTable("fixed", ("url", "section", "rule", "detail", "fate"), self._fixed()),
+            PackedTable("rich", ("url", "result", "types"), self._rich_results()),
             PackedTable("leaving", ("url", "section", "why", "answer"), self._leaving()),
             PackedTable(
                 "crawlers",
@@ -154,6 +155,15 @@ class Tables:
         text = f"Only the first {MAX_ROWS:,} are here."
         for finding in self._first(self._audit.ended(), MAX_ROWS, ("fixed",), text, "-o audit.json"):
             yield finding.url, self._report.sections.of(finding.url), finding.rule, finding.detail, finding.state
+
+    def _rich_results(self) -> Iterator[Row]:
+        rows = (
+            (url, result, ", ".join(data.get("types", ())))
+            for url, data in details.of_pages(self._db, self._crawl_id, "structured")
+            for result in data.get("eligible", ["Nothing"])
+        )
+        text = f"Only the first {MAX_ROWS:,} are here."
+        return self._first(rows, MAX_ROWS, ("rich",), text, "--table pages -o pages.csv")
 
     def _leaving(self) -> Iterator[Row]:
         if not self._report.is_proposal:

@@ -128,6 +128,7 @@ VIEWS = (
             Column("redirect", "Redirects to", "url", is_shown=False),
             Column("lastmod", "Date in the sitemap", "day", is_shown=False),
             Column("content_type", "Type", is_shown=False),
+            Column("schema_types", "Structured data", is_shown=False),
             _KILOBYTES,
             Column("millis", "Response (ms)", "number", is_shown=False),
             Column("speed", "Speed", "words", words.SPEEDS, is_shown=False, is_filter=True),
@@ -179,6 +180,20 @@ VIEWS = (
             _SECTION,
         ),
         order=("-level",),
+        is_optional=True,
+    ),
+    View(
+        "rich",
+        "Rich results",
+        "The rich results whose requirements each page meets. Google decides whether to show one.",
+        (
+            _URL,
+            Column("result", "Eligible for", is_on_phone=True, is_filter=True),
+            Column("types", "Structured data"),
+            _HEALTH,
+            _SECTION,
+        ),
+        order=("result", "-gravity"),
         is_optional=True,
     ),
     View(

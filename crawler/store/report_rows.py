@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from crawler.core.records import Trait
 from crawler.store.db import Store, tuples
+from crawler.store.details import value_sql
 
 
 @dataclass(slots=True)
@@ -25,6 +26,7 @@ class FullPage:
     description: str | None
     canonical: str | None  # its own URL if it names itself, and None if it names none
     redirect: str | None
+    structured_json: str | None  # records.StructuredData
 
 
 class PageVersion(NamedTuple):
@@ -54,7 +56,7 @@ def _canonical(facts: str) -> str:
 def full_pages(db: Store, crawl_id: int) -> Iterator[FullPage]:
     """In order of URL."""
     sql = f"""SELECT u.id, u.url, v.status, f.title, v.depth, v.size, v.millis, f.words, v.left_out,
-                     v.content_type, f.h1, f.description, {_canonical("f")}, r.url
+                     v.content_type, f.h1, f.description, {_canonical("f")}, r.url, {value_sql("structured")}
               FROM urls u CROSS JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id
               LEFT JOIN facts f ON f.id = v.facts_id AND v.status = 200 LEFT JOIN urls r ON r.id = v.redirect_id
               WHERE v.role = 'page' ORDER BY u.url"""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from crawler.core.records import Trait, from_json
 from crawler.store.db import Store, insert, tuples
+from crawler.store.details import value_sql
 
 # What the report knows of each URL u: v is its visit, f its facts if it answered 200, and p its published entry.
 URL_FIELDS = {
@@ -26,6 +27,7 @@ URL_FIELDS = {
     "title": "substr(f.title, 1, 300)",
     "words": "f.words",
     "canonical": f"iif(f.traits & {Trait.CANONICAL}, coalesce(f.canonical, ''), NULL)",  # empty if it names itself
+    "schema_types": f"""(SELECT group_concat(value, ', ') FROM json_each({value_sql("structured")}, '$.types'))""",
     "is_live": "p.loc IS NOT NULL",
     "lastmod": "p.lastmod",
     "moved_by": "(SELECT moved_by FROM dates WHERE url_id = u.id)",

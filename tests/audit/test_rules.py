@@ -10,7 +10,7 @@ import pytest
 from crawler.audit.manual import manual
 from crawler.audit.rules import RULES
 from crawler.store.rule_views import VIEWS
-from tests.audit.cases import content, indexing, links, regressions, rendering, responses
+from tests.audit.cases import content, indexing, links, regressions, rendering, responses, structured_data
 from tests.audit.cases.case import NAMED, Fault, NearMiss
 from tests.audit.markup import a, canonical, described, html
 from tests.support.job import Job
@@ -18,7 +18,8 @@ from tests.support.programs import program
 from tests.support.server import Reply, Site
 
 ROOT = Path(__file__).parents[2]
-CASES = [case for topic in (responses, indexing, content, links, rendering, regressions) for case in topic.CASES]
+TOPICS = (responses, indexing, content, structured_data, links, rendering, regressions)
+CASES = [case for topic in TOPICS for case in topic.CASES]
 FAULTS = [case for case in CASES if isinstance(case, Fault)]
 NEAR_MISSES = [case for case in CASES if isinstance(case, NearMiss)]
 

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.timeout(900)
 # Under plain permalinks, every unknown path shows the home page: robots.txt, and the links that posts make by name.
 WORDPRESS_WARNINGS = {
     "description-missing", "title-long", "broken-fragment", "image-alt-missing", "orphan-page", "lorem-ipsum",
-    "canonical-to-comments", "soft-404", "robots-txt-problem",
+    "canonical-to-comments", "soft-404", "robots-txt-problem", "structured-data-unknown-type",
 }  # fmt: skip
 
 
@@ -42,13 +42,27 @@ def check_audit(site, job, warning_rules):
         answer = site.get(job.path(error["url"])[1:])
         if error["rule"] == "server-message-in-text":
             assert "Undefined variable" in answer.text
+        elif error["rule"].startswith("structured-data"):
+            assert "£19,99" in answer.text
         else:
             assert (error["rule"], answer.status_code) in {("broken-link", 404), ("broken-resource", 404)}
-    assert 1 <= len(errors) <= 4
+    assert 1 <= len(errors) <= 6
     assert {error["state"] for error in errors} == {"ongoing"}
     assert warned - {"slow-response"} <= warning_rules  # which depends on how busy the machine is
     assert sum(cause["severity"] != "notice" for cause in report["causes"]) < 25
     assert "internal-nofollow" not in {finding["rule"] for finding in report["findings"]}
+
+
+def test_the_planted_product_gives_its_faults(wordpress, tmp_path):
+    [url] = wordpress.php('echo get_permalink(get_page_by_path("spade-product"));').split()
+    report = Job(tmp_path, wordpress.url).set(crawl__check_external=False).audit(urls=[url])
+    faults = [finding for finding in report["findings"] if finding["severity"] != "notice"]
+    assert {fault["rule"]: fault["detail"] for fault in faults if fault["rule"].startswith("structured-data")} == {
+        "structured-data-required": "Product.name; Product.aggregateRating.ratingCount or reviewCount",
+        "structured-data-value": 'Product.offers.price: "£19,99" is not a plain number such as 19.99; '
+        'Product.aggregateRating.ratingValue: "9" is outside 1 to 5',
+        "structured-data-unknown-type": "Prodcut (did you mean Product?)",
+    }
 
 
 def own_sitemap(site, job):

@@ -17,6 +17,7 @@ TOPICS = {
     "titles": "Titles and descriptions",
     "headings": "Headings",
     "content": "Content",
+    "structured_data": "Structured data",
     "images": "Images",
     "links": "Links",
     "addresses": "URLs",

@@ -14,6 +14,7 @@ from crawler.crawl.extract.links import Resolver, links_in_script
 from crawler.crawl.extract.modified import MODIFIED_META_NAMES, PUBLISHED_META_NAMES, DateClaims, own_date
 from crawler.crawl.extract.records import Body
 from crawler.crawl.extract.text import clean
+from crawler.structured.graph import Node
 
 _MAX_DECLARATIONS = 1_000
 _MAX_LANGUAGE_LENGTH = 35  # RFC 5646, section 4.4.1
@@ -43,6 +44,7 @@ class Head(NamedTuple):
     has_scripts: bool
     links: list[Link]
     detail: Detail
+    json_ld: list[Node]
 
 
 def read_head(document: HtmlDocument, nodes: Iterable[LexborNode], body: Body, resolver: Resolver) -> Head:
@@ -75,6 +77,7 @@ class _HeadReader:
         self._has_scripts = False
         self._links: list[Link] = []
         self._detail: Detail = {}
+        self._json_ld: list[Node] = []
         self.date_claims = DateClaims()
 
     def head(self, modified: str | None) -> Head:
@@ -88,6 +91,7 @@ class _HeadReader:
             self._has_scripts,
             self._links,
             self._detail,
+            self._json_ld,
         )
 
     def _other_canonical(self) -> str | None:
@@ -223,6 +227,7 @@ class _HeadReader:
         if data.error is not None:
             self._detail.setdefault("bad_json_ld", data.error)
         self.date_claims.add_json_ld(data)
+        self._json_ld += data.nodes
 
 
 def _kind_of_file(rel: list[str], attributes: _Attributes) -> str | None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 _CDATA_START = re.compile(r"^(//|/\*)?\s*<!\[CDATA\[(\s*\*/)?")
@@ -11,6 +12,7 @@ _NOT_THE_PAGE = re.compile("WebSite|Organization|Person|Comment|Review|ImageObje
 class JsonLd(NamedTuple):
     things: list[dict[str, Any]]  # those at the top level
     error: str | None = None
+    nodes: Sequence[dict[str, Any]] = ()  # those in Schema.org's vocabulary, with every @graph opened
 
 
 def read_json_ld(script: str) -> JsonLd:
@@ -21,8 +23,30 @@ def read_json_ld(script: str) -> JsonLd:
     # Only top-level things speak for the page; a nested one may be a comment or a related article.
     things = data.get("@graph", [data]) if isinstance(data, dict) else data
     if not isinstance(things, list):
-        return JsonLd([])
-    return JsonLd([thing for thing in things if isinstance(thing, dict)])
+        things = []
+    return JsonLd([thing for thing in things if isinstance(thing, dict)], nodes=_schema_org_nodes(data))
+
+
+def _schema_org_nodes(data: Any) -> list[dict[str, Any]]:
+    nodes = []
+    waiting = [data]
+    for one in waiting:
+        if isinstance(one, list):
+            waiting += one
+        elif isinstance(one, dict) and _is_schema_org(one.get("@context")):
+            if "@graph" in one:
+                waiting.append(one["@graph"])
+            if "@graph" not in one or "@type" in one:
+                nodes.append(one)
+    return nodes
+
+
+def _is_schema_org(context: Any) -> bool:
+    """Markup that names no vocabulary can only have meant this one."""
+    names: list[Any] = []
+    for part in context if isinstance(context, list) else [context]:
+        names += part.values() if isinstance(part, dict) else [part]
+    return not context or any(isinstance(name, str) and "schema.org" in name.lower() for name in names)
 
 
 def is_about_page(thing: dict[str, Any]) -> bool:

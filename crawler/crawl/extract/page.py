@@ -22,6 +22,7 @@ from crawler.crawl.extract.links import Found, Resolver, links_in_script
 from crawler.crawl.extract.linksets import Links, menu_of, pack
 from crawler.crawl.extract.loads import loaded_files
 from crawler.crawl.extract.logout import offers_log_out
+from crawler.crawl.extract.markup import read_markup
 from crawler.crawl.extract.outline import Outline
 from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.extract.scripted import SCRIPTED_LINKS, scripted_links
@@ -87,6 +88,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     outline = Outline(document.tree)
     resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, document.encoding)
     head = read_head(document, outline.head_nodes, body, resolver)
+    head.detail.update(read_markup(document, head.json_ld, body, outline.base))
     head.links.extend(loaded_files(document, outline.loading, resolver))
     remove_trackers(document, outline.noscripts)
     for node in outline.code:  # or it would count as text

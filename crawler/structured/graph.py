@@ -1,0 +1,162 @@
+"""A page's JSON-LD and microdata as one graph. A node is a dict, as JSON-LD writes it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from crawler.structured.vocabulary import PREFIX, parents, short_name
+
+MAX_NODES = 20_000  # of one page
+
+Node = dict[str, Any]
+
+# What these hold is an item in its own right, wherever it is written.
+_HOLDS_AN_ITEM = frozenset({"mainEntity", "breadcrumb", "video", "hasVariant"})
+# These point back at what the page is about. Any other property only mentions a node, as `author` does.
+_NO_MERE_MENTION = _HOLDS_AN_ITEM | {"mainEntityOfPage", "itemReviewed", "itemOffered", "isVariantOf", "about"}
+_INVERSE_OF_ITEM_REVIEWED = {"Review": "review", "AggregateRating": "aggregateRating"}
+_OF_A_REFERENCE = frozenset({"@context", "@id", "@type"})
+_OF_A_LINK = _OF_A_REFERENCE | {"url", "isVariantOf"}
+_STARTS_OF_ADDRESSES = ("http://", "https://", "/", "#", "_:")
+
+
+class TooLargeError(Exception):
+    """A page has more structured data than is read."""
+
+
+def as_list(value: Any) -> list[Any]:
+    if type(value) is dict:
+        value = value.get("@list", value)
+    if type(value) is list:
+        return value
+    return [] if value is None else [value]
+
+
+def types_of(node: Node) -> list[str]:
+    """Its types that are meant to be Schema.org's, without their prefix."""
+    written = node.get("@type")
+    if type(written) is str and written in parents():
+        return [written]
+    names = [short_name(name) for name in as_list(written) if type(name) is str]
+    return [name for name in names if name]
+
+
+def literal(value: Any) -> str:
+    """A value as text. It is empty for a node that stands for no text or address."""
+    if type(value) is dict:
+        value = value.get("@value", value.get("@id"))
+    if type(value) is str:
+        return value.strip()
+    if type(value) is bool:
+        return "true" if value else "false"
+    return str(value) if type(value) in (int, float) else ""
+
+
+class DataGraph:
+    """It takes over the nodes that it is given. Raises TooLargeError."""
+
+    def __init__(self, tops: list[Node]) -> None:
+        self.unknown_types: dict[str, None] = {}
+        self._by_id: dict[str, Node] = {}
+        self._walked: set[int] = set()
+        self._held: list[Node] = []
+        self._mentioned_ids: set[str] = set()
+        for top in tops:
+            self._walk(top)
+        tops = [top for top in map(self._whole, tops) if not ("isVariantOf" in top and _is_link(top))]
+        held = [node for node in map(self._whole, self._held) if not _is_link(node)]
+        attached = {id(top) for top in tops if self._attach_to_reviewed(top)}
+        own = [top for top in tops if _id_of(top) not in self._mentioned_ids and id(top) not in attached]
+        # What the page is about, and so is held to the requirements.
+        self.items = _distinct(own + held)
+        # Those, and the nodes at the top level that others only refer to.
+        self.entities = _distinct([*tops, *self.items])
+
+    def things(self, value: Any) -> list[Node]:
+        """The nodes in a property's value. Text stands for a thing of that name. Other pages' are left out."""
+        nodes = []
+        for one in as_list(value):
+            if type(one) is dict:
+                node = self._whole(one) if "@id" in one else one
+                if not _is_reference(node):
+                    nodes.append(node)
+            elif type(one) is str and one in self._by_id:
+                nodes.append(self._by_id[one])
+            elif (text := literal(one)) and not text.startswith(_STARTS_OF_ADDRESSES):
+                nodes.append({"name": text})
+        return nodes
+
+    def _whole(self, node: Node) -> Node:
+        """The node with all that the page says under its id."""
+        return self._by_id.get(_id_of(node), node)
+
+    def _walk(self, top: Node) -> None:
+        known_types = parents()
+        walked = self._walked
+        waiting = [("", top)]
+        for place, node in waiting:
+            if id(node) in walked:  # microdata's itemref can make a circle
+                continue
+            walked.add(id(node))
+            written = node.get("@type")
+            if type(written) is not str or written not in known_types:
+                self._note_unusual(node)
+            for name, value in node.items():
+                kind = type(value)
+                if kind is str or name == "@context":
+                    continue
+                if kind is dict:
+                    waiting.append((name, value))
+                elif kind is list:
+                    waiting += [(name, one) for one in value if type(one) is dict]
+            if place in _HOLDS_AN_ITEM:
+                self._held.append(node)
+            if "@id" in node:
+                self._note_id(node, place, top)
+            if len(walked) > MAX_NODES:
+                raise TooLargeError
+
+    def _note_unusual(self, node: Node) -> None:
+        """A node with several types, none, a wrong one, or one with a prefix, which its properties may have too."""
+        for name in types_of(node):
+            if name not in parents():
+                self.unknown_types[name] = None
+        for name in [name for name in node if ":" in name]:
+            node[PREFIX.sub("", name)] = node.pop(name)
+
+    def _note_id(self, node: Node, place: str, top: Node) -> None:
+        node_id = _id_of(node)
+        if not node_id:
+            return
+        first = self._by_id.setdefault(node_id, node)
+        if first is not node:
+            for name, value in node.items():
+                first.setdefault(name, value)
+        if node_id != _id_of(top) and place not in _NO_MERE_MENTION:
+            self._mentioned_ids.add(node_id)
+
+    def _attach_to_reviewed(self, top: Node) -> bool:
+        """A review that stands beside its item and refers to it says the same as one inside it."""
+        reviewed = top.get("itemReviewed")
+        if type(reviewed) is not dict or self._whole(reviewed) is reviewed:
+            return False
+        inverses = [_INVERSE_OF_ITEM_REVIEWED[name] for name in types_of(top) if name in _INVERSE_OF_ITEM_REVIEWED]
+        return bool(inverses) and self._whole(reviewed).setdefault(inverses[0], top) is top
+
+
+def _id_of(node: Node) -> str:
+    node_id = node.get("@id")
+    return node_id if type(node_id) is str else ""
+
+
+def _distinct(nodes: Iterable[Node]) -> list[Node]:
+    return list({id(node): node for node in nodes if not _is_reference(node)}.values())
+
+
+def _is_reference(node: Node) -> bool:
+    """Whether it only points to something that another page describes."""
+    return "@id" in node and node.keys() <= _OF_A_REFERENCE
+
+
+def _is_link(node: Node) -> bool:
+    """Whether it only gives the address of its own page, as a product's other variants may."""
+    return "url" in node and node.keys() <= _OF_A_LINK
