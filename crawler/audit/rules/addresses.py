@@ -84,7 +84,7 @@ def url_variants(site: Snapshot, _: float) -> Found:
         second = site.page(row["id"])
         first = site.page(second.note) if second and second.note else None
         # Every static host serves a folder's index page under both names.
-        if first and second and folder_of_index(first.url) != folder_of_index(second.url):
+        if first and first.is_content and second and folder_of_index(first.url) != folder_of_index(second.url):
             also_at.setdefault(first.id, second.url)
             also_at.setdefault(second.id, first.url)
     for url_id, others in also_at.items():
