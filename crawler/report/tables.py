@@ -163,7 +163,7 @@ class Tables:
             for result in data.get("eligible", ["Nothing"])
         )
         text = f"Only the first {MAX_ROWS:,} are here."
-        return self._first(rows, MAX_ROWS, ("rich",), text, "--table pages -o pages.csv")
+        yield from self._first(rows, MAX_ROWS, ("rich",), text, "--table pages -o pages.csv")
 
     def _leaving(self) -> Iterator[Row]:
         if not self._report.is_proposal:
