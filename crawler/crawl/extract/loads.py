@@ -21,18 +21,14 @@ _BACKGROUNDS = ("background", "data-bg", "data-background-image")  # the last tw
 _WITH_LOADING_ATTRIBUTE = ",".join(
     ['[style*="url(" i]', '[style*="image-set("]', *(f"[{name}]" for name in _BACKGROUNDS)]
 )
-_SIGNS_OF_AN_ATTRIBUTE = ("url(", "URL(", "image-set(", "background=", "data-b")
 
 LOADING_TAGS = frozenset({"style", *_FILES})
 
 
 def loaded_files(document: HtmlDocument, nodes: list[LexborNode], resolver: Resolver) -> list[Link]:
     """`nodes` are the page's elements with LOADING_TAGS."""
-    # To search the text is several times quicker than to ask every element.
-    if any(sign in document.html for sign in _SIGNS_OF_AN_ATTRIBUTE):
-        nodes = nodes + document.tree.css(_WITH_LOADING_ATTRIBUTE)
     links = []
-    for node in nodes:
+    for node in nodes + document.tree.css(_WITH_LOADING_ATTRIBUTE):
         tag = node.tag
         attributes = node.attributes
         if tag == "style":

@@ -39,14 +39,6 @@ _DATED_ELEMENTS = (
     "abbr.modified,"
     ".dt-published,.dt-updated"
 )
-_HINTS = (
-    "<time",
-    "dateModified",
-    "datePublished",
-    "<abbr",
-    "dt-published",
-    "dt-updated",
-)  # far quicker than the selector
 _SAYS_MODIFIED = re.compile("updated|modified|lastmod", re.IGNORECASE)
 _SAYS_PUBLISHED = re.compile("publish|pubdate|posted|entry-date|post-date", re.IGNORECASE)
 _OF_ANOTHER = re.compile(r"(^|[\s/_-])(comments?|commentlist|reviews?|related|replies|widget)($|[\s_-])", re.IGNORECASE)
@@ -74,19 +66,14 @@ def own_date(claims: DateClaims, document: HtmlDocument, resolver: Resolver) -> 
     """The first believable date, by how plainly it says that it is the page's last change."""
     if date := _first_believable(claims.modified):
         return date
-    own = [node for node in _dated_elements(document) if not _speaks_of_another(node, resolver)]
+    dated = document.tree.css(_DATED_ELEMENTS)[:_MAX_ELEMENTS]
+    own = [node for node in dated if not _speaks_of_another(node, resolver)]
     marked_modified = [_value(node) for node in own if _SAYS_MODIFIED.search(_marks(node))]
     marked_published = [_value(node) for node in own if _SAYS_PUBLISHED.search(_marks(node))]
     bylines = [_value(node) for node in own if _is_byline(node)]
     if len(set(bylines)) > 2:  # a calendar or a log, not a page's one or two dates
         bylines = []
     return _first_believable([*marked_modified, *claims.published, *marked_published, *bylines])
-
-
-def _dated_elements(document: HtmlDocument) -> list[LexborNode]:
-    if not any(hint in document.html for hint in _HINTS):
-        return []
-    return document.tree.css(_DATED_ELEMENTS)[:_MAX_ELEMENTS]
 
 
 def _value(node: LexborNode) -> str:

@@ -19,10 +19,10 @@ _MAX_SEGMENTS = 200  # each is copied once for each segment around it
 
 def assemble(document: HtmlDocument) -> bool:
     """Return whether the page was streamed."""
-    if "S:" not in document.html or " hidden" not in document.html:
-        return False
     tree = document.tree
     segments = [node for node in tree.css("div[hidden][id]") if _SEGMENT_ID.fullmatch(node.id or "")][:_MAX_SEGMENTS]
+    if not segments:
+        return False
     partners: dict[str, str] = {}
     for one, other in _MOVE.findall(document.html):
         partners |= {one: other, other: one}
@@ -35,7 +35,7 @@ def assemble(document: HtmlDocument) -> bool:
             _fill_place(place, segment)
         elif main := tree.css_first("main"):
             _fill_main(main, segment)
-    return bool(segments)
+    return True
 
 
 def _fill_place(place: LexborNode, segment: LexborNode) -> None:
