@@ -27,11 +27,13 @@ _TICKING = re.compile(
     r"|\d{1,4} ?(?:秒|分钟|分|小时|時間|天|日|周|週間|个月|ヶ月|か月|年)前|\d{1,4} ?(?:초|분|시간|일|주|개월|년) 전",
     re.IGNORECASE,
 )
-# Far quicker than the pattern, and most blocks have none of these.
+# Far quicker than the pattern. Each phrase holds one of these or a letter beyond ASCII, and most blocks hold neither.
 _HINT = re.compile(
-    r"ago|day|now|last|view|hit|read|like|share|visit|download|omment|repl|vor|il y|hace| fa|gest|heut|hier|"
-    r"aujourd|ayer|hoy|ieri|oggi|gele|gist|vand|eda|iden|temu|aufr|vue|vist|comen|visu|weerg"
+    r"ago\b|today|yesterday|just now|last [wmy]|view|hits?\b|reads?\b|likes?\b|shares?\b|visit|download|omment|repl[iy]"
+    r"|vor |il y|hace | fa\b|gestern|heute|hier\b|aujourd|ayer|hoy|ieri|oggi|geleden|gisteren|vandaag|sedan|siden|temu"
+    r"|aufruf|vue|vista|comentario|visualizz|weergaven"
 )
+_LETTER_BEYOND_ASCII = re.compile(r"[^\x00-\x7f\W]")
 _NAMED_FOR_STOCK = re.compile("stock|availab|inventory", re.IGNORECASE)
 _STOCK = re.compile(
     r"in stock|stock ?:|\d (?:items? |units? |pcs )?(?:available|left|remaining)(?! ?\w)|auf lager|vorrätig"
@@ -44,9 +46,9 @@ _A_COUNT = re.compile(r"(?<![\w.,/-])[1-9]\d{0,4}(?![.,/-]?\d)")
 
 def without_ticking(text: str) -> str:
     """`text` has single spaces. Each such phrase becomes the same sign, so "yesterday" equals "2 days ago"."""
-    if text.isascii() and not _HINT.search(text.lower()):
-        return text
-    return _TICKING.sub("\x02", text)
+    if _HINT.search(text.lower()) or (not text.isascii() and _LETTER_BEYOND_ASCII.search(text)):
+        return _TICKING.sub("\x02", text)
+    return text
 
 
 def without_stock(text: str, slot_name: str) -> str:
