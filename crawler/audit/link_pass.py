@@ -10,7 +10,7 @@ from crawler.audit.facts import Snapshot
 from crawler.audit.graph import Graph
 from crawler.audit.link_sets import Hits, JudgedLinks, LinkSetJudge
 from crawler.audit.page_pass import JudgedPages
-from crawler.audit.rule import MAX_DETAIL_LENGTH, Rule
+from crawler.audit.rule import ANY_LINK, ERROR, MAX_DETAIL_LENGTH, Rule
 from crawler.core.records import Flag
 from crawler.store import found, links
 from crawler.store.db import Store
@@ -45,6 +45,21 @@ def judge_links(site: Snapshot, rules: list[Rule], pages: JudgedPages, crashes: 
         tallies.add(menu.all_hits, content_ids, is_menu=True)
         tallies.add(menu.target_hits, other_ids, is_menu=True)
     tallies.flush()
+    guessed_ids = [url_id for url_id in judge.guessed_ids() if not _is_known_page(site, url_id)]
+    found.drop_at(site.db, [rule.id for rule in rules if _blames_the_site(rule)], guessed_ids)
+
+
+def _is_known_page(site: Snapshot, url_id: int) -> bool:
+    page = site.page(url_id)
+    if page is None:
+        return False
+    is_named = page.depth == 0 or bool(page.flags & (Flag.IN_SITEMAP | Flag.FROM_SOURCE))
+    return is_named or page.left_out is None or page.was_listed
+
+
+def _blames_the_site(rule: Rule) -> bool:
+    """For how a URL answers, whatever led to it. That is no error if nightmap only guessed the URL."""
+    return rule.severity == ERROR and rule.via == ANY_LINK and not rule.needs_link
 
 
 class _MenuInGraph:

@@ -30,8 +30,14 @@ class LinkSetJudge:
         self._is_page = site.graph.is_page.__getitem__
         self._faulty_targets = pages.faulty_targets
         self._crashes = crashes
+        self._in_scripts: set[int] = set()  # these two are of the faulty targets
+        self._in_markup: set[int] = set()
         link_rules = [rule for rule in rules if rule.scope is RuleScope.LINK]
         self._rules_by_kind = {kind: [rule for rule in link_rules if kind in rule.via] for kind in ANY_LINK}
+
+    def guessed_ids(self) -> set[int]:
+        """Of the faulty targets so far, those that only the text of a script names."""
+        return self._in_scripts - self._in_markup
 
     def judge(self, links: StoredLinks) -> JudgedLinks:
         kinds = links.kinds
@@ -55,6 +61,7 @@ class LinkSetJudge:
         faulty_targets = self._faulty_targets
         for target, kind, anchor, extra in zip(targets, links.kinds, links.anchors(), links.extras(), strict=True):
             for rule, evidence in faulty_targets.get(target, ()):
+                (self._in_scripts if kind == LinkKind.IN_SCRIPT else self._in_markup).add(target)
                 if kind in rule.via:
                     hits = judged.all_hits if rule.on_content_only else judged.target_hits
                     hits.setdefault((target, rule.id, ""), (evidence, anchor))

@@ -1,4 +1,4 @@
-"""Rows of cells from a table as people save it: text, CSV with any delimiter and encoding, or a workbook."""
+"""Rows of cells from a table as people save it: text, CSV with any delimiter and encoding, HTML, or a workbook."""
 
 import csv
 import io
@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
 from crawler.errors import UsageError, import_extra
 
 MAX_BYTES = 256 << 20  # of a file, and of a workbook once it is unpacked
@@ -21,6 +23,10 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _SHEET_EXTENT = re.compile(rb'<dimension ref="[A-Z0-9]+:([A-Z]+)([0-9]+)"')
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the first is the less likely inside a cell
 _DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?(?=[\r\n])', re.IGNORECASE)  # Excel's hint, on the first line
+_STARTS_HTML = re.compile(r"\s*<(?:!doctype html|html|head|meta|style|body|div|table)[\s>]", re.IGNORECASE)
+_HYPERLINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]*)"', re.IGNORECASE)
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"  # they come along with pasted text
+_BLANKS = _INVISIBLE + "".join(filter(str.isspace, map(chr, range(0x3001))))
 _SAMPLE_ROWS = 200
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{3}")
 _CODE_PAGES = ["cp1252", "cp1251", "cp1250", "cp932", "gb18030", "cp949", "cp950"]
@@ -49,12 +55,37 @@ def read_sheets(path: Path) -> list[Sheet]:
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return _sheets(path, data)
     text, guessed_encoding = _decoded(data)
+    if _STARTS_HTML.match(text):
+        return [Sheet(path.name, _html_rows(table), guessed_encoding) for table in LexborHTMLParser(text).css("table")]
     try:
         return [Sheet(path.name, _rows(text, is_csv=path.suffix.lower() == ".csv"), guessed_encoding)]
     except csv.Error as error:
         raise UsageError(
             f"{path} cannot be read as a table: {error}.", "Look for a quote that is not closed."
         ) from None
+
+
+def is_html(head: bytes) -> bool:
+    """Many programs export an HTML table, and name it .xls."""
+    return _STARTS_HTML.match(head.decode(json.detect_encoding(head), "ignore")) is not None
+
+
+def _html_rows(table: LexborNode) -> list[Row]:
+    lines = (line for part in table.iter() for line in part.iter() if line.tag == "tr")
+    rows = (Row(number, list(map(_html_cell, line.iter()))) for number, line in enumerate(lines, 1))
+    return [row for row in rows if any(row.cells)]
+
+
+def _html_cell(cell: LexborNode) -> str:
+    """A link's text may be a title, or its address cut short."""
+    link = cell.css_first('a[href^="http"]')
+    return _tidy((link.attributes["href"] or "") if link else cell.text())
+
+
+def _tidy(cell: str) -> str:
+    cell = cell.strip(_BLANKS)
+    link = _HYPERLINK.match(cell)
+    return link[1].strip(_BLANKS) if link else cell
 
 
 def _decoded(data: bytes) -> tuple[str, str | None]:
@@ -81,7 +112,7 @@ def _rows(text: str, is_csv: bool) -> list[Row]:
 
 def _split(text: str, delimiter: str, most_rows: int | None = None) -> list[Row]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    rows = (Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    rows = (Row(reader.line_num, [_tidy(cell) for cell in cells]) for cells in reader)
     return list(islice((row for row in rows if any(row.cells)), most_rows))
 
 
@@ -144,4 +175,4 @@ def _sheet_rows(values: list[list[object]]) -> list[Row]:
 
 def _cell_text(value: object) -> str:
     """A workbook holds 301 as 301.0."""
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    return str(value).removesuffix(".0") if isinstance(value, float) else _tidy(str(value))

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 from urllib.parse import quote, unquote
 
 from ada_url import join_url, normalize_url
 
-from crawler.core.sessions import SESSION_SEGMENT, SHORTEST_SESSION_ID, is_session_name, looks_random
+from crawler.core.sessions import SESSION_SEGMENT, SHORTEST_SESSION_ID, is_session_name, looks_random, names_a_visitor
 
 MAX_URL_LENGTH = 2047  # sitemaps.org: shorter than 2,048 characters
 
@@ -23,6 +24,7 @@ _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
 _NOT_RFC3986 = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%]|%(?![0-9A-Fa-f]{2})")
 _MATCHES_NOTHING = "(?!)"
 _PATH_PARAMETER = re.compile(r";([^/;=]+=[^/;]*)")
+_SEMICOLON_BEFORE_A_NAME = re.compile(r";(?=[\w.-]+=)")
 
 
 def is_web(url: str) -> bool:
@@ -178,7 +180,7 @@ class Site:
     keep_params: tuple[str, ...] | None = None
     is_folder: bool = False  # a build, which is no copy of the rest of the public origin
     previous_root: str | None = None  # site.previous_url
-    drops_sessions: bool = False  # whether what looks like a session id is dropped too
+    drops_sessions: bool = False  # whether click ids, and what looks like a session id, are dropped too
     page_params: tuple[str, ...] = ()  # those that look like one, but are known to name pages
 
     @cached_property
@@ -268,11 +270,16 @@ class Site:
             # Taking a parameter out of a path can leave a dot segment behind, so the path is serialised again.
             if ";" in path:
                 path = normalize_url(_PATH_PARAMETER.sub(lambda m: "" if self._drops(m[1]) else m[0], path))
-            pairs = query.split("&")
-            kept = [pair for pair in pairs if not self._drops(pair)]
-            if len(kept) < len(pairs):
-                query = "&".join([pair for pair in kept if pair])
+            query = self._kept_of(query)
         return f"{path}?{query}" if query else path
+
+    def _kept_of(self, query: str) -> str:
+        pairs = query.split("&")
+        if ";" in query and self.keep_params is None:  # some programs part their parameters with semicolons
+            kept = [";".join(filterfalse(self._drops, _SEMICOLON_BEFORE_A_NAME.split(pair))) for pair in pairs]
+        else:
+            kept = [pair for pair in pairs if not self._drops(pair)]
+        return query if kept == pairs else "&".join([pair for pair in kept if pair])
 
     def may_be_session(self, name: str) -> bool:
         """Whether it is the value that decides if this parameter is dropped."""
@@ -284,7 +291,9 @@ class Site:
         if len(value) >= SHORTEST_SESSION_ID and self.may_be_session(name) and looks_random(value):
             return True
         is_listed = self._listed_params.match(unquote(name)) is not None
-        return is_listed if self.keep_params is None else not is_listed
+        if self.keep_params is not None:
+            return not is_listed
+        return is_listed or (self.drops_sessions and names_a_visitor(name))
 
 
 def folder_of(url: str) -> str:

@@ -13,7 +13,7 @@ from crawler.core.urls import Site, is_web, origin_of
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.crawl.other_origins import OtherOrigins
 from crawler.crawl.revalidation import Sameness, validators, version_of
-from crawler.crawl.status_checks import PAGE_HEADERS, StatusChecks
+from crawler.crawl.status_checks import FILE_HEADERS, PAGE_HEADERS, StatusChecks
 from crawler.http import Answer, Client, Failure, Request
 from crawler.http.firewalls import CHALLENGE_STATUSES, MAX_CHALLENGE_BYTES
 from crawler.http.request import ByteLimit
@@ -45,7 +45,7 @@ class Fetcher:
         self._site = site
         self._settings = settings
         self._conditional = conditional
-        self._checks = StatusChecks(client, settings.timeout)
+        self._checks = StatusChecks(client, settings.timeout, site.url)
         self._has_bare_304s = False  # the site's 304s do not say which version it has
         self._other_origins = OtherOrigins(lambda url: self._checks.check(Request(url, headers=PAGE_HEADERS)))
 
@@ -54,7 +54,8 @@ class Fetcher:
         if task.role == Role.EXTERNAL and not self._site.serves(task.url):
             return await self._other_origins.check(url)
         if task.lane is not Lane.BODY:
-            return await self._checks.check(Request(url, headers={} if task.role == Role.RESOURCE else PAGE_HEADERS))
+            headers = FILE_HEADERS if task.role == Role.RESOURCE else PAGE_HEADERS
+            return await self._checks.check(Request(url, headers=headers))
         limit = self._limit if task.role == Role.PAGE else self._settings.max_page_bytes
         answer = await self._revalidate(url, limit, task.previous) if self._conditional and task.previous else None
         answer = answer or await self._get(url, limit)

@@ -62,7 +62,7 @@ class Outside:
         self._deliver = deliver
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
         self._slots = asyncio.Semaphore(min(AT_ONCE, max_connections() // 2))  # the rest are the site's
-        self._checks = StatusChecks(client, min(settings.timeout, TIMEOUT_SECONDS))
+        self._checks = StatusChecks(client, min(settings.timeout, TIMEOUT_SECONDS), site.root)
         self._headers = visitor_headers(settings)
         self._never_checked_at = time.time() - _AGE_OF_UNCHECKED_SECONDS
         self._checkers: set[asyncio.Task[None]] = set()

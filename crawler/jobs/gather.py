@@ -68,7 +68,7 @@ def _sources_alone(db: Store, settings: Settings, request: CrawlRequest, options
     move = find_move(db, site)
     warnings = [follow_move(db, move, crawl)] if move else []
     sources = _read_sources(db, crawl, site, options)
-    notes = Notes(incomplete=sources.failures, warnings=warnings + sources.warnings)
+    notes = Notes(incomplete=sources.failures, warnings=warnings + sources.warnings, problems=sources.problems)
     crawl = replace(crawl, is_open=False, notes=notes)
     save_crawl(db, crawl)
     return Gathered(crawl, fetched=0, not_modified=0)
@@ -108,6 +108,7 @@ def _conclude(
         plan.crawl.notes,
         incomplete=incomplete,
         warnings=followed.warnings + sources.warnings + orphans.warnings + plan.scope_warnings,
+        problems=sources.problems,
         unchecked_links=count_unchecked_links(db, plan.crawl.id),
         was_logged_in=followed.was_logged_in,
         not_found=plan.stand_ins.not_found,

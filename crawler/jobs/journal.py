@@ -123,7 +123,7 @@ def _with_crawl(summary: Summary, crawl: Crawl, settings: Settings) -> Summary:
     notes = crawl.notes
     summary = replace(summary, site=settings.site_of(crawl).root, complete=not notes.incomplete)
     summary = replace(summary, unchecked_links=notes.unchecked_links)
-    summary = summary.with_warnings(notes.warnings + summary.unchecked_warnings)
+    summary = summary.with_warnings(notes.warnings + summary.unchecked_warnings).with_problems(notes.problems)
     if not notes.clock_floor:
         return summary
     problem = (

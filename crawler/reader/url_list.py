@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from crawler.config import Settings
-from crawler.core.tables import Row, Sheet, read_sheets
+from crawler.core.tables import Row, Sheet, is_html, read_sheets
 from crawler.core.urls import is_web, resolve
 from crawler.errors import UsageError
 from crawler.reader.sitemap import Problem
@@ -17,6 +17,8 @@ Tell = Callable[[str], None]
 
 _STARTS_XML_OR_GZIP = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*<|\x1f\x8b")
 _STARTS_A_URL = re.compile(r"""["']?(?:https?://|/)""", re.IGNORECASE)
+_NUMBER_BEFORE = re.compile(r"\A[0-9]+[.:)]? +(?=https?://|/)", re.IGNORECASE)
+_NUMBER_AFTER = re.compile(r" [0-9][0-9.,:TZ+-]*+(?: |\Z)")  # a status, a count or a date
 _URL_HEADER = re.compile(r"(?:page |full )?(?:urls?|address|loc|pages?)", re.IGNORECASE)
 
 
@@ -25,6 +27,9 @@ def read_url_list(path: Path, settings: Settings, tell: Tell) -> list[str]:
     if _is_sitemap(path):
         return _urls_of_sitemap(path, settings, tell)
     for sheet in read_sheets(path):
+        if rows := _without_numbers(sheet.rows):
+            tell(f"{path} has a number beside each URL, which was left out; write a space within a URL as %20")
+            sheet = sheet._replace(rows=rows)
         columns = _url_columns(sheet.rows)
         if columns:
             return _urls_of_sheet(path, sheet, columns, settings.site.url, tell)
@@ -37,9 +42,10 @@ def _is_sitemap(path: Path) -> bool:
         return True
     try:
         with path.open("rb") as file:
-            return _STARTS_XML_OR_GZIP.match(file.read(4_096)) is not None
+            head = file.read(4_096)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    return _STARTS_XML_OR_GZIP.match(head) is not None and not is_html(head)
 
 
 def _urls_of_sitemap(path: Path, settings: Settings, tell: Tell) -> list[str]:
@@ -54,6 +60,21 @@ def _urls_of_sitemap(path: Path, settings: Settings, tell: Tell) -> list[str]:
             return [url for entry in reader.entries() if (url := resolve(entry.loc, ""))]
     except NoSitemapError:
         return []
+
+
+def _without_numbers(rows: list[Row]) -> list[Row] | None:
+    """For lines such as `URL 200` or `12 URL`. A URL may hold a space, so it takes a number beside every one."""
+    if any(len(row.cells) > 1 for row in rows):
+        return None
+    cut = []
+    for number, [line] in rows:
+        if "/" not in line or line.startswith("#"):
+            continue
+        url = _NUMBER_AFTER.split(_NUMBER_BEFORE.sub("", line), maxsplit=1)[0].rstrip()
+        if url == line:
+            return None
+        cut.append(Row(number, [url]))
+    return cut
 
 
 def _url_columns(rows: list[Row]) -> list[int]:

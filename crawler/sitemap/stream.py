@@ -33,8 +33,14 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _VERBATIM = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))", re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _FIRST_TAG = re.compile(r"<\?.*?\?>|<!--(.*?)-->|<(?:[\w.-]+:)?([\w.-]+)[\s/>]", re.DOTALL)
+_START_OF_A_DOCUMENT = re.compile(
+    r"<!--.*?(?:-->|\Z)|(?P<declaration><\?xml\s)|(?P<root><(?:urlset|sitemapindex|rss|feed)[\s>])"
+    r"|(?P<other><(?:html|!doctype)[\s>])",
+    re.DOTALL | re.IGNORECASE,
+)
+_STARTS_AS_A_MESSAGE = re.compile(r"\s*(?:[^<\s]|<br\b|<b>)")  # as PHP's warnings do, in text or in HTML
 _URL_OR_PATH_LINE = re.compile(r"(?im)^\W*https?://|^/[\w%-]*[/.\w%-]*$")
-_DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.-]+)")
+_DECLARED_ENCODING = re.compile(rb"<\?xml\s[^>]{0,200}?encoding\s*=\s*[\"']([\w.-]+)")
 
 
 class Kind(StrEnum):
@@ -99,9 +105,11 @@ class Stream:
             if not self._head.strip():
                 raise
             self._text = _raising(error)
+        start = _start_of_content(self._head)
+        self._preamble, self._head = self._head[:start], self._head[start:]
         self.kind, self._item_tag = self._sniff()
         self.has_news = "<news:news" in self._head
-        self.skipped_lines = 0  # blank ones before the XML, which the parser never sees
+        self.skipped_lines = self._preamble.count("\n")  # which the parser never sees
 
     def _on_trailing_bytes(self) -> None:
         self.has_trailing_bytes = True
@@ -117,7 +125,7 @@ class Stream:
                 while len(data) < _HEAD_LENGTH and (more := content.read1(_CHUNK_BYTES)):
                     data += more
             self.encoding = json.detect_encoding(data)
-            declared = _DECLARED_ENCODING.match(data)
+            declared = _DECLARED_ENCODING.search(data, 0, _HEAD_LENGTH) if self.encoding == "utf-8" else None
             self.declared_encoding = declared[1].decode() if declared else None
             if declared and not declared[1].lower().startswith(b"utf"):
                 self.encoding = declared[1].decode()
@@ -144,7 +152,7 @@ class Stream:
             raise EncodingError(f"it is not valid {self.encoding.upper()} text; save it as UTF-8", lines) from None
 
     def _sniff(self) -> tuple[Kind, str]:
-        head = self._head.lstrip()
+        head = self._head
         if not head.startswith("<"):
             if _URL_OR_PATH_LINE.search(head.replace("\r", "\n")):
                 return Kind.TEXT, ""
@@ -166,7 +174,7 @@ class Stream:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines of a text sitemap that are not blank, with their numbers."""
-        number = 0
+        number = self.skipped_lines
         rest = ""
         for text in chain([self._head], self._text, ["\n"]):
             *lines, rest = re.split(r"\r\n|\n|\r(?!\Z)", rest + text)
@@ -179,11 +187,12 @@ class Stream:
 
     def items(self) -> Iterator[Element]:
         """Each `<url>`, `<sitemap>`, `<item>` or `<entry>`. An element is dropped soon after it is yielded."""
-        head = self._head.lstrip()
-        self.skipped_lines = self._head.count("\n", 0, len(self._head) - len(head))
+        head = self._head
         self._line += self.skipped_lines
-        if head != self._head and head.startswith("<?xml"):
+        if self._preamble and head.startswith("<?xml"):
             self._on_repair(1, "xml", "the XML declaration must be the very first thing in the file")
+        elif self._preamble.strip():
+            self._on_repair(1, "xml", "no text may stand before the XML")
         parser = etree.XMLPullParser(
             events=("end",),
             tag="{*}" + self._item_tag,
@@ -255,6 +264,16 @@ class Stream:
                 pieces[number] = _NEEDS_REPAIR.sub("&amp;", piece)
             self._line += piece.count("\n", counted)
         return "".join(pieces)
+
+
+def _start_of_content(head: str) -> int:
+    """Past what a program printed before its sitemap: blank lines, a second BOM, a comment or a warning."""
+    first = next((match for match in _START_OF_A_DOCUMENT.finditer(head) if match.lastgroup), None)
+    if first and first["declaration"]:
+        return first.start()
+    if first and first["root"] and _STARTS_AS_A_MESSAGE.match(head):
+        return first.start()
+    return len(head) - len(head.lstrip().lstrip("\ufeff").lstrip())
 
 
 def _unclosed_length(text: str) -> int:

@@ -26,6 +26,10 @@ _VIDEO_ESSENTIALS = ("thumbnail_loc", "title", "description", "content_loc", "pl
 _URL_COLUMNS = ("loc", "image_loc", "image_license", "video_thumbnail_loc", "video_content_loc", "video_player_loc")
 
 
+class _NotYetError(ValueError):
+    """A row that is sound, and whose time is still to come."""
+
+
 class Converter:
     def __init__(self, settings: SourceSettings, site: Site, warn: Callable[[str], None]) -> None:
         self._settings = settings
@@ -37,6 +41,8 @@ class Converter:
         self._dropped: list[str] = []  # the fields of the row in hand that will not do, and why
         self._escaped_columns: set[str] = set()
         self.has_news = False
+        self.lost_rows = 0  # skipped, though they were meant to be listed
+        self.first_loss = ""
 
     def items(self, piece: Slice) -> list[SourceItem]:
         if piece.warning:
@@ -49,6 +55,9 @@ class Converter:
                     items.append(item)
             except _BAD_VALUE as error:
                 self._warn(f"Source {self._settings.name}, {self._name(piece, place)}: skipped, since {error}.")
+                if not isinstance(error, _NotYetError):
+                    self.lost_rows += 1
+                    self.first_loss = self.first_loss or f"{self._name(piece, place)}: {error}"
             while self._dropped:
                 self._warn(f"Source {self._settings.name}, {self._name(piece, place)}: {self._dropped.pop(0)}.")
         return items
@@ -205,7 +214,7 @@ class Converter:
             if news_at < self._now - NEWS_SECONDS:
                 return None
             if news_at > self._now + DAY_SECONDS:
-                raise ValueError(f"its news is dated {entry.news.publication_date}, in the future")
+                raise _NotYetError(f"its news is dated {entry.news.publication_date}, in the future")
         images = [given.images] if isinstance(given.images, str | Image) else given.images
         entry.images = self._each("image", self._image, images or ())
         entry.videos = self._each("video", partial(self._video, page_url=url), given.videos or ())

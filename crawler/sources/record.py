@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from crawler.core.text import count
 from crawler.core.urls import Site
 from crawler.sources.base import Source, SourceError
 from crawler.sources.convert import Converter
@@ -15,6 +16,7 @@ MAX_WARNINGS = 10  # kept for each source; `on_warning` hears them all
 class SourcesRead(NamedTuple):
     warnings: list[str]
     failures: list[str]  # one for each source that could not be read to its end
+    problems: list[str]  # one for each source that lost rows
 
 
 def record(
@@ -23,17 +25,22 @@ def record(
     sourced.forget(db, crawl_id)  # a resumed crawl has read them before
     warnings: list[str] = []
     failures = []
+    problems = []
     for source in sources:
         name = source.settings.name
         heard = _FirstWarnings(on_warning)
+        converter = Converter(source.settings, site, heard.add)
         try:
-            _store(db, crawl_id, source, Converter(source.settings, site, heard.add))
+            _store(db, crawl_id, source, converter)
         except SourceError as error:
             failures.append(f"The source {name} failed: {error}.")
         warnings += heard.kept
         if heard.dropped:
             warnings.append(f"Source {name} gave {heard.dropped:,} more warnings; -v shows them all.")
-    return SourcesRead(warnings, failures)
+        if converter.lost_rows:
+            rows = count(converter.lost_rows, "row")
+            problems.append(f"Source {name} has {rows} that cannot be listed. The first is {converter.first_loss}.")
+    return SourcesRead(warnings, failures, problems)
 
 
 def _store(db: Store, crawl_id: int, source: Source, converter: Converter) -> None:

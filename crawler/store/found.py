@@ -116,6 +116,12 @@ def drop_rule(db: Store, rule: str) -> None:
     db.execute("DELETE FROM temp.found WHERE rule = ?", [rule])
 
 
+def drop_at(db: Store, rules: list[str], url_ids: list[int]) -> None:
+    sql = """DELETE FROM temp.found
+             WHERE url_id IN (SELECT value FROM json_each(?)) AND rule IN (SELECT value FROM json_each(?))"""
+    db.execute(sql, (to_json(url_ids), to_json(rules)))
+
+
 def drop_matching(db: Store, rule: str, match: Callable[[str], str | None]) -> None:
     """Drop a rule's findings on the URLs for which `match` gives a pattern."""
     db.create_function("ignored_by", 1, match)

@@ -37,6 +37,7 @@ class Notes:
 
     incomplete: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
     traps: dict[str, bool] = field(
         default_factory=dict
     )  # by URL less its query, or folder and *: would they be listed?

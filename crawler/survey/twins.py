@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from urllib.parse import quote, unquote_to_bytes
 
 from crawler.core.records import Reason
-from crawler.core.urls import Patterns, folder_of_index, normal_form
+from crawler.core.urls import Patterns, folder_of_index
 from crawler.store import runs, twins, visits
 from crawler.store.db import Store
 from crawler.store.runs import Crawl
@@ -31,9 +32,16 @@ def stem_of(url: str, has_text: bool) -> str:
 
     Short ids may differ only in case, so case is set aside only where a text shows that the pages are the same.
     """
-    path, _, query = normal_form(url).partition("?")
+    path, _, query = url.partition("?")
+    path = _escaped_alike(path)
+    pairs = [_escaped_alike(pair.replace("+", " ").removesuffix("=")) for pair in query.split("&")]
     path = _ENDING.sub("", folder_of_index(_SLASHES.sub("/", path)), count=1)
-    return "?".join([path.lower() if has_text else path, *sorted(query.split("&"))])
+    return "?".join([path.lower() if has_text else path, *sorted(pairs)])
+
+
+def _escaped_alike(text: str) -> str:
+    """RFC 3986 tells `(` from `%28`, but most servers decode a URL before they look at it."""
+    return quote(unquote_to_bytes(text))
 
 
 def choose(group: Sequence[Twin], excluded: Patterns, inlinks: Mapping[int, int]) -> Twin:

@@ -100,3 +100,17 @@ def test_titles_are_measured_by_their_width(site, job):
     job.audit()
     assert found(job, "title-long") == {"/long", "/korean"}
     assert found(job, "title-short") == {"/short"}
+
+
+def test_an_image_is_asked_for_as_a_browser_asks(site, new_site, job):
+    def needs(header, text):
+        return lambda handler: IMAGE if text in handler.headers.get(header, "") else Reply(status=404)
+
+    other = new_site()
+    for server in (site, other):
+        server.pages |= {"/1.png": needs("Accept", "image/"), "/2.png": needs("Referer", site.url)}
+    other.pages["/3.png"] = lambda handler: Reply(status=404) if "Referer" in handler.headers else IMAGE
+    urls = ["/1.png", "/2.png", "/gone.png", *(f"{other.url}{number}.png" for number in (1, 2, 3))]
+    site.pages["/"] = page(body="".join(f'<img src="{url}">' for url in urls))
+    job.run()
+    assert found(job, "broken-resource") == {"/gone.png"}

@@ -35,6 +35,11 @@ def tokens(kind):
         ("/s.php?session_id={}", "uuid", "/s.php"),
         ("/s.php;sid={}", "hex", "/s.php"),
         ("/(S({}))/s.php", "asp", "/s.php"),
+        ("/(S({:.24}))/s.php", "hex", "/s.php"),
+        ("/s.php?CFID=123&CFTOKEN={}", "hex", "/s.php"),
+        ("/s.php?x=1;sid={}", "hex", "/s.php?x=1"),
+        ("/s.php?PHPSESSID={};topic=1;all", "php", "/s.php?topic=1;all"),
+        ("/s.php?_ga=2.{0}&_gl=1*{0}&t=7&srsltid={0}", "hex", "/s.php?t=7"),
     ],
 )
 def test_a_page_is_listed_once_without_its_session_id(site, job, link, kind, listed):

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import subprocess
 from datetime import date
 
@@ -289,3 +290,19 @@ def test_what_comes_before_a_fault_is_kept(tmp_path, data, found, problem):
     locs, [told] = read(tmp_path / "s")
     assert locs == found
     assert problem in told
+
+
+WARNING = "<br />\n<b>Warning</b>: Undefined $x in <b>/var/www/map.php</b> on line <b>3</b><br />\n"
+DECLARATION = '<?xml version="1.0"?>'
+ROOT = CLEAN[CLEAN.index("<urlset") :]
+
+
+@pytest.mark.parametrize(
+    "before",
+    [WARNING, *(text + DECLARATION for text in (WARNING, "Notice: x\n", "<!-- <?xml x -->", "\ufeff\ufeff"))],
+)
+def test_what_a_program_printed_before_the_xml_is_passed_over_but_is_not_valid(tmp_path, before):
+    path = tmp_path / "sitemap.xml"
+    path.write_text(before + ROOT)
+    assert read(path) == ([A, B], [])
+    assert re.search("very first thing|before the XML", nightmap("validate", path, code=4).stdout)

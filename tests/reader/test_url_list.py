@@ -147,3 +147,22 @@ def test_another_origins_list_names_both_and_the_flag_that_joins_them(site, new_
 def test_a_decomposed_accent_is_kept_and_named(read):
     assert read("l.txt", f"{A}/e\u0301") == [f"{A}/e%CC%81"]
     assert "l.txt:1 has an accent" in read.told[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("l.txt", f"\u200b{A}\u00a0\n{B} \u200b\n"),
+        ("l.csv", f'URL\n"=HYPERLINK(""{A}"",""Home"")"\n{B}\n'),
+        ("l.txt", f'=HYPERLINK("{A}")\n=HYPERLINK("{B}")\n'),
+        ("l.txt", f"URL status\n{A} 200 OK\n{B}  404\n"),
+        ("l.txt", f"  12 {A}\n   3 {B}\n"),
+        ("l.xls", f'<table><tr><th>n<th>URL<tr><td>1<td>{A}<tr><td>2<td><a href="{B}">Shop</a></table>'),
+    ],
+)
+def test_what_surrounds_a_url_is_left_out(read, name, text):
+    assert read(name, text) == [A, B]
+
+
+def test_a_number_may_be_part_of_a_url(read):
+    assert read("l.txt", f"{A} 200\n{B}") == [A + "%20200", B]

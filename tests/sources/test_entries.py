@@ -39,7 +39,7 @@ def test_templates_encode_and_bad_rows_are_skipped_by_name(url, job):
             [dict(zip("islp", (n, *row), strict=True)) for n, row in enumerate(rows)],
         ),
     )
-    summary = job.set(crawl__enabled=False, source=[source(url, "t", changefreq="Weekly")]).run()
+    summary = job.set(crawl__enabled=False, source=[source(url, "t", changefreq="Weekly")]).run(None)
     entries = job.entries()
     assert list(entries) == ["/p/a%20b%2F%C3%A9%3F%26%23%25", "/p/late", "/p/heavy", "/p/future"]
     assert [field(entries["/p/future"], name) for name in ("lastmod", "changefreq", "priority")] == [
@@ -50,7 +50,7 @@ def test_templates_encode_and_bad_rows_are_skipped_by_name(url, job):
     assert [warning.partition(":")[0] for warning in summary.warnings[:4]] == [
         f"Source t, id = {n}" for n in range(1, 5)
     ]
-    assert "repeats 1 URL" in summary.warnings[4]
+    assert "repeats 1 URL" in summary.warnings[-1]
 
 
 def test_a_static_list_and_a_database_beside_the_settings_file(site, job):
@@ -269,7 +269,7 @@ def test_loose_values_from_an_application(job):
         "0.0",
         "one",
     ]
-    assert len(summary.warnings) == 1
+    assert len(summary.problems) == 1
     assert "hunter2" not in str(summary)
 
 
@@ -307,3 +307,9 @@ def test_a_slug_that_is_encoded_already_gets_one_warning_that_names_raw(url, job
     [warning] = job.set(crawl__enabled=False, source=[source(url, "t")]).run().warnings
     assert "{slug:raw}" in warning
     assert not job.set(source=[source(url, "t", loc="/p/{slug:raw}")]).run(force=True).warnings
+
+
+def test_a_row_lost_to_its_loc_is_told_even_in_a_quiet_run(job):
+    job.set(crawl__enabled=False, source=[{"name": "shop", "urls": ["/a", "ftp://e.test/b"]}])
+    assert "Source shop has 1 row that cannot be listed. The first is row 2" in job.command("run", "-q").stderr
+    assert job.listed() == {"/a"}

@@ -4,10 +4,11 @@ from crawler.audit.facts import Link, Page, Snapshot
 from crawler.audit.rule import CLICKS, INDEXABLE, NOTICE, WARNING, Found, link_rule, site_rule, url_rule
 from crawler.audit.similar import sharing
 from crawler.core.records import Reason
+from crawler.core.sessions import TRACKER_NAME
 from crawler.core.urls import folder_of_index, target_of
 from crawler.store.audited import Likeness
 
-_TRACKING = re.compile(r"utm_\w+|(gcl|fbcl|msclk|dcl|ycl)id|mc_[ce]id|_ga|_gl", re.IGNORECASE)
+_TRACKING = re.compile(rf"utm_\w+|{TRACKER_NAME.pattern}", re.IGNORECASE)
 _ESCAPE = re.compile(r"%[0-9A-F]{2}", re.IGNORECASE)
 _CONTINUATION_BYTE = re.compile(r"%[89AB][0-9A-F]", re.IGNORECASE)  # of a character in UTF-8
 

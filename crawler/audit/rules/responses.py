@@ -19,7 +19,7 @@ from crawler.core.records import Flag, LinkKind, Reason, Role, Trait
 
 FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
 
-_NAVIGATING = CLICKS | {LinkKind.REFRESH, LinkKind.PAGINATION, LinkKind.IN_SCRIPT}
+_NAVIGATING = CLICKS | {LinkKind.REFRESH, LinkKind.PAGINATION}
 _CANNOT = r"(not|cannot|can.t|could ?n.t|can not|does ?n.t)"
 _THING = r"(th[aie]s?t? )?(page|file|product|article)"
 _NOT_FOUND = re.compile(
@@ -43,6 +43,16 @@ def broken_link(page: Page, _: float) -> str | None:
     Fix: Correct or remove the link on the pages listed, or redirect this URL to its successor.
     """
     return page.note if page.is_internal and not page.is_tool else None  # a tool answers 404 for an empty list
+
+
+@target_rule(NOTICE, frozenset({LinkKind.IN_SCRIPT}), FAILED)
+def broken_link_in_script(page: Page, _: float) -> str | None:
+    """Link in a script that does not work.
+
+    Why: If the script puts it on a page, visitors meet an error. It may also be only a pattern or a comment.
+    Fix: Correct it if the script uses it as it stands.
+    """
+    return page.note if page.is_internal and not page.is_tool else None
 
 
 @url_rule(ERROR, (Reason.SERVER_ERROR,), via=ANY_LINK)

@@ -9,6 +9,7 @@ from crawler.core.records import CanonicalPlace, Detail, Directive, Link, LinkKi
 from crawler.core.refresh import parse_refresh
 from crawler.crawl.extract.directives import AGENTS, directives, header_links
 from crawler.crawl.extract.document import HtmlDocument
+from crawler.crawl.extract.images import srcset_of
 from crawler.crawl.extract.json_ld import read_json_ld
 from crawler.crawl.extract.links import Resolver, links_in_script
 from crawler.crawl.extract.modified import MODIFIED_META_NAMES, PUBLISHED_META_NAMES, DateClaims, own_date
@@ -184,6 +185,9 @@ class _HeadReader:
             self._read_hreflang(href, language[:_MAX_LANGUAGE_LENGTH], place)
         elif kind := _kind_of_file(rel, attributes):
             self._links += self._resolver.link(href, kind)
+            if kind == LinkKind.IMAGE:
+                for source in srcset_of({"srcset": attributes.get("imagesrcset")}):
+                    self._links += self._resolver.link(source, kind)
         elif "next" in rel or "prev" in rel or "previous" in rel:
             self._links += self._resolver.link(href, LinkKind.PAGINATION)
 
@@ -216,7 +220,8 @@ class _HeadReader:
         if kind in ("", "module") or kind.endswith("script"):
             self._has_scripts = True
         if source := attributes.get("src"):
-            self._links += self._resolver.link(source, LinkKind.SCRIPT)
+            if not kind or "script" in kind or kind.endswith("module"):  # a browser loads no other type
+                self._links += self._resolver.link(source, LinkKind.SCRIPT)
             return
         script = node.text()
         if "href=" in script:

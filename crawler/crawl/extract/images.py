@@ -18,7 +18,10 @@ _has_no_srcset = frozenset(_SRCSETS).isdisjoint
 
 _MAX_SRCSET_LENGTH = 20_000
 _CANDIDATE = re.compile(r"[\s,]*+(\S+?)(?:,+(?:\s|$)|\s+([0-9]*)[^,]*|$)")
-_TEMPLATE = re.compile(r"\{|%7B|<%|\[\[", re.IGNORECASE)
+# {width}, <%= id %>, [[id]], __WIDTH__, %WIDTH%, and printf's %s, %1$s and %d. %d0 is an escape.
+_TEMPLATE = re.compile(
+    r"\{|<%|\[\[|__[A-Z][A-Z_]{0,30}__|%(?:7[Bb]|(?![A-F]{2})[A-Z_]{2,30}%|s|[0-9]\$|d(?![0-9A-Fa-f]))"
+)
 _WIDTH_FIELD = re.compile(r"\{width\}|%7Bwidth%7D", re.IGNORECASE)
 _PLACEHOLDER_NAMES = (
     "blank", "spacer", "pixel", "transparent", "placeholder", "loading", "loader", "spinner", "lazy", "lazyload", "1x1",
@@ -44,6 +47,12 @@ def source_of(attributes: Attributes) -> str | None:
     return _widest(attributes) or _filled_template(attributes) or _any_image_file(attributes) or source
 
 
+def lazy_or_plain(attributes: Attributes, name: str) -> str | None:
+    """Of a video, its poster or the like."""
+    lazy = attributes.get(f"data-{name}")
+    return lazy if lazy and not is_template(lazy) else attributes.get(name)
+
+
 def srcset_of(attributes: Attributes) -> dict[str, int]:
     """Each file that a browser may choose, with its width or density."""
     if _has_no_srcset(attributes):
@@ -60,7 +69,12 @@ def _is_address(value: str | None) -> bool:
     """Not a switch such as `data-lazy="true"`, nor a template that a script fills in."""
     if not value or value.startswith("data:"):
         return False
-    return ("/" in value or "." in value) and not _TEMPLATE.search(value)
+    return ("/" in value or "." in value) and not is_template(value)
+
+
+def is_template(value: str) -> bool:
+    """Whether an address has a field that a script fills in."""
+    return _TEMPLATE.search(value) is not None
 
 
 def _is_placeholder(source: str) -> bool:

@@ -21,9 +21,9 @@ from crawler.core.urls import (
     same_url,
     without_credentials,
 )
-from crawler.crawl.extract import images
+from crawler.crawl.extract import images, inner
 
-LINKING_ELEMENTS = "a,img,area,iframe,frame,form,source,video,audio"
+LINKING_ELEMENTS = "a,img,area,iframe,frame,form,source,video,audio,template"
 MAX_ANCHOR_LENGTH = 200
 
 # How much of the page's address a reference needs, which says how widely its result may be reused.
@@ -38,6 +38,7 @@ _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _PARAMETER_NAME = re.compile(r"[?&;]([^=&;?#/]+)=")
 # The same quote must close the value, with nothing in it that a script would use to build a string.
 _LINK_IN_SCRIPT = re.compile(r"""<a\s(?:[^<>]{0,500}?\s)?href=(\\?["'])((?:[^\s"'`<>{}\\]|\\/){1,2000})\1[\s/>]""")
+_ROUTE_FIELD = re.compile(r"[/=]:[A-Za-z_]|\$[0-9]")  # as in /users/:id, or in a pattern's replacement
 
 
 class Target(NamedTuple):
@@ -153,7 +154,8 @@ class Found:
 
     __slots__ = ("fragments", "images", "insecure_forms", "links")
 
-    def __init__(self, nodes: Iterable[LexborNode], resolver: Resolver) -> None:
+    def __init__(self, nodes: Iterable[LexborNode], resolver: Resolver, depth: int = 0) -> None:
+        """`depth` counts the shadow roots and inline frames around the nodes."""
         self.links: list[Link] = []
         self.images: list[str] = []
         self.fragments: list[tuple[str, str]] = []  # links within the page: fragment and anchor text
@@ -163,7 +165,7 @@ class Found:
             tag = node.tag
             attributes = node.attributes
             if tag == "a" or tag == "area":
-                href = attributes.get("href")
+                href = attributes.get("href") or attributes.get("xlink:href")
                 if not href:
                     continue
                 anchor = node.text()
@@ -180,10 +182,32 @@ class Found:
                 self._add_form(attributes, resolver)
             elif tag == "iframe" or tag == "frame":
                 self.links += resolver.link(images.source_of(attributes), LinkKind.FRAME)
+                if html := attributes.get("srcdoc"):
+                    self._add_inline_frame(html, resolver, depth + 1)
+            elif tag == "template":
+                self._add_shadow_root(node, resolver, depth + 1)
             else:
-                self.links += resolver.link(attributes.get("data-src") or attributes.get("src"), LinkKind.MEDIA)
-                self.links += resolver.link(attributes.get("data-poster") or attributes.get("poster"), LinkKind.IMAGE)
+                self.links += resolver.link(images.lazy_or_plain(attributes, "src"), LinkKind.MEDIA)
+                self.links += resolver.link(images.lazy_or_plain(attributes, "poster"), LinkKind.IMAGE)
                 self._add_srcset(attributes, resolver)
+
+    def _add_shadow_root(self, template: LexborNode, resolver: Resolver, depth: int) -> None:
+        if tree := inner.parse(inner.shadow_html(template), depth):
+            found = Found(tree.css(LINKING_ELEMENTS), resolver, depth)
+            self.links += found.links
+            self.images += found.images
+            self.insecure_forms += found.insecure_forms
+
+    def _add_inline_frame(self, html: str, resolver: Resolver, depth: int) -> None:
+        """Its images are checked, but like any frame's they are not the page's own."""
+        tree = inner.parse(html, depth)
+        if not tree:
+            return
+        if base := tree.css_first("base[href]"):
+            resolver.needs = PAGE
+            base_url = _base_of(resolver.base, base.attributes["href"])
+            resolver = Resolver(resolver.site, resolver.actions, resolver.page_url, base_url)
+        self.links += Found(tree.css(LINKING_ELEMENTS), resolver, depth).links
 
     def _add_link(self, attributes: dict[str, str | None], href: str, anchor: str, resolver: Resolver) -> None:
         if href[0] == "#" and resolver.is_own_base:
@@ -272,6 +296,8 @@ def _label_inside(node: LexborNode) -> str:
 
 def links_in_script(script: str, resolver: Resolver) -> Iterator[Link]:
     for _, href in _LINK_IN_SCRIPT.findall(script):
+        if images.is_template(href) or _ROUTE_FIELD.search(href):
+            continue
         # Only references that end in a semicolon are decoded: `&copy=1` is a parameter.
         decoded = re.sub(r"&#?\w+;", lambda match: unescape(match[0]), href.replace("\\/", "/"))
         url = resolver.url(decoded)

@@ -5,6 +5,7 @@ from selectolax.lexbor import LexborNode
 from crawler.core.records import Link, LinkKind
 from crawler.crawl.extract.css import links_in_css
 from crawler.crawl.extract.document import HtmlDocument
+from crawler.crawl.extract.images import is_template
 from crawler.crawl.extract.links import Resolver
 
 # For each element, the attributes that may name its file, and the kind of that file.
@@ -56,4 +57,4 @@ def _background(value: str, resolver: Resolver) -> list[Link]:
     """It may be an address, CSS, a colour or a template."""
     if "(" in value:
         return links_in_css(value, resolver)
-    return _file(value, LinkKind.IMAGE, resolver) if "." in value and "{" not in value else []
+    return _file(value, LinkKind.IMAGE, resolver) if "." in value and not is_template(value) else []

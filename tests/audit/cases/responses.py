@@ -32,7 +32,13 @@ def refreshing(content):
 SOUND_FRAGMENTS = a("/q#%C3%A9") + a("/q#top") + a("#") + a("/q#!/x") + a("/q#n")
 TWO_HOPS = {"/p": redirect("/q_"), "/q_": redirect("/")}
 
+GUESS = '<script>// <a href="/q_">Old</a></script>'
+
 CASES = [
+    Fault("broken-link-in-script", one(GUESS) | {"/q_": GONE}, {"/q_": "HTTP 404"}),
+    NearMiss("broken-link-in-script", one(GUESS.replace("/q_", "/q/:id"))),
+    NearMiss("broken-link", one(GUESS), {"/p": 200, "/q_": 404}),
+    NearMiss("server-error", one(GUESS) | {"/q_": Reply(status=500)}, {"/p": 200, "/q_": 500}),
     Fault("broken-link", {"/p": GONE}, {"/p": "HTTP 404"}),
     NearMiss("broken-link", one('<form action="/search_"></form>'), {"/p": 200, "/search_": 404}),
 

@@ -180,3 +180,33 @@ def test_only_a_named_meta_tag_speaks_to_robots(attribute):
 )
 def test_words_are_counted_to_suit_the_script(sentence, words):
     assert parse(f"<p>{sentence * 100}</p>").facts.words == pytest.approx(100 * words, rel=0.3)
+
+
+SHADOW = '<div><template shadowrootmode="open">{}</template></div>'
+
+
+@pytest.mark.parametrize(
+    ("html", "urls"),
+    [
+        (SHADOW.format('<a href="/x">x</a>' + SHADOW.format('<img src="/y.png">')), {"/x", "/y.png"}),
+        ("<nav>" + SHADOW.format('<a href="x">x</a>') + "</nav>", {"/a/x"}),
+        ('<template><a href="/x">x</a></template>', set()),
+        ('<svg><a xlink:href="/x"><text>x</text></a></svg>', {"/x"}),
+        ('<iframe srcdoc="<a href=x>x</a><a href=#y>y</a>"></iframe>', {"/a/x"}),
+        ('<iframe srcdoc="<base href=/c/><a href=x>x</a>"></iframe>', {"/c/x"}),
+        ('<link rel=preload as=image imagesrcset="/1.png 1x, /2.png 2x">', {"/1.png", "/2.png"}),
+        ('<script type="text/plain" src="/x.js"></script><script type="text/template" src="/y"></script>', set()),
+        ('<img src="/real.png" data-src="/i-__WIDTH__.png">', {"/real.png"}),
+        ('<video src="/real.mp4" data-src="/v-%SIZE%.mp4"></video>', {"/real.mp4"}),
+        ('<img src="/blank.gif" data-src="/%d0%b4%C3%A9S%20x.png">', {"/%d0%b4%C3%A9S%20x.png"}),
+        *[(f"<script>'<a href=\"/x/{field}\">'</script>", set()) for field in (":id", "%s", "%d", "__ID__", "$1")],
+    ],
+)
+def test_only_what_a_browser_would_use_is_a_link(html, urls):
+    assert loaded(parse(html)) == urls
+
+
+def test_a_shadow_root_gives_images_and_leaves_the_text_as_it_was():
+    parsed = parse("<p>Moths</p>" + SHADOW.format('Lamps<img src="/y.png">'))
+    assert images(parsed) == ["/y.png"]
+    assert parsed.facts.text_hash == parse("<p>Moths</p>").facts.text_hash
