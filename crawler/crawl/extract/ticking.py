@@ -12,27 +12,34 @@ _UNIT = (
     r"|hora|d[ií]a|semana|mes|mês|año|or[ae]|giorn|settiman|uur|dag|weken|maand|jaar|timm|veck|månad|år|godz|dni|dzień"
     r"|tyg|tydz|mies|rok|lat|секунд|минут|час|д[не]|недел|месяц|год|лет)[^\W\d]{0,5}|[smhdwy]|mo)\b"
 )
+# Plain words, since _KEY_WORDS is made from them.
 _BEFORE = "vor|il y a|hace|há"
 _AFTER = "ago|fa|geleden|sedan|siden|temu|atrás|назад"
-_DAYS = "yesterday|today|just now|gestern|heute|hier|aujourd.hui|ayer|hoy|ieri|oggi|gisteren|vandaag|вчера|сегодня"
+_DAYS = "yesterday|today|just now|gestern|heute|hier|ayer|hoy|ieri|oggi|gisteren|vandaag|вчера|сегодня"
 _COUNTED = (
-    "views?|hits?|reads?|likes?|shares?|visits?|visitors?|downloads?|comments?|replies|reply|aufrufe?|kommentare?"
-    "|vues?|commentaires?|vistas?|visitas?|comentarios?|visualizzazioni|weergaven|wyświetleń|просмотр(?:а|ов)?"
+    "view|views|hit|hits|read|reads|like|likes|share|shares|visit|visits|visitor|visitors|download|downloads|comment"
+    "|comments|reply|replies|aufruf|aufrufe|kommentar|kommentare|vue|vues|commentaire|commentaires|vista|vistas|visita"
+    "|visitas|comentario|comentarios|visualizzazioni|weergaven|wyświetleń|просмотр|просмотра|просмотров"
 )
 _TICKING = re.compile(
     rf"\b(?:(?:{_BEFORE}) {_SOME}{_UNIT}|(?:{_SOME}{_UNIT},? ){{1,3}}(?:{_AFTER})\b"
-    rf"|(?:{_DAYS})\b(?:,? (?:at )?\d\d?:\d\d(?: ?[ap]m)?)?"
+    rf"|(?:{_DAYS}|aujourd\Whui)\b(?:,? (?:at )?\d\d?:\d\d(?: ?[ap]m)?)?"
     rf"|last (?:week|month|year)\b|(?:{_NUMBER}|no|one) ?(?:{_COUNTED})\b|(?:{_COUNTED}) ?[:(] ?{_NUMBER}\)?"
     rf"|viewed {_NUMBER} ?times?\b)"
     r"|\d{1,4} ?(?:秒|分钟|分|小时|時間|天|日|周|週間|个月|ヶ月|か月|年)前|\d{1,4} ?(?:초|분|시간|일|주|개월|년) 전",
     re.IGNORECASE,
 )
-# Far quicker than the pattern. Each phrase holds one of these or a letter beyond ASCII, and most blocks hold neither.
-_HINT = re.compile(
-    r"ago\b|today|yesterday|just now|last [wmy]|view|hits?\b|reads?\b|likes?\b|shares?\b|visit|download|omment|repl[iy]"
-    r"|vor |il y|hace | fa\b|gestern|heute|hier\b|aujourd|ayer|hoy|ieri|oggi|geleden|gisteren|vandaag|sedan|siden|temu"
-    r"|aufruf|vue|vista|comentario|visualizz|weergaven"
+# Each phrase holds one of these words, or a letter beyond ASCII. To look for them is far quicker than the pattern.
+_JOINED_TO_COUNTED = ("", "k", "m", "no", "one")  # as in "12kviews"
+_KEY_WORDS = frozenset(
+    word.encode()
+    for word in (
+        *(phrase.split()[0] for phrase in f"{_BEFORE}|{_AFTER}|{_DAYS}".split("|")),
+        *(start + counted for start in _JOINED_TO_COUNTED for counted in _COUNTED.split("|")),
+        *("aujourd", "last", "viewed"),
+    )
 )
+_LOWER_CASE_OR_SPACE = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
 _LETTER_BEYOND_ASCII = re.compile(r"[^\x00-\x7f\W]")
 _NAMED_FOR_STOCK = re.compile("stock|availab|inventory", re.IGNORECASE)
 _STOCK = re.compile(
@@ -46,9 +53,13 @@ _A_COUNT = re.compile(r"(?<![\w.,/-])[1-9]\d{0,4}(?![.,/-]?\d)")
 
 def without_ticking(text: str) -> str:
     """`text` has single spaces. Each such phrase becomes the same sign, so "yesterday" equals "2 days ago"."""
-    if _HINT.search(text.lower()) or (not text.isascii() and _LETTER_BEYOND_ASCII.search(text)):
-        return _TICKING.sub("\x02", text)
-    return text
+    return _TICKING.sub("\x02", text) if _may_tick(text) else text
+
+
+def _may_tick(text: str) -> bool:
+    if not text.isascii() and _LETTER_BEYOND_ASCII.search(text):
+        return True
+    return not _KEY_WORDS.isdisjoint(text.encode().translate(_LOWER_CASE_OR_SPACE).split())
 
 
 def without_stock(text: str, slot_name: str) -> str:
