@@ -14,7 +14,7 @@ from crawler.store.db import Store
 from crawler.store.kinds import NamedPage
 from crawler.store.runs import Crawl
 from crawler.survey import variants
-from crawler.survey.series import date_shape, earlier_pages, extends_name, is_same_name
+from crawler.survey.series import date_shape, earlier_pages, extends_name, is_called_a_page, is_same_name
 from crawler.survey.variants import MOST_LABEL_WORDS, MOST_WORDS_OF_A_FORM
 
 _NAMES_COMPARED = 200
@@ -167,20 +167,22 @@ def _shares_its_name(view: NamedPage, original: NamedPage) -> bool:
 
 
 def _is_later_page_of_list(page: NamedPage, site: _SitePages) -> bool:
-    for url, is_called_a_page, is_joined in earlier_pages(page.url):
-        if not (is_called_a_page or page.traits & Trait.TEASERS):
+    if not page.traits & Trait.TEASERS and not is_called_a_page(page.url):
+        return False
+    for url, has_page_word, is_joined in earlier_pages(page.url):
+        if not (has_page_word or page.traits & Trait.TEASERS):
             continue
         first = site.at(url)
         if not first or (is_joined and not site.have_one_name(page, first)):
             continue
         has_its_name = is_same_name(first.title, page.title) and is_same_name(first.h1, page.h1 or first.h1)
         chooses_a_page = variants.chooses_a_page(page.url, url)
-        if not is_called_a_page and (not has_its_name or site.has_a_common_name(first) or chooses_a_page):
+        if not has_page_word and (not has_its_name or site.has_a_common_name(first) or chooses_a_page):
             continue
         blocks, first_blocks = site.blocks(page), site.blocks(first)
         has_its_entries = not _entry_slots(blocks).isdisjoint(_entry_slots(first_blocks))
         # Of the three signs, any two will do.
-        if [is_called_a_page, has_its_name, has_its_entries].count(True) >= 2:
+        if [has_page_word, has_its_name, has_its_entries].count(True) >= 2:
             if only_leads_elsewhere(blocks, {block.form for block in first_blocks}):
                 return True
     return False

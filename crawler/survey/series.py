@@ -8,6 +8,7 @@ from crawler.core.urls import origin_of, target_of
 
 _PAGE_WORD = r"(?:pages?|paged|pg|p|seite|pagina|página|strona|sida|side|sivu|sayfa|stranica|oldal)"
 _NUMBER_IN_PATH = re.compile(rf"(.*?)(?:[/_-]({_PAGE_WORD})[/_:,-]?|[/_-]|(?<=index))(\d{{1,6}})(/|\.\w{{2,5}}|)", re.I)
+_MAY_BE_CALLED_A_PAGE = re.compile(rf"\?|[/_-]{_PAGE_WORD}[/_:,-]?\d", re.I)  # most URLs are spared the rest
 _NUMBER_JOINED = re.compile(r"(.*[^/\d])(\d{1,6})(/|\.\w{2,5}|)")
 _PAGE_PARAMETER = re.compile(r".*(page|offset|start|skip|seite|pagina).*|p|pg|pn|from", re.IGNORECASE)
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:[0-2]?\d|3[01])"
@@ -41,6 +42,8 @@ def is_page_number(pair: str) -> bool:
 
 
 def is_called_a_page(url: str) -> bool:
+    if not _MAY_BE_CALLED_A_PAGE.search(url):
+        return False
     return any(earlier.is_called_a_page for earlier in earlier_pages(url))
 
 
