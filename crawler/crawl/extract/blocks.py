@@ -47,6 +47,9 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _ENTRIES = ("article", "li")
 _SHORT_WORDS = 25  # a longer block is prose, whatever phrases it holds
 _LONGEST_STOCK_WORDS = 10
+_LONG_TEXT_LENGTH = 300
+_SPACES = bytes(code for code in range(128) if chr(code).isspace())
+_SPACE_OR_X = b"".join(b" " if code in _SPACES else b"x" for code in range(256))
 _DIGITS = b"0123456789"
 _DIGITS_AND_SEPARATORS = _DIGITS + b".,"
 _ID = re.compile(r"(?<![\w-])(?=[\w-]{0,63}\d)[\w-]{6,64}(?![\w-])", re.ASCII)  # of a request, a build or a server
@@ -177,21 +180,15 @@ class _BlockReader:
 
     def _add_text(self, text: str, targets: str, linked_length: int, starts_with_link: bool) -> None:
         tag, slot = self._open[-1]
-        words = self._without_echo(text).split()
-        word_count = len(words)
+        shown = self._without_echo(text)
+        spaced, said, word_count = _wording(shown)
         marks = 0
-        if word_count <= _SHORT_WORDS:
-            spaced = without_ticking(" ".join(words))
-            said = spaced.replace(" ", "").encode()
-        else:
-            spaced = ""
-            said = "".join(words).encode()
         if not said.isascii():  # as in Text.words
             word_count = max(word_count, (len(said) - len(said.decode())) // 4)
         digitless = said.translate(None, _DIGITS)
         if len(digitless) != len(said):
             has_ids = word_count <= MOST_WORDS_OF_AN_ERROR and _DIGIT_BESIDE_LETTER.search(text)
-            steady = _ID.sub("", spaced or " ".join(words)).replace(" ", "").encode() if has_ids else said
+            steady = _ID.sub("", spaced or " ".join(shown.split())).replace(" ", "").encode() if has_ids else said
             digitless = steady.translate(None, _DIGITS_AND_SEPARATORS)
             marks |= Mark.DIGITS
             if spaced and (_PRICE.search(spaced) or "price" in slot.name):
@@ -239,6 +236,20 @@ class _BlockReader:
             marks |= Mark.TEASER
         self.slot_names[slot.id] = slot.name
         self.blocks.append([slot.id, text, form & 0xFFFF, min(words, MAX_WORDS), marks])
+
+
+def _wording(text: str) -> tuple[str, bytes, int]:
+    """A block's text with single spaces, or "" if it is prose; the same without spaces; and its number of words."""
+    if len(text) > _LONG_TEXT_LENGTH and text.isascii():  # quicker than to make a string of each word
+        data = text.encode()
+        word_count = (b" " + data).translate(_SPACE_OR_X).count(b" x")
+        if word_count > _SHORT_WORDS:
+            return "", data.translate(None, _SPACES), word_count
+    words = text.split()
+    if len(words) > _SHORT_WORDS:
+        return "", "".join(words).encode(), len(words)
+    spaced = without_ticking(" ".join(words))
+    return spaced, spaced.replace(" ", "").encode(), len(words)
 
 
 def _echoes_of(target: str) -> list[str]:
