@@ -7,7 +7,7 @@ from typing import Protocol
 
 from benchmarks.options import Options
 from benchmarks.report import Row
-from benchmarks.scenarios import audit, docs, latency, read, render, scale, serve, site, sql, startup
+from benchmarks.scenarios import audit, docs, latency, markup, read, render, scale, serve, site, sql, startup
 
 
 class Server(Protocol):
@@ -28,6 +28,7 @@ SCENARIOS = {
     "latency": Scenario("a server that takes 50 ms, without and with slow pages", latency.run, latency.serve),
     "scale": Scenario("memory, speed and store size as the site grows", scale.run, scale.serve),
     "audit": Scenario("what the audit and the report add to a crawl, and the report in a browser", audit.run),
+    "markup": Scenario("what structured data and three fields add to a run", markup.run),
     "read": Scenario("reading sitemaps against ultimate-sitemap-parser", read.run),
     "sql": Scenario("publishing a table against npm's sitemap package, then its next night", sql.run),
     "serve": Scenario("the first and the last page of a table, on demand", serve.run),

@@ -1,10 +1,11 @@
 """What changed in the pages themselves between two crawls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from crawler.store import report_rows
+from crawler.config.own_fields import FieldSettings
+from crawler.store import details, report_rows
 from crawler.store.db import Store
 from crawler.store.report_rows import PageVersions
 from crawler.store.runs import Crawl
@@ -17,6 +18,7 @@ class ChangeKind(StrEnum):
     INDEXABILITY = "indexability"
     CANONICAL = "canonical"
     TITLE = "title"
+    FIELD = "field"
 
 
 class PageChange(NamedTuple):
@@ -33,6 +35,22 @@ def changes(db: Store, earlier: Crawl, crawl: Crawl) -> Iterator[PageChange]:
     if crawl.is_complete:
         for page in report_rows.removed_pages(db, earlier.id, crawl.id):
             yield PageChange(page.url, ChangeKind.REMOVED, page.status)
+
+
+def field_changes(db: Store, earlier: Crawl, crawl: Crawl, fields: Sequence[FieldSettings]) -> Iterator[PageChange]:
+    """Of the watched fields, where both crawls could read them."""
+    watched = [(field.name, field.own_field.key) for field in fields if field.watch]
+    if not watched:
+        return
+    for _, url, old_values, new_values in details.changed(db, earlier.id, crawl.id, "fields"):
+        for name, key in watched:
+            before, after = old_values.get(key, False), new_values.get(key, False)
+            if before != after and False not in (before, after):
+                yield PageChange(url, ChangeKind.FIELD, _told_field(name, before), _told_field(name, after))
+
+
+def _told_field(name: str, value: str | None) -> str:
+    return f"{name} is missing" if value is None else f"{name}: {value}"
 
 
 def changes_of(versions: PageVersions, is_crawl_complete: bool) -> Iterator[PageChange]:

@@ -157,7 +157,8 @@ class Audit:
         if not self.crawl.is_complete:
             return
         stored.keep_found(self.db, self.crawl, self.previous.id if self.previous else 0, self._is_over)
-        self.crawl.notes.rules = signatures(self.rules, self.site.settings) | dict.fromkeys(self.crashed, "crashed")
+        crashed = {self.rules[name].identity: "crashed" for name in self.crashed}
+        self.crawl.notes.rules = signatures(self.rules, self.site.settings) | crashed
         runs.save_crawl(self.db, self.crawl)
 
     def _is_over(self, url_id: int, name: str, part: str, last_crawl: int) -> bool:
@@ -186,7 +187,7 @@ class Audit:
 
 def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline | None = None) -> Audit:
     """Run the rules, and compare what they find with the baseline, or else with the previous complete crawl."""
-    rules = active_rules(settings.audit)
+    rules = active_rules(settings)
     with found.one_view(db):
         site = Snapshot(db, crawl, settings)
         found.begin_before(db)
@@ -210,7 +211,7 @@ def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) ->
 
     The store does not keep the links to a finding, so those from it have none.
     """
-    rules = active_rules(settings.audit)
+    rules = active_rules(settings)
     if crawl.notes.rules != signatures(rules, settings):
         audit = audit_crawl(db, crawl, settings)
         return [finding for rule in audit.rules_found() for finding in audit.findings(rule, url_id=url_id)]
@@ -228,7 +229,9 @@ def signatures(rules: dict[str, Rule], settings: Settings) -> dict[str, str]:
     """For each rule, the settings that decide what it finds."""
     ignore_noindex = settings.audit.ignore_noindex
     shared = f"{RULES_VERSION} {ignore_noindex:d}"
-    return {name: f"{shared} {rule.limit:g} {' '.join(rule.ignore)}" for name, rule in rules.items()}
+    return {
+        rule.identity: f"{shared} {rule.limit:g} {' '.join(rule.ignore)}{rule.expectation}" for rule in rules.values()
+    }
 
 
 def _state(is_new: bool, is_accepted: bool) -> FindingState:
@@ -245,7 +248,7 @@ def _recall_crawl(db: Store, previous: Crawl, rules: dict[str, Rule], settings: 
     found.add_stored_to_before(db, previous.id)
     # A new threshold is applied to the earlier crawl too, so that only the site's own changes show.
     now = signatures(rules, settings)
-    changed = [rule for name, rule in rules.items() if previous.notes.rules.get(name) != now[name]]
+    changed = [rule for rule in rules.values() if previous.notes.rules.get(rule.identity) != now[rule.identity]]
     if changed:
         evaluate(Snapshot(db, previous, settings), changed)
         found.replace_before(db, [rule.id for rule in changed], previous.id, previous.started_at)
@@ -256,7 +259,7 @@ def _excuse_upgrade(db: Store, previous: Crawl, rules: dict[str, Rule]) -> None:
     about_files = [rule.id for rule in rules.values() if rule.via and rule.via <= EMBEDDED]
     found.add_unnoticed_to_before(db, previous.id, about_files, previous.started_at)
     if previous.notes.rules:
-        new_rules = [name for name in rules if name not in previous.notes.rules]
+        new_rules = [rule.id for rule in rules.values() if rule.identity not in previous.notes.rules]
         found.add_found_to_before(db, new_rules, previous.id, previous.started_at)
 
 

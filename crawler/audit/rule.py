@@ -78,6 +78,13 @@ class Rule:
     is_event: bool = False  # it tells of one night's change, so each finding is new and none is ever fixed
     is_optional: bool = False  # it is off unless the settings give it a severity
     ignore: tuple[str, ...] = ()
+    field_key: str = ""  # these two are for a rule that a [[field]] makes
+    expectation: str = ""
+
+    @property
+    def identity(self) -> str:
+        """A field that is read in another way makes a new rule, since no earlier crawl has its values."""
+        return f"{self.id} {self.field_key}".strip()
 
     @property
     def is_about_links(self) -> bool:

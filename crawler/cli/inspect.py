@@ -12,6 +12,7 @@ import typer
 from crawler.cli.app import ALL_FLAGS, PROBLEMS_FOUND, Flags, command
 from crawler.cli.jobs import BaselineFile, FailOn, NewOnly, RunNumber, SiteUrl, read_baseline
 from crawler.cli.output import print_json, print_table, say, tell
+from crawler.cli.page import field_line
 from crawler.core.text import count
 from crawler.errors import UsageError
 
@@ -104,22 +105,25 @@ def explain(
 
 
 def _explain_rule(name: str, flags: Flags) -> None:
-    from crawler.audit.rules import RULES, active_rules, nearest_rule
+    from crawler.audit.rules import active_rules, known_rules, nearest_rule
     from crawler.cli.locate import settings_for
     from crawler.core.records import Reason
 
     word = name.lower().replace("_", "-")
-    declared = RULES.get(word)
+    settings = settings_for(flags)
+    known = known_rules(settings)
+    declared = known.get(name) or known.get(word)
     if not declared:
         if word not in set(Reason):
-            raise UsageError(f"{name} is not a rule.", f"Did you mean {nearest_rule(name)}, or the page /{name}?")
+            nearest = nearest_rule(name, known)
+            raise UsageError(f"{name} is not a rule.", f"Did you mean {nearest}, or the page /{name}?")
         text = Reason(word).text
         if flags.json:
             print_json({"id": word, "title": text})
         else:
             say(f"{word}: not listed, because it {text}.")
         return
-    active = active_rules(settings_for(flags).audit).get(declared.id)
+    active = active_rules(settings).get(declared.id)
     rule = active or declared
     severity = active.severity if active else "off"
     if flags.json:
@@ -151,6 +155,7 @@ def _print_explanation(told: "Explanation") -> None:
     if told.changed_at:
         rows.append(("Changed", f"{readable(told.changed_at)}; before that: {told.was}"))
     rows.append(("Title", told.title))
+    rows += [("Field", field_line(reading)) for reading in told.fields]
     rows += _click_path_rows(told)
     rows += _linked_from_rows(told)
     rows += _finding_rows(told)

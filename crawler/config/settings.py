@@ -26,6 +26,7 @@ from crawler.config.model import (
     WarmSettings,
     part_name,
 )
+from crawler.config.own_fields import FieldSettings
 from crawler.config.sources import SourceSettings
 from crawler.core.files import BACKUPS, STORE_FILE
 from crawler.core.urls import Site, folder_of, is_web, resolve, same_site, target_of
@@ -60,6 +61,7 @@ class Settings(Table):
     notify: NotifySettings = Field(default_factory=NotifySettings)
     indexnow: IndexNowSettings = Field(default_factory=IndexNowSettings)
     source: list[SourceSettings] = []
+    field: list[FieldSettings] = []
 
     _home: Path = PrivateAttr(default_factory=Path.cwd)
     _given: dict[str, object] = PrivateAttr(default_factory=dict)
@@ -109,6 +111,14 @@ class Settings(Table):
             is_list = source.urls is not None and not source.database and not source.query
             if not (is_sql or is_list):
                 raise ValueError(f"source {source.name}: it needs either database and query, or urls")
+        return self
+
+    @model_validator(mode="after")
+    def _fields_have_their_own_names(self) -> Self:
+        names = [field.name for field in self.field]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"field: two are named {name}")
         return self
 
     @model_validator(mode="after")

@@ -2,7 +2,7 @@
 
 import hashlib
 from enum import IntEnum, StrEnum
-from typing import Final, NamedTuple, TypedDict
+from typing import Final, Literal, NamedTuple, TypedDict
 
 import orjson
 
@@ -249,6 +249,10 @@ class RawHtml(TypedDict, total=False):
     doubts: int  # how many things went wrong, harmless or not
 
 
+# Of an owner's field: its text, None if the page lacks it, or False if it could not be read.
+FieldValue = str | Literal[False] | None
+
+
 class StructuredData(TypedDict, total=False):
     """The judgement of a page's JSON-LD and microdata. The markup itself is not kept."""
 
@@ -281,6 +285,7 @@ class Detail(TypedDict, total=False):
     open_graph: bool
     bad_json_ld: str
     structured: StructuredData
+    fields: dict[str, FieldValue]  # by OwnField.key, for those that cover the page
     ignored_robots: str  # a meta tag that restricts robots in a way that they do not read
     insecure_forms: list[str]
     embeds: bool  # a frame, a video or the like in the main content

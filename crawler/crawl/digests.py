@@ -42,8 +42,10 @@ def digests(settings: Settings, site: Site, only: Sequence[str] | None) -> Diges
     )
     reading_inputs = (crawl.user_agent, crawl.max_page_bytes, crawl.actions(site.root), bool(site.public_url))
     facts_inputs = (fingerprint_inputs, EXTRACTOR_VERSION, AS_OF, __version__, reading_inputs)
+    field_keys = sorted({field.own_field.key for field in settings.field})
     resume_inputs = (
         facts_inputs,
+        field_keys,
         settings.site.url,
         site.public_url,
         settings.site.start_urls,
@@ -52,7 +54,7 @@ def digests(settings: Settings, site: Site, only: Sequence[str] | None) -> Diges
     )
     return Digests(
         fingerprint_digest=_digest(fingerprint_inputs),
-        facts_digest=_digest((facts_inputs, site.root, site.page_params)),
+        facts_digest=_digest((facts_inputs, field_keys, site.root, site.page_params)),
         resume_digest=_digest(resume_inputs),
     )
 

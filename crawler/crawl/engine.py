@@ -87,7 +87,7 @@ class _Engine:
     ) -> None:
         settings = setup.settings
         site = setup.recipe.site
-        fetcher = Fetcher(setup.client, site, settings, conditional=not setup.fresh)
+        fetcher = Fetcher(setup.client, setup.recipe, settings, conditional=not setup.fresh)
         health = Health(site, settings, setup.client, setup.pace) if needs_start else None
         same_bodies = SameBodies(site, setup.stand_ins, setup.fresh)
         self._setup = setup

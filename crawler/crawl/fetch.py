@@ -5,12 +5,13 @@ import time
 from dataclasses import dataclass, replace
 
 from crawler.config.model import CrawlSettings
+from crawler.core.own_fields import Finder
 from crawler.core.records import Lane, Reason, Role, Unreadable
 from crawler.core.refresh import parse_refresh
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.robots import decoded as decoded_robots
-from crawler.core.urls import Site, is_web, origin_of
-from crawler.crawl.extract.records import Body, BodyForm, Parsed
+from crawler.core.urls import is_web, origin_of
+from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.other_origins import OtherOrigins
 from crawler.crawl.revalidation import Sameness, validators, version_of
 from crawler.crawl.status_checks import FILE_HEADERS, PAGE_HEADERS, StatusChecks
@@ -40,9 +41,10 @@ class Result:
 
 
 class Fetcher:
-    def __init__(self, client: Client, site: Site, settings: CrawlSettings, conditional: bool) -> None:
+    def __init__(self, client: Client, recipe: Recipe, settings: CrawlSettings, conditional: bool) -> None:
         self._client = client
-        self._site = site
+        self._site = recipe.site
+        self._header_fields = [field for field in recipe.fields if field.finder is Finder.HEADER]
         self._settings = settings
         self._conditional = conditional
         self._checks = StatusChecks(client, settings.timeout, site.url)
@@ -57,7 +59,9 @@ class Fetcher:
             headers = FILE_HEADERS if task.role == Role.RESOURCE else PAGE_HEADERS
             return await self._checks.check(Request(url, headers=headers))
         limit = self._limit if task.role == Role.PAGE else self._settings.max_page_bytes
-        answer = await self._revalidate(url, limit, task.previous) if self._conditional and task.previous else None
+        # A 304 need not repeat a header, so it cannot show what became of one that a field reads.
+        may_revalidate = self._conditional and not self._field_header_names(task)
+        answer = await self._revalidate(url, limit, task.previous) if may_revalidate and task.previous else None
         answer = answer or await self._get(url, limit)
         target = answer.location if answer.is_redirect else None
         if target and self._is_same_page(target, task):
@@ -111,7 +115,15 @@ class Fetcher:
         if answer.truncated:  # the size then stands for the unread part, so that a change there is seen
             data += str(answer.declared_size).encode()
         links = relevant_links(answer.headers.get("link")) or ""
-        return Body(task.url, form, data, answer.content_type, links, task.via_url, refresh_header=answer.refresh)
+        headers = tuple(
+            (name, answer.headers[name]) for name in self._field_header_names(task) if name in answer.headers
+        )
+        return Body(task.url, form, data, answer.content_type, links, task.via_url, "", answer.refresh, headers)
+
+    def _field_header_names(self, task: Task) -> list[str]:
+        if not self._header_fields or task.role != Role.PAGE:
+            return []
+        return [field.query.lower() for field in self._header_fields if field.covers(task.url)]
 
     def _limit(self, head: Answer) -> int:
         if head.status == 200 and head.media_type in (*HTML_TYPES, "application/pdf", *_UNTYPED):

@@ -64,7 +64,7 @@ def begin_crawl(db: Store, settings: Settings, request: CrawlRequest, site: Site
 def make_plan(
     db: Store, settings: Settings, request: CrawlRequest, http: BlockingClient, site: Site, unfinished: Crawl | None
 ) -> CrawlPlan:
-    robots_status, robots_txt = _read_robots(http, site, settings.crawl)
+    robots_status, robots_txt = read_robots(http, site, settings.crawl)
     robots = Robots(robots_txt)
 
     history_warnings = []
@@ -86,7 +86,7 @@ def make_plan(
     runs.save_crawl(db, crawl)  # after a kill, the next crawl compares its rules with these
 
     scope = Scope(site, settings.crawl, robots, follows=not request.only, checks=request.kind is not CrawlKind.CHECK)
-    pace = Pace(settings.crawl, _delay_seconds(settings.crawl, site, robots))
+    pace = Pace(settings.crawl, delay_between_requests(settings.crawl, site, robots))
     pace.count_request(time.monotonic())  # the one for robots.txt
     return CrawlPlan(
         crawl=crawl,
@@ -95,14 +95,19 @@ def make_plan(
         starts=_starts(settings, request, site),
         robots=robots,
         scope=scope,
-        recipe=Recipe(site, tuple(settings.sitemap.ignore_selectors), scope.actions),
+        recipe=recipe_for(settings, scope),
         pace=pace,
         history_warnings=history_warnings,
         scope_warnings=_scope_warnings(settings, request, site, robots),
     )
 
 
-def _read_robots(http: BlockingClient, site: Site, settings: CrawlSettings) -> tuple[int, str]:
+def recipe_for(settings: Settings, scope: Scope) -> Recipe:
+    fields = tuple(field.own_field for field in settings.field)
+    return Recipe(scope.site, tuple(settings.sitemap.ignore_selectors), scope.actions, fields)
+
+
+def read_robots(http: BlockingClient, site: Site, settings: CrawlSettings) -> tuple[int, str]:
     """Its status and its text."""
     if settings.robots_file:
         return 200, read_text(settings.robots_file)
@@ -120,7 +125,7 @@ def _read_robots(http: BlockingClient, site: Site, settings: CrawlSettings) -> t
     return answer.status, robots_text(answer)
 
 
-def _delay_seconds(settings: CrawlSettings, site: Site, robots: Robots) -> float:
+def delay_between_requests(settings: CrawlSettings, site: Site, robots: Robots) -> float:
     if site.is_folder:
         return 0.0  # the server is our own
     return max(settings.delay, min(robots.crawl_delay(), MAX_CRAWL_DELAY_SECONDS))

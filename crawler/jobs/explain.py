@@ -19,9 +19,10 @@ from crawler.core.urls import (
     without_credentials,
 )
 from crawler.errors import UsageError
+from crawler.jobs.readings import FieldReading, field_readings
 from crawler.listing.decide import why_left_out_of_source
+from crawler.store import details, published, runs, sourced
 from crawler.store import explain as stored
-from crawler.store import published, runs, sourced
 from crawler.store.db import Store, opened
 from crawler.store.explain import Inlink, UrlRecord
 from crawler.store.releases import Releases
@@ -55,6 +56,7 @@ class Explanation:
     linked_from: list[dict[str, str]] = field(default_factory=list)
     linked_from_count: int = 0
     findings: list[dict[str, str]] = field(default_factory=list)
+    fields: list[FieldReading] = field(default_factory=list)
 
 
 class _Why(NamedTuple):
@@ -171,6 +173,7 @@ def _with_record(
         path=stored.click_path(db, crawl.id, record.url_id) if has_path else [],
         linked_from=[{"url": link.url, "anchor": _anchor(link)} for link in inlinks],
         linked_from_count=inlink_count,
+        fields=field_readings(settings.field, details.of_page(db, crawl.id, record.url_id, "fields")),
         findings=[
             {"rule": f.rule, "severity": f.severity, "detail": f.detail, "first_seen": w3c(f.first_seen)[:10]}
             for f in findings_of_url(db, crawl, settings, record.url_id)

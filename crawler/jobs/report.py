@@ -23,7 +23,7 @@ from crawler.store.faults import StoreError, attempt
 
 def check_report_settings(settings: Settings) -> None:
     """Refuse, before a crawl, what would stop its audit or its report."""
-    active_rules(settings.audit)
+    active_rules(settings)
     if not settings.report.path:
         return
     path = _report_path(settings)

@@ -7,10 +7,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from crawler.audit.causes import Cause
-from crawler.audit.changes import PageChange, changes
+from crawler.audit.changes import PageChange, changes, field_changes
 from crawler.audit.job import Audit, Finding
 from crawler.config import Settings
 from crawler.core.dates import w3c
+from crawler.core.own_fields import text_or_none
 from crawler.core.records import StructuredData, from_json
 from crawler.core.summary import Summary
 from crawler.report.sections import Sections
@@ -40,6 +41,7 @@ class PageRow(NamedTuple):
     section: str
     schema_types: list[str]
     rich_results: list[str]  # those for which it is eligible
+    fields: dict[str, str | None]  # the owner's, by name
 
 
 @dataclass
@@ -87,6 +89,11 @@ class Report:
     def sections(self) -> Sections:
         return Sections(self.audit.db, self.audit.site.urls, self.settings)
 
+    @cached_property
+    def field_keys(self) -> dict[str, str]:
+        """For each of the owner's fields, the key of its stored values."""
+        return {field.name: field.own_field.key for field in self.settings.field}
+
     def findings(self) -> Iterator[Finding]:
         return chain.from_iterable(map(self.audit.findings, self.audit.rules_found()))
 
@@ -94,12 +101,14 @@ class Report:
         audit = self.audit
         if audit.previous:
             yield from changes(audit.db, audit.previous, audit.crawl)
+            yield from field_changes(audit.db, audit.previous, audit.crawl, self.settings.field)
 
     def pages(self) -> Iterator[PageRow]:
         graph = self.audit.site.graph
         inlinks, ranks = graph.inlinks.data, graph.rank.data
         for page in report_rows.full_pages(self.audit.db, self.audit.crawl.id):
             structured: StructuredData = from_json(page.structured_json) if page.structured_json else {}
+            values = from_json(page.fields_json) if page.fields_json else {}
             yield PageRow(
                 url=page.url,
                 status=page.status,
@@ -120,12 +129,15 @@ class Report:
                 section=self.sections.of(page.url),
                 schema_types=structured.get("types", []),
                 rich_results=structured.get("eligible", []),
+                fields={name: text_or_none(values.get(key)) for name, key in self.field_keys.items()},
             )
 
     def rows(self, table: str) -> Table:
         """A flat table, for spreadsheets."""
         if table == "pages":
-            return PageRow._fields, map(_flat_page, self.pages())
+            built_in = PageRow._fields[:-1]
+            own = [f"field:{name}" if name in built_in else name for name in self.field_keys]
+            return (*built_in, *own), map(_flat_page, self.pages())
         if table == "causes":
             return Cause._fields, iter(self.audit.causes.ranked)
         if table == "changes":
@@ -141,8 +153,8 @@ class Report:
 
 
 def _flat_page(page: PageRow) -> tuple[object, ...]:
-    *plain, schema_types, rich_results = page
-    return *plain, ", ".join(schema_types), ", ".join(rich_results)
+    *plain, schema_types, rich_results, fields = page
+    return *plain, ", ".join(schema_types), ", ".join(rich_results), *fields.values()
 
 
 def _flat(finding: Finding) -> tuple[object, ...]:

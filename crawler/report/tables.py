@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import orjson
 
 from crawler.audit.rule import NOTICE
+from crawler.core.own_fields import state_of, text_or_none
 from crawler.core.urls import Patterns
 from crawler.listing.decide import why_left_out_of_source
 from crawler.report import words
@@ -68,6 +69,7 @@ class Tables:
             report.audit.site.graph.size
         )  # by URL id: a finding names it, and no row has it yet
         url_fields = URL_FIELDS if self.is_large else URL_FIELDS | BULKY_URL_FIELDS
+        url_fields = url_fields | {f"field:{name}": details.field_sql(key) for name, key in report.field_keys.items()}
         self.all = [
             PackedTable(
                 "findings", ("id", "part", "cause", "detail", "state", "first_seen", "linked"), self._findings()
@@ -79,6 +81,7 @@ class Tables:
             PackedTable("changes", ("url", "section", "change", "before", "after"), self._changes()),
             PackedTable("fixed", ("url", "section", "rule", "detail", "fate"), self._fixed()),
             PackedTable("rich", ("url", "result", "types"), self._rich_results()),
+            PackedTable("fields", ("url", "field", "value", "reading"), self._fields()),
             PackedTable("leaving", ("url", "section", "why", "answer"), self._leaving()),
             PackedTable(
                 "crawlers",
@@ -164,6 +167,19 @@ class Tables:
         )
         text = f"Only the first {MAX_ROWS:,} are here."
         yield from self._first(rows, MAX_ROWS, ("rich",), text, "--table pages -o pages.csv")
+
+    def _fields(self) -> Iterator[Row]:
+        keys = self._report.field_keys
+        if not keys:
+            return
+        rows = (
+            (url, name, text_or_none(values[key]), state_of(values[key]))
+            for url, values in details.of_pages(self._db, self._crawl_id, "fields")
+            for name, key in keys.items()
+            if key in values
+        )
+        text = f"Only the first {MAX_ROWS:,} are here."
+        yield from self._first(rows, MAX_ROWS, ("fields",), text, "--table pages -o pages.csv")
 
     def _leaving(self) -> Iterator[Row]:
         if not self._report.is_proposal:

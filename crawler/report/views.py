@@ -1,5 +1,6 @@
 """The HTML report's lists and their columns. The page's script filters, sorts, shows and downloads any of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -197,6 +198,21 @@ VIEWS = (
         is_optional=True,
     ),
     View(
+        "fields",
+        "Fields",
+        "What each of your own fields holds on each page that it covers.",
+        (
+            _URL,
+            Column("field", "Field", is_on_phone=True, is_filter=True),
+            Column("value", "Value", is_on_phone=True),
+            Column("reading", "State", "words", words.FIELD_STATES, is_filter=True),
+            _HEALTH,
+            _SECTION,
+        ),
+        order=("field", "reading"),
+        is_optional=True,
+    ),
+    View(
         "files",
         "Other URLs",
         "The images, scripts and other files that the pages use, and their links to other sites.",
@@ -243,3 +259,9 @@ VIEWS = (
         is_tab=False,
     ),
 )
+
+
+def views_with(field_names: Iterable[str]) -> list[View]:
+    """The views, with a column among the pages for each of the owner's fields."""
+    own = tuple(Column(f"field:{name}", name) for name in field_names)
+    return [replace(view, columns=view.columns + own) if view.name == "pages" else view for view in VIEWS]

@@ -6,6 +6,7 @@ from crawler.audit.access import Purpose, Reach
 from crawler.audit.changes import ChangeKind
 from crawler.audit.fate import Fate
 from crawler.audit.job import FindingState
+from crawler.core.own_fields import FieldState
 from crawler.core.records import LinkKind, Reason, Role
 
 Words = dict[str, str]
@@ -64,8 +65,10 @@ CHANGES: Words = {
     ChangeKind.CANONICAL: "Canonical changed",
     ChangeKind.REMOVED: "No longer linked",
     ChangeKind.TITLE: "Title changed",
+    ChangeKind.FIELD: "Field changed",
     ChangeKind.ADDED: "Newly found",
 }
+FIELD_STATES: Words = {FieldState.MISSING: "Missing", FieldState.UNREAD: "Not read", FieldState.FOUND: "Found"}
 LINK_KINDS: Words = {
     LinkKind.LINK: "Link",
     LinkKind.NOFOLLOW: "Nofollow link",

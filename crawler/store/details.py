@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from crawler.core.records import from_json
 from crawler.store.db import Store, tuples
 
-Key = Literal["structured"]
+Key = Literal["structured", "fields"]
 
 
 class PageDetail(NamedTuple):
@@ -24,6 +24,19 @@ class ChangedDetail(NamedTuple):
 def value_sql(key: Key, facts: str = "f") -> str:
     """The search in the text spares parsing the detail of a page that lacks the key."""
     return f"""CASE WHEN instr({facts}.detail, '"{key}":') THEN json_extract({facts}.detail, '$.{key}') END"""
+
+
+def of_page(db: Store, crawl_id: int, url_id: int, key: Key) -> Any:
+    """Empty unless the page answered 200 and has the key."""
+    sql = f"""SELECT {value_sql(key)} FROM visits v CROSS JOIN facts f ON f.id = v.facts_id
+              WHERE v.crawl_id = ? AND v.url_id = ? AND v.status = 200"""
+    row = tuples(db, sql, [crawl_id, url_id]).fetchone()
+    return from_json(row[0]) if row and row[0] else {}
+
+
+def field_sql(field_key: str) -> str:
+    """One field's text in the facts f, or NULL. Its key is made of hexadecimal digits."""
+    return f"""nullif(json_extract(f.detail, '$.fields."{field_key}"'), 0)"""
 
 
 def of_pages(db: Store, crawl_id: int, key: Key) -> Iterator[PageDetail]:

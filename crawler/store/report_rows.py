@@ -27,6 +27,7 @@ class FullPage:
     canonical: str | None  # its own URL if it names itself, and None if it names none
     redirect: str | None
     structured_json: str | None  # records.StructuredData
+    fields_json: str | None
 
 
 class PageVersion(NamedTuple):
@@ -56,7 +57,8 @@ def _canonical(facts: str) -> str:
 def full_pages(db: Store, crawl_id: int) -> Iterator[FullPage]:
     """In order of URL."""
     sql = f"""SELECT u.id, u.url, v.status, f.title, v.depth, v.size, v.millis, f.words, v.left_out,
-                     v.content_type, f.h1, f.description, {_canonical("f")}, r.url, {value_sql("structured")}
+                     v.content_type, f.h1, f.description, {_canonical("f")}, r.url, {value_sql("structured")},
+                     {value_sql("fields")}
               FROM urls u CROSS JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id
               LEFT JOIN facts f ON f.id = v.facts_id AND v.status = 200 LEFT JOIN urls r ON r.id = v.redirect_id
               WHERE v.role = 'page' ORDER BY u.url"""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from crawler.structured.vocabulary import PREFIX, parents, short_name
+from crawler.structured.vocabulary import PREFIX, lineage, parents, short_name
 
 MAX_NODES = 20_000  # of one page
 
@@ -40,6 +40,10 @@ def types_of(node: Node) -> list[str]:
     return [name for name in names if name]
 
 
+def is_a(node: Node, kind: str) -> bool:
+    return any(kind in lineage(name) for name in types_of(node))
+
+
 def literal(value: Any) -> str:
     """A value as text. It is empty for a node that stands for no text or address."""
     if type(value) is dict:
@@ -57,7 +61,7 @@ class DataGraph:
     def __init__(self, tops: list[Node]) -> None:
         self.unknown_types: dict[str, None] = {}
         self._by_id: dict[str, Node] = {}
-        self._walked: set[int] = set()
+        self._walked: dict[int, Node] = {}
         self._held: list[Node] = []
         self._mentioned_ids: set[str] = set()
         for top in tops:
@@ -85,6 +89,26 @@ class DataGraph:
                 nodes.append({"name": text})
         return nodes
 
+    def value_at(self, path: str) -> str | None:
+        """The first value at a path such as `Product.offers.price`. A thing stands for its name, or else its URL."""
+        kind, *steps, name = path.split(".")
+        for candidates in (self.items, self._walked.values()):
+            nodes = [node for node in candidates if is_a(node, kind)]
+            for step in steps:
+                nodes = _distinct(part for node in nodes for part in self.things(node.get(step)))
+            for node in nodes:
+                for value in as_list(node.get(name)):
+                    if text := self._text_for(value):
+                        return text
+        return None
+
+    def _text_for(self, value: Any) -> str:
+        if type(value) is not dict:
+            return literal(value)
+        thing = self._whole(value)
+        names = as_list(thing.get("name") or thing.get("url"))
+        return literal(names[0] if names else thing)
+
     def _whole(self, node: Node) -> Node:
         """The node with all that the page says under its id."""
         return self._by_id.get(_id_of(node), node)
@@ -96,7 +120,7 @@ class DataGraph:
         for place, node in waiting:
             if id(node) in walked:  # microdata's itemref can make a circle
                 continue
-            walked.add(id(node))
+            walked[id(node)] = node
             written = node.get("@type")
             if type(written) is not str or written not in known_types:
                 self._note_unusual(node)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from crawler.core.records import StructuredData
 from crawler.core.text import capped
-from crawler.structured.graph import DataGraph, Node, as_list, literal, types_of
+from crawler.structured.graph import DataGraph, Node, as_list, is_a, literal, types_of
 from crawler.structured.requirements import PRICES, RETIRED, RICH_RESULTS, WITHOUT_RESULT
 from crawler.structured.shapes import Proviso, RichResult, Shape
 from crawler.structured.values import CHECKS, number, over_at, rating_fault
@@ -102,11 +102,11 @@ def _holds(condition: Proviso, node: Node, graph: DataGraph) -> bool:
         case Proviso.HAS_TRAIL:
             return len(as_list(node.get("itemListElement"))) >= 2
         case Proviso.HAS_OFFER:
-            offers = [offer for offer in graph.things(node.get("offers")) if not _is_a(offer, "AggregateOffer")]
+            offers = [offer for offer in graph.things(node.get("offers")) if not is_a(offer, "AggregateOffer")]
             return any(_has_a_price(offer, graph) for offer in offers)
         case Proviso.IS_IN_PERSON:
             places = graph.things(node.get("location"))
-            is_virtual = bool(places) and all(_is_a(place, "VirtualLocation") for place in places)
+            is_virtual = bool(places) and all(is_a(place, "VirtualLocation") for place in places)
             mode = short_name(_text(node, "eventAttendanceMode"))
             return not is_virtual and mode != "OnlineEventAttendanceMode"
 
@@ -114,10 +114,6 @@ def _holds(condition: Proviso, node: Node, graph: DataGraph) -> bool:
 def _has_a_price(offer: Node, graph: DataGraph) -> bool:
     specifications = as_list(offer.get("priceSpecification"))[:MAX_NAMED]
     return any(number(_text(priced, "price")) for priced in [offer, *graph.things(specifications)])
-
-
-def _is_a(node: Node, kind: str) -> bool:
-    return any(kind in lineage(name) for name in types_of(node))
 
 
 def _text(node: Node, name: str) -> str:
@@ -168,7 +164,7 @@ class _Inspector:
         parts = self._graph.things(value)
         for part in parts:
             for shape in shapes:
-                if not shape.of_type or _is_a(part, shape.of_type):
+                if not shape.of_type or is_a(part, shape.of_type):
                     are_fit &= self.fits(part, shape, path, part is parts[-1])
                     break
         return are_fit

@@ -1,20 +1,29 @@
-"""What a page marks up for machines, read from the whole tree before it is taken apart."""
+"""A page's structured data and the owner's fields, read from the whole tree before it is taken apart."""
 
 from crawler.core.records import Detail
-from crawler.core.urls import resolve
 from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.microdata import read_microdata
-from crawler.crawl.extract.records import Body
+from crawler.crawl.extract.own_fields import read_fields
+from crawler.crawl.extract.records import Body, Recipe
 from crawler.structured.graph import DataGraph, Node, TooLargeError
 from crawler.structured.judge import judge
 
+_NO_DATA = DataGraph([])
 
-def read_markup(document: HtmlDocument, json_ld: list[Node], body: Body, base: str | None) -> Detail:
-    """`base` is the href of the page's <base>. A page without structured data gets nothing."""
-    base_url = (resolve(body.url, base) if base else None) or body.url
+
+def read_markup(document: HtmlDocument, json_ld: list[Node], body: Body, base: str | None, recipe: Recipe) -> Detail:
+    """`base` is the href of the page's <base>. A page without structured data or fields gets nothing."""
+    detail: Detail = {}
+    graph: DataGraph | None
     try:
-        tops = json_ld + read_microdata(document, base_url)
-        found = judge(DataGraph(tops)) if tops else {}
+        tops = json_ld + read_microdata(document, body.url, base)
+        graph = DataGraph(tops) if tops else _NO_DATA
     except TooLargeError:
-        found = {"is_too_large": True}
-    return {"structured": found} if found else {}
+        graph = None
+        detail["structured"] = {"is_too_large": True}
+    else:
+        if tops and (judged := judge(graph)):
+            detail["structured"] = judged
+    if recipe.fields:
+        detail |= read_fields(recipe.fields, body, document, graph)
+    return detail

@@ -17,11 +17,11 @@ _ADDRESS_ATTRIBUTES = {
 _VALUE_ATTRIBUTES = {"data": "value", "meter": "value", "time": "datetime"}
 
 
-def read_microdata(document: HtmlDocument, base_url: str) -> list[Node]:
+def read_microdata(document: HtmlDocument, url: str, base: str | None = None) -> list[Node]:
     """The items at the top level. Raises TooLargeError."""
     if not any(hint in document.html for hint in _HINTS):
         return []
-    return _Reader(document, base_url).tops()
+    return _Reader(document, resolve(url, base or "") or url).tops()
 
 
 def text_of(element: LexborNode) -> str:

@@ -24,6 +24,7 @@ from crawler.crawl.extract.loads import loaded_files
 from crawler.crawl.extract.logout import offers_log_out
 from crawler.crawl.extract.markup import read_markup
 from crawler.crawl.extract.outline import Outline
+from crawler.crawl.extract.own_fields import read_fields_of_file
 from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.extract.scripted import SCRIPTED_LINKS, scripted_links
 from crawler.crawl.extract.shell import is_shell, shell_signs
@@ -78,6 +79,8 @@ def _extract_file(body: Body, recipe: Recipe) -> Parsed:
         links += links_in_script(body.data.decode(errors="replace"), resolver)
     elif body.form is BodyForm.STYLE:
         links += links_in_css(body.data.decode(errors="replace"), resolver)
+    if body.form is BodyForm.PDF:
+        head.detail.update(read_fields_of_file(recipe.fields, body))
     digest = digest64(body.data)
     return _assemble(head, _ContentFacts(fingerprint=digest, text_hash=digest, detail={}), pack(links), menu=None)
 
@@ -88,7 +91,7 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     outline = Outline(document.tree)
     resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, document.encoding)
     head = read_head(document, outline.head_nodes, body, resolver)
-    head.detail.update(read_markup(document, head.json_ld, body, outline.base))
+    head.detail.update(read_markup(document, head.json_ld, body, outline.base, recipe))
     head.links.extend(loaded_files(document, outline.loading, resolver))
     remove_trackers(document, outline.noscripts)
     for node in outline.code:  # or it would count as text

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from crawler.core.actions import Actions
+from crawler.core.own_fields import OwnField
 from crawler.core.records import Facts
 from crawler.core.urls import Site
 from crawler.crawl.extract.linksets import Links
@@ -17,6 +18,7 @@ class Recipe:
     site: Site
     ignore_selectors: tuple[str, ...] = ()
     actions: Actions = field(default_factory=Actions)
+    fields: tuple[OwnField, ...] = ()
 
 
 class BodyForm(StrEnum):
@@ -35,6 +37,7 @@ class Body(NamedTuple):
     base_url: str | None = None  # for a script: a page that loads it
     cookies: str = ""  # for a render: the Set-Cookie lines
     refresh_header: str = ""
+    field_headers: tuple[tuple[str, str], ...] = ()  # those that the owner's fields read
 
 
 class Parsed(NamedTuple):

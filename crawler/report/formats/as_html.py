@@ -18,7 +18,7 @@ from crawler.report.data import Report, day
 from crawler.report.script import asset, script
 from crawler.report.tables import Tables
 from crawler.report.trends import trends
-from crawler.report.views import VIEWS
+from crawler.report.views import views_with
 from crawler.store import report_tables
 from crawler.store.releases import Releases
 
@@ -92,7 +92,7 @@ def _facts(report: Report, tables: Tables) -> dict[str, object]:
         "causes": [cause._asdict() for cause in audit.causes.ranked],
         "trends": trends(report),
         "reasons": words.REASON_SENTENCES,
-        "views": [asdict(view) for view in VIEWS],
+        "views": [asdict(view) for view in views_with(report.field_keys)],
         "sizes": {table.name: table.size for table in tables.all},
         "cuts": [cut._asdict() for cut in tables.cuts],
     }
