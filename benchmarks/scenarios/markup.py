@@ -88,7 +88,7 @@ def _product_page() -> dict[str, object]:
         "@id": f"{url}#product",
         "name": "Spade 4711",
         "sku": "S-4711",
-        "description": prose.passage(rng, 750),
+        "description": prose.passage(rng, 1_150),
         "image": [f"{home}images/4711-{size}.jpg" for size in ("1x1", "4x3", "16x9")],
         "brand": {"@type": "Brand", "name": "Field Notes"},
         "offers": offer | {"availability": "https://schema.org/InStock", "seller": {"@id": f"{home}#us"}},

@@ -41,6 +41,9 @@ def types_of(node: Node) -> list[str]:
 
 
 def is_a(node: Node, kind: str) -> bool:
+    written = node.get("@type")
+    if type(written) is str and written in parents():
+        return kind in lineage(written)
     return any(kind in lineage(name) for name in types_of(node))
 
 
@@ -77,10 +80,14 @@ class DataGraph:
 
     def things(self, value: Any) -> list[Node]:
         """The nodes in a property's value. Text stands for a thing of that name. Other pages' are left out."""
+        if type(value) is dict and "@id" not in value and "@list" not in value:
+            return [value]
         nodes = []
         for one in as_list(value):
-            if type(one) is dict:
-                node = self._whole(one) if "@id" in one else one
+            if type(one) is dict and "@id" not in one:
+                nodes.append(one)
+            elif type(one) is dict:
+                node = self._whole(one)
                 if not _is_reference(node):
                     nodes.append(node)
             elif type(one) is str and one in self._by_id:

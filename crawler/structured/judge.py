@@ -1,6 +1,6 @@
 """Hold a page's items to the requirements. It knows no clock, so the same page always gets the same judgement."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -78,7 +78,9 @@ def judge(graph: DataGraph) -> StructuredData:
     return found
 
 
-def _first(texts: Iterable[str]) -> list[str]:
+def _first(texts: Collection[str]) -> list[str]:
+    if not texts:
+        return []
     distinct = islice(dict.fromkeys(texts), MAX_NAMED)
     return [text if text.isascii() else capped(text, 5 * MAX_NAME_LENGTH) for text in distinct]
 
@@ -117,7 +119,9 @@ def _has_a_price(offer: Node, graph: DataGraph) -> bool:
 
 
 def _text(node: Node, name: str) -> str:
-    value = node.get(name)
+    value = node.get(name, "")
+    if type(value) is str:
+        return value.strip()
     return literal(value[0] if type(value) is list and value else value)
 
 
@@ -145,12 +149,16 @@ class _Inspector:
             return self._judged[key][0]
         is_fit = self._has_sound_values(node, shape, path)
         for need in shape.needs:
-            if not _is_given(node.get(need)) and not self._is_met_otherwise(node, shape, need, is_last):
+            value = node.get(need)
+            if type(value) is str and value.strip():  # most are, and this spares a call
+                continue
+            if not _is_given(value) and not self._is_met_otherwise(node, shape, need, is_last):
                 self.faults.missing.append(f"{path}.{need.replace('|', ' or ')}")
                 is_fit = False
         if self._with_advice:
-            lacking = [wish for wish in shape.wishes if wish not in node and not self._has_any(node, wish)]
-            self.faults.advised += [f"{path}.{wish.partition('|')[0]}" for wish in lacking]
+            for wish in shape.wishes:
+                if wish not in node and not self._has_any(node, wish):
+                    self.faults.advised.append(f"{path}.{wish.partition('|')[0]}")
         for name, shapes in shape.parts.items():
             if name in node and not self._parts_fit(node[name], shapes, f"{path}.{name}"):
                 is_fit = False

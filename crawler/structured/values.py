@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 
 from crawler.core.dates import DAY_SECONDS, as_datetime
 from crawler.structured import requirements
@@ -31,6 +31,7 @@ def number(text: str) -> float | None:
     return float(text) if _NUMBER.fullmatch(text) else None
 
 
+@lru_cache(maxsize=256)
 def over_at(text: str) -> float | None:
     """When a date has passed everywhere, in seconds since 1970. None unless it names a day."""
     with suppress(ValueError, OverflowError):
@@ -42,6 +43,7 @@ def over_at(text: str) -> float | None:
     return None
 
 
+@lru_cache(maxsize=256)
 def rating_fault(text: str, worst: str, best: str) -> str | None:
     """`worst` and `best` are empty where the node states none."""
     value = number(text.removeprefix("-"))

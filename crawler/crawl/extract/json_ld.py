@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import orjson
+
 _CDATA_START = re.compile(r"^(//|/\*)?\s*<!\[CDATA\[(\s*\*/)?")
 _NOT_THE_PAGE = re.compile("WebSite|Organization|Person|Comment|Review|ImageObject")
 
@@ -17,7 +19,7 @@ class JsonLd(NamedTuple):
 
 def read_json_ld(script: str) -> JsonLd:
     try:
-        data = json.loads(_without_cdata(script), strict=False, parse_constant=int)  # NaN is not JSON
+        data = _parsed(script)
     except (ValueError, RecursionError) as error:
         return JsonLd([], str(error)[:200])
     # Only top-level things speak for the page; a nested one may be a comment or a related article.
@@ -27,13 +29,21 @@ def read_json_ld(script: str) -> JsonLd:
     return JsonLd([thing for thing in things if isinstance(thing, dict)], nodes=_schema_org_nodes(data))
 
 
+def _parsed(script: str) -> Any:
+    """The quick parser reads most scripts, and the other forgives what search engines forgive."""
+    try:
+        return orjson.loads(script)
+    except orjson.JSONDecodeError:
+        return json.loads(_without_cdata(script), strict=False, parse_constant=int)  # NaN is not JSON
+
+
 def _schema_org_nodes(data: Any) -> list[dict[str, Any]]:
     nodes = []
     waiting = [data]
     for one in waiting:
         if isinstance(one, list):
             waiting += one
-        elif isinstance(one, dict) and _is_schema_org(one.get("@context")):
+        elif isinstance(one, dict) and ("@context" not in one or _is_schema_org(one["@context"])):
             if "@graph" in one:
                 waiting.append(one["@graph"])
             if "@graph" not in one or "@type" in one:
@@ -50,7 +60,9 @@ def _is_schema_org(context: Any) -> bool:
 
 
 def is_about_page(thing: dict[str, Any]) -> bool:
-    return not _NOT_THE_PAGE.search(str(thing.get("@type")))
+    written = thing.get("@type")
+    names = written if isinstance(written, list) else [written]
+    return not any(isinstance(name, str) and _NOT_THE_PAGE.search(name) for name in names)
 
 
 def _without_cdata(script: str) -> str:

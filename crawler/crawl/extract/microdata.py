@@ -6,7 +6,6 @@ from crawler.core.urls import resolve
 from crawler.crawl.extract.document import HtmlDocument
 from crawler.structured.graph import MAX_NODES, Node, TooLargeError
 
-_HINTS = ("itemscope", "itemScope", "ITEMSCOPE")  # far quicker than the selector; React writes the second
 _MAX_TEXT_LENGTH = 5_000_000  # of all values together, since nested properties repeat each other's text
 _MAX_REFERENCES = 200
 _ADDRESS_ATTRIBUTES = {
@@ -19,9 +18,8 @@ _VALUE_ATTRIBUTES = {"data": "value", "meter": "value", "time": "datetime"}
 
 def read_microdata(document: HtmlDocument, url: str, base: str | None = None) -> list[Node]:
     """The items at the top level. Raises TooLargeError."""
-    if not any(hint in document.html for hint in _HINTS):
-        return []
-    return _Reader(document, resolve(url, base or "") or url).tops()
+    scopes = document.tree.css("[itemscope]")
+    return _Reader(document, resolve(url, base or "") or url).tops(scopes) if scopes else []
 
 
 def text_of(element: LexborNode) -> str:
@@ -41,8 +39,7 @@ class _Reader:
         self._text_length = 0
         self._properties = 0
 
-    def tops(self) -> list[Node]:
-        scopes = self._tree.css("[itemscope]")
+    def tops(self, scopes: list[LexborNode]) -> list[Node]:
         for element in scopes:
             self._items[element.mem_id] = self._owners[element.mem_id] = _new_item(element)
         for element in self._tree.css("[itemprop]"):
