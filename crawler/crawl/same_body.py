@@ -18,7 +18,7 @@ class SameBodies:
     def digest(self, body: Body) -> int:
         """Of all that its facts come from, but for the settings."""
         context = (self.site.key, body.url, body.base_url, body.form.value)
-        headers = (body.content_type, body.link_header, body.refresh_header)
+        headers = (body.content_type, body.link_header, body.refresh_header, *body.field_headers)
         return digest64(repr((context, headers)).encode(), body.data)
 
     def stored(self, task: Task, body_digest: int) -> Parsed | None:

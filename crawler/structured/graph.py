@@ -71,7 +71,7 @@ class DataGraph:
             self._walk(top)
         tops = [top for top in map(self._whole, tops) if not ("isVariantOf" in top and _is_link(top))]
         held = [node for node in map(self._whole, self._held) if not _is_link(node)]
-        attached = {id(top) for top in tops if self._attach_to_reviewed(top)}
+        attached = {id(top) for top in tops if "itemReviewed" in top and self._attach_to_reviewed(top)}
         own = [top for top in tops if _id_of(top) not in self._mentioned_ids and id(top) not in attached]
         # What the page is about, and so is held to the requirements.
         self.items = _distinct(own + held)
@@ -155,19 +155,19 @@ class DataGraph:
             node[PREFIX.sub("", name)] = node.pop(name)
 
     def _note_id(self, node: Node, place: str, top: Node) -> None:
-        node_id = _id_of(node)
-        if not node_id:
+        node_id = node["@id"]
+        if type(node_id) is not str or not node_id:
             return
         first = self._by_id.setdefault(node_id, node)
         if first is not node:
             for name, value in node.items():
                 first.setdefault(name, value)
-        if node_id != _id_of(top) and place not in _NO_MERE_MENTION:
+        if place not in _NO_MERE_MENTION and node_id != top.get("@id"):
             self._mentioned_ids.add(node_id)
 
     def _attach_to_reviewed(self, top: Node) -> bool:
         """A review that stands beside its item and refers to it says the same as one inside it."""
-        reviewed = top.get("itemReviewed")
+        reviewed = top["itemReviewed"]
         if type(reviewed) is not dict or self._whole(reviewed) is reviewed:
             return False
         inverses = [_INVERSE_OF_ITEM_REVIEWED[name] for name in types_of(top) if name in _INVERSE_OF_ITEM_REVIEWED]

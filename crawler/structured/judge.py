@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,12 +17,22 @@ from crawler.structured.vocabulary import MAX_NAME_LENGTH, lineage, short_name
 MAX_NAMED = 12  # types, or faults of one kind, that are kept for a page
 _MAX_QUOTED_LENGTH = 40
 _SPOILS_A_RESULT = frozenset(PRICES.split())  # even where it is not required
+_RATING = "ratingValue"
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
 
 class _Entitlement(NamedTuple):
     results: list[RichResult]
     retired: str | None  # the type, if its result has been retired
+
+
+class _Checklist(NamedTuple):
+    """What follows from the names of a node's properties alone. A site's pages share a few."""
+
+    checked: list[str]  # the properties whose values are checked
+    lacking: list[str]  # the paths of recommended ones that it does not have
+    doubtful: list[tuple[str, str]]  # those that it may have in another form, and their paths
+    parts: list[tuple[str, tuple[Shape, ...], str]]  # a property, its shapes and its path
 
 
 @dataclass(slots=True)
@@ -114,14 +124,18 @@ def _holds(condition: Proviso, node: Node, graph: DataGraph) -> bool:
 
 
 def _has_a_price(offer: Node, graph: DataGraph) -> bool:
-    specifications = as_list(offer.get("priceSpecification"))[:MAX_NAMED]
-    return any(number(_text(priced, "price")) for priced in [offer, *graph.things(specifications)])
+    if number(_text(offer, "price")):
+        return True
+    specifications = graph.things(as_list(offer.get("priceSpecification"))[:MAX_NAMED])
+    return any(number(_text(specification, "price")) for specification in specifications)
 
 
 def _text(node: Node, name: str) -> str:
     value = node.get(name, "")
     if type(value) is str:
         return value.strip()
+    if type(value) is int:
+        return str(value)
     return literal(value[0] if type(value) is list and value else value)
 
 
@@ -131,6 +145,36 @@ def _is_given(value: Any) -> bool:
     if type(value) is list:
         return any(value) or 0 in value
     return value not in _EMPTY
+
+
+def _fault_of(node: Node, shape: Shape, name: str, text: str) -> str | None:
+    if name in CHECKS:
+        return CHECKS[name](text)
+    if name == _RATING:
+        return rating_fault(text, _text(node, "worstRating"), _text(node, "bestRating"))
+    fewest, most = shape.lengths[name]
+    return None if fewest <= len(text) <= most else f"is not {fewest:,} to {most:,} characters long"
+
+
+@cache
+def _names_read(shape: Shape) -> frozenset[str]:
+    wished = [name for wish in shape.wishes for name in _first_steps(wish)]
+    return frozenset([*CHECKS, _RATING, *shape.lengths, *shape.parts, *wished])
+
+
+def _first_steps(paths: str) -> list[str]:
+    return [path.partition(".")[0] for path in paths.split("|")]
+
+
+@lru_cache(maxsize=1_024)
+def _checklist(shape: Shape, path: str, names: frozenset[str]) -> _Checklist:
+    absent = [(wish, f"{path}.{wish.partition('|')[0]}") for wish in shape.wishes if wish not in names]
+    return _Checklist(
+        checked=[name for name in (*CHECKS, _RATING, *shape.lengths) if name in names],
+        lacking=[advice for wish, advice in absent if names.isdisjoint(_first_steps(wish))],
+        doubtful=[(wish, advice) for wish, advice in absent if not names.isdisjoint(_first_steps(wish))],
+        parts=[(name, shapes, f"{path}.{name}") for name, shapes in shape.parts.items() if name in names],
+    )
 
 
 class _Inspector:
@@ -147,7 +191,8 @@ class _Inspector:
         key = id(node), shape
         if key in self._judged:
             return self._judged[key][0]
-        is_fit = self._has_sound_values(node, shape, path)
+        checked, lacking, doubtful, parts = _checklist(shape, path, _names_read(shape).intersection(node))
+        is_fit = self._has_sound_values(node, shape, path, checked) if checked else True
         for need in shape.needs:
             value = node.get(need)
             if type(value) is str and value.strip():  # most are, and this spares a call
@@ -156,12 +201,12 @@ class _Inspector:
                 self.faults.missing.append(f"{path}.{need.replace('|', ' or ')}")
                 is_fit = False
         if self._with_advice:
-            for wish in shape.wishes:
-                if wish not in node and not self._has_any(node, wish):
-                    self.faults.advised.append(f"{path}.{wish.partition('|')[0]}")
-        for name, shapes in shape.parts.items():
-            if name in node and not self._parts_fit(node[name], shapes, f"{path}.{name}"):
-                is_fit = False
+            self.faults.advised += lacking
+            for wish, advice in doubtful:
+                if not self._has_any(node, wish):
+                    self.faults.advised.append(advice)
+        for name, shapes, inner_path in parts:
+            is_fit &= self._parts_fit(node[name], shapes, inner_path)
         if shape.ends_with:
             self._note_end(node, shape, path)
         self._judged[key] = is_fit, node
@@ -192,28 +237,16 @@ class _Inspector:
                 return True
         return False
 
-    def _has_sound_values(self, node: Node, shape: Shape, path: str) -> bool:
+    def _has_sound_values(self, node: Node, shape: Shape, path: str, names: list[str]) -> bool:
         """A wrong value that the result can do without is a fault, and does not spoil it."""
         is_sound = True
-        for name in node:
-            if name in CHECKS:
-                for text in map(literal, as_list(node[name])):
-                    if text and (fault := CHECKS[name](text)):
-                        self._note_wrong(path, name, text, fault)
-                        is_sound &= name not in _SPOILS_A_RESULT and name not in shape.needs
-        if "ratingValue" in node and (text := _text(node, "ratingValue")):
-            if fault := rating_fault(text, _text(node, "worstRating"), _text(node, "bestRating")):
-                self._note_wrong(path, "ratingValue", text, fault)
-                is_sound = False
-        for name, (fewest, most) in shape.lengths.items():
-            text = _text(node, name)
-            if text and not fewest <= len(text) <= most:
-                self._note_wrong(path, name, text, f"is not {fewest:,} to {most:,} characters long")
-                is_sound = False
+        for name in names:
+            value = node[name]
+            for text in [value.strip()] if type(value) is str else map(literal, as_list(value)):
+                if text and (fault := _fault_of(node, shape, name, text)):
+                    self.faults.wrong.append(f'{path}.{name}: "{capped(text, _MAX_QUOTED_LENGTH)}" {fault}')
+                    is_sound &= name not in _SPOILS_A_RESULT and name not in shape.needs
         return is_sound
-
-    def _note_wrong(self, path: str, name: str, text: str, fault: str) -> None:
-        self.faults.wrong.append(f'{path}.{name}: "{capped(text, _MAX_QUOTED_LENGTH)}" {fault}')
 
     def _note_end(self, node: Node, shape: Shape, path: str) -> None:
         for name in shape.ends_with.split():
