@@ -47,7 +47,7 @@ class Fetcher:
         self._header_fields = [field for field in recipe.fields if field.finder is Finder.HEADER]
         self._settings = settings
         self._conditional = conditional
-        self._checks = StatusChecks(client, settings.timeout, site.url)
+        self._checks = StatusChecks(client, settings.timeout, recipe.site.url)
         self._has_bare_304s = False  # the site's 304s do not say which version it has
         self._other_origins = OtherOrigins(lambda url: self._checks.check(Request(url, headers=PAGE_HEADERS)))
 
