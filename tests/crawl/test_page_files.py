@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.released import FORMAT_1, unpack
 from tests.support.server import Reply, page, redirect
 
 IMAGE = Reply(b"GIF89a", type="image/gif")
@@ -114,3 +115,15 @@ def test_an_image_is_asked_for_as_a_browser_asks(site, new_site, job):
     site.pages["/"] = page(body="".join(f'<img src="{url}">' for url in urls))
     job.run()
     assert found(job, "broken-resource") == {"/gone.png"}
+
+
+def test_what_an_upgrade_newly_sees_moves_no_date(site, job, tmp_path, clock):
+    shadow = '<div><template shadowrootmode="open">Lamps<a href="/b">B</a><img src="/1.png"></template></div>'
+    site.pages = {"/": page("/a?_ga=2.1", text="Moths", body=shadow), "/1.png": IMAGE}
+    site.pages |= {path: page(title=path) for path in ("/a?_ga=2.1", "/a", "/b")}
+    unpack(FORMAT_1, tmp_path).command(job, "run")
+    before = job.lastmods()["/"]
+    clock(days=2)
+    job.run(force=True)
+    assert job.listed() == {"/", "/a", "/b"}
+    assert job.lastmods()["/"] == before
