@@ -153,7 +153,7 @@ def test_what_only_one_database_can_do(url, job, table):
         else "'a', 0 UNION SELECT 2, CAST(x'e9' AS TEXT), 0"
     )
     query = f"WITH t (id, slug, lastmod) AS (SELECT 1, {odd}) SELECT * FROM t; -- done"
-    job.set(source=[source(url, table, query=query)]).run()
+    job.set(source=[source(url, table, query=query)]).run(None)
     assert job.lastmods() == {"/p/a": None}
 
 
