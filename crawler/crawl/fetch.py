@@ -176,15 +176,20 @@ def _form(answer: Answer) -> BodyForm | None:
 
 
 async def fetch_robots(client: Client, site_url: str, settings: CrawlSettings) -> Answer:
-    """The last answer. It is temporary if the site could not say what its rules are."""
+    """The last answer. It may be one that `hides_rules`."""
     for attempt in range(settings.retries + 1):
         answer = await client.download(origin_of(site_url) + "/robots.txt", max_bytes=MAX_ROBOTS_BYTES)
         wait_seconds = answer.retry_after_seconds or 0
         hopeless = answer.failure in (Failure.DNS, Failure.TLS) or wait_seconds > settings.max_retry_after
-        if not answer.is_temporary or hopeless or attempt == settings.retries:
+        if not hides_rules(answer) or hopeless or attempt == settings.retries:
             break
         await asyncio.sleep(max(wait_seconds, settings.retry_delay * 2**attempt))
     return answer
+
+
+def hides_rules(answer: Answer) -> bool:
+    """Whether the site could not say what its rules are, which is not to say that it has none."""
+    return answer.is_temporary or answer.is_challenge
 
 
 def robots_text(answer: Answer) -> str:

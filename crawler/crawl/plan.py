@@ -14,7 +14,7 @@ from crawler.core.stand_ins import StandIns
 from crawler.core.urls import Site, origin_of, resolve, target_of
 from crawler.crawl.digests import digests
 from crawler.crawl.extract.records import Recipe
-from crawler.crawl.fetch import fetch_robots, robots_text
+from crawler.crawl.fetch import fetch_robots, hides_rules, robots_text
 from crawler.crawl.sampling import Sampler
 from crawler.crawl.scope import Scope
 from crawler.errors import NightmapError, UsageError
@@ -23,6 +23,11 @@ from crawler.http.pace import Pace
 from crawler.store import runs
 from crawler.store.db import Store
 from crawler.store.runs import Crawl
+
+_LET_THROUGH = (
+    "Let nightmap through the firewall, by its address or by a secret header in crawl.headers, "
+    "or name a copy of the rules in crawl.robots_file."
+)
 
 
 @dataclass(frozen=True)
@@ -114,13 +119,14 @@ def read_robots(http: BlockingClient, site: Site, settings: CrawlSettings) -> tu
     if site.is_folder and target_of(site.root) != "/" and settings.check_external:
         # The rules for a subfolder are in a file that the build does not hold.
         answer = http.run(fetch_robots(http.client, site.root, settings))
-        if not answer.is_temporary:
+        if not hides_rules(answer):
             return answer.status, robots_text(answer)
     answer = http.run(fetch_robots(http.client, site.url, settings))
-    if answer.is_temporary and not answer.is_challenge:
+    if hides_rules(answer):
+        advice = _LET_THROUGH if answer.is_challenge else "Check the address and the site."
         raise NightmapError(
             f"{origin_of(site.url)}/robots.txt cannot be fetched: {answer.describe()}.",
-            "Without the site's rules nothing is crawled. Check the address and the site.",
+            f"Without the site's rules nothing is crawled. {advice}",
         )
     return answer.status, robots_text(answer)
 

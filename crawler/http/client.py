@@ -19,7 +19,7 @@ from crawler.http.answer import Answer, Failure
 from crawler.http.body import read_body
 from crawler.http.connections import max_connections
 from crawler.http.failures import NETWORK_ERRORS, classify
-from crawler.http.firewalls import challenger
+from crawler.http.firewalls import CHALLENGE_STATUSES, MAX_CHALLENGE_BYTES, challenger
 from crawler.http.guard import Guard, is_local
 from crawler.http.headers import by_name
 from crawler.http.pace import Pace
@@ -31,6 +31,7 @@ from crawler.http.transport import AiohttpTransport, Opened
 from crawler.http.with_secrets import send_with_secrets
 
 _MAX_ORIGINS_CACHED = 4_096
+_ALTERED_200 = 203  # a proxy has changed it on its way: RFC 9110, 15.3.4
 
 
 class Client:
@@ -108,15 +109,20 @@ class Client:
         return await self._send(request)
 
     async def download(self, url: str, *, max_bytes: int, sink: Sink | None = None, any_origin: bool = True) -> Answer:
-        """GET a file such as a sitemap through its redirects, but into no link that acts. Only a 200's body is read."""
+        """GET a file such as a sitemap through its redirects, but into no link that acts."""
+
+        def limit(head: Answer) -> int:
+            if head.status == 200:
+                return max_bytes
+            may_be_challenge = head.status in CHALLENGE_STATUSES and head.media_type == "text/html"
+            return MAX_CHALLENGE_BYTES if may_be_challenge and not sink else 0
 
         def may_follow(hop: Request) -> bool:
             if not any_origin and origin_of(hop.url) != origin_of(url):
                 return False
             return not self._actions.sign(hop.url, is_own=hop.url.startswith(self._home), is_loaded=True)
 
-        request = Request(url, max_bytes=lambda head: max_bytes if head.status == 200 else 0, sink=sink)
-        followed = await follow(request, self._fetch_patiently, may_follow)
+        followed = await follow(Request(url, limit, sink=sink), self._fetch_patiently, may_follow)
         return followed.answer
 
     async def _fetch_patiently(self, request: Request) -> Answer:
@@ -142,7 +148,7 @@ class Client:
             async with asyncio.timeout(timeout_seconds):
                 response = await self._open(request)
                 try:
-                    answer.status = response.status
+                    answer.status = 200 if response.status == _ALTERED_200 else response.status
                     answer.headers = by_name(response.headers)
                     await read_body(request, answer, response.stream)
                 finally:

@@ -20,6 +20,7 @@ DAMAGE_ERRORS = (zlib.error, brotli.error, zstd.ZstdError)
 _STEP_BYTES = 1 << 20
 _MAX_CODINGS = 5  # as in curl
 _GZIP_FIRST_BYTE = b"\x1f"
+_TRAILER_ERRORS = ("incorrect data check", "incorrect length check")
 # zlib's `wbits`
 _BARE_DEFLATE = -15
 _GZIP_OR_ZLIB = 32 + 15
@@ -46,7 +47,7 @@ class _Zlib:
 
     @property
     def is_midway(self) -> bool:
-        return self._member is not None and not self._member.eof
+        return self._member is not None and not self._member.eof and not _awaits_trailer(self._member)
 
     def decode(self, data: bytes) -> Iterator[bytes]:
         has_more = bool(data) and not self._has_ended
@@ -67,6 +68,18 @@ class _Zlib:
         """Some servers send `deflate` without the zlib header that RFC 9110, 8.4.1.2 asks for."""
         has_zlib_header = data[0] & 0x0F == zlib.DEFLATED
         return _BARE_DEFLATE if self._may_be_bare and not has_zlib_header else _GZIP_OR_ZLIB
+
+
+def _awaits_trailer(member: "zlib._Decompress") -> bool:
+    """Whether the content is whole, and only its checksum or length is missing. Browsers show such a page.
+
+    zlib tells this only by what it objects to. Four more bytes can fill a field of the trailer only if that has begun.
+    """
+    try:
+        member.copy().decompress(b"\xff" * 4, _STEP_BYTES)
+    except zlib.error as error:
+        return str(error).endswith(_TRAILER_ERRORS)
+    return False
 
 
 class _Brotli:

@@ -13,7 +13,7 @@ from yarl import URL
 from crawler.core.urls import origin_of
 from crawler.http.connections import Connections, Connector
 
-MAX_HEADER_BYTES = 65_536  # aiohttp's 8 KB refuses an ordinary Content-Security-Policy
+MAX_HEADER_BYTES = 262_144  # as in Chromium; aiohttp's 8 KB refuses an ordinary Content-Security-Policy
 MAX_HEADERS = 1_000
 
 

@@ -117,7 +117,7 @@ def test_codings_are_undone_from_the_last(get, lines, codings):
 def test_each_coding_stops_at_the_limit_and_is_never_half_read(get, coding):
     headers = {"Content-Encoding": f"{coding}, gzip"}
     assert get(Reply(packed(bytes(9_000_000), coding, "gzip"), headers=headers)).truncated
-    assert get(Reply(gzip.compress(packed(HTML, coding)[:-5]), headers=headers)).failure is Failure.BAD_BODY
+    assert get(Reply(gzip.compress(packed(HTML, coding)[:-12]), headers=headers)).failure is Failure.BAD_BODY
     assert get(Reply(gzip.compress(b"\xff" * 99), headers=headers)).failure is Failure.BAD_BODY
 
 
@@ -175,3 +175,19 @@ def test_a_repeated_etag_still_spares_the_body(site, job):
     site.pages["/"] = twice
     job.run()
     assert job.run("unchanged").not_modified == 1
+
+
+def test_a_gzip_body_is_whole_when_it_lacks_no_more_than_its_trailer(get):
+    whole = gzip.compress(HTML)
+    answers = {cut: get(Reply(whole[:-cut], headers={"Content-Encoding": "gzip"})) for cut in range(1, 20)}
+    assert {cut: answer.body for cut, answer in answers.items() if answer.ok} == dict.fromkeys(range(1, 9), HTML)
+
+
+def test_a_very_long_header_line_is_read(get):
+    assert get(Reply(HTML, headers={"Set-Cookie": "a=" + "x" * 250_000})).body == HTML
+
+
+def test_a_page_that_a_proxy_has_altered_is_listed(site, job):
+    site.pages = {"/": page("/a"), "/a": Reply(page(text="Altered"), 203)}
+    job.run()
+    assert job.listed() == {"/", "/a"}
