@@ -81,7 +81,7 @@ class Reason(StrEnum):
     TRAP = "crawl-trap", "is one of endless variants of a page"
     LIMIT = "max-pages", "came after crawl.max_pages was met"
     URL_TOO_LONG = "url-too-long", "has a URL of over 2,047 characters"
-    REPEATED_SEGMENT = "repeated-segment", "has one path segment more than three times"
+    REPEATED_SEGMENT = "repeated-segment", "repeats its own path or a page above it, as relative links do without end"
     CDN_PATH = "cdn-cgi", "belongs to the CDN"
     MALFORMED = "malformed-url", "is not a valid URL"
     PRIVATE_ADDRESS = "private-address", "is at a private address"

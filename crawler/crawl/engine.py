@@ -46,6 +46,7 @@ class EngineSetup:
     renders: Renders | None
     stand_ins: StandIns
     fresh: bool
+    believes_304s: bool
     deadline: float  # on the monotonic clock
     on_progress: OnProgress
 
@@ -87,7 +88,7 @@ class _Engine:
     ) -> None:
         settings = setup.settings
         site = setup.recipe.site
-        fetcher = Fetcher(setup.client, setup.recipe, settings, conditional=not setup.fresh)
+        fetcher = Fetcher(setup.client, setup.recipe, settings, conditional=setup.believes_304s)
         health = Health(site, settings, setup.client, setup.pace) if needs_start else None
         same_bodies = SameBodies(site, setup.stand_ins, setup.fresh)
         self._setup = setup

@@ -24,7 +24,7 @@ def remedy_for(prefix: str, refused: Sequence[str], titles: Mapping[str, str | N
     """`prefix` is what a trap's variants start with. `titles` are those of the indexable pages that start so too."""
     start = target_of(prefix)
     if prefix.endswith("?"):
-        names = _parameters_of(refused)
+        names = _varying_parameters(refused)
         choices = [_with_parameters(start, names)] if len(names) <= _MOST_NAMED else [[f"{start}*&"]]
         choices.append([f"{start}*{name}=*&{name}=" for name in _repeated_in(refused)[:_MOST_NAMED]])
     else:
@@ -65,6 +65,18 @@ def commonest_patterns(urls: Sequence[str]) -> list[str]:
     [(start, _)] = starts.most_common(1)
     names = _parameters_of(url for url in urls if target_of(url).startswith(start)) if start.endswith("?") else []
     return _with_parameters(start, names[:_MOST_NAMED]) or [start]
+
+
+def _varying_parameters(urls: Sequence[str]) -> list[str]:
+    """A pair that stands once in every URL, as `mod=news` may, names a part of the site and makes no variant."""
+    queries = [url.partition("?")[2].split("&") for url in urls]
+    fixed = {pair for pair in queries[0] if all(query.count(pair) == 1 for query in queries)} if queries[1:] else set()
+    return _parameters_of(_without(url, fixed) for url in urls)
+
+
+def _without(url: str, pairs: set[str]) -> str:
+    path, _, query = url.partition("?")
+    return f"{path}?" + "&".join(pair for pair in query.split("&") if pair not in pairs)
 
 
 def _parameters_of(urls: Iterable[str]) -> list[str]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from crawler.config.model import CrawlSettings
 from crawler.core.own_fields import Finder
-from crawler.core.records import Lane, Reason, Role, Unreadable
+from crawler.core.records import Directive, Lane, Reason, Role, Unreadable
 from crawler.core.refresh import parse_refresh
 from crawler.core.robots import MAX_BYTES as MAX_ROBOTS_BYTES
 from crawler.core.robots import decoded as decoded_robots
 from crawler.core.urls import is_web, origin_of
+from crawler.crawl.extract.directives import directives
 from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.other_origins import OtherOrigins
 from crawler.crawl.revalidation import Sameness, validators, version_of
@@ -19,6 +20,7 @@ from crawler.http import Answer, Client, Failure, Request
 from crawler.http.firewalls import CHALLENGE_STATUSES, MAX_CHALLENGE_BYTES
 from crawler.http.request import ByteLimit
 from crawler.store.tasks import Previous, Task
+from crawler.store.validated import Validated
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
@@ -143,6 +145,16 @@ def _confirms(answer: Answer, previous: Previous) -> bool:
     if link_header and relevant_links(link_header) != previous.visit.link_header:
         return False
     return not _redirects_at_once(answer) and version_of(answer, previous.visit) is Sameness.SAME
+
+
+def has_other_headers(answer: Answer, page: Validated) -> bool:
+    """Whether the headers of a whole answer say something else of a page than the stored ones did."""
+    return (
+        directives(answer.headers.get("x-robots-tag", "")) & ~Directive.PRESENT != page.robots & ~Directive.PRESENT
+        or relevant_links(answer.headers.get("link")) != page.link_header
+        or (answer.media_type or None) != page.content_type
+        or _redirects_at_once(answer)
+    )
 
 
 def relevant_links(header: str | None) -> str | None:

@@ -7,6 +7,7 @@ from crawler.core.records import LinkKind, Role
 from crawler.core.urls import origin_of, target_of
 from crawler.crawl import diagnosis, login, not_found, second_look, sessions
 from crawler.crawl.engine import Stop
+from crawler.crawl.header_checks import have_headers_changed
 from crawler.crawl.health import SiteMovedError, StartFailedError
 from crawler.crawl.job import Crawler, FetchRound
 from crawler.crawl.move import check_start_stays, find_move, follow_move
@@ -82,6 +83,7 @@ def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
         try:
             plan = _with_move_followed(db, crawler, plan)
             plan = replace(plan, stand_ins=second_look.known_at_start(db, crawler, plan))
+            plan = replace(plan, believes_304s=not have_headers_changed(db, crawler, plan))
             last_round = _fetch_from_starts(db, crawler, plan)
         except SiteMovedError as moved:
             moves += 1

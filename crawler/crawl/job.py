@@ -68,10 +68,17 @@ class Crawler:
     def look_at(self, plan: CrawlPlan, url: str, may_render: bool = False) -> Look:
         return self.http.run(self._look_at(plan, url, self._renders(plan) if may_render else None))
 
-    async def _look_at(self, plan: CrawlPlan, url: str, renders: Renders | None) -> Look:
+    def ask_for(self, plan: CrawlPlan, url: str) -> Answer:
+        return self.http.run(self._ask_for(plan, url))
+
+    async def _ask_for(self, plan: CrawlPlan, url: str) -> Answer:
         request = Request(plan.site.local(url), self.settings.crawl.max_page_bytes, headers=PAGE_HEADERS)
         answer = await send_patiently(request, self.http.client.fetch, plan.pace)
         log.debug("%s %s (a probe)", answer.describe(), url)
+        return answer
+
+    async def _look_at(self, plan: CrawlPlan, url: str, renders: Renders | None) -> Look:
+        answer = await self._ask_for(plan, url)
         if not answer.ok or answer.truncated:
             return Look(answer, None)
         body = Body(url, BodyForm.HTML, answer.body, answer.content_type, refresh_header=answer.refresh)
@@ -93,6 +100,7 @@ class Crawler:
             renders=self._renders(plan),
             stand_ins=plan.stand_ins,
             fresh=self.request.fresh,
+            believes_304s=plan.believes_304s and not self.request.fresh,
             deadline=self.deadline,
             on_progress=self.on_progress,
         )

@@ -53,6 +53,7 @@ class CrawlPlan:
     scope_warnings: list[str]  # where the crawl departs from what was asked
     stand_ins: StandIns = field(default_factory=StandIns)
     sampler: Sampler = field(default_factory=Sampler)
+    believes_304s: bool = True
 
 
 def find_unfinished(db: Store, settings: Settings, request: CrawlRequest) -> Crawl | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from crawler.config import Settings
 from crawler.core.records import KIND_NAMES, Facts, Flag, Lane, LinkKind, Reason, Role, Trait, Visit
+from crawler.crawl.copies import Copies, base_of
 from crawler.crawl.extract.linksets import Links
 from crawler.crawl.extract.records import Parsed
 from crawler.crawl.fetch import Result
@@ -23,6 +24,7 @@ _MAX_ADMITTED_MENUS = 50_000
 _PLAIN_LINKS = LinkKind.LINK + LinkKind.PAGINATION
 
 _Link = tuple[int, str]  # the target's id, and the kind
+_Decided = tuple[int, str, Decision]
 
 
 class Seed(NamedTuple):
@@ -65,6 +67,7 @@ class Recorder:
         self._judge = Judge(plan.scope, settings, plan.stand_ins)
         self._sampler = plan.sampler
         self._traps = traps
+        self._copies = Copies()
         self._max_pages = settings.crawl.max_pages
         self._orphans_left = settings.crawl.max_orphans
         self._admitted_menus: set[tuple[int | None, int]] = set()
@@ -229,11 +232,14 @@ class Recorder:
             if seen[target] < levels[kind]  # an earlier page of the batch may have admitted it
         ]
 
+        if decided and facts and task.role == Role.PAGE:
+            decided = self._without_copies(page, facts, decided, urls)
+
         would_be_listed = False
         if may_be_a_variant and task.role == Role.PAGE:
             new_pages = [urls[target] for target, _, decision in decided if _fetches_page(decision)]
-            self._sampler.observe(task.url, page.visit, facts.title if facts else None, new_pages)
-            fetched = Fetched(task.url, facts, page.visit.reason is None, new_pages)
+            self._sampler.observe(task.url, page.visit, facts, new_pages)
+            fetched = Fetched(task.url, facts, page.visit.reason, new_pages)
             would_be_listed = self._traps.observe(fetched)
 
         for target, kind, decision in decided:
@@ -245,6 +251,22 @@ class Recorder:
             self._admit(target, decision, depth, hops, task.url_id)
         if len(self._admitted_menus) > _MAX_ADMITTED_MENUS:
             self._admitted_menus.clear()
+
+    def _without_copies(
+        self, page: _Page, facts: Facts, decided: list[_Decided], urls: dict[int, str]
+    ) -> list[_Decided]:
+        """If the page only repeats one above it, leave it out, and the pages that it links below itself."""
+        original = self._copies.original_of(page.task, facts, (urls[target] for target, _, _ in decided))
+        if not original:
+            return decided
+        if page.visit.reason is None and not facts.traits & Trait.SHELL:  # all of an app's pages have one shell
+            self._frontier.add_visit(page.visit._replace(reason=Reason.REPEATED_SEGMENT, note=original))
+        folder = base_of(page.task.url)
+        refusal = Decision(Role.PAGE, reason=Reason.REPEATED_SEGMENT)
+        return [
+            (target, kind, refusal if _fetches_page(decision) and urls[target].startswith(folder) else decision)
+            for target, kind, decision in decided
+        ]
 
     def _allow_depth(self, url: str, depth: int, new_urls: list[str]) -> None:
         if leads_to_new_content(url, list(filter(self._scope.site.contains, new_urls))):

@@ -1,15 +1,21 @@
 """Spend few requests on URLs that can never be listed, such as a log-in page once for each page that links to it."""
 
+import re
 from dataclasses import dataclass, field
 from zlib import crc32
 
-from crawler.core.records import Reason, Role, Visit
+from crawler.core.records import Facts, Reason, Role, Visit
+from crawler.core.views import is_named_for_logging_in, page_of_comments
 from crawler.store.tasks import Task
 
 BARREN_IN_A_ROW = 20
 ONE_IN = 100  # of the rest are still fetched, the same ones each night
 _MAX_SHAPES = 10_000
 _ACTION_PARAMETERS = ("action", "do", "task", "mode", "view")
+_ABOUT_A_PAGE = re.compile(
+    r"[?&](?:(?:action|veaction|do)=(?:edit|history|revisions|diff|backlink|login|register)|oldid=\d+)(?:&|$)"
+)
+_NUMERIC_VALUE = re.compile(r"=(\d+)(?=&|$)")
 
 
 def shape_of(url: str) -> str | None:
@@ -22,11 +28,23 @@ def shape_of(url: str) -> str | None:
     return f"{path}?{'&'.join(sorted(names))}"
 
 
+def is_a_tool(url: str) -> bool:
+    """Whether it is named for logging in, or for working on another page, whose title it may bear."""
+    if _ABOUT_A_PAGE.search(url) or page_of_comments(url):
+        return True
+    return is_named_for_logging_in(url, has_password_field=True)
+
+
 @dataclass(slots=True)
 class _Shape:
     barren: int = 0  # in a row
     is_listed: bool = False
-    titles: set[str | None] = field(default_factory=set)  # two at most
+    pages: set[int] = field(default_factory=set)  # a hash of what tells each from the others; two at most
+
+    @property
+    def is_wanted_whole(self) -> bool:
+        """A query that chooses among pages is an id, and any of them may be indexable."""
+        return self.is_listed or len(self.pages) > 1
 
 
 class Sampler:
@@ -41,13 +59,11 @@ class Sampler:
             return False
         if task.previous and task.previous.visit.reason is None:
             shape.is_listed = True  # it was last night, so a noindex deploy must not hide how many it costs
-        # One parameter that chooses among pages with titles of their own is an id, and any of them may be indexable.
-        may_be_an_id = "&" not in name and len(shape.titles) > 1
-        if shape.is_listed or may_be_an_id or shape.barren < BARREN_IN_A_ROW or not task.depth:
+        if shape.is_wanted_whole or shape.barren < BARREN_IN_A_ROW or not task.depth:
             return False
         return crc32(task.url.encode()) % ONE_IN != 0
 
-    def observe(self, url: str, visit: Visit, title: str | None, new_urls: list[str]) -> None:
+    def observe(self, url: str, visit: Visit, facts: Facts | None, new_urls: list[str]) -> None:
         """`new_urls` are the pages that this one was the first to lead to."""
         name = shape_of(url)
         if not name or (name not in self._shapes and len(self._shapes) >= _MAX_SHAPES):
@@ -57,13 +73,14 @@ class Sampler:
             shape.is_listed = True
         elif visit.reason == Reason.NOINDEX:
             shape.barren = 0 if any(map(self._may_be_listed, new_urls)) else shape.barren + 1
-            if len(shape.titles) < 2:
-                shape.titles.add(title)
+            if facts and not shape.is_wanted_whole and not is_a_tool(url):
+                # Numbers tell pages apart too, since all the products that are gone may show one text.
+                shape.pages.add(hash((facts.title, facts.text_hash, *_NUMERIC_VALUE.findall(url))))
 
-    def has_listed(self, url: str) -> bool:
-        """Whether a URL of the same shape has turned out to be indexable."""
+    def wants_whole(self, url: str) -> bool:
+        """Whether its shape has turned out to be one that must not be sampled."""
         shape = self._shapes.get(shape_of(url) or "")
-        return shape is not None and shape.is_listed
+        return shape is not None and shape.is_wanted_whole
 
     def _may_be_listed(self, url: str) -> bool:
         shape = self._shapes.get(shape_of(url) or "")

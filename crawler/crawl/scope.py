@@ -14,6 +14,7 @@ DEPTH_LIMIT = 1_000  # with no crawl.max_depth set, a path this long is taken fo
 _DEPTH_AHEAD = 100  # unless it came by a page that leads to new ones, within this many clicks
 _HIGHEST_DEPTH_LIMIT = 50_000
 _MAX_SEGMENT_REPEATS = 3
+_MAX_SEGMENTS_WITH_REPEATS = 10  # a short path may well be real, as /v/1/1/1/1 is
 
 
 class Decision(NamedTuple):
@@ -123,8 +124,18 @@ class Scope:
             return Decision(role, reason=Reason.CRAWL_EXCLUDED, note=pattern)
         if rule := self._blocking_rule(url, TOKEN):
             return Decision(role, reason=Reason.ROBOTS, note=rule)
-        if target.count("/") > _MAX_SEGMENT_REPEATS:
-            segments = Counter(target.partition("?")[0].removesuffix("/").split("/")[1:])
-            if max(segments.values(), default=0) > _MAX_SEGMENT_REPEATS:
-                return Decision(role, reason=Reason.REPEATED_SEGMENT)
+        if target.count("/") > _MAX_SEGMENTS_WITH_REPEATS and _is_endless(url):
+            return Decision(role, reason=Reason.REPEATED_SEGMENT)
         return None
+
+
+def repeats_a_segment(url: str) -> bool:
+    return max(Counter(_segments_of(url)).values(), default=0) > _MAX_SEGMENT_REPEATS
+
+
+def _is_endless(url: str) -> bool:
+    return len(_segments_of(url)) > _MAX_SEGMENTS_WITH_REPEATS and repeats_a_segment(url)
+
+
+def _segments_of(url: str) -> list[str]:
+    return target_of(url).partition("?")[0].removesuffix("/").split("/")[1:]

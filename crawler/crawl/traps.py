@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from crawler.core.records import Facts, Trait
+from crawler.core.records import Facts, Reason, Trait
 from crawler.core.stand_ins import FEW_WORDS
 from crawler.core.urls import MAX_URL_LENGTH, rfc3986, target_of
+from crawler.crawl.sampling import is_a_tool
 from crawler.survey.series import is_called_a_page
 from crawler.survey.variants import narrowing_pairs
 
-BARREN_IN_A_ROW = 1_000  # of one shape
+BARREN_IN_A_ROW = 900  # of one shape; a chain of them must end before the limit on depth holds the run
 PATIENCE = 200  # barren variants of a page, after which a shape must have earned its requests
 _PATIENCE_AMONG_TRAPS = 50  # with combined filters, on a site where other lists have no end of them
 _SEVERAL_TRAPS = 3
@@ -32,8 +33,12 @@ Value = TypeVar("Value")
 class Fetched(NamedTuple):
     url: str
     facts: Facts | None
-    is_indexable: bool
+    reason: str | None
     new_urls: list[str]  # the pages that it was the first to lead to
+
+    @property
+    def is_indexable(self) -> bool:
+        return self.reason is None
 
 
 @dataclass(slots=True)
@@ -146,6 +151,8 @@ class Traps:
                 would_be_listed = True
                 variants.copies = 0 if is_new else variants.copies + 1
         is_fruitful = is_new or any(self._is_news(url, path, shape) for url in page.new_urls)
+        if not is_fruitful and _is_unlisted_page(page, variants):
+            return False
         variants.count(shape, is_fruitful)
         if shape in variants.shapes or len(variants.shapes) < _MAX_SHAPES:
             tally = variants.shapes.setdefault(shape, _Yield())
@@ -200,6 +207,15 @@ class Traps:
 
     def _note(self, url: str, lists_copies: bool) -> None:
         self.found[url] = self.found.get(url, False) or lists_copies
+
+
+def _is_unlisted_page(page: Fetched, variants: _Variants) -> bool:
+    """Whether it is a noindex page that is no list and leads to no more variants. It then says nothing of a trap."""
+    if page.reason != Reason.NOINDEX or page.new_urls or not page.facts or page.facts.traits & Trait.TEASERS:
+        return False
+    if variants.combines_filters(page.url) or is_a_tool(page.url):
+        return False
+    return variants.add_text(hash((page.facts.title, page.facts.text_hash)))
 
 
 def leads_to_new_content(url: str, new_urls: list[str]) -> bool:

@@ -27,7 +27,7 @@ def test_each_url_is_listed_or_has_its_reason(site, job):
         "/cart/x": (page(), "crawl-excluded"),
         "/tag/x": (page("/behind-tag"), "sitemap-excluded"),
         "/cdn-cgi/l/email": (page(), "cdn-cgi"),
-        "/a/a/a/a/": (page(), "repeated-segment"),
+        "/a" * 11: (page(), "repeated-segment"),
     }
     listed = {
         "/otherbot": Reply(page(), headers={"X-Robots-Tag": "otherbot: noindex"}),

@@ -181,3 +181,20 @@ def test_the_forms_of_unavailable_after(written):
 @pytest.mark.parametrize("written", ["", "soon", "01/02/2010", "31 Feb 2010 10:00 CET", "15:00 CET"])
 def test_a_date_that_cannot_be_read_voids_the_rule(written):
     assert directives(f"unavailable_after: {written}") == Directive.PRESENT
+
+
+@pytest.mark.parametrize("header", [{"X-Robots-Tag": "noindex"}, {"Link": "</>; rel=canonical"}, {"Refresh": "0; /"}])
+def test_a_new_header_in_one_folder_is_seen_though_304s_omit_it(site, job, header):
+    def deploy(paths, headers):
+        for path in paths:
+            whole = Reply(html[path], headers={"ETag": '"1"'} | headers)
+            site.pages[path] = lambda handler, whole=whole: bare if handler.headers["If-None-Match"] else whole
+
+    site.add_section("/blog/", 20)
+    products = site.add_section("/shop/", 10)[1:]
+    html, bare = dict(site.pages), Reply(status=304)
+    deploy(html, {})
+    job.run()
+    assert job.run("unchanged").not_modified == len(html)
+    deploy(products, header)
+    assert job.run(None).removed == len(products)

@@ -6,6 +6,7 @@ from html import escape
 
 import pytest
 
+from crawler.crawl.exclusions import remedy_for
 from crawler.crawl.traps import leads_to_new_content
 from tests.support.articles import article, framed, teaser
 from tests.support.server import Reply, page
@@ -146,3 +147,32 @@ def test_a_long_chain_of_older_posts_is_crawled_whole(site, job):
 )
 def test_a_calendar_leads_to_no_new_content(links):
     assert not leads_to_new_content("https://e.test/cal/2031/5", [f"https://e.test{link}" for link in links])
+
+
+@pytest.mark.parametrize("links", [("a/", "b/", "c/"), ("a/b/page.html", "c/page.html")])
+def test_a_page_that_answers_for_every_path_below_it_is_listed_once(site, job, links):
+    site.pages["/"] = page("/docs/")
+    manual = page(*links, title="Manual", text="Read me")
+    site.intercept = lambda handler: handler.path.startswith("/docs/") and "no-such" not in handler.path and manual
+    job.run()
+    assert job.listed() == {"/", "/docs/"}
+    assert set(job.reasons().values()) == {"repeated-segment"}
+    job.run("unchanged")
+
+
+def test_real_pages_may_repeat_a_segment(site, job):
+    site.pages = {"/v/" + "1/" * level: page("1/", text=f"Level {level}") for level in range(3)}
+    site.pages |= {"/v/1/1/1/": page("1", text="Last"), "/v/1/1/1/1": page(), "/a/1/b/1/c/1/d/1": page()}
+    site.pages["/"] = page("/v/", "/a/1/b/1/c/1/d/1")
+    job.run()
+    assert job.listed() == set(site.pages)
+
+
+def test_an_endless_noindex_calendar_does_not_hold_the_run(site, job):
+    generated(site, "/cal?year=", lambda path: endless_calendar(path).replace("</head>", NOINDEX + "</head>"))
+    assert "Crawl trap at /cal?" in job.run().warnings[0]
+
+
+def test_the_advice_never_names_a_parameter_that_chooses_a_part_of_the_site():
+    refused = [f"https://e.test/index.php?mod=news&day={number}" for number in range(9)]
+    assert remedy_for("https://e.test/index.php?", refused, {}).parameters == ["day"]

@@ -140,10 +140,27 @@ def test_a_shape_with_one_listed_url_is_crawled_whole(site, job):
 
 
 def test_a_url_that_the_sites_sitemap_names_is_never_sampled_out(site, job):
-    paths = [f"/view?a=1&b={number}" for number in range(200)]
+    paths = [f"/view?a=1&b=x{number}" for number in range(200)]
     site.pages = dict.fromkeys(paths, page(head=NOINDEX)) | {"/": page(*paths), paths[190]: page(text="The one")}
     loc = site.origin + paths[190].replace("&", "&amp;")
     urlset = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>{loc}</loc></url></urlset>'
     site.pages["/sitemap.xml"] = Reply(urlset, type="application/xml")
     job.set(crawl__delay=0.002).run()
     assert job.listed() == {"/", paths[190]}
+
+
+@pytest.mark.parametrize(("title", "text", "count"), [("Item {}", "", 400), ("Shop", "No. {}", 400), ("Gone", "", 150)])
+def test_noindex_pages_under_several_parameters_hide_no_indexable_one(site, job, title, text, count):
+    paths = [f"/index.php?mod=news&id={number}&lang=en" for number in range(count)]
+    for number, path in enumerate(paths):
+        site.pages[path] = page(title=title.format(number), text=text.format(number), head=NOINDEX)
+    site.pages |= {"/": page(*paths), paths[-2]: page(text="The one")}
+    job.set(crawl__delay=0.001).run()
+    assert job.listed() == {"/", paths[-2]}
+
+
+def test_the_edit_views_of_a_wiki_are_sampled_though_each_has_a_title(site, job):
+    paths = [f"/index.php?title=P{number}&action=edit" for number in range(400)]
+    site.pages = {path: page(title=f"Editing {path}", head=NOINDEX) for path in paths} | {"/": page(*paths)}
+    job.set(crawl__delay=0.002).run()
+    assert "sampled-out" in job.reasons().values()
