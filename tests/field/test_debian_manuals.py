@@ -39,7 +39,8 @@ def test_a_second_run_gets_304s_and_touches_no_file(manual):
     assert result["not_modified"] >= result["urls"]
     assert job.stamps() == before
     in_full = {line.split()[-1] for line in log.read_text()[logged:].splitlines() if line.startswith("200 GET")}
-    assert in_full <= job.reasons().keys()  # a 304 never confirms what left a page out
+    # A 304 never confirms what left a page out. The start page and one more show that the headers are as they were.
+    assert len(in_full - job.reasons().keys()) == 2
 
 
 @pytest.mark.parametrize("package", ["python3.11-doc", "postgresql-doc-15"])

@@ -67,8 +67,9 @@ CASES = [
              robots("# hi", "User-agent: a", "User-agent: *", "Crawl-delay: 0", "Disallow:", "Host: e.test"),
              {"/": 200}),
 
-    Fault("crawl-trap", one(a("/a/a/a/a/")), {"/a/a/a/a/": "it has one path segment more than three times"}),
-    NearMiss("crawl-trap", {"/a/a/a/": html()}, {"/a/a/a/": 200}),
+    Fault("crawl-trap", one(a("/a" * 11)),
+          {"/a" * 11: "it repeats its own path or a page above it, as relative links do without end"}),
+    NearMiss("crawl-trap", {"/a/a/a/a/": html()}, {"/a/a/a/a/": 200}),
 
     Fault("canonical-missing", one(), {"/p": ""}),
     NearMiss("canonical-missing", one(head=canonical("/p"))),
