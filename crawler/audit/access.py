@@ -1,6 +1,6 @@
 """Who may crawl what: a robots.txt as the well-known crawlers read it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -43,6 +43,7 @@ CRAWLERS = (
     KnownCrawler("CCBot", "Common Crawl", Purpose.TRAINING),
     KnownCrawler("Bytespider", "ByteDance", Purpose.TRAINING),
 )
+SEARCH_CRAWLERS = [crawler for crawler in CRAWLERS if crawler.purpose is Purpose.SEARCH]
 
 
 class Reach(StrEnum):
@@ -98,6 +99,31 @@ class Gatekeeper:
     def _token(self, crawler: KnownCrawler) -> str:
         token = crawler.name.lower()
         return crawler.stand_in.lower() if crawler.stand_in and token not in self._named else token
+
+
+class Closure(NamedTuple):
+    """The pages that one search crawler could once read, and that others still can."""
+
+    urls: list[str]
+    checked: int
+    rules: list[str]  # the lines that block them, that of the first URL first
+
+
+def closures(before: str, now: str, wanted: Sequence[str], standing: Mapping[str, list[str]]) -> dict[str, Closure]:
+    """By crawler, between two texts of robots.txt. `standing` holds the lines of those that were known before."""
+    urls = list(filter(Robots(now).allows, wanted))
+    old, new = Gatekeeper(before, urls), Gatekeeper(now, urls)
+    found = {}
+    for crawler in SEARCH_CRAWLERS:
+        known_rules = standing.get(crawler.name, [])
+        if new.blocked(crawler) == urls and not known_rules:
+            continue  # to be shut out of the whole site is a finding of its own
+        blocked_before = set(old.blocked(crawler))
+        rules = {url: new.blocking_rule(crawler, url) for url in new.blocked(crawler)}
+        lost = sorted(url for url, rule in rules.items() if url not in blocked_before or rule in known_rules)
+        if lost:
+            found[crawler.name] = Closure(lost, len(urls), list(dict.fromkeys(rules[url] for url in lost)))
+    return found
 
 
 def robots_difference(before: str, after: str) -> str:

@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from crawler.audit.access import Closure, closures
 from crawler.audit.graph import Graph
 from crawler.audit.templates import Templates
 from crawler.config import Settings
 from crawler.core.blocks import leads_mostly_away
+from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import Detail, Flag, Reason, Role, from_json
 from crawler.core.urls import Patterns
 from crawler.core.views import page_of_tool, tool_of
 from crawler.http.guard import is_local
 from crawler.http.redirects import MAX_REDIRECTS
-from crawler.store import audited, rewrites, rule_views, runs
+from crawler.store import audited, findings, rewrites, rule_views, runs
 from crawler.store.audited import AuditedUrl
 from crawler.store.db import Store
 from crawler.store.rewrites import Rewrite, Rewritten
@@ -26,6 +28,9 @@ _REASONS_OF_VARIANTS = frozenset({
     Reason.NOINDEX, Reason.CANONICALISED, Reason.ROBOTS, Reason.NOFOLLOW, Reason.SAMPLED_OUT, Reason.ACTION,
     Reason.TRAP,
 })  # fmt: skip
+_CLOSED = (Reason.NOINDEX, Reason.ROBOTS, Reason.GOOGLEBOT)
+_UNINDEXABLE_RULE = "became-unindexable"
+_UNINDEXABLE_DAYS = 30  # after which a page that stays so is taken to be meant so
 _SAMPLED_URLS = 2_000
 _CACHED_BYTES = 32 << 20
 _BYTES_PER_PAGE = 4_000
@@ -65,8 +70,20 @@ class Page(AuditedUrl):
 
     @property
     def was_listed(self) -> bool:
-        """For a page that is left out: whether the last crawl listed it or, while the gate holds, the live sitemap."""
+        """For a page that is left out: whether it is among the `Snapshot.unlisted_ids`."""
         return self.id in self.site.unlisted_ids
+
+    @property
+    def is_lost_to_redirect(self) -> bool:
+        """Whether it was listed, and now leads to the home page or to one that is closed. That is no move."""
+        if self.reason != Reason.REDIRECT or not self.was_listed:
+            return False
+        end = self.after_redirects()
+        if end.reason in _CLOSED:
+            return end.is_internal
+        home = self.site.start_page()
+        is_home_itself = self.url in (self.site.urls.start, self.site.urls.root)
+        return home is not None and end.id == home.id and not is_home_itself
 
     @property
     def is_list(self) -> bool:
@@ -153,11 +170,24 @@ class Snapshot:
 
     @cached_property
     def unlisted_ids(self) -> set[int]:
-        """The pages that were expected to be listed still, and are not."""
+        """The pages that were expected to be listed still, and are not.
+
+        The last crawl listed them, or the live sitemap does while the gate holds, or they became unindexable lately.
+        """
         if not self.previous:
             return set()
         published_id = audited.last_published_before(self.db, self.crawl.id)
-        return audited.unlisted_since(self.db, {self.previous.id, published_id or self.previous.id}, self.crawl.id)
+        tonight = audited.unlisted_since(self.db, {self.previous.id, published_id or self.previous.id}, self.crawl.id)
+        since = self.crawl.started_at - _UNINDEXABLE_DAYS * DAY_SECONDS
+        return tonight | findings.urls_open_since(self.db, self.previous.id, _UNINDEXABLE_RULE, since)
+
+    @cached_property
+    def closures(self) -> dict[str, Closure]:
+        """What each search crawler has lost to robots.txt, on this night or an earlier one."""
+        before = self.previous
+        if not before or (before.robots_txt == self.crawl.robots_txt and not before.notes.closures):
+            return {}
+        return closures(before.robots_txt, self.crawl.robots_txt, self.sample_of_wanted, before.notes.closures)
 
     @cached_property
     def rewrites(self) -> dict[Rewritten, Rewrite]:

@@ -4,6 +4,7 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from crawler.audit.rule import Rule, RuleScope
+from crawler.core.records import Reason
 
 
 class Fate(StrEnum):
@@ -17,6 +18,7 @@ class Sighting(Enum):
 
     ABSENT = auto()  # it did not meet it
     UNREAD = auto()  # it was not fetched, fails for now, or turned a check away
+    BLOCKED = auto()  # robots.txt kept the crawl from fetching it
     CLIENT_ERROR = auto()
     NOINDEX = auto()
     NOT_INDEXABLE = auto()  # for any other reason
@@ -61,6 +63,8 @@ def judge_fate(rule: Rule, evidence: FateEvidence) -> Fate:
         return Fate.FIXED
     if sighting is Sighting.UNREAD and rule.needs_answer:
         return Fate.NOT_REACHED
+    if _is_hidden_by_robots(rule, sighting):
+        return Fate.VANISHED
     if _has_a_sound_target(rule, sighting):
         return Fate.FIXED
     if rests_on_links(rule, sighting):
@@ -93,6 +97,12 @@ def _fate_of_links(evidence: FateEvidence) -> Fate:
     if evidence.sighting is Sighting.ABSENT and evidence.was_orphan and not evidence.coverage.orphans_are_whole:
         return Fate.NOT_REACHED
     return _FATE_BY_OTHERS[evidence.linkers]
+
+
+def _is_hidden_by_robots(rule: Rule, sighting: Sighting) -> bool:
+    """To block a URL mends nothing in its answer. Only a rule that judges blocked URLs can still tell."""
+    judges_blocked = rule.when is not None and Reason.ROBOTS in rule.when
+    return sighting is Sighting.BLOCKED and rule.needs_answer and not judges_blocked
 
 
 def _has_a_sound_target(rule: Rule, sighting: Sighting) -> bool:

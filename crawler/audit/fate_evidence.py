@@ -110,6 +110,8 @@ def _sighting(page: Page | None) -> Sighting:
         return Sighting.UNREAD
     if page.reason is None:
         return Sighting.SIDE_PAGE if page.is_side_page else Sighting.INDEXABLE
+    if page.reason == Reason.ROBOTS:
+        return Sighting.BLOCKED
     if page.reason == Reason.NOINDEX:
         return Sighting.NOINDEX
     return Sighting.CLIENT_ERROR if page.reason == Reason.CLIENT_ERROR else Sighting.NOT_INDEXABLE

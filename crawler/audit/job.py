@@ -159,6 +159,7 @@ class Audit:
         stored.keep_found(self.db, self.crawl, self.previous.id if self.previous else 0, self._is_over)
         crashed = {self.rules[name].identity: "crashed" for name in self.crashed}
         self.crawl.notes.rules = signatures(self.rules, self.site.settings) | crashed
+        self.crawl.notes.closures = {name: closure.rules for name, closure in self.site.closures.items()}
         runs.save_crawl(self.db, self.crawl)
 
     def _is_over(self, url_id: int, name: str, part: str, last_crawl: int) -> bool:

@@ -31,6 +31,13 @@ def of_url(db: Store, crawl: Crawl, url_id: int, with_unseen: bool) -> list[Stor
     return list(map(StoredFinding._make, tuples(db, sql, values)))
 
 
+def urls_open_since(db: Store, crawl_id: int, rule: str, since: float) -> set[int]:
+    """The URLs on which a rule's finding was open after that crawl, and was first seen no earlier than `since`."""
+    sql = """SELECT url_id FROM findings WHERE rule = :rule AND first_seen >= :since
+             AND since_crawl <= :crawl AND (until_crawl IS NULL OR until_crawl > :crawl)"""
+    return {url_id for (url_id,) in tuples(db, sql, {"rule": rule, "since": since, "crawl": crawl_id})}
+
+
 def keep_found(db: Store, crawl: Crawl, previous_id: int, is_over: IsOver) -> None:
     """Store what the audit on this connection found. An open one that it did not find is closed only if `is_over`."""
     with transaction(db):

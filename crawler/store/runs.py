@@ -50,6 +50,7 @@ class Notes:
     clock_floor: float | None = None  # if the clock was set back: a time that is known to have passed
     is_folder: bool = False  # a build folder that nightmap served itself
     rules: dict[str, str] = field(default_factory=dict)  # the settings under which each rule's findings were stored
+    closures: dict[str, list[str]] = field(default_factory=dict)  # by search crawler: the lines that cost it pages
     was_logged_in: bool = False  # pages offered to log out
     excluded: list[str] | None = None  # the sitemap.exclude under which its listing was decided
     few_pages: str | None = None  # why it found one page or none

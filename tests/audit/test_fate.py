@@ -48,6 +48,9 @@ CASES = [
     ("broken-link", FateEvidence(ABSENT, linkers=Others.UNREAD), NOT_REACHED),
     ("broken-link", FateEvidence(INDEXABLE, CUT_SHORT), NOT_REACHED),
     # Whether the target must have answered.
+    ("broken-link", FateEvidence(Sighting.BLOCKED), VANISHED),
+    ("server-error", FateEvidence(Sighting.BLOCKED), VANISHED),
+    ("image-alt-missing", FateEvidence(Sighting.BLOCKED), FIXED),
     ("broken-link", FateEvidence(UNREAD), NOT_REACHED),
     ("broken-fragment", FateEvidence(UNREAD), NOT_REACHED),
     ("image-alt-missing", FateEvidence(UNREAD), FIXED),

@@ -122,3 +122,43 @@ def test_other_forms_of_the_address_are_not_asked_for_under_no_external(site, jo
     site.pages[f"{NAMED}/"] = html()
     job.set(site__url=f"{NAMED}/", crawl__proxy=site.url, crawl__check_external=False).audit()
     assert site.asked("http://www.moths.example/") == []
+
+
+def test_a_broken_link_is_not_fixed_by_blocking_its_target(site, job):
+    site.pages["/"] = html(a("/gone"))
+    job.audit()
+    site.pages |= robots("User-agent: *", "Disallow: /gone")
+    assert fates(job, "broken-link") == {"/gone": "vanished"}
+
+
+def states(job, rule):
+    return {job.path(row["url"]): row["state"] for row in job.audit()["findings"] if row["rule"] == rule}
+
+
+def test_an_unindexable_page_stays_an_error_for_thirty_days(site, job):
+    site.pages = {"/": html(a("/p")), "/p": html()}
+    job.audit()
+    site.pages["/p"] = html(head=NOINDEX)
+    nights = [states(job, "became-unindexable") for _ in range(3)]
+    assert nights == [{"/p": "new"}, {"/p": "ongoing"}, {"/p": "ongoing"}]
+    with closing(sqlite3.connect(job.state / "nightmap.db")) as db, db:
+        db.execute("UPDATE findings SET first_seen = first_seen - 31 * 86400")
+    assert states(job, "became-unindexable") == {}
+
+
+def test_a_crawlers_lost_pages_stay_an_error_until_that_line_goes(site, job):
+    always = ("User-agent: bingbot", "Disallow: /q")
+    site.pages = {"/": html(a("/p") + a("/q")), "/p": html(), "/q": html()} | robots(*always)
+    job.audit()
+    site.pages |= robots(*always, "Disallow: /p")
+    nights = [states(job, "search-crawler-lost-pages")["/robots.txt#bingbot"] for _ in range(3)]
+    assert nights == ["new", "ongoing", "ongoing"]
+    site.pages |= robots(*always)
+    assert fates(job, "search-crawler-lost-pages") == {"/robots.txt#bingbot": "fixed"}
+
+
+def test_a_page_that_is_lost_to_a_redirect_gets_no_advice_to_relink(site, job):
+    site.pages = {"/": html(a("/p")), "/p": html()}
+    job.audit()
+    site.pages["/p"] = redirect("/", 302)
+    assert [row["rule"] for row in job.audit()["findings"] if job.path(row["url"]) == "/p"] == ["became-unindexable"]

@@ -21,6 +21,8 @@ def link_to_redirect(page: Page, _: float) -> str | None:
     Why: Each redirect costs the visitor a round trip.
     Fix: Link to the final address.
     """
+    if page.is_lost_to_redirect:  # the page is to come back, so its links should stay
+        return None
     hops = page.chain()
     return _told(page, hops[-1:]) if hops and not _loops(hops) else None
 
@@ -73,6 +75,8 @@ def temporary_redirect(page: Page, _: float) -> str | None:
     Why: Search engines may keep showing the old address.
     Fix: If the move is for good, answer 301 or 308.
     """
+    if page.is_lost_to_redirect:
+        return None
     return _told(page, page.chain()[:1]) if page.status in (302, 303, 307) and page.redirect_id else None
 
 

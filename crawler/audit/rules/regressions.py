@@ -1,14 +1,13 @@
-from crawler.audit.access import CRAWLERS, Gatekeeper, Purpose, robots_difference
+from crawler.audit.access import SEARCH_CRAWLERS, Gatekeeper, robots_difference
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.rule import CLICKS, ERROR, WARNING, Found, site_rule, url_rule
 from crawler.core.dates import readable
 from crawler.core.records import Reason
-from crawler.core.robots import ROBOTS_FILE, Robots
+from crawler.core.robots import ROBOTS_FILE
 from crawler.core.text import count
 from crawler.store.rewrites import Rewritten
 
 _SHUT_OUT = (Reason.NOINDEX, Reason.CANONICALISED, Reason.ROBOTS, Reason.GOOGLEBOT)
-_SEARCH_CRAWLERS = [crawler for crawler in CRAWLERS if crawler.purpose is Purpose.SEARCH]
 _DAY_SECONDS = 86_400
 _LAST_SHARE_OF_A_CERTIFICATE = 1 / 4  # automatic renewal comes when a third is left, or sooner
 _FEWEST_REWRITTEN = 10
@@ -19,14 +18,21 @@ def _robots_url(site: Snapshot) -> str:
     return f"{site.urls.origin}/{ROBOTS_FILE}"
 
 
-@url_rule(ERROR, _SHUT_OUT, via=CLICKS, is_regression=True)
+@url_rule(ERROR, (*_SHUT_OUT, Reason.REDIRECT), via=CLICKS, is_regression=True)
 def became_unindexable(page: Page, _: float) -> str | None:
     """Listed page that can no longer be indexed.
 
-    Why: It was in the sitemap, and is now noindex, canonicalised or blocked, so it will drop out of search results.
-    Fix: Undo the change, unless it was meant. The finding ends once a sitemap without the page has been published.
+    Why: It was in the sitemap, and will drop out of search results. It is now noindex, canonicalised or blocked, or
+    redirects to the home page or to a page that is noindex or blocked.
+    Fix: Undo the change. If it was meant, accept the finding, or let it end by itself after 30 days.
     """
-    return f"it {page.state}" if page.was_listed else None
+    if page.reason != Reason.REDIRECT:
+        return f"it {page.state}" if page.was_listed else None
+    if not page.is_lost_to_redirect:
+        return None
+    end = page.after_redirects()
+    where = f"{end.url}, which {end.state}" if end.reason else "the home page"
+    return f"it redirects (HTTP {page.status}) to {where}"
 
 
 @site_rule(WARNING, names_text=True, is_regression=True, is_event=True)
@@ -53,29 +59,22 @@ def search_crawler_blocked(site: Snapshot, _: float) -> Found:
         return
     urls = site.sample_of_wanted
     gatekeeper = Gatekeeper(site.crawl.robots_txt, urls)
-    for crawler in _SEARCH_CRAWLERS:
+    for crawler in SEARCH_CRAWLERS:
         if gatekeeper.blocked(crawler) == urls:
             rule = gatekeeper.blocking_rule(crawler, urls[0])
             yield f"{_robots_url(site)}#{crawler.name}", f"{crawler.name} may crawl no page ({rule})"
 
 
-@site_rule(ERROR, names_text=True, is_regression=True, is_event=True)
+@site_rule(ERROR, names_text=True, is_regression=True)
 def search_crawler_lost_pages(site: Snapshot, _: float) -> Found:
-    """Pages newly closed to one search crawler.
+    """Pages lost to one search crawler.
 
     Why: They will drop out of that search engine or assistant, although other crawlers still read them.
-    Fix: Check that crawler's group in robots.txt.
+    Fix: Check that crawler's group in robots.txt. If it is meant to stay out of them, accept the finding.
     """
-    if not site.previous or site.previous.robots_txt == site.crawl.robots_txt:
-        return
-    urls = list(filter(Robots(site.crawl.robots_txt).allows, site.sample_of_wanted))
-    before = Gatekeeper(site.previous.robots_txt, urls)
-    now = Gatekeeper(site.crawl.robots_txt, urls)
-    for crawler in _SEARCH_CRAWLERS:
-        lost = sorted(set(now.blocked(crawler)) - set(before.blocked(crawler)))
-        if lost and now.blocked(crawler) != urls:
-            evidence = f"{crawler.name} has lost {len(lost):,} of {count(len(urls), 'page')} checked, such as {lost[0]}"
-            yield f"{_robots_url(site)}#{crawler.name}", f"{evidence} ({now.blocking_rule(crawler, lost[0])})"
+    for name, closure in site.closures.items():
+        extent = f"{len(closure.urls):,} of {count(closure.checked, 'page')} checked"
+        yield f"{_robots_url(site)}#{name}", f"{name} has lost {extent}, such as {closure.urls[0]} ({closure.rules[0]})"
 
 
 @site_rule(ERROR, 14, "days", names_text=True, is_of_server=True, is_regression=True)

@@ -24,7 +24,12 @@ CASES = [
            "/q": re.compile("it names another URL as its canonical.*"),
            "/r": "it is blocked by robots.txt (Disallow: /r)"},
           then=one(head=NOINDEX) | {"/q": html(head=canonical("/s"))} | robots("User-agent: *", "Disallow: /r")),
+    Fault("became-unindexable", four() | {"/s": html(head=NOINDEX)},
+          {"/p": "it redirects (HTTP 302) to the home page",
+           "/q": "it redirects (HTTP 301) to {site}/s, which is marked noindex (robots meta tag)"},
+          then={"/p": redirect("/", 302), "/q": redirect("/s", 301)}),
     NearMiss("became-unindexable", one(head=NOINDEX), nights=2),
+    NearMiss("became-unindexable", four(), then={"/p": redirect("/q", 301)}, crawled={"/p": 301}),
 
     Fault("robots-txt-changed", one() | robots("User-agent: *", "Disallow: /a"),
           {"/robots.txt": 'added "Disallow: /" for gptbot; removed "Disallow: /a" for *'},
