@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 DAMPING = 0.85
 _TOLERANCE = 1e-3
+_FEWEST_PAGES_OF_A_TEMPLATE_LINK = 3
 _MAX_ROUNDS = 30
 _CHUNK_EDGES = 1 << 17
 
@@ -35,6 +36,12 @@ class Graph:
         self._menus = 0
         self._extra_inlinks = array("i", [0]) * size  # what the edges alone would miscount
         self._edges = _Edges()
+
+    @property
+    def pages_of_a_template_link(self) -> int:
+        """A link that stands on this many pages is the template's, wherever the markup puts it."""
+        pages_with_links = int(np.count_nonzero(np.frombuffer(self.link_counts, np.uint32)))
+        return max(pages_with_links // 2 + 1, _FEWEST_PAGES_OF_A_TEMPLATE_LINK)
 
     def add_menu(self, targets: Collection[int]) -> int:
         self._menus += 1

@@ -131,7 +131,7 @@ class Audit:
         inlinks = self.site.graph.inlinks.data
         for row in found.of_rule(self.db, rule.id, limit, url_id):
             state = _state(row.is_new, row.is_accepted)
-            cause = self.causes.id_of(rule, row.url_id, row.url)
+            cause = self.causes.id_of(rule, row.url_id, row.url, row.is_accepted)
             first_seen = row.first_seen or self.crawl.started_at
             count = row.linked_from_count or inlinks[row.url_id]
             yield Finding(rule.id, rule.severity, row.url, row.detail, state, first_seen, row.linked_from, count, cause)

@@ -3,6 +3,7 @@
 A menu is judged once, however many pages have it.
 """
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from crawler.audit.crashes import Crashes
@@ -18,6 +19,7 @@ from crawler.store.found import MAX_SOURCES, FindingKey, LinkSource
 from crawler.store.links import StoredPageLinks
 
 _MAX_TALLIES_HELD = 100_000
+_MAX_ANCHORS_COUNTED = 50  # of one finding
 
 
 def judge_links(site: Snapshot, rules: list[Rule], pages: JudgedPages, crashes: Crashes) -> None:
@@ -98,6 +100,23 @@ class _Tally:
     count: int = 0
     sources: list[LinkSource] = field(default_factory=list)
     is_in_menu: bool = False
+    anchors: Counter[str] | None = None  # of all its links, once there are more than the sources hold
+
+    def add(self, page_ids: list[int], anchor: str) -> None:
+        self.count += len(page_ids)
+        if self.count > MAX_SOURCES:
+            if self.anchors is None:
+                self.anchors = Counter(text for _, text in self.sources)
+            if anchor in self.anchors or len(self.anchors) < _MAX_ANCHORS_COUNTED:
+                self.anchors[anchor] += len(page_ids)
+        if room := MAX_SOURCES - len(self.sources):
+            self.sources += [(page_id, anchor) for page_id in page_ids[:room]]
+
+    def commonest_anchor(self) -> str:
+        if self.anchors:
+            return self.anchors.most_common(1)[0][0]
+        texts = [text for _, text in self.sources]
+        return max(texts, key=texts.count)
 
 
 class _Tallies:
@@ -115,17 +134,15 @@ class _Tallies:
             tally = self._held.get(key)
             if tally is None:
                 tally = self._held[key] = _Tally(detail[:MAX_DETAIL_LENGTH])
-            tally.count += len(page_ids)
+            tally.add(page_ids, anchor)
             tally.is_in_menu |= is_menu
-            room = MAX_SOURCES - len(tally.sources)
-            if room:
-                tally.sources += [(page_id, anchor) for page_id in page_ids[:room]]
         if len(self._held) > _MAX_TALLIES_HELD:
             self.flush()
 
     def flush(self) -> None:
         tallied = (
-            (key, tally.detail, tally.count, tally.sources, tally.is_in_menu) for key, tally in self._held.items()
+            (key, tally.detail, tally.count, tally.sources, tally.commonest_anchor(), tally.is_in_menu)
+            for key, tally in self._held.items()
         )
         found.add_linked(self._db, tallied)
         self._held.clear()

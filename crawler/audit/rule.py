@@ -14,6 +14,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 from crawler.audit.facts import Link, Page, Snapshot
 from crawler.core.records import KIND_NAMES, LinkKind, Reason
 from crawler.store.audited import Likeness
+from crawler.store.rewrites import Rewritten
 
 MAX_DETAIL_LENGTH = 500  # evidence is cut to this many characters
 
@@ -76,6 +77,8 @@ class Rule:
     on_content_only: bool = False  # only links from pages that are meant to rank count
     is_regression: bool = False  # it finds what has changed for the worse, so even a new warning is notified
     is_event: bool = False  # it tells of one night's change, so each finding is new and none is ever fixed
+    quotes_site: bool = False  # its evidence says more than its title, so a cause and an alert give it too
+    rewritten: Rewritten | None = None  # its one finding stands for all the pages on which this changed
     is_optional: bool = False  # it is off unless the settings give it a severity
     ignore: tuple[str, ...] = ()
     field_key: str = ""  # these two are for a rule that a [[field]] makes
@@ -122,6 +125,8 @@ class _Properties(TypedDict, total=False):
     on_content_only: bool
     is_regression: bool
     is_event: bool
+    quotes_site: bool
+    rewritten: Rewritten
     is_optional: bool
 
 

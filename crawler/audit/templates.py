@@ -22,6 +22,13 @@ def shape_of(url: str) -> str:
     return _NUMBER.sub("N", "/".join(folders) + "/*")
 
 
+def family_of(shape: str) -> str:
+    """`/shop/*/*` for `/shop/boots/*`, since one template often serves each folder under one parent."""
+    parts = shape.split("/")
+    is_in_subfolder = len(parts) == _FOLDERS_KEPT + 2 and "?" not in shape
+    return f"/{parts[1]}/*/*" if is_in_subfolder else shape
+
+
 class Templates:
     """Each has a number. 0 stands for the URLs that are not pages meant to rank."""
 

@@ -74,6 +74,6 @@ def _first_new(audit: Audit, rules: list[Rule]) -> list[str]:
 
 
 def _line(rule: Rule, finding: Finding) -> str:
-    """Of a regression, the URL alone would not say what changed."""
+    """Of a regression or a message in the text, the URL alone would not say what is wrong."""
     line = f"{rule.id}: {finding.url[:200]}"
-    return f"{line}: {plain(finding.detail)}" if rule.is_regression else line
+    return f"{line}: {plain(finding.detail)}" if rule.is_regression or rule.quotes_site else line

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
+from crawler.audit.job import FindingState
 from crawler.audit.rule import NOTICE
 from crawler.core.own_fields import state_of, text_or_none
 from crawler.core.urls import Patterns
 from crawler.listing.decide import why_left_out_of_source
 from crawler.report import words
 from crawler.report.data import Report
-from crawler.store import details, found, listing, report_tables, sourced
+from crawler.store import details, found, listing, report_tables, rewrites, sourced
 from crawler.store.report_tables import BRIEF_URL_FIELDS, BULKY_URL_FIELDS, URL_FIELDS
 
 WHOLE_UP_TO_PAGES = 20_000  # fetched; a site with more is large
@@ -79,6 +80,7 @@ class Tables:
             PackedTable("more_urls", ("section", *BRIEF_URL_FIELDS), self._more_urls()),
             PackedTable("link_sets", ("id", "target_ids", "kinds", "anchors"), self._link_sets()),
             PackedTable("changes", ("url", "section", "change", "before", "after"), self._changes()),
+            PackedTable("rewritten", ("url", "what", "before", "after"), self._rewritten()),
             PackedTable("fixed", ("url", "section", "rule", "detail", "fate"), self._fixed()),
             PackedTable("rich", ("url", "result", "types"), self._rich_results()),
             PackedTable("fields", ("url", "field", "value", "reading"), self._fields()),
@@ -101,7 +103,15 @@ class Tables:
                 is_cut = True
             for url_id, part, url, detail, state, first_seen, linked in found.briefly_of_rule(self._db, rule.id, limit):
                 self._is_needed[url_id] = True
-                yield url_id, part, cause_of(rule, url_id, url), detail, state, first_seen, linked
+                yield (
+                    url_id,
+                    part,
+                    cause_of(rule, url_id, url, state == FindingState.ACCEPTED),
+                    detail,
+                    state,
+                    first_seen,
+                    linked,
+                )
         if is_cut:
             text = f"Every error and warning is here, but only the first {MAX_ROWS:,} of each kind of notice."
             self._cut(("findings", "causes", "page"), text, "--table findings -o findings.csv")
@@ -153,6 +163,16 @@ class Tables:
         for url, change, before, after in changes:
             section = self._report.sections.of(url)
             yield url, section, change, words.of_change(change, before), words.of_change(change, after)
+
+    def _rewritten(self) -> Iterator[Row]:
+        """The pages behind a finding such as `titles-changed`."""
+        told = {rule.rewritten for rule in self._audit.rules_found() if rule.rewritten}
+        if not told or not self._audit.previous:
+            return
+        differences = rewrites.differences(self._db, self._audit.previous.id)
+        rows = ((url, what.name.lower(), before, after) for what, url, before, after in differences if what in told)
+        text = f"Only the first {MAX_ROWS:,} are here."
+        yield from self._first(rows, MAX_ROWS, ("rewritten",), text, "--table pages -o pages.csv")
 
     def _fixed(self) -> Iterator[Row]:
         text = f"Only the first {MAX_ROWS:,} are here."

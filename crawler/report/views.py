@@ -8,7 +8,21 @@ from crawler.report import words
 from crawler.report.words import Words
 
 # How a value is shown, sorted and downloaded: see page/cells.js.
-Kind = Literal["text", "number", "day", "words", "url", "severity", "health", "rule", "cause", "linkers", "folder"]
+Kind = Literal[
+    "text",
+    "number",
+    "day",
+    "words",
+    "url",
+    "severity",
+    "health",
+    "rule",
+    "cause",
+    "linkers",
+    "folder",
+    "sources",
+    "advice",
+]
 
 
 @dataclass(frozen=True)
@@ -64,7 +78,7 @@ VIEWS = (
     View(
         "causes",
         "To fix",
-        "Findings grouped by what would mend them. The gravest come first, and then those on the weightiest pages.",
+        "Findings grouped by what would mend them. The gravest lead: new regressions, then the weightiest.",
         (
             _SEVERITY,
             Column("sentence", "Cause", "cause", below="fix", is_on_phone=True),
@@ -89,6 +103,8 @@ VIEWS = (
             _STATE,
             Column("first_seen", "Since", "day", is_shown=False),
             Column("sentence", "Cause", is_shown=False),
+            Column("linkers", "Linking pages", "sources", is_shown=False),
+            Column("fix", "How to fix it", "advice", is_shown=False),
             _SECTION,
         ),
         order=("-level", "-is_new", "place"),
@@ -241,6 +257,20 @@ VIEWS = (
         ),
         order=("may_crawl", "purpose"),
         is_about_urls=False,
+    ),
+    View(
+        "rewritten",
+        "Changed on many pages",
+        "The pages whose title, description, main heading or language links changed in one night.",
+        (
+            _URL,
+            Column("what", "What", "words", words.REWRITTEN, is_filter=True),
+            Column("before", "Before"),
+            Column("after", "Now", is_on_phone=True),
+            _SECTION,
+        ),
+        order=("what",),
+        is_tab=False,
     ),
     View(
         "links-in",

@@ -68,6 +68,7 @@ CHANGES: Words = {
     ChangeKind.FIELD: "Field changed",
     ChangeKind.ADDED: "Newly found",
 }
+REWRITTEN = {"title": "Title", "description": "Description", "h1": "Main heading", "hreflang": "Language links"}
 FIELD_STATES: Words = {FieldState.MISSING: "Missing", FieldState.UNREAD: "Not read", FieldState.FOUND: "Found"}
 LINK_KINDS: Words = {
     LinkKind.LINK: "Link",

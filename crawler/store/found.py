@@ -14,6 +14,8 @@ from crawler.store.db import Store, insert, tuples
 MAX_SOURCES = 10  # of the pages that link to one finding, this many are kept
 SAME_FINDING = "f.url_id = b.url_id AND f.rule = b.rule AND f.part = b.part"
 
+ACCEPTED_LINKS = "accepted"  # the name of a group of `other_links`
+
 _COLUMNS = "url_id INTEGER, rule TEXT, part TEXT, detail TEXT"
 _KEY = "PRIMARY KEY (url_id, rule, part)"
 _PAIRED = f"temp.found f LEFT JOIN temp.before b ON {SAME_FINDING}"
@@ -25,8 +27,8 @@ FindingKey = tuple[int, str, str]  # url_id, rule and part
 NewFinding = tuple[int, str, str, str]  # the key, and the evidence
 EarlierFinding = tuple[int, str, str, str, float]  # the key, the evidence, and when it was first seen
 LinkSource = tuple[int, str]  # the id of a page, and the anchor text of its link
-# The key, the evidence, how many pages link to it, a few of them, and whether a menu does.
-LinkedFinding = tuple[FindingKey, str, int, list[LinkSource], bool]
+# The key, the evidence, how many pages link to it, a few of them, their commonest anchor, and whether a menu does.
+LinkedFinding = tuple[FindingKey, str, int, list[LinkSource], str, bool]
 # url_id, part, the URL if it is linked to, the evidence, the state, when first seen, and how many pages link to it.
 BriefRow = tuple[int, str, str, str, str, float | None, int | None]
 
@@ -86,8 +88,8 @@ def one_view(db: Store) -> Iterator[None]:
 def begin(db: Store) -> None:
     db.execute("DROP TABLE IF EXISTS temp.found")
     db.execute(
-        f"""CREATE TEMP TABLE found ({_COLUMNS}, count INTEGER, sources TEXT, is_in_menu INTEGER DEFAULT 0,
-                                     is_accepted INTEGER DEFAULT 0, {_KEY}) WITHOUT ROWID"""
+        f"""CREATE TEMP TABLE found ({_COLUMNS}, count INTEGER, sources TEXT, anchor TEXT,
+            is_in_menu INTEGER DEFAULT 0, is_accepted INTEGER DEFAULT 0, {_KEY}) WITHOUT ROWID"""
     )
     db.execute("DROP TABLE IF EXISTS temp.faulty_links")
     db.execute("CREATE TEMP TABLE faulty_links (page_ids TEXT, links TEXT)")
@@ -100,10 +102,14 @@ def add(db: Store, findings: Iterable[NewFinding]) -> None:
 def add_linked(db: Store, findings: Iterable[LinkedFinding]) -> None:
     """Where a finding is there already, the counts are added up and the longer list of sources is kept."""
     db.executemany(
-        f"""INSERT INTO temp.found VALUES (?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (url_id, rule, part) DO UPDATE SET
+        f"""INSERT INTO temp.found VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (url_id, rule, part) DO UPDATE SET
             sources = iif(coalesce(count, 0) < min(excluded.count, {MAX_SOURCES}), excluded.sources, sources),
+            anchor = iif(coalesce(count, 0) < excluded.count, excluded.anchor, anchor),
             count = coalesce(count, 0) + excluded.count, is_in_menu = is_in_menu OR excluded.is_in_menu""",
-        ((*key, detail, count, to_json(sources), in_menu) for key, detail, count, sources, in_menu in findings),
+        (
+            (*key, detail, count, to_json(sources), anchor, in_menu)
+            for key, detail, count, sources, anchor, in_menu in findings
+        ),
     )
 
 
@@ -234,23 +240,40 @@ def states_of_rule(db: Store, rule: str) -> Iterator[tuple[int, bool, bool]]:
 
 def repeated_links(db: Store, rule: str, fewest_pages: int, limit: int) -> list[RepeatedLink]:
     """Those of a rule's findings that most pages link to."""
-    sql = f"""SELECT {_URL.format("f")} AS url, json_extract(f.sources, '$[0][1]'), f.count, f.is_in_menu,
+    sql = f"""SELECT {_URL.format("f")} AS url, f.anchor, f.count, f.is_in_menu,
                      {_IS_NEW}, f.is_accepted
               FROM {_PAIRED} WHERE f.rule = ? AND f.count >= ? ORDER BY f.count DESC, url LIMIT ?"""
     return list(map(RepeatedLink._make, tuples(db, sql, (rule, fewest_pages, limit))))
 
 
-def other_links(db: Store, rule: str, repeated: Sequence[RepeatedLink]) -> OtherLinks:
-    """The rest of a rule's findings, summed up."""
+def unaccepted_urls(db: Store, rule: str) -> Iterator[str]:
+    sql = f"SELECT {_URL.format('f')} FROM temp.found f WHERE rule = ? AND NOT is_accepted"
+    return (url for (url,) in tuples(db, sql, [rule]))
+
+
+def other_links(
+    db: Store, rule: str, repeated: Sequence[RepeatedLink], group_of: Callable[[str], str] | None
+) -> dict[str, OtherLinks]:
+    """The rest of a rule's findings, summed up by group: ACCEPTED_LINKS, or what `group_of` says of the URL, or ""."""
+    by_url = "''"
+    if group_of:
+        db.create_function("group_of", 1, group_of)
+        by_url = f"group_of({_URL.format('f')})"
+    group = f"iif(f.is_accepted, :accepted, {by_url})"
     others = f"""f.rule = :rule AND (coalesce(f.count, 0) < :fewest
                  OR {_URL.format("f")} NOT IN (SELECT value FROM json_each(:urls)))"""
     fewest = min((link.pages for link in repeated), default=1 << 62)
-    values = {"rule": rule, "fewest": fewest, "urls": to_json([link.url for link in repeated])}
-    sql = f"SELECT count(*), sum({_IS_NEW}), sum(f.is_accepted), max(f.count) FROM {_PAIRED} WHERE {others}"
-    total, new, accepted, most_pages = (number or 0 for number in db.execute(sql, values).fetchone())
-    sql = f"SELECT DISTINCT json_extract(s.value, '$[0]') FROM temp.found f, json_each(f.sources) s WHERE {others}"
-    page_ids = [page_id for (page_id,) in tuples(db, sql, values)]
-    return OtherLinks(RuleCount(total, new, accepted), page_ids, most_pages)
+    urls = to_json([link.url for link in repeated])
+    values = {"rule": rule, "fewest": fewest, "urls": urls, "accepted": ACCEPTED_LINKS}
+
+    sql = f"""SELECT {group}, count(*), sum({_IS_NEW}), sum(f.is_accepted), coalesce(max(f.count), 0)
+              FROM {_PAIRED} WHERE {others} GROUP BY 1"""
+    groups = {name: OtherLinks(RuleCount(*tally), [], most) for name, *tally, most in tuples(db, sql, values)}
+    sql = f"""SELECT DISTINCT {group}, json_extract(s.value, '$[0]')
+              FROM temp.found f, json_each(f.sources) s WHERE {others}"""
+    for name, page_id in tuples(db, sql, values):
+        groups[name].page_ids.append(page_id)
+    return groups
 
 
 def of_rule(db: Store, rule: str, limit: int | None, url_id: int | None) -> Iterator[FoundRow]:

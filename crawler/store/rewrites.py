@@ -28,14 +28,15 @@ class Rewrite(NamedTuple):
 def since(db: Store, earlier_id: int) -> dict[Rewritten, Rewrite]:
     """Over the content pages that were indexable in the earlier crawl too."""
     rewrites: dict[Rewritten, Rewrite] = {}
-    for what, url, before, after in _differences(db, earlier_id):
+    for what, url, before, after in differences(db, earlier_id):
         so_far = rewrites.get(what) or Rewrite(0, 0, url, before, after)
         lost = so_far.lost if after else so_far.lost + 1
         rewrites[what] = so_far._replace(pages=so_far.pages + 1, lost=lost)
     return rewrites
 
 
-def _differences(db: Store, earlier_id: int) -> Iterator[tuple[Rewritten, str, str, str]]:
+def differences(db: Store, earlier_id: int) -> Iterator[tuple[Rewritten, str, str, str]]:
+    """What changed, on which URL, from what and to what."""
     pairs = [(what.value.format("old"), what.value.format("new")) for what in Rewritten]
     sql = f"""SELECT (SELECT url FROM urls WHERE id = c.url_id), {", ".join(", ".join(pair) for pair in pairs)}
               FROM temp.content c CROSS JOIN visits o ON o.crawl_id = ? AND o.url_id = c.url_id

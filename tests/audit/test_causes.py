@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from crawler.audit.templates import shape_of
-from tests.audit.markup import a, described, html, robots
+from tests.audit.markup import NOINDEX, a, described, html, robots
 
 MENU = "<nav>" + "".join(a(f"/shop/{number}", f"Item {number}") for number in range(8)) + a("/old", "Offers") + "</nav>"
 
@@ -109,3 +109,40 @@ def test_one_blocked_search_crawler_can_be_accepted_alone(site, job):
 def test_accepting_a_rule_that_does_not_exist_is_refused(job):
     job.set(audit__accept=[{"rule": "broken-lnik", "match": "/", "reason": "None"}])
     assert "Did you mean broken-link?" in job.command("audit", code=2).stderr
+
+
+def test_a_repeated_link_is_named_by_its_commonest_anchor(site, job):
+    site.pages = {f"/{number}": html(a("/gone", "Size chart" if number > 5 else "sizes")) for number in range(14)}
+    site.pages["/"] = html("".join(map(a, site.pages)))
+    assert 'link "Size chart" to /gone' in sentences(job.audit(), "broken-link")[0]
+
+
+def test_a_deleted_folder_a_typo_and_accepted_links_are_causes_apart(site, job):
+    site.pages["/"] = html("".join(a(f"/guides/{number}") + a(f"/old/{number}") for number in range(5)) + a("/typo"))
+    report = job.set(audit__accept=[{"match": "/old/", "reason": "It goes in spring"}]).audit()
+    causes = {cause["id"]: cause["sentence"] for cause in report["causes"]}
+    of_path = {job.path(row["url"]): causes[row["cause"]] for row in report["findings"] if row["rule"] == "broken-link"}
+    assert of_path["/guides/0"] == "Broken internal link: 5 URLs like /guides/*, on 1 page."
+    assert of_path["/typo"] == "Broken internal link: 1 URL, on 1 page."
+    assert of_path["/old/0"] == "Broken internal link: 5 URLs, on 1 page."
+
+
+def test_sibling_folders_with_one_fault_are_one_template(site, job):
+    site.pages = {f"/shop/{kind}/{number}": html() for kind in ("boots", "tents") for number in range(5)}
+    site.pages |= {f"/blog/{number}": html(head=described("Post")) for number in range(3)}
+    site.pages["/"] = html("".join(map(a, site.pages)), described("Home"))
+    expected = "No description: 10 pages, through the template of the pages like /shop/*/*."
+    assert sentences(job.audit(), "description-missing") == [expected]
+
+
+def test_a_servers_message_is_quoted_in_its_cause_and_its_alert(site, job):
+    site.pages["/"] = html('<b>Warning</b>: Undefined array key "price" in <b>/www/shop.php</b> on line <b>88</b>')
+    summary = job.json("audit")
+    assert "Undefined array key" in summary["top_causes"][0]["sentence"]
+    assert "Undefined array key" in summary["new_errors"][0]
+
+
+def test_a_new_regression_leads_the_errors(shop, site, job):
+    job.audit()
+    site.pages["/blog/2"] = html(MENU, NOINDEX)
+    assert job.audit()["causes"][0]["rule"] == "became-unindexable"

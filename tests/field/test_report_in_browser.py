@@ -241,7 +241,7 @@ def test_under_only_new_each_link_of_the_overview_leads_to_rows(visit):
 
 def test_the_picture_leads_into_the_table(visit):
     page = visit("#structure")
-    page.locator(".tree").get_by_role("link", name=f"/many/ {LINKING_PAGES + 1} of 71 pages with errors").click()
+    page.locator(".tree").get_by_role("link", name="/many/ 1 of 71 pages with errors").click()
     expect_rows(page, 71)
     expect(page.get_by_label("Folder")).to_have_value("/many/")
 
@@ -249,6 +249,8 @@ def test_the_picture_leads_into_the_table(visit):
 def test_a_hold_leads_to_what_would_leave(visit):
     page = visit(report="held")
     expect(page.locator("#verdict")).to_contain_text("is still live")
+    expect(page.locator("#why-leaving")).to_contain_text("Broken: 1 URL.")
+    assert "http://" not in page.inner_text("#verdict")
     page.get_by_role("link", name="71 URLs would leave").click()
     expect_rows(page, 71)
     expect(page.locator("tbody tr").first).to_contain_text("Broken")

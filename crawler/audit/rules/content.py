@@ -133,7 +133,7 @@ def needs_javascript(page: Page, _: float) -> str | None:
     return None if words is None else f"{count(words, 'word')} before scripts run"
 
 
-@content_rule(ERROR)
+@content_rule(ERROR, quotes_site=True)
 def server_message_in_text(page: Page, _: float) -> str | None:
     """Server's warning or stack trace in the text.
 
@@ -143,7 +143,7 @@ def server_message_in_text(page: Page, _: float) -> str | None:
     return page.detail.get("server_message")
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, quotes_site=True)
 def template_code_in_text(page: Page, _: float) -> str | None:
     """Raw template code in the text.
 

@@ -118,7 +118,9 @@ def _on_many_pages(site: Snapshot, what: Rewritten, percent: float) -> Found:
         yield site.urls.root, f'{extent}; {rewrite.url} had "{rewrite.before[:120]}", and now has {after}'
 
 
-@site_rule(WARNING, 10, "percent of pages", names_text=True, is_regression=True, is_event=True)
+@site_rule(
+    WARNING, 10, "percent of pages", names_text=True, is_regression=True, is_event=True, rewritten=Rewritten.TITLE
+)
 def titles_changed(site: Snapshot, limit: float) -> Found:
     """Titles changed or lost on many pages at once.
 
@@ -128,7 +130,9 @@ def titles_changed(site: Snapshot, limit: float) -> Found:
     return _on_many_pages(site, Rewritten.TITLE, limit)
 
 
-@site_rule(WARNING, 10, "percent of pages", names_text=True, is_regression=True, is_event=True)
+@site_rule(
+    WARNING, 10, "percent of pages", names_text=True, is_regression=True, is_event=True, rewritten=Rewritten.DESCRIPTION
+)
 def descriptions_changed(site: Snapshot, limit: float) -> Found:
     """Descriptions changed or lost on many pages at once.
 
@@ -138,7 +142,7 @@ def descriptions_changed(site: Snapshot, limit: float) -> Found:
     return _on_many_pages(site, Rewritten.DESCRIPTION, limit)
 
 
-@site_rule(WARNING, 10, "percent of pages", names_text=True, is_regression=True, is_event=True)
+@site_rule(WARNING, 10, "percent of pages", names_text=True, is_regression=True, is_event=True, rewritten=Rewritten.H1)
 def h1_changed(site: Snapshot, limit: float) -> Found:
     """Main headings changed or lost on many pages at once.
 
@@ -148,7 +152,9 @@ def h1_changed(site: Snapshot, limit: float) -> Found:
     return _on_many_pages(site, Rewritten.H1, limit)
 
 
-@site_rule(WARNING, 10, "percent of pages", names_text=True, is_regression=True, is_event=True)
+@site_rule(
+    WARNING, 10, "percent of pages", names_text=True, is_regression=True, is_event=True, rewritten=Rewritten.HREFLANG
+)
 def hreflang_changed(site: Snapshot, limit: float) -> Found:
     """Language links changed or lost on many pages at once.
 

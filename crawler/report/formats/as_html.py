@@ -86,6 +86,7 @@ def _facts(report: Report, tables: Tables) -> dict[str, object]:
         "crawled": day(audit.crawl.started_at),
         "compared_with": compared_with,
         "is_large": tables.is_large,
+        "pages_of_a_template_link": audit.site.graph.pages_of_a_template_link,
         "fixed": report.summary.fixed,
         "sections": report.sections.names,
         "rules": {rule.id: _rule_facts(rule) for rule in audit.rules.values()},
@@ -106,6 +107,7 @@ def _rule_facts(rule: Rule) -> dict[str, object]:
         "severity": rule.severity,
         "limit": f"{rule.limit:g} {rule.unit}" if rule.unit else "",
         "is_about_links": rule.is_about_links,
+        "rewritten": rule.rewritten.name.lower() if rule.rewritten else None,
     }
 
 

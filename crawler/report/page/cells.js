@@ -5,11 +5,30 @@ import { count, element, link, number, tag } from "./dom.js";
 import { LEVELS } from "./site.js";
 
 const MAX_URL_SHOWN = 160;
+const MAX_SOURCES_IN_A_CELL = 100; // a spreadsheet's cell holds only so much
 const TONES = { new: "accent", accepted: "muted", fixed: "good" }; // the words that stand out
 
 export function urlLink(url) {
   const text = url === facts.root ? `${short(url)} (home page)` : short(url);
-  return link(pageAddress(url), text.length > MAX_URL_SHOWN ? `${text.slice(0, MAX_URL_SHOWN)}…` : text);
+  const address = url.split("#")[0] === `${facts.origin}/robots.txt` ? addressOf("crawlers") : pageAddress(url);
+  return link(address, text.length > MAX_URL_SHOWN ? `${text.slice(0, MAX_URL_SHOWN)}…` : text);
+}
+
+// For the URL of a row that may be a finding or a cause. One that stands for many pages leads to them.
+export function subjectLink(url, rule) {
+  const what = facts.rules[rule]?.rewritten;
+  return what ? link(addressOf("rewritten", { what }), "The pages that changed") : urlLink(url);
+}
+
+function sourcesText(linkers) {
+  const urls = [];
+  let total = 0;
+  for (const { pages } of linkers) {
+    urls.push(...pages.slice(0, MAX_SOURCES_IN_A_CELL - urls.length).map((page) => page.url));
+    total += pages.length;
+  }
+  if (total > urls.length) urls.push(`and ${number(total - urls.length)} more, which "Links to fix" lists`);
+  return urls.join("\n");
 }
 
 export const severityTag = (severity) => tag(severity, severity[0].toUpperCase() + severity.slice(1));
@@ -52,7 +71,9 @@ const KINDS = {
   number: NUMBER,
   day: { text: dayOf, sortKey: dayOf, descendsFirst: true },
   words: { text: inWords, sortKey: placeInWords, node: wordsNode, isSearched: true },
-  url: { ...TEXT, node: urlLink },
+  url: { ...TEXT, node: (value, column, row) => subjectLink(value, row.rule) },
+  sources: { text: sourcesText, sortKey: (linkers) => linkers.length },
+  advice: { ...TEXT, isSearched: false },
   severity: { text: inWords, sortKey: placeInWords, node: severityTag },
   health: {
     text: (value, column, row) => healthText(row.page),

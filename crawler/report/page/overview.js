@@ -1,8 +1,8 @@
 // The first screen, and the summary that is printed for a client. Both follow the shared filters.
 import { filtered, sharedFilters } from "./address.js";
-import { linkersLink, severityTag, textOf, urlLink } from "./cells.js";
+import { linkersLink, severityTag, subjectLink, textOf, urlLink } from "./cells.js";
 import { facts, grouped, views } from "./data.js";
-import { card, count, element, heading, items, link, muted, number, tag } from "./dom.js";
+import { byId, card, count, element, heading, items, link, muted, number, tag } from "./dom.js";
 import { folderOf, isNarrowed, narrowed } from "./filter.js";
 import { addToTally, blankTally, folderTree } from "./folders.js";
 import { cutNotes } from "./list.js";
@@ -13,7 +13,9 @@ import { LEVELS, site, toneOf } from "./site.js";
 
 const CAUSES_ON_SCREEN = 6;
 const CAUSES_ON_PAPER = 12;
-const CAUSES_OF_A_RULE = 2; // in a summary, so that one kind of problem does not hide the others
+const ERRORS_ON_SCREEN = 12; // a summary grows to this many lines for errors
+const ERRORS_ON_PAPER = 40;
+const CAUSES_OF_A_RULE = 2; // go before its others, so that one kind of problem does not hide the rest of its severity
 const EXAMPLES_ON_PAPER = 3;
 const NEWS_SHOWN = 4;
 const MAX_BARS = 8;
@@ -24,14 +26,22 @@ const small = {}; // the tables that a summary needs, loaded ahead since printin
 
 export async function loadOverview() {
   for (const name of ["changes", "fixed", "crawlers"]) small[name] = await tableRows(name);
+  if (byId("why-leaving")) byId("why-leaving").textContent = whyLeaving(await tableRows("leaving"));
+}
+
+function whyLeaving(rows) {
+  const column = views.get("leaving").columns.find(({ key }) => key === "why");
+  const groups = [...grouped(rows, (row) => row.why).values()].sort((one, other) => other.length - one.length);
+  return groups.map((group) => `${textOf(group[0], column)}: ${count(group.length, "URL")}.`).join(" ");
 }
 
 export function overview(params) {
   const causes = causeRows(params);
-  const lines = leading(causes, CAUSES_ON_SCREEN).map((cause) => causeLine(cause, 1));
+  const shown = leading(causes, CAUSES_ON_SCREEN, ERRORS_ON_SCREEN);
+  const lines = shown.map((cause) => causeLine(cause, 1));
   const fixFirst = card("Fix first",
     lines.length ? items(lines) : muted("Nothing was found."),
-    causes.length > lines.length && element("p", { class: "more" }, link(filtered("causes"), `All ${count(causes.length, "cause")}`)));
+    causes.length > lines.length && element("p", { class: "more" }, link(filtered("causes"), `All ${count(causes.length, "cause")}`), errorsLeftOut(causes, shown)));
   const side = element("div", { class: "stack" }, tiles(causes, params), news(causes, params), crawlers());
   const nodes = [heading("Overview", { class: "unseen" }), element("div", { class: "lead" }, fixFirst, side), shape(params)];
   return { title: "Overview", nodes, status: count(causes.length, "cause") };
@@ -41,7 +51,7 @@ export function paper() {
   const params = sharedFilters();
   const causes = causeRows(params);
   const open = causes.filter((cause) => cause.accepted < cause.count);
-  const shown = leading(open, CAUSES_ON_PAPER);
+  const shown = leading(open, CAUSES_ON_PAPER, ERRORS_ON_PAPER);
   const scope = [
     params.section && `the section ${params.section}`, params.folder && `the folder ${folderOf(params.folder)}`,
     params.severity && `${params.severity.replaceAll(",", "s and ")}s`, params.new && "what is new",
@@ -53,15 +63,26 @@ export function paper() {
     element("section", { class: "advice" },
       element("h2", {}, "What to fix first"),
       shown.length ? items(shown.map((cause) => causeLine(cause, EXAMPLES_ON_PAPER, true))) : muted("Nothing was found."),
-      open.length > shown.length && muted(`The full report has ${count(open.length - shown.length, "more cause")}.`)),
+      open.length > shown.length && muted(`The full report has ${count(open.length - shown.length, "more cause")}${errorsLeftOut(open, shown)}.`)),
     crawlers(),
     shape(params),
   ];
 }
 
-function leading(causes, most) {
-  const kept = new Set([...grouped(causes, (cause) => cause.rule).values()].flatMap((some) => some.slice(0, CAUSES_OF_A_RULE)));
-  return causes.filter((cause) => kept.has(cause)).slice(0, most);
+const levelOf = (cause) => (cause.accepted === cause.count ? 0 : LEVELS[cause.severity]);
+const errorsOf = (causes) => causes.filter((cause) => levelOf(cause) === LEVELS.error).length;
+
+// No cause is left out for a milder one.
+function leading(causes, usual, mostErrors) {
+  const firsts = new Set([...grouped(causes, (cause) => cause.rule).values()].flatMap((some) => some.slice(0, CAUSES_OF_A_RULE)));
+  const byClaim = [...causes].sort((one, other) => levelOf(other) - levelOf(one) || firsts.has(other) - firsts.has(one));
+  const kept = new Set(byClaim.slice(0, Math.max(usual, Math.min(errorsOf(causes), mostErrors))));
+  return causes.filter((cause) => kept.has(cause)).sort((one, other) => levelOf(other) - levelOf(one));
+}
+
+function errorsLeftOut(causes, shown) {
+  const errors = errorsOf(causes) - errorsOf(shown);
+  return errors ? `, with ${count(errors, "more error")}` : "";
 }
 
 function causeLine(cause, examples, saysWhy = false) {
@@ -77,7 +98,7 @@ function causeLine(cause, examples, saysWhy = false) {
 function example(finding) {
   const source = facts.rules[finding.rule].is_about_links && finding.linkers?.[0].pages[0];
   const others = finding.linked - 1;
-  return element("p", { class: "example" }, urlLink(finding.url),
+  return element("p", { class: "example" }, subjectLink(finding.url, finding.rule),
     source && [", on ", urlLink(source.url), others > 0 && [" and ", linkersLink(finding, count(others, "more page"))]]);
 }
 
@@ -107,7 +128,7 @@ function news(causes, params) {
     const others = ofRule.reduce((total, cause) => total + cause.fresh, 0) - 1;
     return [severityTag(severity), element("div", {},
       link(filtered("findings", { rule, new: 1 }), facts.rules[rule].title),
-      first && element("p", { class: "example" }, urlLink(first.url), others > 0 && ` and ${number(others)} more`))];
+      first && element("p", { class: "example" }, subjectLink(first.url, rule), others > 0 && ` and ${number(others)} more`))];
   };
   const kind = views.get("changes").columns.find(({ key }) => key === "change");
   const changes = narrowed(small.changes, params);

@@ -60,8 +60,8 @@ function findingsCard(page, findings) {
 function linkFaultsCard(page) {
   const links = site.faultyLinks.filter(({ pages }) => pages.includes(page));
   const byRule = grouped(links.sort((one, other) => worstFirst(one.finding, other.finding)), ({ finding }) => finding.rule);
-  const target = ({ finding, anchor, pages }) => element("p", {}, urlLink(finding.url),
-    anchor && ` “${anchor}”`, finding.detail && `: ${finding.detail}`, pages.length > 1 && " (in a shared menu)");
+  const target = ({ finding, anchor, isShared }) => element("p", {}, urlLink(finding.url),
+    anchor && ` “${anchor}”`, finding.detail && `: ${finding.detail}`, isShared && " (in a shared menu or footer)");
   const lines = [...byRule.values()].map((ofRule) => {
     const rest = ofRule.slice(LINKS_SHOWN);
     const more = element("details", {}, element("summary", {}, `${number(rest.length)} more`), rest.map(target));
@@ -70,8 +70,19 @@ function linkFaultsCard(page) {
   return lines.length > 0 && card("Faulty links on this page", items(lines));
 }
 
+function unknownCard(url) {
+  if (url.split("#")[0] === `${facts.origin}/robots.txt`) {
+    return card("robots.txt", muted(link(addressOf("crawlers"), "See what each crawler may read")));
+  }
+  const loosely = (text) => short(text).toLowerCase().replace(/^\/|\/(?=$|\?)/g, "");
+  const wanted = loosely(url);
+  const near = site.urls.filter((record) => loosely(record.url) === wanted);
+  return card("Sitemap", muted("This report has no record of this URL. The crawl may not have come to it."),
+    near.map((record) => element("p", {}, "Did you mean ", urlLink(record.url), "?")));
+}
+
 function listingCard(page) {
-  if (!page.id) return card("Sitemap", muted("This report has no record of this URL. The crawl may not have come to it."));
+  if (!page.id) return unknownCard(page.url);
   const evidence = page.left_out === page.reason && (page.redirect ?? page.note);
   let why = "It answers, may be indexed, and matches no exclusion.";
   if (page.left_out) why = facts.reasons[page.left_out];

@@ -4,10 +4,12 @@ import { facts, grouped, once, table } from "./data.js";
 import { isNarrowed, narrowed, severityTest } from "./filter.js";
 import { folderRows, folderTree } from "./folders.js";
 import { LEVELS, NEW, causes, mark, newMark, recordOf, site } from "./site.js";
+import { templateLinkTest } from "./template_links.js";
 
-const SINCE_LAST_RUN = ["changes", "fixed", "leaving"]; // the tables whose rows are all new
+const SINCE_LAST_RUN = ["changes", "fixed", "leaving", "rewritten"]; // the tables whose rows are all new
 const loaded = new Map();
 const linkSets = once(async () => new Map((await table("link_sets")).map((set) => [set.id, set])));
+const templateLinks = once(async () => templateLinkTest([...(await linkSets()).values()]));
 
 const SOURCES = {
   causes: causeRows,
@@ -94,6 +96,7 @@ const setsOf = (page) => [[page.links_id, "content"], [page.menu_id, "menu"]];
 
 export async function linksOut(page) {
   const sets = await linkSets();
+  const isOfTemplate = await templateLinks();
   const rows = [];
   if (facts.is_large) {
     for (const { finding, pages, anchor } of site.faultyLinks) {
@@ -104,7 +107,7 @@ export async function linksOut(page) {
     const set = sets.get(id);
     set?.target_ids.forEach((targetId, index) => {
       const target = site.byId[targetId];
-      if (target) rows.push(linkRow(target, set.kinds[index], set.anchors[index], place));
+      if (target) rows.push(linkRow(target, set.kinds[index], set.anchors[index], isOfTemplate(set, index) ? "menu" : place));
     });
   }
   return withoutRepeats(rows);
@@ -117,17 +120,18 @@ export async function linksIn(target) {
       for (const page of pages) rows.push(linkRow(page, null, anchor, null));
     }
   }
+  const isOfTemplate = await templateLinks();
   const linksOfSet = new Map();
   for (const set of (await linkSets()).values()) {
     if (!set.target_ids.includes(target.id)) continue;
     const indexes = [...set.target_ids.keys()].filter((index) => set.target_ids[index] === target.id);
-    linksOfSet.set(set.id, indexes.map((index) => [set.kinds[index], set.anchors[index]]));
+    linksOfSet.set(set.id, indexes.map((index) => [set.kinds[index], set.anchors[index], isOfTemplate(set, index)]));
   }
   for (const page of site.urls) {
     if (page === target) continue;
     if (page.redirect === target.url) rows.push(linkRow(page, "redirect", "", null));
     for (const [id, place] of setsOf(page)) {
-      for (const [kind, anchor] of linksOfSet.get(id) ?? []) rows.push(linkRow(page, kind, anchor, place));
+      for (const [kind, anchor, isShared] of linksOfSet.get(id) ?? []) rows.push(linkRow(page, kind, anchor, isShared ? "menu" : place));
     }
   }
   return withoutRepeats(rows);

@@ -26,7 +26,7 @@ function blankRecord() {
 function blankFinding() {
   return {
     page: null, url: "", section: "", rule: "", severity: "", sentence: "", place: 0, level: 0, is_new: false, marks: 0,
-    linkers: null,
+    linkers: null, fix: "",
   };
 }
 
@@ -68,13 +68,16 @@ function completeRecord(record) {
 
 function completeFinding(finding) {
   const cause = causes.get(finding.cause);
-  const page = site.byId[finding.id] ?? recordOf(finding.part);
+  const rule = facts.rules[cause.rule];
+  // One that stands for many pages has the site's address, and is no fault of the home page.
+  const page = rule.rewritten ? strayRecord(finding.part) : (site.byId[finding.id] ?? recordOf(finding.part));
   finding.page = page;
   finding.url = finding.id ? page.url + finding.part : finding.part;
   finding.section = page.section;
   finding.rule = cause.rule;
   finding.severity = cause.severity;
   finding.sentence = cause.sentence;
+  finding.fix = rule.fix;
   finding.place = cause.place;
   finding.first_seen ??= facts.crawled;
   finding.is_new = finding.state === "new";
@@ -86,7 +89,7 @@ function completeFinding(finding) {
   countAgainst(page, finding);
 }
 
-// One link in a shared menu would colour the whole site, so it counts against its target alone.
+// One link in a shared menu, or on most pages, would colour the whole site, so it counts against its target alone.
 function tieLinks(groups) {
   const keyOf = (id, rule, part) => `${id} ${rule} ${part}`;
   const linked = site.findings.filter((finding) => finding.linked);
@@ -96,11 +99,12 @@ function tieLinks(groups) {
     for (const [id, rule, part, anchor] of group.links) {
       const finding = byKey.get(keyOf(id, rule, part));
       if (!finding) continue; // the settings ignore it
-      const link = { finding, pages, anchor };
+      const isShared = pages.length > 1 || finding.linked >= facts.pages_of_a_template_link;
+      const link = { finding, pages, anchor, isShared };
       (finding.linkers ??= []).push(link);
       if (!facts.rules[rule].is_about_links) continue;
       site.faultyLinks.push(link);
-      if (pages.length === 1 && pages[0] !== finding.page) countAgainst(pages[0], finding);
+      if (!isShared && pages[0] !== finding.page) countAgainst(pages[0], finding);
     }
   }
 }
