@@ -1,7 +1,8 @@
 """Put a release in place, so that at every instant the index names only whole files."""
 
 import os
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from crawler.core.files import write_durably
 from crawler.core.moves import Move
@@ -21,6 +22,7 @@ from crawler.publish.web_root import LocalFolder, WebRoot
 from crawler.sitemap.stream import Kind
 from crawler.store import outbox, staged
 from crawler.store.db import transaction
+from crawler.store.faults import StoreError
 from crawler.store.outbox import Followers
 from crawler.store.releases import File, Release, digest
 from crawler.store.staged import ENTRIES_FILE, SetTally
@@ -87,8 +89,17 @@ def finish_pending(destination: Destination) -> bool:
     return True
 
 
-def install(destination: Destination, release: Release, replaces: Release | None, followers: Followers) -> list[str]:
-    """Return the names of the files that changed. A kill leaves the release pending, for the next run to finish."""
+def install(
+    destination: Destination,
+    release: Release,
+    replaces: Release | None,
+    followers: Followers,
+    also_record: Callable[[], None] = lambda: None,
+) -> list[str]:
+    """Return the names of the files that changed. A kill leaves the release pending, for the next run to finish.
+
+    `also_record` runs in the transaction that makes the release live.
+    """
     releases, entries_file = destination.releases, release.folder / ENTRIES_FILE
     with entries_file.open("rb") as file:
         os.fsync(file.fileno())
@@ -98,12 +109,16 @@ def install(destination: Destination, release: Release, replaces: Release | None
         old_parts.update(part.name for part in live.parts)
     move = _move_between(live, release, destination)
     releases.begin_install(release, old_parts)
-    changed = _swap(destination, release, replaces)
-    with staged.reopened(destination.db, release.folder) as entries, transaction(destination.db):
+    with (
+        _swapped(destination, release, replaces) as changed,
+        staged.reopened(destination.db, release.folder) as entries,
+        transaction(destination.db),
+    ):
         entries.adopt(followers)
         if move:
             outbox.add_moved(destination.db, move, followers)
         releases.end_install(release, str(destination.web_root))
+        also_record()
     entries_file.unlink()
     return changed
 
@@ -129,7 +144,9 @@ def _live_parts(destination: Destination, index_name: str) -> dict[str, str | No
     return parts_named(destination.web_root.read(index_name), destination.site)
 
 
-def _swap(destination: Destination, release: Release, replaces: Release | None) -> list[str]:
+@contextmanager
+def _swapped(destination: Destination, release: Release, replaces: Release | None) -> Iterator[list[str]]:
+    """Give the names of the files that changed. If the store then cannot record the swap, it is undone."""
     web_root = destination.web_root
     prepared, committed, created = [], [], set()
     try:
@@ -143,6 +160,12 @@ def _swap(destination: Destination, release: Release, replaces: Release | None) 
         for name in prepared:
             web_root.commit(name)
             committed.append(name)
+        yield committed
+    except StoreError:
+        with suppress(OSError, StoreError):
+            _undo(web_root, committed, created, replaces)
+            destination.releases.abandon_install(release)
+        raise
     except OSError as error:
         state = "The next run will finish the publish."
         with suppress(OSError):
@@ -153,7 +176,6 @@ def _swap(destination: Destination, release: Release, replaces: Release | None) 
         raise NightmapError(f"Cannot write to {web_root}: {error}.", f"{state} {advice}") from error
     finally:
         web_root.discard(file.name for file in release.files)
-    return committed
 
 
 def _undo(web_root: WebRoot, committed: list[str], created: set[str], replaced: Release | None) -> None:

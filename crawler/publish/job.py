@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from crawler.core.dates import DAY_SECONDS
@@ -94,9 +95,12 @@ def publish_crawl(destination: Destination, crawl: Crawl, run_number: int, appro
         return proposal
     if move := addresses.move_of_sitemap(destination, live):
         proposal = replace(proposal, announcements=[*proposal.announcements, addresses.announcement(move)])
-    publication = _put_in_place(destination, crawl, run_number, proposal)
-    remember_publish(destination, crawl, verdict, is_approved=approval.force)
-    return publication
+
+    def record() -> None:
+        dates.forget_gone(destination.db, crawl.id)
+        remember_publish(destination, crawl, verdict, is_approved=approval.force)
+
+    return _put_in_place(destination, run_number, proposal, record)
 
 
 def _is_latest_word(destination: Destination, crawl: Crawl) -> bool:
@@ -142,13 +146,14 @@ def _problems(destination: Destination, live: LiveSet) -> list[str]:
     return []
 
 
-def _put_in_place(destination: Destination, crawl: Crawl, run_number: int, proposal: Publication) -> Publication:
+def _put_in_place(
+    destination: Destination, run_number: int, proposal: Publication, record: Callable[[], None]
+) -> Publication:
     live = destination.releases.live()
     # Where each build writes its own sitemap, that is not what a rollback should bring back.
     replaces = live if live and destination.settings.publish.replace_foreign else back_up(destination, proposal.files)
     release = _keep_as_release(destination, proposal.files, run_number, replaces)
-    written = install(destination, release, replaces, destination.followers)
-    dates.forget_gone(destination.db, crawl.id)
+    written = install(destination, release, replaces, destination.followers, record)
     return replace(
         proposal,
         outcome="published" if written else "unchanged",

@@ -10,7 +10,7 @@ from enum import Enum
 from itertools import islice, starmap
 from typing import NamedTuple, TypeVar
 
-from crawler.core.records import Reason, from_json, to_json
+from crawler.core.records import Flag, Reason, from_json, to_json
 from crawler.store.db import Store, insert, tuples
 from crawler.store.spellings import id_sql
 
@@ -126,9 +126,10 @@ def is_orphan(db: Store, crawl_id: int, url_id: int) -> bool:
 
 def earlier_millis(db: Store, crawl_id: int, url_id: int) -> int | None:
     """The response time of the full fetch before the one that this crawl goes by."""
-    sql = """SELECT o.millis FROM crawls c CROSS JOIN visits o ON o.crawl_id = c.id AND o.url_id = :url
-             WHERE c.id < :crawl AND o.status = 200
-             AND o.full_at < (SELECT full_at FROM visits WHERE crawl_id = :crawl AND url_id = :url)
+    sql = f"""SELECT o.millis FROM crawls c CROSS JOIN visits o ON o.crawl_id = c.id AND o.url_id = :url
+             CROSS JOIN visits v ON v.crawl_id = :crawl AND v.url_id = :url
+             WHERE c.id < :crawl AND o.status = 200 AND o.full_at IS NOT NULL
+             AND (o.full_at < v.full_at OR NOT v.flags & {Flag.NOT_MODIFIED})
              ORDER BY c.id DESC LIMIT 1"""
     row = db.execute(sql, {"crawl": crawl_id, "url": url_id}).fetchone()
     return row[0] if row else None

@@ -53,13 +53,12 @@ def losses_since(db: Store, since: float) -> Iterable[str]:
 
 
 def settle(db: Store, lost: Iterable[str], approved: Iterable[str], now: float, forget_before: float) -> None:
-    """After a publish, which took out the pages `lost`, and kept the `approved` ones although they fail."""
-    with transaction(db):
-        db.execute("DELETE FROM unpublished")
-        db.execute("DELETE FROM undone")
-        db.execute("DELETE FROM losses WHERE is_approved OR at <= ?", [forget_before])
-        insert(db, "INSERT OR REPLACE INTO losses", ((loc, now, False) for loc in lost))
-        insert(db, "INSERT OR REPLACE INTO losses", ((loc, now, True) for loc in approved))
+    """Call it in the transaction of a publish that took out the pages `lost`, and kept the failing `approved`."""
+    db.execute("DELETE FROM unpublished")
+    db.execute("DELETE FROM undone")
+    db.execute("DELETE FROM losses WHERE is_approved OR at <= ?", [forget_before])
+    insert(db, "INSERT OR REPLACE INTO losses", ((loc, now, False) for loc in lost))
+    insert(db, "INSERT OR REPLACE INTO losses", ((loc, now, True) for loc in approved))
 
 
 def remember_undone(db: Store) -> None:

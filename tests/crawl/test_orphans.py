@@ -61,10 +61,10 @@ def test_an_audit_of_a_list_fetches_just_those_and_is_never_compared_against(sit
     nightmap("audit", "--urls", "urls.txt", "--fail-on", "error", "--set", "crawl.retries=0", cwd=job.folder, code=4)
 
 
-def test_a_list_that_cannot_be_read_to_its_end_is_refused(site, job):
+def test_a_list_that_windows_saved_is_read_to_its_end(site, job):
     (job.folder / "urls.txt").write_text("\n".join(site.url + name for name in ("a", "café", "gone")), "cp1252")
-    assert "urls.txt:2: it is not valid UTF-8" in job.command("audit", "--urls", "urls.txt", code=2).stderr
-    assert not site.requests
+    job.command("audit", "--urls", "urls.txt")
+    assert site.paths_asked() == {"/a", "/caf%C3%A9", "/gone"}
 
 
 def test_our_own_escaping_of_a_url_makes_no_orphan(site, job):

@@ -51,7 +51,7 @@ def test_a_full_disk(site, job, small_disk, place):
             break
         assert done.returncode in (1, 2)
         assert "space" in done.stderr
-        assert job.files() == before
+        assert job.files() == before, done.stderr
     (disk / "filler").unlink()
     job.command("run")
     assert 1 in codes

@@ -79,6 +79,7 @@ def awkward(site, job):
         *paths, head=alternates, body='<img src="/a b[1].png?x=1&y=2"><footer><img src="/logo"></footer>'
     )
     site.fallback = lambda handler: page() if unquote(handler.path) in paths else Reply(status=404)
+    site.intercept = lambda handler: ".png" in handler.path and Reply(b"PNG", type="image/png")
     job.run()
     return paths
 

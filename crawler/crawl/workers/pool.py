@@ -105,8 +105,12 @@ class LocalPool(ThreadPoolExecutor, Workers):
         with self._starting:
             if self._is_closed:
                 raise WorkerLostError
-            if self._idle:
-                return self._idle.pop()
+            while self._idle:
+                process = self._idle.pop()
+                if process.poll() is None:
+                    return process
+                self._processes.discard(process)  # it died while idle, which no page may be blamed for
+                _reap(process)
             process = subprocess.Popen(
                 [sys.executable, "-c", _START, *sys.path],
                 stdin=subprocess.PIPE,
