@@ -30,7 +30,7 @@ _REASONS_OF_VARIANTS = frozenset({
 })  # fmt: skip
 _CLOSED = (Reason.NOINDEX, Reason.ROBOTS, Reason.GOOGLEBOT)
 _UNINDEXABLE_RULE = "became-unindexable"
-_UNINDEXABLE_DAYS = 30  # after which a page that stays so is taken to be meant so
+_REGRESSION_DAYS = 30  # after which a page that stays so is taken to be meant so
 _SAMPLED_URLS = 2_000
 _CACHED_BYTES = 32 << 20
 _BYTES_PER_PAGE = 4_000
@@ -178,8 +178,14 @@ class Snapshot:
             return set()
         published_id = audited.last_published_before(self.db, self.crawl.id)
         tonight = audited.unlisted_since(self.db, {self.previous.id, published_id or self.previous.id}, self.crawl.id)
-        since = self.crawl.started_at - _UNINDEXABLE_DAYS * DAY_SECONDS
-        return tonight | findings.urls_open_since(self.db, self.previous.id, _UNINDEXABLE_RULE, since)
+        return tonight.union(self.recent_findings(_UNINDEXABLE_RULE))
+
+    def recent_findings(self, rule: str) -> dict[int, str]:
+        """By URL, the evidence of a regression's open findings, unless they have stood so long that they are meant."""
+        if not self.previous:
+            return {}
+        since = self.crawl.started_at - _REGRESSION_DAYS * DAY_SECONDS
+        return findings.open_since(self.db, self.previous.id, rule, since)
 
     @cached_property
     def closures(self) -> dict[str, Closure]:

@@ -31,11 +31,11 @@ def of_url(db: Store, crawl: Crawl, url_id: int, with_unseen: bool) -> list[Stor
     return list(map(StoredFinding._make, tuples(db, sql, values)))
 
 
-def urls_open_since(db: Store, crawl_id: int, rule: str, since: float) -> set[int]:
-    """The URLs on which a rule's finding was open after that crawl, and was first seen no earlier than `since`."""
-    sql = """SELECT url_id FROM findings WHERE rule = :rule AND first_seen >= :since
+def open_since(db: Store, crawl_id: int, rule: str, since: float) -> dict[int, str]:
+    """By URL, the evidence of a rule's findings that were open after that crawl, and no older than `since`."""
+    sql = """SELECT url_id, detail FROM findings WHERE rule = :rule AND first_seen >= :since
              AND since_crawl <= :crawl AND (until_crawl IS NULL OR until_crawl > :crawl)"""
-    return {url_id for (url_id,) in tuples(db, sql, {"rule": rule, "since": since, "crawl": crawl_id})}
+    return dict(tuples(db, sql, {"rule": rule, "since": since, "crawl": crawl_id}))
 
 
 def keep_found(db: Store, crawl: Crawl, previous_id: int, is_over: IsOver) -> None:

@@ -4,6 +4,8 @@ from crawler.core.records import StructuredData
 from crawler.structured.requirements import RETIRED
 from crawler.structured.vocabulary import nearest_type
 
+_LOST = "it no longer has "
+
 
 def missing(data: StructuredData) -> str | None:
     return "; ".join(data["missing"]) if "missing" in data else None
@@ -30,9 +32,14 @@ def expired(data: StructuredData, now: float) -> str | None:
     return text if over_at < now else None
 
 
-def lost(before: StructuredData, after: StructuredData) -> str | None:
-    gone = [name for name in before.get("rich_types", ()) if name not in after.get("rich_types", ())]
-    return f"it no longer has {', '.join(gone)}" if gone and "is_too_large" not in after else None
+def lost(expected_types: list[str], data: StructuredData) -> str | None:
+    gone = [name for name in dict.fromkeys(expected_types) if name not in data.get("rich_types", ())]
+    return _LOST + ", ".join(gone) if gone and "is_too_large" not in data else None
+
+
+def lost_types(evidence: str) -> list[str]:
+    """The inverse of `lost`. A finding may outlive the crawl that had the types, and is then their only record."""
+    return evidence.removeprefix(_LOST).split(", ")
 
 
 def _with_nearest(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import urlsplit
 
 from crawler.structured.vocabulary import PREFIX, lineage, parents, short_name
 
@@ -59,9 +60,12 @@ def literal(value: Any) -> str:
 
 
 class DataGraph:
-    """It takes over the nodes that it is given. Raises TooLargeError."""
+    """It takes over the nodes that it is given. Their ids may be relative to `url`. Raises TooLargeError."""
 
-    def __init__(self, tops: list[Node]) -> None:
+    def __init__(self, tops: list[Node], url: str) -> None:
+        self._url = url
+        parts = urlsplit(url)
+        self._origin = f"{parts.scheme}://{parts.netloc}"
         self.unknown_types: dict[str, None] = {}
         self._by_id: dict[str, Node] = {}
         self._walked: dict[int, Node] = {}
@@ -72,7 +76,10 @@ class DataGraph:
         tops = [top for top in map(self._whole, tops) if not ("isVariantOf" in top and _is_link(top))]
         held = [node for node in map(self._whole, self._held) if not _is_link(node)]
         attached = {id(top) for top in tops if "itemReviewed" in top and self._attach_to_reviewed(top)}
-        own = [top for top in tops if _id_of(top) not in self._mentioned_ids and id(top) not in attached]
+        for top in tops:
+            if "mainEntityOfPage" in top:
+                self._attach_to_page(top)
+        own = [top for top in tops if self._id_of(top) not in self._mentioned_ids and id(top) not in attached]
         # What the page is about, and so is held to the requirements.
         self.items = _distinct(own + held)
         # Those, and the nodes at the top level that others only refer to.
@@ -90,8 +97,8 @@ class DataGraph:
                 node = self._whole(one)
                 if not _is_reference(node):
                     nodes.append(node)
-            elif type(one) is str and one in self._by_id:
-                nodes.append(self._by_id[one])
+            elif type(one) is str and self._in_full(one) in self._by_id:
+                nodes.append(self._by_id[self._in_full(one)])
             elif (text := literal(one)) and not text.startswith(_STARTS_OF_ADDRESSES):
                 nodes.append({"name": text})
         return nodes
@@ -118,7 +125,17 @@ class DataGraph:
 
     def _whole(self, node: Node) -> Node:
         """The node with all that the page says under its id."""
-        return self._by_id.get(_id_of(node), node)
+        return self._by_id.get(self._id_of(node), node)
+
+    def _id_of(self, node: Node) -> str:
+        node_id = node.get("@id")
+        return self._in_full(node_id) if type(node_id) is str else ""
+
+    def _in_full(self, node_id: str) -> str:
+        """A shop's theme may write `/spade#product` where its review app writes the whole URL."""
+        if node_id.startswith("#"):
+            return self._url + node_id
+        return self._origin + node_id if node_id.startswith("/") else node_id
 
     def _walk(self, top: Node) -> None:
         known_types = parents()
@@ -155,14 +172,14 @@ class DataGraph:
             node[PREFIX.sub("", name)] = node.pop(name)
 
     def _note_id(self, node: Node, place: str, top: Node) -> None:
-        node_id = node["@id"]
-        if type(node_id) is not str or not node_id:
+        node_id = self._id_of(node)
+        if not node_id:
             return
         first = self._by_id.setdefault(node_id, node)
         if first is not node:
             for name, value in node.items():
                 first.setdefault(name, value)
-        if place not in _NO_MERE_MENTION and node_id != top.get("@id"):
+        if place not in _NO_MERE_MENTION and node_id != self._id_of(top):
             self._mentioned_ids.add(node_id)
 
     def _attach_to_reviewed(self, top: Node) -> bool:
@@ -173,10 +190,10 @@ class DataGraph:
         inverses = [_INVERSE_OF_ITEM_REVIEWED[name] for name in types_of(top) if name in _INVERSE_OF_ITEM_REVIEWED]
         return bool(inverses) and self._whole(reviewed).setdefault(inverses[0], top) is top
 
-
-def _id_of(node: Node) -> str:
-    node_id = node.get("@id")
-    return node_id if type(node_id) is str else ""
+    def _attach_to_page(self, top: Node) -> None:
+        """`mainEntityOfPage` is the inverse of `mainEntity`, and is how Yoast ties an author to a profile page."""
+        for page in self.things(top["mainEntityOfPage"]):
+            page.setdefault("mainEntity", top)
 
 
 def _distinct(nodes: Iterable[Node]) -> list[Node]:

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.audit.cases.case import NAMED
+from tests.audit.cases.structured_data import product
 from tests.audit.markup import GONE, NOINDEX, PNG, TEXT, a, canonical, directives, html, robots
 from tests.support.monitor import Webhook
 from tests.support.server import Reply, redirect
@@ -144,6 +145,26 @@ def test_an_unindexable_page_stays_an_error_for_thirty_days(site, job):
     with closing(sqlite3.connect(job.state / "nightmap.db")) as db, db:
         db.execute("UPDATE findings SET first_seen = first_seen - 31 * 86400")
     assert states(job, "became-unindexable") == {}
+
+
+def test_lost_structured_data_stays_an_error_until_it_is_back(site, job):
+    site.pages = product() | {"/": html(a("/p"))}
+    job.audit()
+    site.pages["/p"] = html()
+    nights = [states(job, "structured-data-lost") for _ in range(3)]
+    assert nights == [{"/p": "new"}, {"/p": "ongoing"}, {"/p": "ongoing"}]
+    site.pages = product() | {"/": html(a("/p"))}
+    assert fates(job, "structured-data-lost") == {"/p": "fixed"}
+
+
+def test_lost_structured_data_ends_unfixed_after_thirty_days(site, job):
+    site.pages = product() | {"/": html(a("/p"))}
+    job.audit()
+    site.pages["/p"] = html()
+    job.audit()
+    with closing(sqlite3.connect(job.state / "nightmap.db")) as db, db:
+        db.execute("UPDATE findings SET first_seen = first_seen - 31 * 86400")
+    assert fates(job, "structured-data-lost") == {"/p": "vanished"}
 
 
 def test_a_crawlers_lost_pages_stay_an_error_until_that_line_goes(site, job):

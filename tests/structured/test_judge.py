@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from crawler.crawl.extract.json_ld import read_json_ld
 from crawler.structured import evidence
 from crawler.structured.graph import MAX_NODES
 from crawler.structured.manual import manual
@@ -11,7 +12,7 @@ from crawler.structured.requirements import RETIRED, RICH_RESULTS, WITHOUT_RESUL
 from crawler.structured.vocabulary import parents
 from tests.support.job import Job
 from tests.support.server import page
-from tests.support.structured import errors, facts_of, judged, judged_html, script
+from tests.support.structured import URL, errors, facts_of, judged, judged_html, script
 
 
 def node(kind, id=None, **properties):
@@ -46,6 +47,17 @@ MISSING = {
     "a main entity": ([SHOP, node("WebPage", mainEntity={"@id": "#shop"})], ["Store.address"]),
     "an item that its part refers to": (SHOP | {"founder": {"worksFor": {"@id": "#shop"}}}, ["Store.address"]),
     "one node in two places": ([SHOP, {"@id": "#shop", "address": "1 Lane"}], []),
+    "an id as a path and in full": (
+        [product() | {"@id": "/shop/spade#p"}, node("Product", f"{URL}#p", sku="1")],
+        [],
+    ),
+    "an id as a fragment and in full": ([SHOP, {"@id": f"{URL}#shop", "address": "1 Lane"}], []),
+    "the same fragment of another page": ([SHOP, {"@id": "/other#shop", "address": "1 Lane"}], ["Store.address"]),
+    "a main entity that names its page": (
+        [node("ProfilePage", "#page", name="Ann"), node("Person", name="Ann", mainEntityOfPage={"@id": "#page"})],
+        [],
+    ),
+    "a profile of nobody": ([node("ProfilePage", name="Ann"), node("Person", name="Ann")], ["ProfilePage.mainEntity"]),
     "an offer by its id": (
         [node("Product", name="Spade", offers={"@id": "#o"}), node("Offer", "#o", sku="1")],
         ["Product.offers.price or priceSpecification.price"],
@@ -152,7 +164,7 @@ def test_bad_markup_leaves_the_rest_of_the_page(markup):
 def test_huge_markup_is_not_judged_and_is_not_lost():
     huge = judged([product()] * MAX_NODES)
     assert huge == {"is_too_large": True}
-    assert evidence.lost(judged(product()), huge) is None
+    assert evidence.lost(["Product"], huge) is None
 
 
 def test_a_page_without_structured_data_stores_none():
@@ -185,3 +197,11 @@ def test_markup_is_exported_and_moves_no_date(site, tmp_path):
     assert job.lastmods() == before
     exported = job.report()["pages"][1]
     assert (exported["schema_types"], exported["rich_results"]) == (["Product"], ["Product snippet"])
+
+
+def test_lost_types_are_read_back_from_their_evidence():
+    assert evidence.lost_types(evidence.lost(["Product", "Recipe", "Event"], judged(product()))) == ["Recipe", "Event"]
+
+
+def test_json_ld_that_is_too_deep_is_said_to_be_so():
+    assert read_json_ld("[" * 100_000 + "]" * 100_000).error == "it is nested too deeply to be read"

@@ -15,6 +15,10 @@ def _types(page: Page) -> list[str] | None:
     return _data(page).get("types")
 
 
+def _rich_types(page: Page) -> list[str] | None:
+    return _data(page).get("rich_types")
+
+
 @content_rule(ERROR, subject=_types)
 def structured_data_required(page: Page, _: float) -> str | None:
     """Structured data without a required property.
@@ -75,18 +79,27 @@ def structured_data_expired(page: Page, _: float) -> str | None:
     return evidence.expired(_data(page), page.site.crawl.started_at)
 
 
-@site_rule(ERROR, is_regression=True, is_event=True)
+@site_rule(ERROR, is_regression=True, subject=_rich_types)
 def structured_data_lost(site: Snapshot, _: float) -> Found:
-    """Structured data that has gone since the last crawl.
+    """Structured data that has gone.
 
     Why: The page will lose its rich result. A deploy or a plugin may drop the markup with no visible sign.
-    Fix: Put it back, unless that was meant.
+    Fix: Put it back. If it was meant, accept the finding, or let it end by itself after 30 days.
     """
+    for url_id, expected_types in _expected_types(site).items():
+        page = site.page(url_id)
+        if page and page.is_content and (lost := evidence.lost(expected_types, _data(page))):
+            yield page.id, lost
+
+
+def _expected_types(site: Snapshot) -> dict[int, list[str]]:
+    """By page, the types that it lost lately, and those that it had if its markup has changed since the last crawl."""
+    standing = site.recent_findings("structured-data-lost")
+    expected = {url_id: evidence.lost_types(text) for url_id, text in standing.items()}
     before = site.previous
-    if not before or before.fingerprint_digest != site.crawl.fingerprint_digest:  # as when rendering is turned off
-        return
-    for change in details.changed(site.db, before.id, site.crawl.id, "structured"):
-        if lost := evidence.lost(change.before, change.after):
-            page = site.page(change.url_id)
-            if page and page.is_content:
-                yield page.id, lost
+    if before and before.fingerprint_digest == site.crawl.fingerprint_digest:  # not so when rendering is turned off
+        for change in details.changed(site.db, before.id, site.crawl.id, "structured"):
+            had = change.before.get("rich_types", [])
+            if evidence.lost(had, change.after):
+                expected.setdefault(change.url_id, []).extend(had)
+    return expected

@@ -20,7 +20,9 @@ class JsonLd(NamedTuple):
 def read_json_ld(script: str) -> JsonLd:
     try:
         data = _parsed(script)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        return JsonLd([], "it is nested too deeply to be read")
+    except ValueError as error:
         return JsonLd([], str(error)[:200])
     # Only top-level things speak for the page; a nested one may be a comment or a related article.
     things = data.get("@graph", [data]) if isinstance(data, dict) else data

@@ -8,7 +8,7 @@ from crawler.crawl.extract.records import Body, Recipe
 from crawler.structured.graph import DataGraph, Node, TooLargeError
 from crawler.structured.judge import judge
 
-_NO_DATA = DataGraph([])
+_NO_DATA = DataGraph([], "")
 
 
 def read_markup(document: HtmlDocument, json_ld: list[Node], body: Body, base: str | None, recipe: Recipe) -> Detail:
@@ -17,7 +17,7 @@ def read_markup(document: HtmlDocument, json_ld: list[Node], body: Body, base: s
     graph: DataGraph | None
     try:
         tops = json_ld + read_microdata(document, body.url, base)
-        graph = DataGraph(tops) if tops else _NO_DATA
+        graph = DataGraph(tops, body.url) if tops else _NO_DATA
     except TooLargeError:
         graph = None
         detail["structured"] = {"is_too_large": True}
