@@ -55,7 +55,7 @@ def gather(db: Store, settings: Settings, options: GatherOptions) -> Gathered:
         checks = spot_check(db, crawler, followed.plan, orphans.unseen) if may_publish else SpotChecks()
         _note_host(db, crawler, followed.plan)
     survey(db, followed.plan.crawl, Patterns(settings.sitemap.exclude))
-    crawl = _conclude(db, request, followed, sources, orphans, checks)
+    crawl = _conclude(db, settings, request, followed, sources, orphans, checks)
     note_status_changes(db, crawl)
     save_crawl(db, crawl)  # last, so that a kill leaves no crawl that only looks complete
     return Gathered(crawl, crawler.progress.fetched, crawler.progress.not_modified)
@@ -88,6 +88,7 @@ def _read_sources(db: Store, crawl: Crawl, site: Site, options: GatherOptions) -
 
 def _conclude(
     db: Store,
+    settings: Settings,
     request: CrawlRequest,
     followed: FollowedLinks,
     sources: SourcesRead,
@@ -109,6 +110,7 @@ def _conclude(
         incomplete=incomplete,
         warnings=followed.warnings + sources.warnings + orphans.warnings + plan.scope_warnings,
         problems=sources.problems,
+        field_keys={field.name: field.own_field.key for field in settings.field},
         unchecked_links=count_unchecked_links(db, plan.crawl.id),
         was_logged_in=followed.was_logged_in,
         not_found=plan.stand_ins.not_found,

@@ -53,6 +53,7 @@ class Notes:
     closures: dict[str, list[str]] = field(default_factory=dict)  # by search crawler: the lines that cost it pages
     was_logged_in: bool = False  # pages offered to log out
     excluded: list[str] | None = None  # the sitemap.exclude under which its listing was decided
+    field_keys: dict[str, str] = field(default_factory=dict)  # of each [[field]], by its name
     few_pages: str | None = None  # why it found one page or none
     not_found: list[NotFoundPage] | None = None  # None if the site was never asked, as by version 0.1.0
     known_errors: list[KnownError] = field(default_factory=list)

@@ -33,5 +33,13 @@ FROM visits v JOIN urls s ON s.id = v.url_id JOIN facts f ON f.id = v.facts_id
 JOIN linksets l ON l.id IN (f.menu_id, f.links_id), json_each(l.targets) j JOIN urls t ON t.id = j.value
 WHERE v.crawl_id = (SELECT id FROM last_crawl);
 
+DROP VIEW IF EXISTS fields;
+CREATE VIEW fields AS
+SELECT u.url, n.key AS name, CASE WHEN j.type = 'text' THEN j.value END AS value
+FROM crawls c, json_each(c.notes, '$.field_keys') n
+JOIN visits v ON v.crawl_id = c.id JOIN urls u ON u.id = v.url_id JOIN facts f ON f.id = v.facts_id,
+json_each(f.detail, '$.fields') j
+WHERE c.id = (SELECT id FROM last_crawl) AND v.status = 200 AND j.key = n.value;
+
 DROP VIEW IF EXISTS sitemap;
 CREATE VIEW sitemap AS SELECT loc, lastmod, section, part FROM published;

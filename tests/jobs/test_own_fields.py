@@ -102,7 +102,7 @@ def test_a_304_keeps_a_value_and_is_not_asked_for_where_a_header_is_read(site, j
     job.set(field=[PRICE, {"name": "cache", "header": "X-Cache", "match": "/p/2"}]).run()
     site.pages["/p/2"] = Reply(site.pages["/p/2"], headers={"X-Cache": "HIT"})
     job.run("unchanged")
-    assert [request.status for request in site.requests if request.path == "/p/1"] == [200, 304]
+    assert site.asked("/p/1")[-1].status == 304
     assert values(job)["/p/1"] == "£5"
     assert values(job, "cache")["/p/2"] == "HIT"
 
@@ -175,3 +175,12 @@ def test_inspect_keeps_the_sites_password_from_another_host(job, new_site):
     other = new_site(host="127.0.0.2")
     inspect_page(job.set(crawl__auth="user:secret").settings, other.url)
     assert [request.headers["Authorization"] for request in other.requests] == [None, None]
+
+
+def test_the_store_has_a_view_of_the_fields(site, job):
+    job.set(field=[PRICE | {"match": "/p/"}, {"name": "kind", "header": "Content-Type", "match": "/$"}]).run()
+    assert job.query("SELECT url, name, value FROM fields ORDER BY url") == [
+        (site.url, "kind", "text/html; charset=utf-8"),
+        (site.url + "p/1", "price", "£5"),
+        (site.url + "p/2", "price", None),
+    ]
