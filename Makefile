@@ -2,17 +2,24 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test field lint bench
+# The tests spend about half their time waiting for servers, so two run on each core.
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(2 * os.cpu_count(), 16))')
+
+.PHONY: demo test field lint bench compiled
 
 demo: .venv/core
 	$(BIN)/nightmap demo
 
-test: .venv/dev
-	$(BIN)/python -m pytest -n auto --ignore tests/field $(ARGS)
+test: compiled
+	$(BIN)/python -m pytest -n $(WORKERS) --ignore tests/field $(ARGS)
 
 # The slower checks against real software. .ci/run lists the Debian packages that they need.
-field: .venv/dev
-	$(BIN)/python -m pytest -n auto tests/field $(ARGS)
+field: compiled
+	$(BIN)/python -m pytest -n $(WORKERS) tests/field $(ARGS)
+
+# Under PYTHONDONTWRITEBYTECODE, each command that a test starts would compile the package again.
+compiled: .venv/dev
+	$(BIN)/python -m compileall -q crawler
 
 lint: .venv/dev
 	$(BIN)/ruff check .

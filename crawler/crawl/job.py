@@ -55,6 +55,7 @@ class Crawler:
     deadline: float  # on the monotonic clock
     on_progress: OnProgress
     progress: Progress = field(default_factory=Progress)
+    token: str = field(default_factory=lambda: secrets.token_hex(8))  # tells this job from others on a shared worker
 
     def fetch(
         self, plan: CrawlPlan, seeds: Sequence[Seed], known_traps: Mapping[str, bool], needs_start: bool = False
@@ -118,7 +119,9 @@ class Crawler:
             settings = settings.without_credentials()
         if plan.site.is_folder:
             settings = settings.model_copy(update={"proxy": None})
-        orders = Orders(secrets.token_hex(8), settings, plan.recipe, plan.crawl.robots_txt, plan.pace.delay_seconds)
+        delay_seconds = plan.pace.delay_seconds
+        name = f"{self.token}-{plan.crawl.id}-{delay_seconds}"
+        orders = Orders(name, settings, plan.recipe, plan.crawl.robots_txt, delay_seconds)
         return Renders(self.workers, orders, self.request.fresh)
 
 

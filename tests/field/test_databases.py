@@ -132,7 +132,8 @@ def test_a_connection_lost_half_way_holds_the_run(url, job, table):
             ):
                 execute(url, f"KILL {other}")
 
-    summary = job.set(source=[source(url, table, query=query, slice_width=10)]).run("held", on_warning=cut_the_line)
+    summary = job.set(source=[source(url, table, query=query, slice_width=10)]).run(None, on_warning=cut_the_line)
+    assert summary.outcome == "held"
     assert not summary.complete
     assert 0 < summary.urls < 99
 

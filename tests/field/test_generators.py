@@ -48,6 +48,7 @@ class Hugo:
     def __init__(self, folder, url, out):
         self.folder, self.url, self.out = folder, url, out
         write(folder / "config.toml", HUGO_SETTINGS)
+        write(folder / "static/moth.png", "A picture")
         for layout in ("list", "single"):
             write(folder / f"layouts/_default/{layout}.html", HUGO_LAYOUT)
         for number in range(POSTS):

@@ -73,7 +73,7 @@ def test_a_sites_whole_life_on_sqlite_3_34(old_sqlite, site, new_site, job):
 
     findings = job.json("report")["findings"]
     assert site.url + "broken" in {finding["url"] for finding in findings}
-    assert "Brackets" in job.command("report", "--format", "html").stdout
+    assert site.url in job.command("report", "--format", "html").stdout
     assert job.json("explain", "/s/new")["listed"]
     assert column(job, "SELECT status FROM pages WHERE url LIKE '%/s/2'") == [410]
     assert column(job, "SELECT source FROM links WHERE target LIKE '%/s/new'") == [site.url + "s/1"]

@@ -202,7 +202,7 @@ def test_an_error_screen_or_a_spinner_never_takes_a_pages_place_but_an_edit_does
         "/down.json": Reply(text, type="application/json"),
         "/i.png": Reply("x", type="image/png"),
     }
-    job.set(crawl__render="auto", crawl__retries=0, gate__max_removed_percent=100).run()
+    job.set(crawl__render="auto", crawl__retries=0, gate__max_removed_percent=100, sitemap__grace_days=0).run()
     assert job.listed() == {"/", "/cut", *breaking, *steady}
 
     site.pages |= {

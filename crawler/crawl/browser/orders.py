@@ -10,7 +10,7 @@ from crawler.crawl.extract.records import Recipe
 class Orders:
     """The crawl's rules, as its coordinator settled them. A worker decides nothing for itself."""
 
-    crawl: str  # changes with each crawl, so that nothing cached outlives one
+    crawl: str  # changes with each crawl and delay, so that nothing cached outlives one
     settings: CrawlSettings
     recipe: Recipe
     robots_txt: str
