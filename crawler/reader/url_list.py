@@ -24,8 +24,8 @@ _URL_HEADER = re.compile(r"(?:page |full )?(?:urls?|address|loc|pages?)", re.IGN
 
 def read_url_list(path: Path, settings: Settings, tell: Tell) -> list[str]:
     """In the file's order, each once. Paths are taken to be the site's. `tell` hears what was skipped or guessed."""
-    if _is_sitemap(path):
-        return _urls_of_sitemap(path, settings, tell)
+    if is_sitemap(path):
+        return urls_of_sitemap(path, settings, tell)
     for sheet in read_sheets(path):
         if rows := _without_numbers(sheet.rows):
             tell(f"{path} has a number beside each URL, which was left out; write a space within a URL as %20")
@@ -36,7 +36,7 @@ def read_url_list(path: Path, settings: Settings, tell: Tell) -> list[str]:
     return []
 
 
-def _is_sitemap(path: Path) -> bool:
+def is_sitemap(path: Path) -> bool:
     """What is no plain file, such as a pipe, can be read only once, and is left to the reader of sitemaps."""
     if not path.is_file():
         return True
@@ -48,7 +48,7 @@ def _is_sitemap(path: Path) -> bool:
     return _STARTS_XML_OR_GZIP.match(head) is not None and not is_html(head)
 
 
-def _urls_of_sitemap(path: Path, settings: Settings, tell: Tell) -> list[str]:
+def urls_of_sitemap(path: Path, settings: Settings, tell: Tell) -> list[str]:
     def on_problem(problem: Problem) -> None:
         if not problem.is_one_entry:  # a job on half the list could pass where the whole would fail
             raise UsageError(f"{problem}.")
