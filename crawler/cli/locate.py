@@ -15,13 +15,13 @@ from crawler.store import db as store
 from crawler.store import runs
 
 
-def _files(flags: Flags) -> list[Path]:
+def files_for(flags: Flags) -> list[Path]:
     if flags.config:
         return flags.config
     return [DEFAULT_FILE] if DEFAULT_FILE.is_file() else []
 
 
-def _overrides(flags: Flags, url: str | None) -> dict[str, object]:
+def overrides_for(flags: Flags, url: str | None) -> dict[str, object]:
     is_folder = url and os.path.isdir(url)  # noqa: PTH112  (never raises)
     site_key = "site.folder" if is_folder else "site.url"
     named = {
@@ -36,12 +36,12 @@ def _overrides(flags: Flags, url: str | None) -> dict[str, object]:
 
 
 def settings_for(flags: Flags, url: str | None = None, more: dict[str, object] | None = None) -> Settings:
-    return load(_files(flags), _overrides(flags, url) | (more or {}))
+    return load(files_for(flags), overrides_for(flags, url) | (more or {}))
 
 
 def refused_settings(flags: Flags) -> Settings:
     """Enough to tell of it, where `settings_for` has raised."""
-    return settings_to_tell_with(_files(flags), _overrides(flags, None))
+    return settings_to_tell_with(files_for(flags), overrides_for(flags, None))
 
 
 def stored_settings(
@@ -53,15 +53,15 @@ def stored_settings(
     """
     # With --state alone, a nightmap.toml that happens to be here may be another site's.
     is_state_enough = flags.state and not flags.config and _remembers_files(flags.state)
-    files = [] if is_state_enough else _files(flags)
-    overrides = _overrides(flags, url)
+    files = [] if is_state_enough else files_for(flags)
+    overrides = overrides_for(flags, url)
     settings = load(files, overrides, need_secrets=False)
     if settings.site.url or settings.site.state_dir:
         state_dir = settings.state_dir
         if url and not settings.site.state_dir and not (state_dir / store.FILE_NAME).exists():
             state_dir = _store_holding(settings.home, settings.as_site().root, whole=True) or state_dir
     else:
-        state_dir = _store_holding(settings.home, page) or _only_store(settings.home)
+        state_dir = _store_holding(settings.home, page) or only_store(settings.home)
     with store.opened(state_dir) as db:
         crawls = [run for run in runs.all_runs(db) if run.kind != "rollback" and run.given]
     candidates = [run for run in crawls if about(run)] or crawls
@@ -89,7 +89,7 @@ def _stores(home: Path) -> list[Path]:
     return sorted(path.parent for path in (home / STATE_FOLDERS).glob(f"*/{store.FILE_NAME}"))
 
 
-def _only_store(home: Path) -> Path:
+def only_store(home: Path) -> Path:
     stores = _stores(home)
     if not stores:
         raise UsageError("There is no store here.", "Run `nightmap run URL` first, or name one with -c or --state.")

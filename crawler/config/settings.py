@@ -66,6 +66,7 @@ class Settings(Table):
     _home: Path = PrivateAttr(default_factory=Path.cwd)
     _given: dict[str, object] = PrivateAttr(default_factory=dict)
     _withheld: frozenset[str] = PrivateAttr(default=frozenset())
+    _other_roots: tuple[str, ...] = PrivateAttr(default=())
 
     @model_validator(mode="after")
     def _files_have_their_own_names(self) -> Self:
@@ -170,6 +171,12 @@ class Settings(Table):
         copy.sitemap.section = {name: Section() for name in names if name} | self.sitemap.section
         return copy
 
+    def with_other_roots(self, roots: Iterable[str]) -> Self:
+        """A copy under which a link to the site at one of these addresses is a link to this site."""
+        copy = self.model_copy(deep=True)
+        copy._other_roots = tuple(roots)
+        return copy
+
     def as_site(self, url: str | None = None) -> Site:
         """The site, or the same site at the `url` that it redirects to."""
         if not self.site.url:
@@ -186,6 +193,7 @@ class Settings(Table):
             keep_params=None if keep is None else tuple(keep),
             is_folder=bool(self.site.folder),
             previous_root=folder_of(self.site.previous_url) if self.site.previous_url else None,
+            other_roots=self._other_roots,
         )
 
     @property

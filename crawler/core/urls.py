@@ -182,6 +182,7 @@ class Site:
     previous_root: str | None = None  # site.previous_url
     drops_sessions: bool = False  # whether click ids, and what looks like a session id, are dropped too
     page_params: tuple[str, ...] = ()  # those that look like one, but are known to name pages
+    other_roots: tuple[str, ...] = ()  # where another copy of it is. Links to there are taken to mean this copy
 
     @cached_property
     def key(self) -> str:
@@ -228,6 +229,17 @@ class Site:
         return [(self.local_root, self.root), (origin_of(self.url) + "/", self.origin + "/")]
 
     @cached_property
+    def _all_aliases(self) -> list[tuple[str, str]]:
+        """With those of other copies, which are never asked. Where the folder is the same, so is the whole origin."""
+        aliases = list(self._aliases)
+        for other in self.other_roots:
+            if same_site(other, self.root) or same_site(other, self.url):
+                continue
+            has_same_folder = target_of(other) == target_of(self.root)
+            aliases.append((origin_of(other) + "/", self.origin + "/") if has_same_folder else (other, self.root))
+        return aliases
+
+    @cached_property
     def _listed_params(self) -> re.Pattern[str]:
         names = self.drop_params if self.keep_params is None else self.keep_params
         any_name = "|".join(map(fnmatch.translate, names))
@@ -238,6 +250,11 @@ class Site:
             return True
         url = _normal_escapes(url)
         return url.startswith(self._normal_root) or url.partition("?")[0] == self._normal_root[:-1]
+
+    def path_below_root(self, url: str) -> str:
+        """For a URL that the site contains: what follows the root, however that is spelt."""
+        path, mark, query = target_of(url).partition("?")
+        return "/".join(path.split("/")[target_of(self.root).count("/") :]) + mark + query
 
     def on_origin(self, url: str) -> bool:
         return origin_of(url) == self.origin
@@ -253,7 +270,7 @@ class Site:
         return url
 
     def public(self, url: str) -> str:
-        for local, public in self._aliases:
+        for local, public in self._all_aliases:
             if url.startswith(local) and not url.startswith(self.root):
                 return public + url[len(local) :]
         return url

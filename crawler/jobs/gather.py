@@ -8,6 +8,7 @@ from crawler.core.progress import OnProgress, Progress, Stage
 from crawler.core.records import CrawlKind
 from crawler.core.urls import Patterns, Site
 from crawler.crawl import few_pages
+from crawler.crawl.asked_paths import ask_for_paths
 from crawler.crawl.few_pages import Obstacle
 from crawler.crawl.follow import FollowedLinks, follow_links
 from crawler.crawl.job import Crawler, open_crawler
@@ -33,6 +34,7 @@ class GatherOptions:
     fresh: bool = False
     on_progress: OnProgress = lambda _: None
     on_warning: Callable[[str], None] = lambda _: None  # hears every warning of the sources
+    also: Sequence[str] = ()  # paths below the site's root, to be asked for even if nothing leads to them
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ def gather(db: Store, settings: Settings, options: GatherOptions) -> Gathered:
 
     with open_crawler(settings, request, options.on_progress) as crawler:
         followed = follow_links(db, crawler)
+        if options.also:
+            followed = ask_for_paths(db, crawler, followed, options.also)
         sources = _read_sources(db, followed.plan.crawl, followed.plan.site.as_named, options)
         orphans = check_orphans(db, crawler, followed, sources_are_whole=not sources.failures)
         may_publish = options.kind is CrawlKind.RUN and not followed.incomplete

@@ -117,6 +117,21 @@ def opened(state_dir: Path, create: bool = False, has_lock: bool = False) -> Ite
         raise DamagedStoreError(f"The store in {state_dir} is damaged.") from error
 
 
+def copy_store(state_dir: Path, to_dir: Path) -> None:
+    """As it is at one moment, whatever a run writes meanwhile. The original is not locked, written or migrated."""
+    require(state_dir)
+    try:
+        with (
+            closing(sqlite3.connect(state_dir / FILE_NAME, timeout=30)) as original,
+            closing(sqlite3.connect(to_dir / FILE_NAME)) as copy,
+        ):
+            original.execute("PRAGMA query_only = ON")
+            _check_format(original, state_dir / FILE_NAME, create=False)
+            original.backup(copy)
+    except sqlite3.Error as error:
+        raise explained(error, state_dir) from error
+
+
 def _is_sound(path: Path) -> bool:
     with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as db:
         return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")

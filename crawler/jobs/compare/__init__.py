@@ -1,0 +1,1 @@
+"""Compare two copies of a site: open both sides, pair their pages, and tell what was lost, added and changed."""

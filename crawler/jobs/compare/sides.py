@@ -1,0 +1,150 @@
+"""The two sides of a comparison. Each is read in a temporary store of its own, so no nightly store is disturbed."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from crawler.audit.facts import Page, Snapshot
+from crawler.config import Settings
+from crawler.core.progress import OnProgress
+from crawler.core.records import CrawlKind, Reason, Role
+from crawler.core.urls import Site
+from crawler.errors import NightmapError, UsageError
+from crawler.jobs.gather import GatherOptions, gather
+from crawler.listing.decide import decide
+from crawler.store import runs
+from crawler.store.db import Store, copy_store, opened
+from crawler.store.runs import Crawl
+
+
+@dataclass(frozen=True)
+class SideRequest:
+    """A site or a build folder, as its settings name it, or else a run in their store."""
+
+    name: str  # OLD or NEW
+    settings: Settings
+    run: int | None = None
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    db: Store
+    crawl: Crawl
+    settings: Settings
+    run: int | None
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.db, self.crawl, self.settings)
+
+    @property
+    def site(self) -> Site:
+        return self.snapshot.urls
+
+    @property
+    def label(self) -> str:
+        """Where its pages came from."""
+        if self.run is not None:
+            return f"run {self.run} of {self.site.root}"
+        return str(self.settings.site.folder or self.site.local_root)
+
+    @property
+    def incomplete(self) -> list[str]:
+        """Why pages may be missing from it, if they may."""
+        causes = [] if self.crawl.is_complete else self.crawl.notes.incomplete or ["It did not see the whole site."]
+        return [f"{self.name}: {cause}" for cause in causes]
+
+    def indexable_pages(self) -> Iterator[Page]:
+        return filter(is_indexable, self.snapshot.pages())
+
+    def path_of(self, url: str) -> str:
+        """What a URL of this side has after the site's root, with no leading slash. Pages pair by it."""
+        return self.site.path_below_root(url)
+
+    def page_at(self, path: str) -> Page | None:
+        return self.snapshot.page(self.site.as_named.identity(self.site.root + path))
+
+
+def is_indexable(page: Page) -> bool:
+    """Whether it is meant to rank. Later pages of a list, archives by date and the like come and go with the rest."""
+    return page.role == Role.PAGE and page.reason is None and not page.is_side_page
+
+
+@contextmanager
+def open_sides(
+    old: SideRequest, new: SideRequest, on_progress: OnProgress = lambda _: None, also: Sequence[str] = ()
+) -> Iterator[tuple[Side, Side]]:
+    """NEW is asked for each of OLD's indexable paths, and for those in `also`, whether or not it links to them.
+
+    On each side, a link to the other's address counts as one to its own.
+    """
+    with open_side(old, _roots_of(new), on_progress=on_progress) as old_side:
+        paths = [old_side.path_of(page.url) for page in old_side.indexable_pages()]
+        if not paths:
+            raise NightmapError(
+                f"OLD ({old_side.label}) has no indexable page, so nothing can be compared.",
+                "If it is a copy that is noindex throughout, set audit.ignore_noindex = true for it.",
+            )
+        old_roots = (old_side.site.root, old_side.site.local_root)
+        with open_side(new, old_roots, [*paths, *also], on_progress) as new_side:
+            yield old_side, new_side
+
+
+@contextmanager
+def open_side(
+    request: SideRequest,
+    other_roots: Sequence[str] = (),
+    also: Sequence[str] = (),
+    on_progress: OnProgress = lambda _: None,
+) -> Iterator[Side]:
+    """Crawl a site, or copy a stored run. A side that shows no page is an error; an `incomplete` one is not."""
+    with tempfile.TemporaryDirectory(prefix="nightmap-compare-") as folder:
+        settings = request.settings.with_other_roots(other_roots)
+        settings.site.state_dir = Path(folder)
+        if request.run is not None:
+            copy_store(request.settings.state_dir, settings.state_dir)
+        with opened(settings.state_dir, create=request.run is None) as db:
+            if request.run is None:
+                crawl = _crawl(db, request.name, settings, also, on_progress)
+            else:
+                crawl = _stored_crawl(db, request.run)
+                settings.site.url, settings.site.public_url = crawl.url, crawl.public_url
+            yield Side(request.name, db, crawl, settings, request.run)
+
+
+def _roots_of(request: SideRequest) -> tuple[str, ...]:
+    if not request.settings.site.url:
+        return ()
+    site = request.settings.as_site()
+    return site.root, site.local_root
+
+
+def _crawl(db: Store, name: str, settings: Settings, also: Sequence[str], on_progress: OnProgress) -> Crawl:
+    # A page that no link leads to can be lost like any other, so none may go unasked.
+    settings.crawl.max_orphans = settings.crawl.max_pages
+    try:
+        crawl = gather(db, settings, GatherOptions(CrawlKind.AUDIT, on_progress=on_progress, also=also)).crawl
+    except NightmapError as error:
+        error.add_note(f"That was in the crawl of {name}. Its own settings go in --{name.lower()}-config.")
+        raise
+    listing = decide(db, crawl, settings.sitemap)
+    if not listing.pages_read:
+        remedy = crawl.notes.few_pages or " ".join(crawl.notes.incomplete)
+        if Reason.ROBOTS in listing.pages_left_out:
+            remedy = (
+                "Its robots.txt blocks them. If it is a copy that is meant to be closed, "
+                f"name the rules that it will have when live in crawl.robots_file, in --{name.lower()}-config."
+            )
+        raise NightmapError(f"The crawl of {name} saw no page, so nothing can be compared.", remedy)
+    return crawl
+
+
+def _stored_crawl(db: Store, number: int) -> Crawl:
+    crawl = runs.find_run(db, number).crawl
+    if crawl.kind is CrawlKind.LIST:
+        raise UsageError(f"Run {number} audited a list of URLs, not the site.", "`nightmap history` lists the others.")
+    return crawl
