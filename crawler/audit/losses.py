@@ -32,12 +32,12 @@ class LossCause(StrEnum):
     UNCHECKED = "unchecked", "Not checked"
 
 
-class Survival(NamedTuple):
+class Survived(NamedTuple):
     page: Page  # the indexable one that stands for it
     has_moved: bool
 
 
-class Loss(NamedTuple):
+class Lost(NamedTuple):
     cause: LossCause
     detail: str
 
@@ -52,30 +52,30 @@ _CAUSES: dict[str | None, LossCause] = {
 }
 
 
-def outcome_of(page: Page | None, was_home: bool = False) -> Survival | Loss:
+def outcome_of(page: Page | None, was_home: bool = False) -> Survived | Lost:
     """`page` is what its URL gives now. A permanent redirect to an indexable page, but for the home page, is a move."""
     if page is None:
-        return Loss(LossCause.UNCHECKED, "the crawl did not come to it")
+        return Lost(LossCause.UNCHECKED, "the crawl did not come to it")
     way = _way_from(page)
     end = way[-1]
     if _next_of(end):
-        return Loss(LossCause.FAILING, "its redirects never end")
+        return Lost(LossCause.FAILING, "its redirects never end")
     redirects = [hop for hop in way[:-1] if hop.redirect_id or hop.refresh]
     if not redirects:
-        return Loss(_cause_of(end), f"it {end.state}") if end.reason else Survival(end, has_moved=False)
+        return Lost(_cause_of(end), f"it {end.state}") if end.reason else Survived(end, has_moved=False)
 
     if end.role != Role.PAGE and not end.site.urls.contains(end.url):
-        return Loss(LossCause.OFF_SITE, f"it redirects to {end.url}")
+        return Lost(LossCause.OFF_SITE, f"it redirects to {end.url}")
     if end.reason:
-        return Loss(_cause_of(end), f"it redirects to {end.url}, which {end.state}")
+        return Lost(_cause_of(end), f"it redirects to {end.url}, which {end.state}")
     if was_home:  # which often leads to a language's own, and by a temporary redirect
-        return Survival(end, has_moved=True)
+        return Survived(end, has_moved=True)
     if _is_home(end):
-        return Loss(LossCause.TO_HOME, "it redirects to the home page")
+        return Lost(LossCause.TO_HOME, "it redirects to the home page")
     for hop in redirects:
         if hop.redirect_id and hop.status not in _PERMANENT:
-            return Loss(LossCause.TEMPORARY, f"it redirects to {end.url}, but with HTTP {hop.status}")
-    return Survival(end, has_moved=True)
+            return Lost(LossCause.TEMPORARY, f"it redirects to {end.url}, but with HTTP {hop.status}")
+    return Survived(end, has_moved=True)
 
 
 def _cause_of(page: Page) -> LossCause:

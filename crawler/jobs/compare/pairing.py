@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from crawler.audit.facts import Page
-from crawler.audit.losses import Loss, LossCause, Survival, outcome_of
+from crawler.audit.losses import LossCause, Lost, Survived, outcome_of
 from crawler.core.urls import normal_form
 from crawler.jobs.compare.sides import Side
 
@@ -51,23 +51,23 @@ def pair_pages(old: Side, new: Side, mapped: Mapping[str, str] | None = None) ->
         match _pair(page, old.path_of(page.url), targets.get(normal_form(page.url)), new):
             case Pair() as pair:
                 pairs.append(pair)
-            case Loss(cause, detail):
+            case Lost(cause, detail):
                 ranked.append((_rank(page), LostPage(page.id, page.url, cause, detail)))
     return Pairing(pairs, [lost for _, lost in sorted(ranked)], sorted(_added(new, pairs), key=lambda page: page.url))
 
 
-def _pair(page: Page, path: str, mapped_path: str | None, new: Side) -> Pair | Loss:
+def _pair(page: Page, path: str, mapped_path: str | None, new: Side) -> Pair | Lost:
     home = page.site.start_page()
     is_home = not path or (home is not None and home.id == page.id)
     outcome = outcome_of(new.page_at(path), is_home)
-    if isinstance(outcome, Survival):
+    if isinstance(outcome, Survived):
         return Pair(page.id, outcome.page.id, PairedBy.REDIRECT if outcome.has_moved else PairedBy.PATH)
     if mapped_path is None:
         return outcome
     outcome = outcome_of(new.page_at(mapped_path), is_home)
-    if isinstance(outcome, Survival):
+    if isinstance(outcome, Survived):
         return Pair(page.id, outcome.page.id, PairedBy.MAP)
-    return Loss(outcome.cause, f"the map names {new.site.root}{mapped_path}, but {outcome.detail}")
+    return Lost(outcome.cause, f"the map names {new.site.root}{mapped_path}, but {outcome.detail}")
 
 
 def _rank(page: Page) -> tuple[bool, int, str]:
