@@ -79,6 +79,7 @@ class Rule:
     is_event: bool = False  # it tells of one night's change, so each finding is new and none is ever fixed
     quotes_site: bool = False  # its evidence says more than its title, so a cause and an alert give it too
     rewritten: Rewritten | None = None  # its one finding stands for all the pages on which this changed
+    is_of_missing_pages: bool = False  # a site rule whose findings are at URLs that answer with an error
     is_optional: bool = False  # it is off unless the settings give it a severity
     ignore: tuple[str, ...] = ()
     field_key: str = ""  # these two are for a rule that a [[field]] makes
@@ -96,6 +97,8 @@ class Rule:
 
     @property
     def judges_indexable_only(self) -> bool:
+        if self.is_of_missing_pages:
+            return False
         return self.scope in (RuleScope.CONTENT, RuleScope.SITE) or self.when == INDEXABLE
 
     @property
@@ -127,6 +130,7 @@ class _Properties(TypedDict, total=False):
     is_event: bool
     quotes_site: bool
     rewritten: Rewritten
+    is_of_missing_pages: bool
     is_optional: bool
 
 

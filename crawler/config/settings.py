@@ -63,6 +63,7 @@ class Settings(Table):
     source: list[SourceSettings] = []
     field: list[FieldSettings] = []
 
+    _records_terms: bool = PrivateAttr(default=False)
     _home: Path = PrivateAttr(default_factory=Path.cwd)
     _given: dict[str, object] = PrivateAttr(default_factory=dict)
     _withheld: frozenset[str] = PrivateAttr(default=frozenset())
@@ -195,6 +196,16 @@ class Settings(Table):
             previous_root=folder_of(self.site.previous_url) if self.site.previous_url else None,
             other_roots=self._other_roots,
         )
+
+    def with_terms(self) -> Self:
+        """A copy under which a crawl also records the words of each page. No nightly crawl pays for that."""
+        copy = self.model_copy(deep=True)
+        copy._records_terms = True
+        return copy
+
+    @property
+    def records_terms(self) -> bool:
+        return self._records_terms
 
     @property
     def state_dir(self) -> Path:

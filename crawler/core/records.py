@@ -6,6 +6,8 @@ from typing import Final, Literal, NamedTuple, TypedDict
 
 import orjson
 
+SKETCH_BINS = 128  # in `Facts.sketch`, of four bits each
+
 
 class Role(StrEnum):
     PAGE = "page"
@@ -293,6 +295,7 @@ class Detail(TypedDict, total=False):
     template_code: str
     lorem_ipsum: str
     scripted_links: list[str]  # a few of the URLs to which only a script leads
+    terms: str  # core.terms; only in a crawl that is made to find successors
     raw: RawHtml
 
 

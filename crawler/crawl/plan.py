@@ -110,7 +110,7 @@ def make_plan(
 
 def recipe_for(settings: Settings, scope: Scope) -> Recipe:
     fields = tuple(field.own_field for field in settings.field)
-    return Recipe(scope.site, tuple(settings.sitemap.ignore_selectors), scope.actions, fields)
+    return Recipe(scope.site, tuple(settings.sitemap.ignore_selectors), scope.actions, fields, settings.records_terms)
 
 
 def read_robots(http: BlockingClient, site: Site, settings: CrawlSettings) -> tuple[int, str]:

@@ -1,5 +1,6 @@
-from crawler.audit.facts import Page
-from crawler.audit.rule import ANY_LINK, CLICKS, ERROR, NOTICE, WARNING, target_rule, url_rule
+from crawler.audit.facts import Page, Snapshot
+from crawler.audit.moved import likely_successors, missing_ids
+from crawler.audit.rule import ANY_LINK, CLICKS, ERROR, NOTICE, WARNING, Found, site_rule, target_rule, url_rule
 from crawler.audit.rules.responses import FAILED
 from crawler.core.records import Flag, Reason
 
@@ -89,3 +90,18 @@ def meta_refresh(page: Page, _: float) -> str | None:
     """
     seconds, url = page.detail.get("refresh", (0, None))
     return f"to {url} after {seconds} s" if url and url != page.url else None
+
+
+@site_rule(WARNING, quotes_site=True, is_of_missing_pages=True)
+def moved_without_redirect(site: Snapshot, _: float) -> Found:
+    """Listed page that has moved without a redirect.
+
+    Why: It answers 404, so its visitors and its rank do not reach the page that took its place.
+    Fix: Redirect it permanently to its successor.
+    """
+    missing = missing_ids(site)
+    for url_id, evidence in site.recent_findings("moved-without-redirect").items():
+        if url_id in missing:  # the crawl that last saw the page may be gone by now
+            yield url_id, evidence
+    for url_id, successor in likely_successors(site, missing):
+        yield url_id, f"its likely successor is {successor}"

@@ -101,6 +101,8 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     is_logged_in = recipe.actions.has_credentials and offers_log_out(document.tree, resolver)
     content = take_content(document.tree, outline, head.title, resolver, recipe.ignore_selectors)
 
+    if recipe.records_terms:
+        head.detail["terms"] = content.text.terms()
     words = content.text.words()
     text_hash = digest64(content.text.squeezed)
     targets = [link[0] for link in content.found.links if link[0] != body.url and link[1] != LinkKind.IMAGE]

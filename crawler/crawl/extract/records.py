@@ -19,6 +19,7 @@ class Recipe:
     ignore_selectors: tuple[str, ...] = ()
     actions: Actions = field(default_factory=Actions)
     fields: tuple[OwnField, ...] = ()
+    records_terms: bool = False
 
 
 class BodyForm(StrEnum):

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from crawler.core.records import digest64
+from crawler.core.records import SKETCH_BINS, digest64
+from crawler.core.terms import pack_terms
 from crawler.core.urls import upper_escapes
 
 # Raise it when a change to the extractor would give the same page another fingerprint. Pages then keep their dates.
 FINGERPRINT_VERSION = 1
-SKETCH_BINS = 128  # of four bits each
 MAX_TEXT_LENGTH = 2_000
 
 _SPACE = bytes(range(33))
@@ -47,6 +47,9 @@ class Text:
     def __init__(self, text: str) -> None:
         self._bytes = text.encode()
         self.squeezed = self._bytes.translate(None, _SPACE)
+
+    def terms(self) -> str:
+        return pack_terms(self._bytes.decode())
 
     def words(self) -> int:
         data = np.frombuffer(b" " + self._bytes, np.uint8)

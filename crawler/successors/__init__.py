@@ -1,0 +1,1 @@
+"""Find the page that has taken a lost page's place. `match.successors` is the way in."""
