@@ -7,7 +7,7 @@ from typing import Protocol
 
 from benchmarks.options import Options
 from benchmarks.report import Row
-from benchmarks.scenarios import audit, docs, latency, markup, read, render, scale, serve, site, sql, startup
+from benchmarks.scenarios import audit, docs, latency, markup, match, read, render, scale, serve, site, sql, startup
 
 
 class Server(Protocol):
@@ -29,6 +29,7 @@ SCENARIOS = {
     "scale": Scenario("memory, speed and store size as the site grows", scale.run, scale.serve),
     "audit": Scenario("what the audit and the report add to a crawl, and the report in a browser", audit.run),
     "markup": Scenario("what structured data and three fields add to a run", markup.run),
+    "match": Scenario("finding successors when every page of a site has moved", match.run),
     "read": Scenario("reading sitemaps against ultimate-sitemap-parser", read.run),
     "sql": Scenario("publishing a table against npm's sitemap package, then its next night", sql.run),
     "serve": Scenario("the first and the last page of a table, on demand", serve.run),

@@ -31,7 +31,9 @@ def read(db: Store, crawl_id: int, url_ids: Iterable[int]) -> Iterator[Portrait]
 
 
 def indexable_ids(db: Store, crawl_id: int) -> list[int]:
-    sql = "SELECT url_id FROM visits WHERE crawl_id = ? AND role = 'page' AND reason IS NULL"
+    """Less the later pages of a list, the pages of comments and the like, unless they are listed."""
+    sql = """SELECT url_id FROM visits
+             WHERE crawl_id = ? AND role = 'page' AND reason IS NULL AND (page_kind IS NULL OR left_out IS NULL)"""
     return [url_id for (url_id,) in tuples(db, sql, [crawl_id])]
 
 

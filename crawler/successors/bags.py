@@ -15,6 +15,8 @@ Keys = NDArray[np.uint64]  # two numbers of 32 bits in one, to be sorted by the 
 
 _HALF = np.uint64(32)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
+_FEWEST_FOR_A_TEMPLATE = 3  # what the only two pages of a site share may well be their own
+_LEAST_RARITY = 0.01
 _AT_ONCE = 500_000  # features in one step, which bounds the memory of a step
 
 
@@ -95,8 +97,8 @@ def weigh_by_rarity(old: Bags, new: Bags) -> None:
 
 def rarity(frequencies: NDArray[np.integer], pages: int) -> NDArray[np.float32]:
     """The inverse document frequency, from 1 down to nearly 0."""
-    by_frequency = 1 - np.log(np.arange(pages + 1).clip(1)) / np.log(pages + 2)
-    rarities: NDArray[np.float32] = by_frequency.astype(np.float32)[frequencies]
+    by_frequency = 1 - np.log(np.arange(pages + 1).clip(1)) / np.log(max(pages, _FEWEST_FOR_A_TEMPLATE))
+    rarities: NDArray[np.float32] = by_frequency.clip(_LEAST_RARITY).astype(np.float32)[frequencies]
     return rarities
 
 
@@ -123,7 +125,8 @@ def spread(starts: Pages, sizes: Pages) -> tuple[Pages, Pages]:
 
 
 def joined(first: NDArray[np.integer], second: NDArray[np.integer]) -> Keys:
-    return first.astype(np.uint64) << _HALF | second.astype(np.uint64)
+    keys: Keys = first.astype(np.uint64) << _HALF | second.astype(np.uint64)
+    return keys
 
 
 def parted(keys: Keys) -> tuple[Pages, Pages]:

@@ -10,8 +10,8 @@ from crawler.store.portraits import Portrait
 from crawler.successors.bags import Numbers, Pages
 from crawler.successors.candidates import best_of_each
 from crawler.successors.gallery import Gallery
-from crawler.successors.likeness import Likeness, Pairs
 from crawler.successors.mergers import shares_taken_over
+from crawler.successors.scores import Pairs, Scorer
 
 _REVIEW_SCORE = 0.3
 _SURE_SCORE = 0.8
@@ -56,9 +56,9 @@ def successors(lost: Sequence[str], old_pages: Iterable[Portrait], new_pages: It
 
 
 def _best_pairs(old: Gallery, new: Gallery, olds: Pages) -> Iterable[tuple[int, int, Evidence]]:
-    likeness = Likeness(old, new)
-    pairs = likeness.possible_successors(olds)
-    doubts = likeness.doubts(pairs)
+    scorer = Scorer(old, new)
+    pairs = scorer.possible_successors(olds)
+    doubts = scorer.doubts(pairs)
     taken_over = shares_taken_over(old.prose, new.prose, pairs)
     has_taken_over = taken_over >= _MERGED_SHARE
     doubts = np.where(has_taken_over, np.minimum(doubts, 1 - _SURE_SCORE * taken_over), doubts)
@@ -67,18 +67,18 @@ def _best_pairs(old: Gallery, new: Gallery, olds: Pages) -> Iterable[tuple[int, 
     chosen = Pairs(pairs.olds[best], pairs.news[best])
     next_successors = np.ones(len(old.urls))
     np.minimum.at(next_successors, np.delete(pairs.olds, best), np.delete(doubts, best))
-    rival_doubts = np.minimum(next_successors[chosen.olds], _other_predecessors(likeness, old, chosen))
+    rival_doubts = np.minimum(next_successors[chosen.olds], _other_predecessors(scorer, old, chosen))
     takers = np.bincount(pairs.olds[has_taken_over], minlength=len(old.urls))
     is_merger = has_taken_over[best] & (takers[chosen.olds] == 1)
     evidence = map(Evidence, doubts[best].tolist(), rival_doubts.tolist(), is_merger.tolist())
     return zip(chosen.olds.tolist(), chosen.news.tolist(), evidence, strict=True)
 
 
-def _other_predecessors(likeness: Likeness, old: Gallery, chosen: Pairs) -> Numbers:
+def _other_predecessors(scorer: Scorer, old: Gallery, chosen: Pairs) -> Numbers:
     """For each pair, the least doubt that its new page leaves with another old page. An exact copy is no other."""
     news, new_of_chosen = np.unique(chosen.news, return_inverse=True)
-    pairs = likeness.possible_predecessors(news)
-    doubts = likeness.doubts(pairs)
+    pairs = scorer.possible_predecessors(news)
+    doubts = scorer.doubts(pairs)
     new_of_pair = news.searchsorted(pairs.news)
     fingerprints = old.fingerprints[pairs.olds]
 

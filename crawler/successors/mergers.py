@@ -3,7 +3,7 @@
 import numpy as np
 
 from crawler.successors.bags import Bags, Numbers, shared_weight
-from crawler.successors.likeness import Pairs
+from crawler.successors.scores import Pairs
 
 _FEWEST_WORDS = 40
 

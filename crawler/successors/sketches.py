@@ -23,7 +23,7 @@ def bands(sketches: Sketches) -> Bags:
     halves = sketches[has_sketch].astype(np.uint32)
     features = np.arange(_BANDS, dtype=np.uint32) << 16 | halves[:, :_BANDS] << 8 | halves[:, _BANDS:]
     starts = np.concatenate([[0], np.cumsum(has_sketch * _BANDS)])
-    return Bags(features.ravel(), np.ones(features.size, np.float32), starts)
+    return Bags(features.astype(np.uint32, copy=False).ravel(), np.ones(features.size, np.float32), starts)
 
 
 def bin_weights(old: Sketches, new: Sketches) -> NDArray[np.float32]:

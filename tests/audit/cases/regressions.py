@@ -3,7 +3,7 @@
 import re
 
 from tests.audit.cases.case import NAMED, Fault, NearMiss
-from tests.audit.markup import NOINDEX, canonical, described, html, languages, one, robots
+from tests.audit.markup import GONE, NOINDEX, a, canonical, described, html, languages, one, robots, words
 from tests.support.server import Reply, redirect
 
 WWW = "http://www.moths.example/"
@@ -19,6 +19,11 @@ def rewritten(changed, lost, before, after):
 
 
 CASES = [
+    Fault("moved-without-redirect", one(words(200)) | {"/q_": GONE}, {"/p": "its likely successor is {site}/q_"},
+          then={"/p": GONE, "/q_": html(words(200)), "/": html(a("/p") + a("/q_"), title="Home")}),
+    NearMiss("moved-without-redirect", one(words(200)) | {"/q": html(words(200, seed=1))},
+             then={"/p": GONE}, crawled={"/p": 404}),
+
     Fault("became-unindexable", four(),
           {"/p": "it is marked noindex (robots meta tag)",
            "/q": re.compile("it names another URL as its canonical.*"),

@@ -42,7 +42,7 @@ class _Overlap:
         return shared_weight(self.old, self.new, *pairs) / np.maximum(mean_weight, self._full_weight)
 
 
-class Likeness:
+class Scorer:
     def __init__(self, old: Gallery, new: Gallery) -> None:
         self._old = old
         self._new = new

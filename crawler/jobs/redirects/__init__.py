@@ -1,0 +1,1 @@
+"""Suggest redirects for a migration, write them for a server, and check them."""
