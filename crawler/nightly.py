@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from crawler.audit.job import Baseline
+from crawler.audit.baseline import Baseline
 from crawler.config import Settings
 from crawler.core.progress import OnProgress, Progress, Stage
 from crawler.core.records import CrawlKind, RunKind
@@ -132,7 +132,8 @@ def audit(
         if urls:
             check_list(settings.as_site(), urls)
         kind, sources = (CrawlKind.LIST, []) if urls else (CrawlKind.AUDIT, configured(settings))
-        options = GatherOptions(kind, sources, urls, fresh, on_progress, log.debug)
+        expected = baseline.indexable_paths if baseline and not urls else []
+        options = GatherOptions(kind, sources, urls, fresh, on_progress, log.debug, also=expected)
         return Supervisor(settings, RunKind.AUDIT).run(partial(_audit, options, baseline))
 
     return job() if urls else watched(settings, Occasion.AUDIT, job)

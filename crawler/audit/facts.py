@@ -29,7 +29,7 @@ _REASONS_OF_VARIANTS = frozenset({
     Reason.TRAP,
 })  # fmt: skip
 _CLOSED = (Reason.NOINDEX, Reason.ROBOTS, Reason.GOOGLEBOT)
-_UNINDEXABLE_RULE = "became-unindexable"
+UNINDEXABLE_RULE = "became-unindexable"
 _REGRESSION_DAYS = 30  # after which a page that stays so is taken to be meant so
 _SAMPLED_URLS = 2_000
 _CACHED_BYTES = 32 << 20
@@ -70,8 +70,8 @@ class Page(AuditedUrl):
 
     @property
     def was_listed(self) -> bool:
-        """For a page that is left out: whether it is among the `Snapshot.unlisted_ids`."""
-        return self.id in self.site.unlisted_ids
+        """For a page that is left out: whether it is among the `Snapshot.unlisted_ids`, or the baseline's pages."""
+        return self.id in self.site.unlisted_ids or self.id in self.site.baseline_pages
 
     @property
     def is_lost_to_redirect(self) -> bool:
@@ -164,6 +164,7 @@ class Snapshot:
         self.graph = Graph(audited.id_limit(db))
         self.templates = Templates(self.graph.size)
         self.forms: dict[str, list[str]] = {}  # for each insecure form's action, a few pages that have it
+        self.baseline_pages: dict[int, bool] = {}  # by id, those indexable in a baseline: was it the home page?
         self._cached: OrderedDict[int | str, _CachedPage] = OrderedDict()
         self._cached_bytes = 0
         self._ignores_noindex = settings.audit.ignore_noindex
@@ -178,7 +179,7 @@ class Snapshot:
             return set()
         published_id = audited.last_published_before(self.db, self.crawl.id)
         tonight = audited.unlisted_since(self.db, {self.previous.id, published_id or self.previous.id}, self.crawl.id)
-        return tonight.union(self.recent_findings(_UNINDEXABLE_RULE))
+        return tonight.union(self.recent_findings(UNINDEXABLE_RULE))
 
     def recent_findings(self, rule: str) -> dict[int, str]:
         """By URL, the evidence of a regression's open findings, unless they have stood so long that they are meant."""
@@ -248,12 +249,12 @@ class Snapshot:
         page.site = self
         page.detail = from_json(page.detail_json) if page.detail_json else {}
         if self._ignores_noindex and page.reason == Reason.NOINDEX:
-            page.reason = _reason_behind_noindex(page)
-            page.note = page.refresh or page.canonical
+            page.reason, page.note = reason_behind_noindex(page)
         return page
 
 
-def _reason_behind_noindex(page: Page) -> Reason | None:
+def reason_behind_noindex(page: Page) -> tuple[Reason | None, str | None]:
+    """With its note."""
     if page.refresh:
-        return Reason.META_REFRESH
-    return Reason.CANONICALISED if page.canonical else None
+        return Reason.META_REFRESH, page.refresh
+    return Reason.CANONICALISED if page.canonical else None, page.canonical

@@ -1,37 +1,32 @@
 """One crawl's findings, each set against an earlier crawl or a saved report: new, ongoing, fixed or gone."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from crawler.audit.accept import accepted_urls
 from crawler.audit.access import CrawlerAccess, Gatekeeper
+from crawler.audit.baseline import Baseline
 from crawler.audit.causes import Causes
 from crawler.audit.evaluate import evaluate
 from crawler.audit.facts import Snapshot
 from crawler.audit.fate import Fate, judge_fate
 from crawler.audit.fate_evidence import FateWitness
 from crawler.audit.rule import EMBEDDED, SEVERITIES, Rule, Severity
-from crawler.audit.rules import RULES, active_rules
+from crawler.audit.rules import active_rules
 from crawler.config import Settings
-from crawler.config.load import read_text
-from crawler.core.dates import epoch
 from crawler.core.records import TEMPORARY, CrawlKind
-from crawler.errors import UsageError
 from crawler.store import audited, found, runs
 from crawler.store import findings as stored
 from crawler.store.audited import AuditedUrl
 from crawler.store.db import Store
-from crawler.store.found import EarlierFinding, FindingKey, RuleCount
+from crawler.store.found import RuleCount
 from crawler.store.runs import Crawl
 
 # Raise it when rules would find other things in the same crawl. The last crawl is then judged again.
 RULES_VERSION = "v2"
-MAX_BASELINE_BYTES = 1 << 30
 
 
 class FindingState(StrEnum):
@@ -50,36 +45,6 @@ class Finding(NamedTuple):
     linked_from: list[tuple[str, str]]  # URL and anchor text
     linked_from_count: int
     cause: str = ""  # the id of a causes.Cause
-
-
-class SavedFinding(NamedTuple):
-    rule: str
-    url: str
-    detail: str
-    first_seen: float | None
-
-
-@dataclass
-class Baseline:
-    """The findings in a report saved as JSON."""
-
-    name: str
-    site: str
-    findings: list[SavedFinding]
-
-    @classmethod
-    def read(cls, path: Path) -> "Baseline":
-        try:
-            report = json.loads(read_text(path, MAX_BASELINE_BYTES))
-            findings = []
-            for row in report["findings"]:
-                detail = str(row.get("detail", ""))
-                findings.append(SavedFinding(str(row["rule"]), str(row["url"]), detail, epoch(row.get("first_seen"))))
-            return cls(path.name, str(report.get("site", "")), findings)
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            raise UsageError(
-                f"{path} is not a nightmap report.", "Make one with `nightmap report --format json -o FILE`."
-            ) from None
 
 
 @dataclass(frozen=True)
@@ -193,7 +158,8 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
         site = Snapshot(db, crawl, settings)
         found.begin_before(db)
         if baseline:
-            found.add_before(db, _saved_findings(baseline, site))
+            found.add_before(db, baseline.findings_on(site))
+            site.baseline_pages = baseline.pages_on(site)
         elif site.previous:
             _recall_crawl(db, site.previous, rules, settings)
         found.drop_from_before(db, [name for name, rule in rules.items() if rule.is_event])
@@ -262,23 +228,3 @@ def _excuse_upgrade(db: Store, previous: Crawl, rules: dict[str, Rule]) -> None:
     if previous.notes.rules:
         new_rules = [rule.id for rule in rules.values() if rule.identity not in previous.notes.rules]
         found.add_found_to_before(db, new_rules, previous.id, previous.started_at)
-
-
-def _saved_findings(baseline: Baseline, site: Snapshot) -> Iterator[EarlierFinding]:
-    for finding in baseline.findings:
-        url = finding.url
-        if baseline.site and url.startswith(baseline.site):  # a preview deploy has a new address each time
-            url = site.urls.root + url.removeprefix(baseline.site)
-        yield *_key_of(site.db, finding.rule, url), finding.detail, finding.first_seen or site.crawl.started_at
-
-
-def _key_of(db: Store, name: str, url: str) -> FindingKey:
-    """The key that a saved finding would have if it were found now."""
-    rule = RULES.get(name)  # None for one that another version of nightmap had
-    if rule and rule.names_text:
-        return 0, name, url
-    page_url = url.partition("#")[0] if rule and rule.names_fragment else url
-    url_id = audited.id_of(db, page_url)
-    if url_id is None:
-        return 0, name, url
-    return url_id, name, url.removeprefix(page_url)

@@ -77,6 +77,7 @@ class Rule:
     on_content_only: bool = False  # only links from pages that are meant to rank count
     is_regression: bool = False  # it finds what has changed for the worse, so even a new warning is notified
     is_event: bool = False  # it tells of one night's change, so each finding is new and none is ever fixed
+    is_of_the_moment: bool = False  # it depends on how busy the server was, so two copies are not compared by it
     quotes_site: bool = False  # its evidence says more than its title, so a cause and an alert give it too
     rewritten: Rewritten | None = None  # its one finding stands for all the pages on which this changed
     is_of_missing_pages: bool = False  # a site rule whose findings are at URLs that answer with an error
@@ -128,6 +129,7 @@ class _Properties(TypedDict, total=False):
     on_content_only: bool
     is_regression: bool
     is_event: bool
+    is_of_the_moment: bool
     quotes_site: bool
     rewritten: Rewritten
     is_of_missing_pages: bool

@@ -14,7 +14,7 @@ from crawler.core.urls import origin_of
 from crawler.errors import UsageError
 
 if TYPE_CHECKING:
-    from crawler.audit.job import Baseline
+    from crawler.audit.baseline import Baseline
     from crawler.config import Settings
 
 SiteUrl = Annotated[
@@ -51,11 +51,16 @@ def _without_collecting() -> Iterator[None]:
 
 
 def read_baseline(path: Path | None, fail_on: str | None, new_only: bool) -> "Baseline | None":
-    from crawler.audit.job import Baseline
+    from crawler.audit.baseline import Baseline
 
     if new_only and not fail_on:
         raise UsageError("--new-only needs --fail-on.", "For example: --fail-on error --new-only")
-    return Baseline.read(path) if path else None
+    if not path:
+        return None
+    baseline = Baseline.read(path)
+    if not baseline.indexable_paths:
+        tell(f"nightmap: {path} names no indexable page, so pages that were lost since cannot be told. Save it again.")
+    return baseline
 
 
 @command(*ALL_FLAGS, summarises=True)

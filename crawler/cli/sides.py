@@ -10,6 +10,7 @@ from crawler.cli.locate import files_for, only_store, overrides_for
 from crawler.config import Settings, load
 from crawler.config.load import split_credentials
 from crawler.config.model import UNNAMED_SITE, CrawlSettings
+from crawler.core.url_secrets import UrlSecrets
 from crawler.core.urls import may_share_credentials, resolve, typed_url
 from crawler.errors import UsageError
 from crawler.jobs.compare.sides import SideRequest
@@ -75,18 +76,25 @@ def _request(flags: Flags, side: _Typed, other: _Typed) -> SideRequest:
         overrides.setdefault("site.start_urls", _start_paths(shared))
     overrides["site.previous_url"] = None  # a temporary store has no history to carry over
 
-    # Of the shared settings' credentials and headers, a side gets only those that are meant for it.
-    inherits_files = _is_meant_for(side, other, shared.crawl, shared.site.url)
-    inherits_flags = _is_meant_for(side, other, load((), overrides_for(flags, None)).crawl, site_url=None)
-    entitled = load(
-        files if inherits_files else side.files,
-        overrides_for(flags if inherits_flags else Flags(), side.text) | {"site.start_urls": []},
-    ).crawl
     settings = load(files, overrides, need_secrets=False)
-    secrets = settings.crawl.url_secrets if inherits_files and inherits_flags else own.crawl.url_secrets
-    settings.crawl = settings.crawl.with_url_secrets(secrets)
+
+    # Of the shared settings' credentials and headers, a side gets only those that are meant for it.
+    if not _is_meant_for(side, other, shared.crawl, shared.site.url):
+        files = side.files
+    if not _is_meant_for(side, other, load((), overrides_for(flags, None)).crawl, site_url=None):
+        flags = Flags()
+    entitled = load(files, overrides_for(flags, side.text) | {"site.start_urls": []}).crawl
+    settings.crawl = settings.crawl.with_url_secrets(own.crawl.url_secrets or _url_secrets_in(files, side))
     settings.crawl.auth, settings.crawl.headers = entitled.auth, entitled.headers
     return SideRequest(side.name, settings)
+
+
+def _url_secrets_in(files: list[Path], side: _Typed) -> UrlSecrets:
+    """Those of a site.url that names this side's site, and that OLD or NEW takes the place of."""
+    written = load(files)
+    if written.site.url and side.url and may_share_credentials(written.site.url, side.url):
+        return written.crawl.url_secrets
+    return UrlSecrets()
 
 
 def _start_paths(shared: Settings) -> list[str]:

@@ -69,7 +69,7 @@ class Recorder:
         self._traps = traps
         self._copies = Copies()
         self._max_pages = settings.crawl.max_pages
-        self._orphans_left = settings.crawl.max_orphans
+        self._orphans_left = settings.crawl.max_orphans + plan.more_orphans
         self._admitted_menus: set[tuple[int | None, int]] = set()
         self._ordinary_policy = _link_policy(False, settings.crawl.follow_nofollow)
         self._nofollow_policy = _link_policy(True, settings.crawl.follow_nofollow)

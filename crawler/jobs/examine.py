@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from itertools import islice
 
+from crawler.audit.baseline import Baseline
 from crawler.audit.fate import Fate
-from crawler.audit.job import Audit, Baseline, Finding, FindingState, audit_crawl
+from crawler.audit.job import Audit, Finding, FindingState, audit_crawl
 from crawler.audit.rule import ERROR, NOTICE, WARNING, Rule
 from crawler.config import Settings
 from crawler.core.summary import RuleTally, TopCause

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from crawler import report as formats
-from crawler.audit.job import Audit, Baseline, audit_crawl
+from crawler.audit.baseline import Baseline
+from crawler.audit.job import Audit, audit_crawl
 from crawler.audit.rules import active_rules
 from crawler.config import Settings
 from crawler.core.files import check_writable, replacing

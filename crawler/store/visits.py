@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from crawler.core.records import FAILING_SQL, Flag, Lane, Reason, Trait, to_json
+from crawler.core.records import FAILING_SQL, Directive, Flag, Lane, Reason, Trait, to_json
 from crawler.store.db import Store, transaction, tuples
 from crawler.store.runs import Crawl
 from crawler.store.spellings import id_sql
@@ -142,11 +142,23 @@ def unindexable(db: Store, crawl_id: int) -> list[UnindexableUrl]:
 
 def set_reason(db: Store, crawl_id: int, reason: Reason, notes: Mapping[int, str]) -> None:
     """Give this reason to each URL id in `notes`, with its note."""
+    set_verdicts(db, crawl_id, [(url_id, reason, note) for url_id, note in notes.items()])
+
+
+def set_verdicts(db: Store, crawl_id: int, verdicts: Iterable[tuple[int, Reason | None, str | None]]) -> None:
+    """Each is a URL id, its reason and its note."""
     with transaction(db):
         db.executemany(
             "UPDATE visits SET reason = ?, note = ? WHERE crawl_id = ? AND url_id = ?",
-            [(reason, note, crawl_id, url_id) for url_id, note in notes.items()],
+            ((reason, note, crawl_id, url_id) for url_id, reason, note in verdicts),
         )
+
+
+def tagged_noindex_ids(db: Store, crawl_id: int) -> set[int]:
+    """The pages that a meta tag marks noindex, whatever their headers say."""
+    sql = """SELECT url_id FROM visits JOIN facts f ON f.id = facts_id
+             WHERE crawl_id = ? AND reason = ? AND f.robots & ?"""
+    return {url_id for (url_id,) in tuples(db, sql, (crawl_id, Reason.NOINDEX, Directive.NOINDEX))}
 
 
 def requeue_failures(db: Store, crawl_id: int) -> None:

@@ -1,8 +1,9 @@
 from crawler.audit.access import SEARCH_CRAWLERS, Gatekeeper, robots_difference
 from crawler.audit.facts import Page, Snapshot
+from crawler.audit.losses import Lost, outcome_of
 from crawler.audit.rule import CLICKS, ERROR, WARNING, Found, site_rule, url_rule
 from crawler.core.dates import readable
-from crawler.core.records import Reason
+from crawler.core.records import NOT_INDEXABLE, TEMPORARY, Reason
 from crawler.core.robots import ROBOTS_FILE
 from crawler.core.text import count
 from crawler.store.rewrites import Rewritten
@@ -18,15 +19,19 @@ def _robots_url(site: Snapshot) -> str:
     return f"{site.urls.origin}/{ROBOTS_FILE}"
 
 
-@url_rule(ERROR, (*_SHUT_OUT, Reason.REDIRECT), via=CLICKS, is_regression=True)
+@url_rule(ERROR, (*NOT_INDEXABLE, *TEMPORARY, Reason.NOT_HTML), via=CLICKS, is_regression=True)
 def became_unindexable(page: Page, _: float) -> str | None:
     """Listed page that can no longer be indexed.
 
     Why: It was in the sitemap, and will drop out of search results. It is now noindex, canonicalised or blocked, or
-    redirects to the home page or to a page that is noindex or blocked.
+    redirects to the home page or to a page that is noindex or blocked. A page of a baseline also counts if it is gone,
+    fails, or redirects in any way but permanently to an indexable page.
     Fix: Undo the change. If it was meant, accept the finding, or let it end by itself after 30 days.
     """
-    if page.reason != Reason.REDIRECT:
+    if page.id in page.site.baseline_pages:
+        outcome = outcome_of(page, was_home=page.site.baseline_pages[page.id])
+        return outcome.detail if isinstance(outcome, Lost) else None
+    if page.reason in _SHUT_OUT:
         return f"it {page.state}" if page.was_listed else None
     if not page.is_lost_to_redirect:
         return None

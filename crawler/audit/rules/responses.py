@@ -182,7 +182,7 @@ def _was_timed(page: Page) -> bool:
     return not page.flags & Flag.NOT_MODIFIED
 
 
-@url_rule(WARNING, INDEXABLE, 1, "seconds", subject=_was_timed)
+@url_rule(WARNING, INDEXABLE, 1, "seconds", subject=_was_timed, is_of_the_moment=True)
 def slow_response(page: Page, limit: float) -> str | None:
     """Slow response twice in a row.
 
@@ -195,7 +195,7 @@ def slow_response(page: Page, limit: float) -> str | None:
     return f"{page.millis / 1000:.1f} s, and {earlier / 1000:.1f} s the time before" if earlier > limit * 1000 else None
 
 
-@url_rule(NOTICE, (None, Reason.REDIRECT))
+@url_rule(NOTICE, (None, Reason.REDIRECT), is_of_the_moment=True)
 def flaky_page(page: Page, _: float) -> str | None:
     """Page that needed a retry.
 

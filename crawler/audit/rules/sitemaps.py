@@ -26,7 +26,7 @@ def orphan_page(page: Page, _: float) -> str | None:
     """
     if page.depth is not None or page.flags & Flag.FROM_SOURCE:
         return None
-    return "it is in the sitemap" if page.flags & Flag.IN_SITEMAP else "only other orphans link to it"
+    return "it is in the sitemap" if page.flags & Flag.IN_SITEMAP else "no page links to it, but for other orphans"
 
 
 @url_rule(WARNING, (*NOT_INDEXABLE, *TEMPORARY), via=CLICKS, needs_sitemaps=True)

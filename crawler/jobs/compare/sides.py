@@ -12,12 +12,16 @@ from crawler.config import Settings
 from crawler.core.progress import OnProgress
 from crawler.core.records import CrawlKind, Reason, Role
 from crawler.core.urls import Site
+from crawler.crawl.few_pages import Diagnosis, Obstacle, diagnose, read_dead_end
 from crawler.errors import NightmapError, UsageError
+from crawler.jobs.compare.blanket import has_blanket, lift_blanket
 from crawler.jobs.gather import GatherOptions, gather
 from crawler.listing.decide import decide
 from crawler.store import runs
 from crawler.store.db import Store, copy_store, opened
 from crawler.store.runs import Crawl
+
+_HIDE_PAGES = (Obstacle.JAVASCRIPT, Obstacle.NOFOLLOW)
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,18 @@ class Side:
             return f"run {self.run} of {self.site.root}"
         return str(self.settings.site.folder or self.site.local_root)
 
+    @cached_property
+    def diagnosis(self) -> Diagnosis | None:
+        """Why it has no more than one indexable page, if that is so."""
+        dead_end = read_dead_end(self.db, self.crawl.id, self.site)
+        return diagnose(dead_end, self.site) if dead_end else None
+
     @property
     def incomplete(self) -> list[str]:
         """Why pages may be missing from it, if they may."""
         causes = [] if self.crawl.is_complete else self.crawl.notes.incomplete or ["It did not see the whole site."]
+        if self.diagnosis and self.diagnosis.obstacle in _HIDE_PAGES:
+            causes = [*causes, self.diagnosis.text]
         return [f"{self.name}: {cause}" for cause in causes]
 
     def indexable_pages(self) -> Iterator[Page]:
@@ -64,6 +76,12 @@ class Side:
     def path_of(self, url: str) -> str:
         """What a URL of this side has after the site's root, with no leading slash. Pages pair by it."""
         return self.site.path_below_root(url)
+
+    def page(self, url_id: int) -> Page:
+        """One that the crawl is known to have met."""
+        page = self.snapshot.page(url_id)
+        assert page
+        return page
 
     def page_at(self, path: str) -> Page | None:
         return self.snapshot.page(self.site.as_named.identity(self.site.root + path))
@@ -87,10 +105,10 @@ def open_sides(
         if not paths:
             raise NightmapError(
                 f"OLD ({old_side.label}) has no indexable page, so nothing can be compared.",
-                "If it is a copy that is noindex throughout, set audit.ignore_noindex = true for it.",
+                _why_none(old_side),
             )
         old_roots = (old_side.site.root, old_side.site.local_root)
-        with open_side(new, old_roots, [*paths, *also], on_progress) as new_side:
+        with open_side(new, old_roots, [*paths, *also], on_progress, live=old_side) as new_side:
             yield old_side, new_side
 
 
@@ -100,11 +118,16 @@ def open_side(
     other_roots: Sequence[str] = (),
     also: Sequence[str] = (),
     on_progress: OnProgress = lambda _: None,
+    live: Side | None = None,
 ) -> Iterator[Side]:
-    """Crawl a site, or copy a stored run. A side that shows no page is an error; an `incomplete` one is not."""
+    """Crawl a site, or copy a stored run. A side that shows no page is an error; an `incomplete` one is not.
+
+    If it is noindex throughout, and its settings ignore that, the `live` side tells which pages are meant to be.
+    """
     with tempfile.TemporaryDirectory(prefix="nightmap-compare-") as folder:
         settings = request.settings.with_other_roots(other_roots)
         settings.site.state_dir = Path(folder)
+        settings.audit.ignore_noindex = False  # which would hide every page that has become so
         if request.run is not None:
             copy_store(request.settings.state_dir, settings.state_dir)
         with opened(settings.state_dir, create=request.run is None) as db:
@@ -113,7 +136,25 @@ def open_side(
             else:
                 crawl = _stored_crawl(db, request.run)
                 settings.site.url, settings.site.public_url = crawl.url, crawl.public_url
+            if request.settings.audit.ignore_noindex:
+                _see_as_live(Side(request.name, db, crawl, settings, request.run), live)
             yield Side(request.name, db, crawl, settings, request.run)
+
+
+def _see_as_live(side: Side, live: Side | None) -> None:
+    def is_noindex_when_live(url: str) -> bool:
+        page = live.page_at(side.path_of(url)) if live else None
+        return page is not None and page.reason == Reason.NOINDEX
+
+    if has_blanket(side.snapshot):
+        lift_blanket(side.snapshot, is_noindex_when_live)
+        decide(side.db, side.crawl, side.settings.sitemap)
+
+
+def _why_none(side: Side) -> str:
+    if has_blanket(side.snapshot):
+        return "If it is a copy that is noindex throughout, set audit.ignore_noindex = true."
+    return side.diagnosis.text if side.diagnosis else ""
 
 
 def _roots_of(request: SideRequest) -> tuple[str, ...]:
@@ -147,4 +188,6 @@ def _stored_crawl(db: Store, number: int) -> Crawl:
     crawl = runs.find_run(db, number).crawl
     if crawl.kind is CrawlKind.LIST:
         raise UsageError(f"Run {number} audited a list of URLs, not the site.", "`nightmap history` lists the others.")
+    while earlier := runs.previous_complete_crawl(db, crawl):  # it is compared with the other side, not with its past
+        runs.mark_incomplete(db, earlier)
     return crawl

@@ -32,7 +32,7 @@ def write(report: Report, file: BinaryIO) -> None:
     tables = Tables(report)
     code = script()
     logo = report.settings.report.logo
-    template = _environment().from_string(asset("report.html"))
+    template = html_environment().from_string(asset("report.html"))
     pieces = template.generate(
         report=report,
         summary=report.summary,
@@ -49,7 +49,7 @@ def write(report: Report, file: BinaryIO) -> None:
     file.writelines(piece.encode() for piece in pieces)
 
 
-def _environment() -> jinja2.Environment:
+def html_environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         autoescape=True,
         trim_blocks=True,

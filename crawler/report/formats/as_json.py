@@ -1,7 +1,7 @@
 """Everything, as one JSON object. It is written row by row, so its size costs no memory."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import BinaryIO
 
 from crawler.audit.fate import Fate
@@ -43,6 +43,10 @@ def write(report: Report, file: BinaryIO) -> None:
         "changes": (with_section(change._asdict()) for change in report.changes()),
         "pages": (page._asdict() for page in report.pages()),
     }
+    write_object(file, head, lists)
+
+
+def write_object(file: BinaryIO, head: Mapping[str, object], lists: Mapping[str, Iterable[object]]) -> None:
     file.write(json.dumps(head).removesuffix("}").encode())
     for name, rows in lists.items():
         file.write(f',\n"{name}": ['.encode())

@@ -17,7 +17,7 @@ def write(report: Report, file: BinaryIO) -> None:
     file.writelines(f"{line}\n".encode() for line in _lines(report))
 
 
-def _code(value: object) -> str:
+def code_span(value: object) -> str:
     """A code span, in which nothing is markup, a link or a mention."""
     text = " ".join(plain(str(value)).split())
     if not text:
@@ -28,20 +28,20 @@ def _code(value: object) -> str:
     return f"{fence} {text} {fence}"
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", plain(text))
 
 
 def _lines(report: Report) -> Iterator[str]:
     audit = report.audit
-    yield f"# {_escaped(report.title)}\n"
+    yield f"# {escaped(report.title)}\n"
     yield f"Crawled {readable(audit.crawl.started_at)}. {report.outcome}\n"
     for text in report.troubles:
-        yield f"- {_code(text)}\n"
+        yield f"- {code_span(text)}\n"
     yield "| Cause | Severity | What to mend | Findings | New | Weight |"
     yield "|---|---|---|--:|--:|--:|"
     for cause in audit.causes.ranked:
-        sentence = _code(cause.sentence).replace("|", r"\|")
+        sentence = code_span(cause.sentence).replace("|", r"\|")
         numbers = f"{cause.findings:,} | {cause.new:,} | {cause.weight:g}%"
         yield f"| `{cause.id}` | {cause.severity} | {sentence} | {numbers} |"
     yield "\n| Rule | Severity | Findings | New |"
@@ -51,7 +51,7 @@ def _lines(report: Report) -> Iterator[str]:
         yield f"| `{rule.id}` | {rule.severity} | {count.total:,} | {count.new:,} |"
     for rule in audit.rules_found():
         yield f"\n## {rule.title} (`{rule.id}`, {rule.severity})\n"
-        yield f"{_escaped(rule.why)} {_escaped(rule.fix)}\n"
+        yield f"{escaped(rule.why)} {escaped(rule.fix)}\n"
         for finding in audit.findings(rule):
             yield from _finding_lines(finding)
     yield from _section("No longer found", map(_ended_line, audit.ended()))
@@ -69,19 +69,19 @@ def _section(heading: str, lines: Iterator[str]) -> Iterator[str]:
 
 def _finding_lines(finding: Finding) -> Iterator[str]:
     mark = _MARKS.get(finding.state, "")
-    line = f"- {mark}{_code(finding.url)} {_code(finding.detail)}".rstrip()
+    line = f"- {mark}{code_span(finding.url)} {code_span(finding.detail)}".rstrip()
     yield f"{line} (cause `{finding.cause}`)"
     for url, anchor in finding.linked_from:
-        yield f"  - from {_code(url)} {_code(anchor)}".rstrip()
+        yield f"  - from {code_span(url)} {code_span(anchor)}".rstrip()
     unnamed = finding.linked_from_count - len(finding.linked_from)
     if finding.linked_from and unnamed > 0:
         yield f"  - and {unnamed:,} more"
 
 
 def _ended_line(finding: Finding) -> str:
-    return f"- {finding.state}: `{finding.rule}` {_code(finding.url)}"
+    return f"- {finding.state}: `{finding.rule}` {code_span(finding.url)}"
 
 
 def _change_line(change: PageChange) -> str:
-    values = " → ".join(_code(value) for value in (change.before, change.after) if value is not None)
-    return f"- {change.change}: {_code(change.url)} {values}"
+    values = " → ".join(code_span(value) for value in (change.before, change.after) if value is not None)
+    return f"- {change.change}: {code_span(change.url)} {values}"

@@ -1,0 +1,103 @@
+"""The whole comparison, as a plain call."""
+
+from collections.abc import Iterator, Mapping
+
+from crawler.audit.accept import accepted_urls
+from crawler.audit.facts import UNINDEXABLE_RULE
+from crawler.audit.job import Audit, audit_crawl
+from crawler.audit.rules import active_rules
+from crawler.config.own_fields import FieldSettings
+from crawler.core.progress import OnProgress, Progress, Stage
+from crawler.core.records import TEMPORARY, Reason, Role
+from crawler.core.text import count
+from crawler.jobs.compare.blanket import has_blanket
+from crawler.jobs.compare.changes import changes_between, other_canonical
+from crawler.jobs.compare.findings import new_findings
+from crawler.jobs.compare.names import Names
+from crawler.jobs.compare.owners_map import paths_on
+from crawler.jobs.compare.pairing import PairedBy, Pairing, pair_pages
+from crawler.jobs.compare.sides import Side, SideRequest, open_sides
+from crawler.report.comparison.data import AddedRow, ChangedRow, Comparison, LostRow, MovedRow
+
+
+def compare(
+    old_request: SideRequest,
+    new_request: SideRequest,
+    mapped: Mapping[str, str] | None = None,
+    on_progress: OnProgress = lambda _: None,
+) -> Comparison:
+    """`mapped` is as `read_map` gives it."""
+    mapped = mapped or {}
+    active_rules(new_request.settings)  # to refuse a mistyped rule before any crawl
+    targets = paths_on(new_request.settings.as_site(), mapped.values()) if new_request.run is None else []
+    with open_sides(old_request, new_request, on_progress, also=targets) as (old, new):
+        on_progress(Progress(Stage.AUDITING))
+        paths = dict(zip(paths_on(old.site, mapped), paths_on(new.site, mapped.values()), strict=True))
+        return _compared(old, new, pair_pages(old, new, paths))
+
+
+def _compared(old: Side, new: Side, pairing: Pairing) -> Comparison:
+    # One set of rules judges both, so that only the site's own changes show.
+    rules = {"audit": new.settings.audit, "field": _fields_of_both(old, new)}
+    old_audit = audit_crawl(old.db, old.crawl, old.settings.model_copy(update=rules))
+    new_audit = audit_crawl(new.db, new.crawl, new.settings)
+    moved = sorted(_moved(old, new, pairing))
+    names = Names(old.site, new.site, {row.url: row.new_url for row in moved})
+    accepted = accepted_urls(new.settings.audit, UNINDEXABLE_RULE, new.crawl.started_at)
+    crashed = old_audit.crashed | new_audit.crashed
+    return Comparison(
+        old=old.label,
+        new=new.label,
+        roots=(old.site.root, new.site.root),
+        paired=len(pairing.pairs),
+        lost=[
+            LostRow(page.url, page.cause, page.detail, accepted.match(page.url) is not None) for page in pairing.lost
+        ],
+        added=[AddedRow(page.url, new.page(page.new_id).title) for page in pairing.added],
+        moved=moved,
+        changed=sorted(_changed(old_audit, new_audit, pairing, names), key=lambda row: row.url),
+        findings=list(new_findings(old_audit, new_audit, names)),
+        incomplete=old.incomplete + new.incomplete,
+        crashed_rules=crashed,
+        notes=list(_notes(old, new, pairing)),
+    )
+
+
+def _fields_of_both(old: Side, new: Side) -> list[FieldSettings]:
+    """NEW's rules may name a field that only NEW has."""
+    return list({field.name: field for field in (*new.settings.field, *old.settings.field)}.values())
+
+
+def _moved(old: Side, new: Side, pairing: Pairing) -> Iterator[MovedRow]:
+    for pair in pairing.pairs:
+        if pair.by is not PairedBy.PATH:
+            yield MovedRow(old.page(pair.old_id).url, new.page(pair.new_id).url, pair.by)
+
+
+def _changed(old: Audit, new: Audit, pairing: Pairing, names: Names) -> Iterator[ChangedRow]:
+    new_ids = {pair.old_id: pair.new_id for pair in pairing.pairs}
+    for before in old.site.pages():
+        if before.id in new_ids and (after := new.site.page(new_ids[before.id])):
+            if changes := list(changes_between(before, after, names)):
+                yield ChangedRow(before.url, after.url, changes)
+        elif before.reason == Reason.CANONICALISED and (after := new.site.page(names.at_same_path(before.url))):
+            if change := other_canonical(before, after, names):
+                yield ChangedRow(before.url, after.url, [change])
+
+
+def _notes(old: Side, new: Side, pairing: Pairing) -> Iterator[str]:
+    """What the reader needs to know of how far the result holds."""
+    if has_blanket(new.snapshot):
+        yield (
+            "NEW's home page is noindex. If NEW is a copy that is noindex throughout until it goes live, "
+            "set audit.ignore_noindex = true."
+        )
+    elif new.diagnosis and pairing.lost:
+        yield f"NEW: {new.diagnosis.text}"
+    if old.diagnosis and not old.incomplete:
+        yield f"OLD: {old.diagnosis.text}"
+    failing = [page.url for page in old.snapshot.pages() if page.role == Role.PAGE and page.reason in TEMPORARY]
+    if failing:
+        yield f"{count(len(failing), 'page')} failed on OLD, and could not be compared, such as {min(failing)}."
+    if by_map := sum(pair.by is PairedBy.MAP for pair in pairing.pairs):
+        yield f"The map alone pairs {count(by_map, 'page')}. NEW does not yet redirect the old URLs to them."
