@@ -71,7 +71,7 @@ STORE_FLAGS = ("config", "set", "state", "json", "quiet", "verbose")
 Command = Callable[..., int | None]
 
 
-def command(*shared: str, summarises: bool = False) -> Callable[[Command], Command]:
+def command(*shared: str, summarises: bool = False, group: typer.Typer = app) -> Callable[[Command], Command]:
     """Register a function that takes Flags first and returns its exit code. It gets the `shared` flags too."""
 
     def register(function: Command) -> Command:
@@ -85,8 +85,8 @@ def command(*shared: str, summarises: bool = False) -> Callable[[Command], Comma
         call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         summary, _, example = inspect.cleandoc(function.__doc__ or "").partition("\n\nExample: ")
         first_line = summary.partition("\n")[0]
-        add_to_app = app.command(function.__name__, help=summary, short_help=first_line, epilog=f"Example: {example}")
-        add_to_app(call)
+        add = group.command(function.__name__, help=summary, short_help=first_line, epilog=f"Example: {example}")
+        add(call)
         return function
 
     return register

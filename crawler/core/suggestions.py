@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+REVIEW_SCORE = 0.3  # a lower score, and no other, is in the band NONE
+
 
 class Band(StrEnum):
     SURE = "sure"  # fit to become a redirect unread

@@ -85,6 +85,11 @@ class Scope:
             return Decision(role, Lane.OUTSIDE)
         return Decision(role, Lane.BODY if kind in (LinkKind.SCRIPT, LinkKind.STYLE) else Lane.CHECK)
 
+    def forbids(self, url: str) -> Decision | None:
+        """What speaks against asking for a URL of this origin that a person named. No guard against traps does."""
+        refusal = self._action(url, LinkKind.LINK, Role.PAGE, on_origin=True) or self._refusal(url, Role.PAGE)
+        return None if refusal and refusal.reason is Reason.REPEATED_SEGMENT else refusal
+
     def _is_page_at_other_origin(self, url: str) -> bool:
         """Whether it is a page that may be fetched, but for its scheme or `www.`. Most such URLs redirect to it."""
         site = self.site

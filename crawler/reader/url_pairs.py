@@ -1,6 +1,7 @@
 """Old URLs, each perhaps with its new one, from a file that a person made: a sitemap, a list or a table."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from crawler.config import Settings
 from crawler.config.model import UNNAMED_SITE
+from crawler.core.suggestions import Band
 from crawler.core.tables import Row, Sheet, read_sheets
 from crawler.core.urls import origin_of, resolve, target_of
 from crawler.errors import UsageError
@@ -19,6 +21,7 @@ _QUOTED = re.compile(r"""(["'])(.*)\1""")
 _BEFORE_THE_TARGET = re.compile(r"(?<![\s,;|])(?:\s*+(?:[-=]+>|[→,;|])\s*+|\s++)(?=https?://|/)", re.IGNORECASE)
 _STATUS_AT_THE_END = re.compile(r"[ ,;][1-5][0-9][0-9]!?\Z")
 _NO_TARGET = re.compile(r"[\W\d]*|n/a|none", re.IGNORECASE)  # such as a dash, or 410
+_SCORE = re.compile(r"[01]?[.,][0-9]+|[01]")
 _HEADER_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _OLD_WORDS = {"old", "from", "source", "original", "legacy", "before", "previous", "alt", "alte", "von", "ancienne"}
 _NEW_WORDS = {"new", "to", "target", "destination", "expected", "after", "neu", "neue", "nach", "ziel", "nouvelle"}
@@ -29,14 +32,16 @@ class UrlPair(NamedTuple):
 
     old: str
     new: str | None = None  # it alone may have a fragment
-    band: str = ""  # its cell in a column named `band`, in lower case
+    band: str = ""  # its cell in a column of bands, in lower case
     line: int | None = None
+    score: float | None = None  # from a column of that name
 
 
 class _Columns(NamedTuple):
     old: int
     new: int | None
     band: int | None
+    score: int | None
 
 
 def full_url(address: str, site_url: str) -> str:
@@ -122,19 +127,30 @@ def _columns(path: Path, rows: list[Row], tell: Tell) -> _Columns:
     new = candidates[0] if candidates else None
     if new is not None and len(others) > 1:
         tell(f"{path} has {len(with_urls)} columns of URLs; column {old + 1} was read as old, and {new + 1} as new")
-    return _Columns(old, new, words.index({"band"}) if {"band"} in words else None)
+    band = words.index({"band"}) if {"band"} in words else _column_of_bands(rows, after=max(old, new or 0))
+    return _Columns(old, new, band, words.index({"score"}) if {"score"} in words else None)
+
+
+def _column_of_bands(rows: list[Row], after: int) -> int | None:
+    """A row that awaits review must not pass for a settled one because the header was deleted."""
+    bands = (Band.SURE, Band.REVIEW)
+    return next(
+        (place for row in rows for place, cell in enumerate(row.cells) if place > after and cell in bands), None
+    )
 
 
 def _pairs(path: Path, rows: list[Row], columns: _Columns, tell: Tell) -> Iterator[UrlPair]:
     is_below_header = False
     for row in rows:
-        old, new, band = (_cell(row, place) for place in columns)
+        old, new, band, score = (_cell(row, place) for place in columns)
         where = f"{path}:{row.number}"
         if _is_url(old) or _is_url(new):
             is_below_header = True
             target = None if not _is_url(new) and _NO_TARGET.fullmatch(new) else _address(new, where)
+            if not unicodedata.is_normalized("NFC", f"{old} {new}"):  # to a server the two forms are different URLs
+                tell(f"{where} has an accent as a character of its own, as macOS writes it, and was kept so")
             if old:
-                yield UrlPair(_address(old, where).partition("#")[0], target, band.lower(), row.number)
+                yield UrlPair(_address(old, where).partition("#")[0], target, band.lower(), row.number, _score(score))
             else:
                 tell(f"skipped {where}: it has no old URL")
         elif old and (is_below_header or "/" in old):  # or else it is a title or a header
@@ -143,6 +159,10 @@ def _pairs(path: Path, rows: list[Row], columns: _Columns, tell: Tell) -> Iterat
 
 def _cell(row: Row, place: int | None) -> str:
     return row.cells[place] if place is not None and place < len(row.cells) else ""
+
+
+def _score(text: str) -> float | None:
+    return float(text.replace(",", ".")) if _SCORE.fullmatch(text) else None
 
 
 def _address(text: str, where: str) -> str:

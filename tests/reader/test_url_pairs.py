@@ -33,6 +33,13 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, content):
     assert read(tmp_path, content) == PAIRS
 
 
+@pytest.mark.parametrize(("header", "score"), [("Old;New;Score;Band\n", 0.5), ("", None)])
+def test_bands_are_read_with_or_without_a_header(tmp_path, header, score):
+    (tmp_path / "map.csv").write_text(f"{header}/a;/b;0,5;review\n")
+    [pair] = read_url_pairs(tmp_path / "map.csv", Settings(), pytest.fail)
+    assert (pair.band, pair.score) == ("review", score)
+
+
 def test_a_workbook_is_read(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "map.xlsx") as workbook:
         sheet = workbook.add_worksheet()

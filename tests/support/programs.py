@@ -62,3 +62,19 @@ def nginx(server, http=""):
         )
         with running([binary, "-p", name, "-c", "nginx.conf", "-e", "error.log"], port):
             yield f"http://127.0.0.1:{port}/", folder
+
+
+@contextmanager
+def apache(settings):
+    """Yield the URL of an Apache with mod_rewrite and these settings."""
+    binary, port = program("apache2"), free_port()
+    modules = ("mpm_event", "authz_core", "dir", "mime", "rewrite")
+    loads = "".join(f"LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n" for name in modules)
+    with tempfile.TemporaryDirectory() as name:
+        (Path(name) / "httpd.conf").write_text(
+            f"""{loads}ServerName 127.0.0.1\nListen 127.0.0.1:{port}\nUser nobody\nGroup nogroup\nPidFile httpd.pid
+            DefaultRuntimeDir .\nErrorLog error.log\nTypesConfig /dev/null\nAddType text/html .html\n{settings}\n"""
+        )
+        # It ends by signalling its whole process group.
+        with running([binary, "-d", name, "-f", "httpd.conf", "-DFOREGROUND"], port, start_new_session=True):
+            yield f"http://127.0.0.1:{port}/"

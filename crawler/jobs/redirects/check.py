@@ -1,0 +1,54 @@
+"""Try a file's old URLs on a site, and say of each whether it leads where it should."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from crawler.config import Settings
+from crawler.core.progress import OnProgress
+from crawler.core.records import CrawlKind
+from crawler.core.urls import is_web, origin_of
+from crawler.crawl.job import open_crawler
+from crawler.crawl.plan import CrawlRequest
+from crawler.jobs.redirects.names import SiteNames, commonest_origin, names_in
+from crawler.jobs.redirects.trace import Hop, trace_all
+from crawler.jobs.redirects.verdict import CheckedRow, judge_row
+from crawler.reader.url_list import Tell
+from crawler.reader.url_pairs import UrlPair
+from crawler.store.db import check_sqlite
+
+
+def check_redirects(
+    pairs: Sequence[UrlPair], settings: Settings, tell: Tell, on_progress: OnProgress = lambda _: None
+) -> list[CheckedRow]:
+    """In the order of the pairs, which every format keeps. It leaves nothing in the site's state folder."""
+    check_sqlite()
+    with open_crawler(settings, CrawlRequest(CrawlKind.CHECK), on_progress) as crawler:
+        site = crawler.settings.as_site()
+        names = names_in(pairs, site)
+        for alias in sorted(names.aliases):
+            tell(f"the URLs of {alias} were tried on {origin_of(site.url)}; to ask that host itself, make it --site")
+        starts = [names.local(pair.old) for pair in pairs]
+        ways = trace_all(crawler, names, list(dict.fromkeys([site.url, *starts])))
+    if origin := _name_in_targets(pairs, ways, names):
+        tell(f"no redirect leads to {origin}, so the targets there were taken for pages of {origin_of(site.url)}")
+        names = replace(names, aliases=names.aliases | {origin})
+    home = ways[site.url][-1].url
+    return [judge_row(pair, ways[start], names, home) for pair, start in zip(pairs, starts, strict=True)]
+
+
+def _name_in_targets(pairs: Sequence[UrlPair], ways: Mapping[str, list[Hop]], names: SiteNames) -> str | None:
+    """Most targets may be on one other origin because the site is a copy of that, or because it is moving there.
+
+    A copy never redirects there, and does redirect to the same paths on itself.
+    """
+    origin = commonest_origin(names.local(pair.new) for pair in pairs if pair.new)
+    if not origin or any(origin_of(hop.url) == origin for way in ways.values() for hop in way):
+        return None
+    as_alias = replace(names, aliases=names.aliases | {origin})
+    for pair in pairs:
+        *redirects, last = ways[names.local(pair.old)]
+        if redirects and pair.new and is_web(pair.new) and origin_of(pair.new) == origin:
+            has_moved = as_alias.page(pair.old) != as_alias.page(pair.new)
+            if has_moved and as_alias.page(pair.new) == as_alias.page(last.url):
+                return origin
+    return None
