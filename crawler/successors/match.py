@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawler.core.suggestions import Band, Suggestion
+from crawler.core.suggestions import REVIEW_SCORE, Band, Suggestion
 from crawler.store.portraits import Portrait
 from crawler.successors.bags import Numbers, Pages
 from crawler.successors.candidates import best_of_each
@@ -13,7 +13,6 @@ from crawler.successors.gallery import Gallery
 from crawler.successors.mergers import shares_taken_over
 from crawler.successors.scores import Pairs, Scorer
 
-_REVIEW_SCORE = 0.3
 _SURE_SCORE = 0.8
 _SURE_LEAD = 2.0  # a rival pair must leave this many times the doubt
 _MERGED_SHARE = 0.7
@@ -31,7 +30,7 @@ def band_of(evidence: Evidence) -> Band:
     score = 1 - evidence.doubt
     if evidence.is_merger or (score >= _SURE_SCORE and evidence.rival_doubt >= _SURE_LEAD * evidence.doubt):
         return Band.SURE
-    return Band.REVIEW if score >= _REVIEW_SCORE else Band.NONE
+    return Band.REVIEW if score >= REVIEW_SCORE else Band.NONE
 
 
 def successors(lost: Sequence[str], old_pages: Iterable[Portrait], new_pages: Iterable[Portrait]) -> list[Suggestion]:
