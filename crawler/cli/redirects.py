@@ -206,7 +206,8 @@ def _suggest(
             raise NightmapError(" ".join(new_side.incomplete), "Pages that are still there would be redirected.")
         suggestions = suggest_successors(old_side, new_side)
         live = [page.url for page in new_side.snapshot.pages() if page.status == 200]
-    for cause in old_side.incomplete:
+        gaps = old_side.incomplete
+    for cause in gaps:
         _note(f"lost pages may be missing. {cause}")
     if not flags.quiet:
         bands = Counter(suggestion.band for suggestion in suggestions)

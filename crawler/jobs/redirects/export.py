@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawler.core.suggestions import REVIEW_SCORE, Band, Suggestion
 from crawler.core.urls import is_web
 from crawler.jobs.redirects.names import commonest_origin
-from crawler.jobs.redirects.rules import Unwritten, make_rules
+from crawler.jobs.redirects.rules import Unwritten, looping, make_rules
 from crawler.jobs.redirects.servers import ServerName, write_rules
 from crawler.reader.url_pairs import UrlPair
 
@@ -46,6 +46,10 @@ def export(pairs: Sequence[UrlPair], options: ExportOptions, live: Iterable[str]
         if pair.new and objection:
             unwritten.append(Unwritten(pair, objection))
 
+    if not options.full_urls:
+        doubtful = _possible_loops(taken)
+        unwritten += doubtful.values()
+        taken = [pair for pair in taken if pair not in doubtful]
     new_origin = None if options.full_urls else _suggested_origin(pairs)
     rules, clashing = make_rules(taken, new_origin, live, unsettled)
     text, inexpressible = write_rules(options.server, rules)
@@ -66,6 +70,16 @@ def _objection(pair: UrlPair, with_review: bool) -> str | None:
     if pair.band == Band.REVIEW:
         return None if with_review else "its band is review; to use it, make that sure, or give --with-review"
     return f'its band is "{pair.band[:40]}"; to use it, make that sure'
+
+
+def _possible_loops(pairs: Sequence[UrlPair]) -> dict[UrlPair, Unwritten]:
+    """Old paths do not say which host they are on, so it may be the very one that the targets name."""
+    origin = commonest_origin(pair.new for pair in pairs if pair.new and is_web(pair.new))
+    if not origin or any(is_web(pair.old) for pair in pairs):
+        return {}
+    why = f"it would loop on {origin}; if the rules are for another host, add --full-urls"
+    loops = looping(pairs, origin)
+    return {pair: Unwritten(pair, why) for pair in pairs if pair in loops and is_web(pair.new or "")}
 
 
 def _suggested_origin(pairs: Sequence[UrlPair]) -> str | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from crawler.core.urls import Site, is_web, origin_of, same_site, target_of
+from crawler.core.urls import Site, is_web, origin_of, target_of
 from crawler.jobs.redirects.spelling import server_form
 from crawler.reader.url_pairs import UrlPair, full_url
 
@@ -27,6 +27,12 @@ class SiteNames:
         return origin_of(url) + server_form(target_of(url))
 
 
+def is_form_of(url: str, site_url: str) -> bool:
+    """Whether two origins differ by no more than their scheme or `www.`. A copy of a site may be at another port."""
+    one, other = (origin_of(address).partition("//")[2].removeprefix("www.") for address in (url, site_url))
+    return one == other
+
+
 def commonest_origin(addresses: Iterable[str]) -> str | None:
     """None if paths are commoner than any."""
     counts = Counter(origin_of(address) if is_web(address) else None for address in addresses)
@@ -39,7 +45,7 @@ def names_in(pairs: Sequence[UrlPair], site: Site) -> SiteNames:
     The other forms of the very origin that is checked are no aliases: their redirects are worth checking.
     """
     commonest = commonest_origin(pair.old for pair in pairs if is_web(pair.old))
-    meant = [f"{name}/" for name in (commonest, site.origin) if name and not same_site(f"{name}/", site.url)]
+    meant = [f"{name}/" for name in (commonest, site.origin) if name and not is_form_of(f"{name}/", site.url)]
     written = {origin_of(url) for pair in pairs for url in (pair.old, pair.new) if url and is_web(url)}
-    aliases = {origin for origin in written if any(same_site(f"{origin}/", name) for name in meant)}
+    aliases = {origin for origin in written if any(is_form_of(f"{origin}/", name) for name in meant)}
     return SiteNames(site, frozenset(aliases - {site.origin}))

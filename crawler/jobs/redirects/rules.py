@@ -60,6 +60,14 @@ def make_rules(
     return rules, unwritten
 
 
+def looping(pairs: Sequence[UrlPair], own_origin: str) -> set[UrlPair]:
+    """Those that would never arrive if this origin were the server's own."""
+    moves, _ = _moves(pairs, own_origin)
+    onward = {form: move for form, move in moves.items() if move.new_form != form}
+    ends = _ends_of_chains(onward)
+    return {move.pair for form, move in moves.items() if ends.get(form) is None}
+
+
 def _path(address: str) -> str:
     return target_of(address) if is_web(address) else address
 

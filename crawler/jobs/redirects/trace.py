@@ -15,7 +15,7 @@ from crawler.core.progress import Progress
 from crawler.core.records import Directive, Lane, Reason, Role
 from crawler.core.robots import Robots
 from crawler.core.stand_ins import StandIns
-from crawler.core.urls import Site, is_web, origin_of, same_site
+from crawler.core.urls import Site, is_web, origin_of
 from crawler.core.views import is_own_comment_page
 from crawler.crawl import not_found, outside
 from crawler.crawl.browser.orders import Orders
@@ -33,7 +33,7 @@ from crawler.http import Answer, Request
 from crawler.http.pace import Pace
 from crawler.http.patience import send_patiently
 from crawler.http.redirects import MAX_REDIRECTS
-from crawler.jobs.redirects.names import SiteNames
+from crawler.jobs.redirects.names import SiteNames, is_form_of
 from crawler.store.db import opened
 from crawler.store.tasks import Task
 
@@ -129,7 +129,7 @@ class _Tracer:
         return list(way.values())
 
     async def _visit(self, url: str) -> Hop:
-        if not self._own.settings.check_external and not same_site(url, self._names.site.url):
+        if not self._own.settings.check_external and not is_form_of(url, self._names.site.url):
             return Hop(url, None, Reason.EXTERNAL)
         origin = await self._origin_of(url)
         if origin.trouble:

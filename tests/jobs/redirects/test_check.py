@@ -110,6 +110,7 @@ def test_requests_keep_the_delay(site):
         ("http://shop.test/old", f"{LIVE}/new", {}),
         ("/old", f"{LIVE}/new", {"site__public_url": LIVE}),
         ("/old", "/new", {}),
+        ("https://www.shop.test/old", "/new", {}),
     ],
 )
 def test_the_live_name_stands_for_a_copy(site, old, location, settings):

@@ -34,6 +34,10 @@ def test_the_new_site_is_named_only_on_request(full_urls, host):
     assert exported(rows, full_urls=full_urls)[0] == [f"/a {host}/x 301", "/b https://partner.test/y 301"]
 
 
+def test_a_path_may_stay_the_same_on_a_new_domain():
+    assert exported([("/a", f"{NEW}/a")], full_urls=True) == ([f"/a {NEW}/a 301"], {})
+
+
 def test_a_chain_is_cut_short():
     rules, _ = exported([("/a", "/b"), ("/b", "/c"), ("/c", "/d"), ("/d", "/d"), ("/z", "/a")])
     assert rules == ["/a /d 301", "/b /d 301", "/c /d 301", "/z /d 301"]
@@ -43,6 +47,7 @@ def test_a_chain_is_cut_short():
     ("server", "rows", "cause"),
     [
         ("nginx", [("/a", "/b"), ("/b", "/c"), ("/c", "/b")], "loop"),
+        ("nginx", [("/a", f"{OLD}/a"), ("/b", f"{OLD}/c"), ("/c", f"{OLD}/b")], "would loop"),
         ("nginx", [("/%c3%bc", "/%C3%BC#top")], "itself"),
         ("nginx", [("/a", "/x"), ("/%61", "/y")], "another target"),
         ("nginx", [("/a", "//x.test/")], "starts with //"),
