@@ -44,6 +44,7 @@ class Shifts:
         self._change = change_without_news(staged.tally)
         self._checks = {check.loc: check for check in crawl.notes.unseen_checks}
         self._unchecked_are_gone = self._are_unchecked_gone()
+        self._false_alarms = gate.false_alarms(self._db)
         earlier = [run for run in runs.all_runs(self._db) if run.started_at <= crawl.started_at]
         self._nights_at = [run.started_at for run in earlier if run.is_nightly]
         self._last_seen_at = max((run.started_at for run in earlier if _saw_the_site(run, crawl)), default=0.0)
@@ -97,7 +98,9 @@ class Shifts:
     def _dated(self, loc: str, shift: Shift) -> Unpublished:
         known = gate.unpublished(self._db, loc)
         if known and known.shift is shift:
-            return known
+            # Among pages that a fault hid, there is no telling on which night this one really went.
+            if shift is not Shift.GONE or known.noticed_at not in self._false_alarms:
+                return known
         return Unpublished(loc, shift, self._crawl.started_at, known.steady_at if known else self._last_seen_at)
 
     def _nights_between(self, start: float, end: float) -> int:

@@ -31,6 +31,13 @@ def unpublished(db: Store, loc: str) -> Unpublished | None:
     return Unpublished(loc, Shift(row[0]), row[1], row[2]) if row else None
 
 
+def false_alarms(db: Store) -> set[float]:
+    """The held nights, by their `noticed_at`, most of whose missing pages are back tonight."""
+    sql = """SELECT noticed_at FROM unpublished u WHERE shift = ? GROUP BY noticed_at
+             HAVING 2 * sum(EXISTS (SELECT 1 FROM staged.entries WHERE loc = u.loc)) > count(*)"""
+    return {at for (at,) in tuples(db, sql, [Shift.GONE])}
+
+
 def remember_unpublished(db: Store, shifts: Iterable[Unpublished]) -> None:
     """In place of those of the last held night, which `shifts` may still read."""
     with transaction(db):

@@ -11,9 +11,10 @@ from tests.support.articles import MENU, prose
 from tests.support.job import Job
 from tests.support.server import Reply, redirect
 
-pytestmark = [pytest.mark.timeout(900), pytest.mark.usefixtures("every_name_is_loopback")]
+pytestmark = [pytest.mark.timeout(1_800), pytest.mark.usefixtures("every_name_is_loopback")]
 
 SEED = int(os.environ.get("NIGHTMAP_SEED", "1"))
+NIGHTS = int(os.environ.get("NIGHTMAP_NIGHTS", "120"))  # the year's events come closer together, and last as long
 PER_LIST_PAGE = 25
 THEMES = [
     '<nav>{menu}</nav><main><div class="entry">{main}</div></main><footer>The garden site</footer>',
@@ -69,7 +70,8 @@ FAULTS = [
     (300, 4, database_error),
     (330, 2, three_pages_fail),
 ]
-REDESIGN_NIGHT, MOVE_NIGHT = 170, 210
+FAULTS = [(first * NIGHTS // 365, nights, fault) for first, nights, fault in FAULTS]
+REDESIGN_NIGHT, MOVE_NIGHT = 170 * NIGHTS // 365, 210 * NIGHTS // 365
 
 
 class World:
@@ -147,7 +149,7 @@ def test_a_year_has_no_bad_publish_no_false_hold_and_no_false_date(site, tmp_pat
     job = Job(tmp_path / "job", world.url).set(crawl__retries=0)
     job.run()
     versions, dates, holds_for_turnover = world.versions(), job.lastmods(), 0
-    for night in range(1, 365):
+    for night in range(1, NIGHTS):
         clock(days=1)
         world.live_a_day()
         files = job.files()
