@@ -4,46 +4,11 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from crawler.core.crawlers import CRAWLERS, SEARCH_CRAWLERS, KnownCrawler, Purpose
 from crawler.core.robots import Robots
 
 _RULES_SHOWN = 5
 _MOST_RULES_OF_A_GROUP = 100_000
-
-
-class Purpose(StrEnum):
-    SEARCH = "search"  # to block it costs visitors
-    TRAINING = "training"  # to block it is a choice
-
-
-class KnownCrawler(NamedTuple):
-    name: str  # as robots.txt names it
-    operator: str
-    purpose: Purpose
-    stand_in: str = ""  # whose rules it follows where none name it
-
-
-CRAWLERS = (
-    KnownCrawler("Googlebot", "Google", Purpose.SEARCH),
-    KnownCrawler("bingbot", "Microsoft", Purpose.SEARCH),
-    KnownCrawler("Applebot", "Apple", Purpose.SEARCH, stand_in="Googlebot"),
-    KnownCrawler("OAI-SearchBot", "OpenAI", Purpose.SEARCH),
-    KnownCrawler("Claude-SearchBot", "Anthropic", Purpose.SEARCH),
-    KnownCrawler("PerplexityBot", "Perplexity", Purpose.SEARCH),
-    KnownCrawler("meta-webindexer", "Meta", Purpose.SEARCH),
-    KnownCrawler("Amzn-SearchBot", "Amazon", Purpose.SEARCH),
-    KnownCrawler("MistralAI-Index", "Mistral", Purpose.SEARCH),
-    KnownCrawler("DuckAssistBot", "DuckDuckGo", Purpose.SEARCH),
-    KnownCrawler("GPTBot", "OpenAI", Purpose.TRAINING),
-    KnownCrawler("ClaudeBot", "Anthropic", Purpose.TRAINING),
-    KnownCrawler("Google-Extended", "Google", Purpose.TRAINING),
-    KnownCrawler("Applebot-Extended", "Apple", Purpose.TRAINING),
-    KnownCrawler("meta-externalagent", "Meta", Purpose.TRAINING),
-    KnownCrawler("Amazonbot", "Amazon", Purpose.TRAINING),
-    KnownCrawler("MistralAI-Training", "Mistral", Purpose.TRAINING),
-    KnownCrawler("CCBot", "Common Crawl", Purpose.TRAINING),
-    KnownCrawler("Bytespider", "ByteDance", Purpose.TRAINING),
-)
-SEARCH_CRAWLERS = [crawler for crawler in CRAWLERS if crawler.purpose is Purpose.SEARCH]
 
 
 class Reach(StrEnum):

@@ -2,10 +2,11 @@
 
 from http import HTTPStatus
 
-from crawler.audit.access import Purpose, Reach
+from crawler.audit.access import Reach
 from crawler.audit.changes import ChangeKind
 from crawler.audit.fate import Fate
 from crawler.audit.job import FindingState
+from crawler.core.crawlers import Purpose
 from crawler.core.own_fields import FieldState
 from crawler.core.records import LinkKind, Reason, Role
 

@@ -234,3 +234,31 @@ CREATE TABLE outbox (
 
 -- Parts that the index no longer names. The next run deletes them.
 CREATE TABLE retired (name TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- What known crawlers asked for, from access logs. Nothing is kept of other visitors.
+CREATE TABLE hits (
+    day          TEXT NOT NULL,  -- YYYY-MM-DD, in UTC
+    target       TEXT NOT NULL,  -- the path and query of core.urls.normal_form; '' for URLs past a day's limit
+    crawler      TEXT NOT NULL,  -- a key of core.crawlers.LOGGED_CRAWLERS
+    status       INTEGER NOT NULL,
+    verification TEXT NOT NULL,  -- core.crawlers.Verification
+    hits         INTEGER NOT NULL,
+    PRIMARY KEY (day, target, crawler, status, verification)
+) WITHOUT ROWID;
+CREATE INDEX hits_by_target ON hits (target);
+
+-- The days for which a log with user agents has a line of this site, whether or not a crawler came.
+CREATE TABLE log_days (day TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- The requests that are in `hits`, so that none is counted twice.
+CREATE TABLE counted_hits (
+    minute INTEGER PRIMARY KEY,  -- since 1970
+    marks  BLOB NOT NULL         -- imports.logs.ledger
+);
+
+-- How far each log has been read. A log is known by its first lines, since rotation changes its name.
+CREATE TABLE log_bookmarks (
+    id       INTEGER PRIMARY KEY,
+    used_at  REAL NOT NULL,
+    bookmark TEXT NOT NULL  -- JSON: imports.logs.bookmark
+);

@@ -1,7 +1,8 @@
-from crawler.audit.access import SEARCH_CRAWLERS, Gatekeeper, robots_difference
+from crawler.audit.access import Gatekeeper, robots_difference
 from crawler.audit.facts import Page, Snapshot
 from crawler.audit.losses import Lost, outcome_of
 from crawler.audit.rule import CLICKS, ERROR, WARNING, Found, site_rule, url_rule
+from crawler.core.crawlers import SEARCH_CRAWLERS
 from crawler.core.dates import readable
 from crawler.core.records import NOT_INDEXABLE, TEMPORARY, Reason
 from crawler.core.robots import ROBOTS_FILE

@@ -69,3 +69,12 @@ ALTER TABLE visits ADD COLUMN body_digest INTEGER;
 UPDATE visits SET failing_since = good_at
 WHERE reason IN ('server-error', 'no-response', 'bot-challenge', 'not-rendered') AND good_at IS NOT NULL;
 ALTER TABLE findings ADD COLUMN last_crawl INTEGER;
+
+-- Format 1 read no access logs.
+CREATE TABLE hits (
+    day TEXT NOT NULL, target TEXT NOT NULL, crawler TEXT NOT NULL, status INTEGER NOT NULL, verification TEXT NOT NULL,
+    hits INTEGER NOT NULL, PRIMARY KEY (day, target, crawler, status, verification)) WITHOUT ROWID;
+CREATE INDEX hits_by_target ON hits (target);
+CREATE TABLE log_days (day TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE counted_hits (minute INTEGER PRIMARY KEY, marks BLOB NOT NULL);
+CREATE TABLE log_bookmarks (id INTEGER PRIMARY KEY, used_at REAL NOT NULL, bookmark TEXT NOT NULL);

@@ -1,0 +1,1 @@
+"""Evidence of which pages matter: access logs, and exports of Search Console."""
