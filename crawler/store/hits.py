@@ -1,4 +1,4 @@
-"""Write what access logs tell. Hits name a path, not a row of `urls`, so they outlive its pruning and a new host name."""
+"""Write what access logs tell. Hits name a path, so they outlive the pruning of `urls` and a new host name."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
