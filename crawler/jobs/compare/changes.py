@@ -14,8 +14,8 @@ _FEWEST_WORDS = 10
 _FEWEST_LINKS = 2
 
 
-def changes_between(old: Page, new: Page, names: Names) -> Iterator[AspectChange]:
-    """Both sides must have been audited, which counts their links."""
+def changes_between(old: Page, new: Page, links_in: tuple[int, int], names: Names) -> Iterator[AspectChange]:
+    """`links_in` has the old page's count, and the new one's."""
     for aspect, before, after in (
         (Aspect.TITLE, old.title, new.title),
         (Aspect.DESCRIPTION, old.description, new.description),
@@ -31,9 +31,8 @@ def changes_between(old: Page, new: Page, names: Names) -> Iterator[AspectChange
         yield AspectChange(Aspect.WORDS, old.words, new.words)
     if old.depth != new.depth:
         yield AspectChange(Aspect.DEPTH, old.depth, new.depth)
-    links_before, links_after = (int(page.site.graph.inlinks[page.id]) for page in (old, new))
-    if counts_differ(links_before, links_after, _FEWEST_LINKS):
-        yield AspectChange(Aspect.LINKS_IN, links_before, links_after)
+    if counts_differ(*links_in, _FEWEST_LINKS):
+        yield AspectChange(Aspect.LINKS_IN, *links_in)
 
 
 def other_canonical(old: Page, new: Page, names: Names) -> AspectChange | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from crawler.audit.accept import accepted_urls
 from crawler.audit.facts import UNINDEXABLE_RULE
-from crawler.audit.job import Audit, audit_crawl
+from crawler.audit.job import audit_crawl
 from crawler.audit.rules import active_rules
 from crawler.config.own_fields import FieldSettings
 from crawler.core.progress import OnProgress, Progress, Stage
@@ -13,6 +13,7 @@ from crawler.core.text import count
 from crawler.jobs.compare.blanket import has_blanket
 from crawler.jobs.compare.changes import changes_between, other_canonical
 from crawler.jobs.compare.findings import new_findings
+from crawler.jobs.compare.links_in import count_links_in
 from crawler.jobs.compare.names import Names
 from crawler.jobs.compare.owners_map import paths_on
 from crawler.jobs.compare.pairing import PairedBy, Pairing, pair_pages
@@ -55,7 +56,7 @@ def _compared(old: Side, new: Side, pairing: Pairing) -> Comparison:
         ],
         added=[AddedRow(page.url, new.page(page.new_id).title) for page in pairing.added],
         moved=moved,
-        changed=sorted(_changed(old_audit, new_audit, pairing, names), key=lambda row: row.url),
+        changed=sorted(_changed(old, new, pairing, names), key=lambda row: row.url),
         findings=list(new_findings(old_audit, new_audit, names)),
         incomplete=old.incomplete + new.incomplete,
         crashed_rules=crashed,
@@ -74,15 +75,18 @@ def _moved(old: Side, new: Side, pairing: Pairing) -> Iterator[MovedRow]:
             yield MovedRow(old.page(pair.old_id).url, new.page(pair.new_id).url, pair.by)
 
 
-def _changed(old: Audit, new: Audit, pairing: Pairing, names: Names) -> Iterator[ChangedRow]:
+def _changed(old: Side, new: Side, pairing: Pairing, names: Names) -> Iterator[ChangedRow]:
     new_ids = {pair.old_id: pair.new_id for pair in pairing.pairs}
-    for before in old.site.pages():
-        if before.id in new_ids and (after := new.site.page(new_ids[before.id])):
-            if changes := list(changes_between(before, after, names)):
+    old_links, new_links = count_links_in(old), count_links_in(new)
+    for before in old.snapshot.pages():
+        if before.id in new_ids:
+            after = new.page(new_ids[before.id])
+            if changes := list(changes_between(before, after, (old_links[before.id], new_links[after.id]), names)):
                 yield ChangedRow(before.url, after.url, changes)
-        elif before.reason == Reason.CANONICALISED and (after := new.site.page(names.at_same_path(before.url))):
-            if change := other_canonical(before, after, names):
-                yield ChangedRow(before.url, after.url, [change])
+        elif before.reason == Reason.CANONICALISED:
+            copy = new.page_at(old.path_of(before.url))
+            if copy and (change := other_canonical(before, copy, names)):
+                yield ChangedRow(before.url, copy.url, [change])
 
 
 def _notes(old: Side, new: Side, pairing: Pairing) -> Iterator[str]:

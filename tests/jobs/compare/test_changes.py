@@ -62,9 +62,10 @@ def test_equal_copies_have_nothing_to_report_whatever_their_noise(relaunch):
         head += f'<link rel="canonical" href="{site.url}a"><link rel="alternate" hreflang="de" href="{site.url}b">'
         logins = [f"/login?next={site.url}{number}" for number in range(3)]
         site.pages = {
-            "/": page("/a", "/b", "/broken", *logins[:: 1 if site is relaunch.old else -1]),
-            "/a": page(title=f"A on {site.url}", text=f"{'word ' * (90 + views)} {token}", head=head),
-            "/b": page(body=f"<h1>{site.origin.removeprefix('http://')}</h1>"),
+            "/": page("/a", "/b", "/broken", "/random", *logins[:: 1 if site is relaunch.old else -1]),
+            "/a": page("/b", title=f"A on {site.url}", text=f"{'word ' * (90 + views)} {token}", head=head),
+            "/b": page("/a", "/random", body=f"<h1>{site.origin.removeprefix('http://')}</h1>"),
+            "/random": redirect("/a" if site is relaunch.old else "/b", 302),
             **dict.fromkeys(logins, page(head='<meta name="robots" content="noindex">')),
         }
     comparison = relaunch.compare()
