@@ -68,7 +68,7 @@ class Bags:
 
     def frequencies(self) -> NDArray[np.uint32]:
         """Beside each feature, how many pages have it."""
-        return occurrences(self.features, np.sort(self.features))
+        return _occurrences(self.features, np.sort(self.features))
 
 
 def shared_weight(ones: Bags, others: Bags, one_pages: Pages, other_pages: Pages) -> Numbers:
@@ -91,8 +91,10 @@ def weigh_by_rarity(old: Bags, new: Bags) -> None:
     """A feature of one page keeps its weight, and one that every page of a side has keeps next to none."""
     sides = [(np.sort(bags.features), len(bags.pages)) for bags in (old, new)]
     for bags in (old, new):
-        rarities = [rarity(occurrences(bags.features, among), pages) for among, pages in sides]
-        np.multiply(bags.weights, np.minimum(*rarities), out=bags.weights)
+        for start in range(0, len(bags.features), _AT_ONCE):
+            part = slice(start, start + _AT_ONCE)
+            rarities = [rarity(_occurrences(bags.features[part], among), pages) for among, pages in sides]
+            bags.weights[part] *= np.minimum(*rarities)
 
 
 def rarity(frequencies: NDArray[np.integer], pages: int) -> NDArray[np.float32]:
@@ -102,12 +104,11 @@ def rarity(frequencies: NDArray[np.integer], pages: int) -> NDArray[np.float32]:
     return rarities
 
 
-def occurrences(features: NDArray[np.uint32], among_sorted: NDArray[np.uint32]) -> NDArray[np.uint32]:
+def _occurrences(features: NDArray[np.uint32], among_sorted: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    order = np.argsort(features)  # a search for sorted values stays in the cache
+    sought = features[order]
     counts = np.zeros(len(features), np.uint32)
-    for start in range(0, len(features), _AT_ONCE):
-        order = start + np.argsort(features[start : start + _AT_ONCE])  # a search for sorted values stays in the cache
-        sought = features[order]
-        counts[order] = among_sorted.searchsorted(sought, "right") - among_sorted.searchsorted(sought)
+    counts[order] = among_sorted.searchsorted(sought, "right") - among_sorted.searchsorted(sought)
     return counts
 
 
