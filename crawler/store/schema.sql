@@ -262,3 +262,39 @@ CREATE TABLE log_bookmarks (
     used_at  REAL NOT NULL,
     bookmark TEXT NOT NULL  -- JSON: imports.logs.bookmark
 );
+
+-- Each export of Search Console that was ever imported, so that none grows younger by being imported again.
+CREATE TABLE search_exports (
+    id           INTEGER PRIMARY KEY,
+    digest       INTEGER NOT NULL UNIQUE,  -- of its rows and its subject
+    subject      TEXT NOT NULL,     -- store.search_console.CLICKS or INDEXED, or Google's reason for not indexing
+    as_of        TEXT NOT NULL,     -- YYYY-MM-DD: the last day that it knows of
+    is_dated     INTEGER NOT NULL,  -- or else `as_of` is the day on which its file was saved
+    first_day    TEXT,
+    filter       TEXT,              -- in words, if it covers only a part of the searches
+    total_clicks INTEGER NOT NULL,  -- of this site, with those of pages past the export's last row
+    is_in_use    INTEGER NOT NULL   -- one of each subject is
+);
+
+-- The pages of the Performance export that is in use.
+CREATE TABLE search_pages (
+    target       TEXT PRIMARY KEY,  -- the path and query of core.urls.normal_form
+    other_target TEXT NOT NULL,     -- its other slash form, or its folder if it is an index page
+    clicks       INTEGER NOT NULL,
+    impressions  INTEGER,
+    position     REAL
+) WITHOUT ROWID;
+
+-- The URLs of the Page indexing exports that are in use.
+CREATE TABLE search_verdicts (
+    url          TEXT NOT NULL,  -- core.urls.normal_form. Google judges each scheme and host by itself
+    export_id    INTEGER NOT NULL,
+    last_crawled TEXT,
+    PRIMARY KEY (url, export_id)
+) WITHOUT ROWID;
+
+-- Pages that a publish of the last week took out with their clicks, and with no approval.
+CREATE TABLE lost_clicks (
+    target TEXT PRIMARY KEY,
+    at     REAL NOT NULL
+) WITHOUT ROWID;

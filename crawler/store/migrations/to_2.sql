@@ -78,3 +78,13 @@ CREATE INDEX hits_by_target ON hits (target);
 CREATE TABLE log_days (day TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE counted_hits (minute INTEGER PRIMARY KEY, marks BLOB NOT NULL);
 CREATE TABLE log_bookmarks (id INTEGER PRIMARY KEY, used_at REAL NOT NULL, bookmark TEXT NOT NULL);
+
+CREATE TABLE search_exports (
+    id INTEGER PRIMARY KEY, digest INTEGER NOT NULL UNIQUE, subject TEXT NOT NULL, as_of TEXT NOT NULL,
+    is_dated INTEGER NOT NULL, first_day TEXT, filter TEXT, total_clicks INTEGER NOT NULL, is_in_use INTEGER NOT NULL);
+CREATE TABLE search_pages (
+    target TEXT PRIMARY KEY, other_target TEXT NOT NULL, clicks INTEGER NOT NULL, impressions INTEGER, position REAL
+) WITHOUT ROWID;
+CREATE TABLE search_verdicts (
+    url TEXT NOT NULL, export_id INTEGER NOT NULL, last_crawled TEXT, PRIMARY KEY (url, export_id)) WITHOUT ROWID;
+CREATE TABLE lost_clicks (target TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
