@@ -52,6 +52,11 @@ def read_sheets(path: Path) -> list[Sheet]:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
         raise UsageError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
+    return sheets_in(data, path)
+
+
+def sheets_in(data: bytes, path: Path) -> list[Sheet]:
+    """Of a file that has been read already, such as a member of an archive."""
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return _sheets(path, data)
     text, guessed_encoding = _decoded(data)

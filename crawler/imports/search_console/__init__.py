@@ -1,0 +1,1 @@
+"""Search Console's Performance and Page indexing exports, in any language."""
