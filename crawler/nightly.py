@@ -1,8 +1,8 @@
 """The whole jobs, as plain calls.
 
     site ────── crawl ──┐                           ┌─ audit ── report
-    database ── sources ┴─ store ── survey ── listing
-                                                    └─ stage ── gate ── publish ── warm, IndexNow, notify
+    database ── sources ┼─ store ── survey ── listing
+    logs, GSC ─ imports ┘                           └─ stage ── gate ── publish ── warm, IndexNow, notify
 
 Each returns a Summary, also when the site or the disk fails. Bad settings raise UsageError and a run already under way
 raises LockedError, both before any work is done.
@@ -23,6 +23,7 @@ from crawler.errors import NightmapError, UsageError
 from crawler.jobs.approve import run_to_publish
 from crawler.jobs.examine import examine
 from crawler.jobs.gather import Gathered, GatherOptions, gather
+from crawler.jobs.imports import import_for_night
 from crawler.jobs.journal import Audited, Journal, Recalled, Unmended
 from crawler.jobs.put_back import keeping_files_in_place
 from crawler.jobs.report import check_report_settings, reporting_failure, write_report
@@ -78,6 +79,7 @@ class _Night:
 def _night(night: _Night, journal: Journal) -> None:
     db, settings, on_progress = journal.db, journal.settings, night.gathering.on_progress
     with reporting_failure(journal), keeping_files_in_place(journal, night.web_root, night.approval.dry_run):
+        journal.note(import_for_night(db, settings))
         crawl = _gather(journal, night.gathering).crawl
         _decide(journal, crawl, night.approval)
 

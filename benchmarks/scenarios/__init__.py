@@ -7,7 +7,21 @@ from typing import Protocol
 
 from benchmarks.options import Options
 from benchmarks.report import Row
-from benchmarks.scenarios import audit, docs, latency, markup, match, read, render, scale, serve, site, sql, startup
+from benchmarks.scenarios import (
+    audit,
+    docs,
+    latency,
+    logs,
+    markup,
+    match,
+    read,
+    render,
+    scale,
+    serve,
+    site,
+    sql,
+    startup,
+)
 
 
 class Server(Protocol):
@@ -31,6 +45,7 @@ SCENARIOS = {
     "markup": Scenario("what structured data and three fields add to a run", markup.run),
     "match": Scenario("finding successors when every page of a site has moved", match.run),
     "read": Scenario("reading sitemaps against ultimate-sitemap-parser", read.run),
+    "logs": Scenario("importing an access log against GoAccess, then its next night", logs.run),
     "sql": Scenario("publishing a table against npm's sitemap package, then its next night", sql.run),
     "serve": Scenario("the first and the last page of a table, on demand", serve.run),
     "render": Scenario("a client-routed app in Chromium, locally and on Dask", render.run),

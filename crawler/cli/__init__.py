@@ -20,7 +20,7 @@ def main() -> None:
             # What goes to a file or a pipe may be read again as a list, so it is UTF-8 in any locale.
             reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
-    from crawler.cli import compare, inspect, jobs, page, redirects, serve, setup, sitemaps, status  # noqa: F401  (each registers its commands)
+    from crawler.cli import compare, imports, inspect, jobs, page, redirects, serve, setup, sitemaps, status  # noqa: F401  (each registers its commands)
     from crawler.cli.app import app
 
     try:

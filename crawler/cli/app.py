@@ -85,7 +85,9 @@ def command(*shared: str, summarises: bool = False, group: typer.Typer = app) ->
         call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         summary, _, example = inspect.cleandoc(function.__doc__ or "").partition("\n\nExample: ")
         first_line = summary.partition("\n")[0]
-        add = group.command(function.__name__, help=summary, short_help=first_line, epilog=f"Example: {example}")
+        add = group.command(
+            function.__name__.removesuffix("_"), help=summary, short_help=first_line, epilog=f"Example: {example}"
+        )
         add(call)
         return function
 

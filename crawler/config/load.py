@@ -1,6 +1,7 @@
 """Read settings from TOML files and the command line, and say plainly what is wrong with them."""
 
 import difflib
+import glob
 import json
 import os
 import re
@@ -194,6 +195,9 @@ def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> tuple[Tree, Taken
                 table[field] = os.path.normpath(folder / Path(path).expanduser())
             except RuntimeError:
                 raise UsageError(f"{key}: {path} starts at a home folder that does not exist.") from None
+    if isinstance(imports := layer.get("import"), dict):
+        _anchor_list(imports, "files", Path(glob.escape(str(folder))))
+        _anchor_list(imports, "ranges", folder)
     for source in sources if isinstance(sources := layer.get("source"), list) else ():
         if isinstance(source, dict) and (match := re.fullmatch(r"(sqlite[\w+]*:///)(.+)", str(source.get("database")))):
             source["database"] = f"{match[1]}{folder / match[2]}"
@@ -207,6 +211,15 @@ def _prepare(layer: Tree, folder: Path, need_secrets: bool) -> tuple[Tree, Taken
         if auth:
             _merge(layer, {"crawl": {"auth": auth}})
     return layer, secrets
+
+
+def _anchor_list(table: Tree, key: str, folder: Path) -> None:
+    def anchored(item: object) -> object:
+        is_path = isinstance(item, str) and item and "://" not in item
+        return str(folder / os.path.expanduser(str(item))) if is_path else item  # noqa: PTH111  (never raises)
+
+    if isinstance(table.get(key), list):
+        table[key] = list(map(anchored, table[key]))
 
 
 def _without_unset_secrets(layer: Tree) -> Tree:
@@ -256,7 +269,8 @@ def _nearest(steps: Sequence[str | int]) -> str:
 def keys(model: type[BaseModel], prefix: str = "") -> list[str]:
     """Every table and key of a model, dotted."""
     found = []
-    for name, field in model.model_fields.items():
+    for attribute, field in model.model_fields.items():
+        name = field.alias or attribute
         found.append(prefix + name)
         for kind in (field.annotation, *typing.get_args(field.annotation)):
             if isinstance(kind, type) and typing.get_origin(kind) is None and issubclass(kind, BaseModel):

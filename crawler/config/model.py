@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PrivateAttr, field_validator, model_validator
+from pydantic import ConfigDict, Field, IPvAnyNetwork, PrivateAttr, field_validator, model_validator
 
 from crawler import __version__
 from crawler.config.fields import (
@@ -275,6 +275,13 @@ class ReportSettings(Table):
         if path and not (is_image and path.stat().st_size <= 1_000_000):
             raise ValueError("it must be a PNG, JPEG, GIF or SVG file of at most 1 MB")
         return path
+
+
+class ImportSettings(Table):
+    files: list[Annotated[Line, Field(min_length=1)]] = []  # globs
+    ranges: list[Annotated[Line, Field(min_length=1)]] = []  # files or URLs
+    proxies: list[IPvAnyNetwork] = []
+    keep_days: Annotated[int, Field(ge=1, le=36_500)] = 90
 
 
 class WarmSettings(Table):

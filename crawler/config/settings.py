@@ -15,6 +15,7 @@ from crawler.config.model import (
     AuditSettings,
     CrawlSettings,
     GateSettings,
+    ImportSettings,
     IndexNowSettings,
     NotifySettings,
     PublishSettings,
@@ -56,6 +57,7 @@ class Settings(Table):
     publish: PublishSettings = Field(default_factory=PublishSettings)
     audit: AuditSettings = Field(default_factory=AuditSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
+    imports: ImportSettings = Field(default_factory=ImportSettings, alias="import")
     warm: WarmSettings = Field(default_factory=WarmSettings)
     serve: ServeSettings = Field(default_factory=ServeSettings)
     notify: NotifySettings = Field(default_factory=NotifySettings)

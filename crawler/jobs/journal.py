@@ -12,6 +12,7 @@ from crawler.core.records import CrawlKind
 from crawler.core.summary import Summary
 from crawler.jobs.examine import Examined
 from crawler.jobs.gather import Gathered
+from crawler.jobs.imports import Imported
 from crawler.listing.decide import Listing
 from crawler.publish.aftercare import Aftercare
 from crawler.publish.job import Publication
@@ -51,6 +52,7 @@ class Reported:
 
 StageResult = (
     Gathered
+    | Imported
     | Recalled
     | Listing
     | Examined
@@ -91,6 +93,8 @@ def with_result(summary: Summary, result: StageResult, settings: Settings) -> Su
         case Gathered():
             summary = replace(summary, fetched=result.fetched, not_modified=result.not_modified)
             return _with_crawl(summary, result.crawl, settings)
+        case Imported():
+            return summary.with_warnings(result.nightly_warnings)
         case Recalled(earlier):
             summary = replace(summary, run=earlier.run, findings=earlier.findings)
             summary = replace(summary, fetched=earlier.fetched, not_modified=earlier.not_modified)

@@ -256,7 +256,7 @@ CREATE TABLE counted_hits (
     marks  BLOB NOT NULL         -- imports.logs.ledger
 );
 
--- How far each log has been read. A log is known by its first lines, since rotation changes its name.
+-- How far each log has been read. A log has a row for its name and one for its inode.
 CREATE TABLE log_bookmarks (
     id       INTEGER PRIMARY KEY,
     used_at  REAL NOT NULL,

@@ -25,7 +25,7 @@ def test_the_example_shows_every_setting_and_no_other():
 
 def test_the_example_states_the_real_defaults():
     stated = tomllib.loads(EXAMPLE.read_text())
-    defaults = Settings().model_dump()
+    defaults = Settings().model_dump(by_alias=True)
     del stated["site"]["url"]
     for table, values in stated.items():
         assert values == {key: defaults[table][key] for key in values}
