@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import orjson
 
 
-class LogLine(NamedTuple):
+class AccessLine(NamedTuple):
     """A field that the format lacks is "", but for the agent."""
 
     second: int  # since 1970
@@ -66,9 +66,9 @@ class LineParser:
 
     def __init__(self, columns: list[str]) -> None:
         self.columns = columns
-        self._formats: list[Callable[[str], LogLine | None]] = [_combined, _json, _alb, self._w3c]
+        self._formats: list[Callable[[str], AccessLine | None]] = [_combined, _json, _alb, self._w3c]
 
-    def parse(self, text: str) -> LogLine | None:
+    def parse(self, text: str) -> AccessLine | None:
         for read in self._formats:
             try:
                 line = read(text)
@@ -82,12 +82,12 @@ class LineParser:
         if text.startswith("#Fields:"):
             self.columns = text.lower().split()[1:]
 
-    def _w3c(self, text: str) -> LogLine | None:
+    def _w3c(self, text: str) -> AccessLine | None:
         cells = text.split("\t") if "\t" in text else text.split()
         return _from_fields(dict(zip(self.columns, cells, strict=True)))
 
 
-def _combined(text: str) -> LogLine | None:
+def _combined(text: str) -> AccessLine | None:
     if text[0] == "{":
         return None
     if "\\" in text:  # Apache's escapes, as nginx writes them
@@ -104,20 +104,22 @@ def _combined(text: str) -> LogLine | None:
         if added := _ADDED_HOST.search(rest):
             host = added[1]
     target = target.partition(" HTTP/")[0]
-    return LogLine(_second_of(time), host or "", address, forwarded_for, method, target, status, referer or "", agent)
+    return AccessLine(
+        _second_of(time), host or "", address, forwarded_for, method, target, status, referer or "", agent
+    )
 
 
-def _alb(text: str) -> LogLine | None:
+def _alb(text: str) -> AccessLine | None:
     match = _ALB.match(text.replace('\\"', r"\x22"))
     if not match:
         return None
     time, client, status, request, agent = match.groups()
     method, _, target = request.partition(" ")
     address = client.rpartition(":")[0]
-    return LogLine(_second_of(time), "", address, "", method, target.partition(" HTTP/")[0], status, "", agent)
+    return AccessLine(_second_of(time), "", address, "", method, target.partition(" HTTP/")[0], status, "", agent)
 
 
-def _json(text: str) -> LogLine | None:
+def _json(text: str) -> AccessLine | None:
     if text[0] != "{":
         return None
     fields = {name.lower(): value for name, value in orjson.loads(text).items()}
@@ -138,7 +140,7 @@ def _caddy_headers(headers: object) -> dict[str, object]:
     return {name.lower(): ",".join(map(str, value)) for name, value in values.items() if isinstance(value, list)}
 
 
-def _from_fields(fields: Mapping[str, Any]) -> LogLine | None:
+def _from_fields(fields: Mapping[str, Any]) -> AccessLine | None:
     status, target, time = _first(fields, _STATUS_NAMES), _first(fields, _TARGET), _first(fields, _TIME)
     if not target or not _STATUS.fullmatch(status):
         return None
@@ -150,7 +152,7 @@ def _from_fields(fields: Mapping[str, Any]) -> LogLine | None:
     if "x-edge-location" in fields:  # CloudFront escapes the percent signs of a URL once more
         target = re.sub("%25(?=[0-9A-Fa-f]{2})", "%", target)
     agent = _first(fields, _AGENT)
-    return LogLine(
+    return AccessLine(
         _second_of(time),
         _first(fields, _HOST),
         _first(fields, _ADDRESS),

@@ -15,7 +15,7 @@ from functools import lru_cache
 from hashlib import blake2b
 
 from crawler.core.crawlers import KnownCrawler, Verification
-from crawler.imports.logs.formats import LogLine
+from crawler.imports.logs.formats import AccessLine
 from crawler.imports.logs.targets import kept_target
 from crawler.store import hits
 from crawler.store.db import Store, transaction
@@ -64,7 +64,7 @@ class Ledger:
                 del self._alike[earlier]
         self._minute = minute
 
-    def book(self, line: LogLine, target: str, crawler: KnownCrawler, verification: Verification) -> Booking:
+    def book(self, line: AccessLine, target: str, crawler: KnownCrawler, verification: Verification) -> Booking:
         minute = line.second // 60
         marks = self._marks_of(minute)
         mark = self._mark(line, target, crawler)
@@ -105,7 +105,7 @@ class Ledger:
             self._loaded_marks += len(self._marks[minute])
         return self._marks[minute]
 
-    def _mark(self, line: LogLine, target: str, crawler: KnownCrawler) -> int:
+    def _mark(self, line: AccessLine, target: str, crawler: KnownCrawler) -> int:
         path, _, query = target.partition("?")
         hints = f"{zlib.crc32(line.address.encode()) & 0xFF} {zlib.crc32(query.encode()) & 0xFF}"
         request = f"{line.second} {crawler.name} {line.method} {line.status} {hints} {path}"
@@ -116,7 +116,7 @@ class Ledger:
             alike[first] = earlier + 1
         return _hash(f"{earlier} {request}") if earlier else first
 
-    def _count(self, line: LogLine, target: str, crawler: KnownCrawler, state: Verification, change: int) -> None:
+    def _count(self, line: AccessLine, target: str, crawler: KnownCrawler, state: Verification, change: int) -> None:
         minute = line.second // 60
         key = HitKey(day_of(minute), kept_target(target, crawler, state), crawler.key, int(line.status), state)
         self._counts[key] += change

@@ -5,7 +5,7 @@ import time
 from crawler.core.crawlers import KnownCrawler
 from crawler.core.urls import is_web
 from crawler.imports.logs.agents import claimed_crawler
-from crawler.imports.logs.formats import LineParser, LogLine
+from crawler.imports.logs.formats import LineParser, AccessLine
 from crawler.imports.logs.ledger import Booking, Ledger, day_of
 from crawler.imports.logs.lines import MAX_LINE_LENGTH
 from crawler.imports.logs.tally import LogTally
@@ -22,7 +22,7 @@ class LogScan:
 
     def __init__(self, parser: LineParser, ledger: Ledger, verifier: Verifier, hosts: frozenset[str]) -> None:
         self.tally = LogTally()
-        self.hostless_sample: list[LogLine] = []
+        self.hostless_sample: list[AccessLine] = []
         self._parser, self._ledger, self._verifier, self._hosts = parser, ledger, verifier, hosts
         self._latest_second = time.time() + _CLOCK_SLACK_SECONDS
         self._minute = 0
@@ -51,7 +51,7 @@ class LogScan:
             if crawler := claimed_crawler(line.agent):
                 self._book(line, crawler)
 
-    def _is_for_another_host(self, line: LogLine) -> bool:
+    def _is_for_another_host(self, line: AccessLine) -> bool:
         host = bare_host(line.host or line.target)
         if not host or not self._hosts or host in self._hosts:
             return False
@@ -64,7 +64,7 @@ class LogScan:
         self._ledger.turn_to(minute)
         self.tally.days.add(day_of(minute))
 
-    def _book(self, line: LogLine, crawler: KnownCrawler) -> None:
+    def _book(self, line: AccessLine, crawler: KnownCrawler) -> None:
         target = clean_target(line.target)
         if target is None:
             return

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from crawler.core.urls import Site, host_of, is_web, may_be_a_route
-from crawler.imports.logs.formats import LogLine
+from crawler.imports.logs.formats import AccessLine
 from crawler.imports.logs.targets import clean_target
 from crawler.store import hits
 from crawler.store.db import Store
@@ -31,7 +31,7 @@ def bare_host(text: str) -> str:
     return "" if host in _NO_HOST else host
 
 
-def sign_of_another_site(db: Store, site: Site, sample: Sequence[LogLine]) -> str | None:
+def sign_of_another_site(db: Store, site: Site, sample: Sequence[AccessLine]) -> str | None:
     """For lines that name no host: by the pages that they were served or, before any crawl, by their referers."""
     served = {clean_target(line.target) for line in sample if line.status == "200"}
     pages = {site.origin + target for target in served if target and target != "/" and may_be_a_route(target)}
