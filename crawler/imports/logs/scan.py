@@ -5,7 +5,7 @@ import time
 from crawler.core.crawlers import KnownCrawler
 from crawler.core.urls import is_web
 from crawler.imports.logs.agents import claimed_crawler
-from crawler.imports.logs.formats import LineParser, AccessLine
+from crawler.imports.logs.formats import AccessLine, LineParser
 from crawler.imports.logs.ledger import Booking, Ledger, day_of
 from crawler.imports.logs.lines import MAX_LINE_LENGTH
 from crawler.imports.logs.tally import LogTally
