@@ -2,7 +2,7 @@
 
 What an `Audit` (job.py) offers to a report:
 
-    audit.causes.ranked     every `Cause`: by gravity, then new regressions, then weight; wholly accepted ones last
+    audit.causes.ranked     every `Cause`: by gravity, new regressions, clicks and weight; wholly accepted ones last
     audit.findings(rule)    each `Finding` has `cause`, the id of its `Cause`, and `state`: new, ongoing or accepted.
                             One that is no longer found has a fate for its state, and "" for its cause
     audit.by_rule[rule_id]  `total`, `new` and `accepted`. An accepted finding is in the total, and is never new
@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,10 +55,11 @@ class Cause(NamedTuple):
     accepted: int
     pages: int  # that it touches: for a link, those on which it stands
     weight: float  # their share of the whole site's weight, in percent
+    clicks: int | None = None  # of those pages, if any were imported. For a link on many pages it is an estimate
 
 
 def page_weights(site: Snapshot) -> NDArray[np.float64]:
-    """How much each URL matters, by id. Every ranking of causes rests on this alone.
+    """How much each URL matters, by id. It ranks the causes that clicks do not tell apart.
 
     A page counts from 1 to 10 by its link rank, and a tenth of that unless it is meant to rank.
     """
@@ -76,6 +77,12 @@ class _Origin:
     quote: str = ""  # the evidence of the first
 
 
+class _Reach(NamedTuple):
+    pages: int
+    weight: float
+    clicks: int
+
+
 class Causes:
     """Made once the findings are in the store's working table."""
 
@@ -85,6 +92,9 @@ class Causes:
         self._weights = page_weights(site)
         self._ranking = np.flatnonzero(site.templates.of_page)
         self._site_weight = float(self._weights[self._ranking].sum()) or 1.0
+        self._clicks = np.zeros(len(self._weights), np.int64)
+        self._clicks[list(site.search.clicks)] = list(site.search.clicks.values())
+        self._site_clicks = int(self._clicks[self._ranking].sum())
         self._of_link: dict[tuple[str, str], str] = {}  # by rule and URL
         self._of_template: dict[tuple[str, int], str] = {}
         self._of_group: dict[tuple[str, str], str] = {}  # by rule, and by folder or ACCEPTED_LINKS
@@ -112,7 +122,7 @@ class Causes:
         rows = np.fromiter(found.states_of_rule(self._site.db, rule.id), _FINDING)
         if rule.names_text:
             origin = _Origin(CauseKind.SERVER if rule.is_of_server else CauseKind.SITE)
-            self._of_rest[rule.id] = self._add(rule, origin, _tally(rows), len(self._ranking), self._site_weight)
+            self._of_rest[rule.id] = self._add(rule, origin, _tally(rows), self._reach_of(self._ranking))
             return
         templates = self._site.templates
         template_of = templates.of_page[rows["url_id"]]
@@ -153,26 +163,33 @@ class Causes:
         if rule.quotes_site:
             first = next(found.of_rule(self._site.db, rule.id, 1, int(rows["url_id"][0])))
             origin = replace(origin, quote=_shown(first.detail, 2 * _SHOWN_LENGTH))
-        return self._add(rule, origin, _tally(rows), len(rows), float(self._weights[rows["url_id"]].sum()))
+        return self._add(rule, origin, _tally(rows), self._reach_of(rows["url_id"]))
+
+    def _reach_of(self, url_ids: list[int] | NDArray[Any], unnamed: int = 0) -> _Reach:
+        """Of these pages, and of some more that count as average ones."""
+        share = unnamed / max(len(self._ranking), 1)
+        weight = float(self._weights[url_ids].sum()) + share * self._site_weight
+        clicks = int(self._clicks[url_ids].sum())
+        others = max(len(self._ranking) - len(url_ids), unnamed, 1)
+        return _Reach(len(url_ids) + unnamed, weight, clicks + max(self._site_clicks - clicks, 0) * unnamed // others)
 
     def _group_links(self, rule: Rule) -> None:
         """Only a few of the pages that repeat a link are known by name, so each counts as an average page."""
         db = self._site.db
-        average_weight = self._site_weight / max(len(self._ranking), 1)
         fewest = min(MAX_SOURCES, max(_FEWEST_REPEATS, len(self._ranking) // 2))
         repeated = found.repeated_links(db, rule.id, fewest, _MOST_OF_A_RULE)
         for link in repeated:
             origin = _Origin(CauseKind.LINK, link.url, self._place_of_link(rule, link))
             tally = found.RuleCount(1, link.is_new, link.is_accepted)
-            self._of_link[rule.id, link.url] = self._add(rule, origin, tally, link.pages, link.pages * average_weight)
+            clicks = self._reach_of(link.page_ids, max(link.pages - len(link.page_ids), 0)).clicks
+            reach = self._reach_of([], link.pages)._replace(clicks=clicks)
+            self._of_link[rule.id, link.url] = self._add(rule, origin, tally, reach)
         folders = self._folders[rule.id] = self._faulty_folders(rule, repeated)
         group_of = partial(self._group_of, rule) if folders else None
         for group, rest in found.other_links(db, rule.id, repeated, group_of).items():
             unnamed = max(rest.most_pages - len(rest.page_ids), 0)
-            weight = float(self._weights[rest.page_ids].sum()) + unnamed * average_weight
-            pages = len(rest.page_ids) + unnamed
             origin = _Origin(CauseKind.FOLDER if group in folders else CauseKind.PAGES, group)
-            self._of_group[rule.id, group] = self._add(rule, origin, rest.tally, pages, weight)
+            self._of_group[rule.id, group] = self._add(rule, origin, rest.tally, self._reach_of(rest.page_ids, unnamed))
 
     def _faulty_folders(self, rule: Rule, repeated: list[RepeatedLink]) -> set[str]:
         """Notices are too many, and matter too little, to be worth the pass."""
@@ -203,13 +220,15 @@ class Causes:
         noun = "menu link" if is_of_template else "link"
         return f'through the {noun} "{_shown(link.anchor)}" to {address}'
 
-    def _add(self, rule: Rule, origin: _Origin, tally: found.RuleCount, pages: int, weight: float) -> str:
+    def _add(self, rule: Rule, origin: _Origin, tally: found.RuleCount, reach: _Reach) -> str:
+        pages, weight, clicks = reach
         cause_id = hashlib.sha256(f"{rule.id} {origin.name}".encode()).hexdigest()[:8]
         sentence = self._sentence(rule, origin, tally.total, pages)
         if origin.quote:
             sentence += f' The first reads: "{origin.quote}"'
         percent = round(min(100 * weight / self._site_weight, 100), 2)
-        self.ranked.append(Cause(cause_id, rule.id, rule.severity, origin.kind, sentence, *tally, pages, percent))
+        cause = Cause(cause_id, rule.id, rule.severity, origin.kind, sentence, *tally, pages, percent)
+        self.ranked.append(cause._replace(clicks=clicks) if self._site.search.export else cause)
         return cause_id
 
     def _sentence(self, rule: Rule, origin: _Origin, findings: int, pages: int) -> str:
@@ -236,10 +255,11 @@ def _tally(rows: NDArray[np.void]) -> found.RuleCount:
     return found.RuleCount(len(rows), int(rows["is_new"].sum()), int(rows["is_accepted"].sum()))
 
 
-def _place_in_ranking(regressions: set[str], cause: Cause) -> tuple[bool, int, bool, float, str, str]:
+def _place_in_ranking(regressions: set[str], cause: Cause) -> tuple[bool, int, bool, int, float, str, str]:
     is_accepted = cause.accepted == cause.findings
     is_new_regression = cause.new > 0 and cause.rule in regressions
-    return is_accepted, SEVERITIES.index(cause.severity), not is_new_regression, -cause.weight, cause.rule, cause.id
+    gravity = SEVERITIES.index(cause.severity)
+    return is_accepted, gravity, not is_new_regression, -(cause.clicks or 0), -cause.weight, cause.rule, cause.id
 
 
 def _shown(text: str, length: int = _SHOWN_LENGTH) -> str:

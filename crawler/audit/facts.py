@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from crawler.audit.access import Closure, closures
 from crawler.audit.graph import Graph
+from crawler.audit.search import SearchEvidence
 from crawler.audit.templates import Templates
 from crawler.config import Settings
 from crawler.core.blocks import leads_mostly_away
@@ -161,6 +162,7 @@ class Snapshot:
         self.sitemap_exclusions = Patterns(settings.sitemap.exclude)
         self.is_public = not is_local(self.urls.root)
         self.is_https = self.urls.root.startswith("https")
+        self.search = SearchEvidence(db, crawl)
         self.graph = Graph(audited.id_limit(db))
         self.templates = Templates(self.graph.size)
         self.forms: dict[str, list[str]] = {}  # for each insecure form's action, a few pages that have it

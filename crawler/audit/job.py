@@ -18,7 +18,7 @@ from crawler.audit.rule import EMBEDDED, SEVERITIES, Rule, Severity
 from crawler.audit.rules import active_rules
 from crawler.config import Settings
 from crawler.core.records import TEMPORARY, CrawlKind
-from crawler.store import audited, found, runs
+from crawler.store import audited, found, runs, search_console
 from crawler.store import findings as stored
 from crawler.store.audited import AuditedUrl
 from crawler.store.db import Store
@@ -86,13 +86,20 @@ class Audit:
             counts[self.rules[name].severity] += count.accepted
         return counts
 
+    @cached_property
+    def _clicks_by_rule(self) -> dict[str, int]:
+        return found.clicks_by_rule(self.db) if self.site.search.clicks else {}
+
     def rules_found(self) -> list[Rule]:
-        """The gravest first, and then the most widespread."""
-        rules = (self.rules[name] for name in self.by_rule)
-        return sorted(rules, key=lambda rule: (_gravest_first(rule), -self.by_rule[rule.id].total, rule.id))
+        """The gravest first, then those that touch the most clicks, and then the most widespread."""
+
+        def place(rule: Rule) -> tuple[int, int, int, str]:
+            return _gravest_first(rule), -self._clicks_by_rule.get(rule.id, 0), -self.by_rule[rule.id].total, rule.id
+
+        return sorted((self.rules[name] for name in self.by_rule), key=place)
 
     def findings(self, rule: Rule, limit: int | None = None, url_id: int | None = None) -> Iterator[Finding]:
-        """New ones first, then those with the most links. With a limit, a rule about pages gives the shallowest."""
+        """New ones first, then by clicks and by links. With a limit, a rule about pages gives the shallowest."""
         inlinks = self.site.graph.inlinks.data
         for row in found.of_rule(self.db, rule.id, limit, url_id):
             state = _state(row.is_new, row.is_accepted)
@@ -123,7 +130,7 @@ class Audit:
             return
         stored.keep_found(self.db, self.crawl, self.previous.id if self.previous else 0, self._is_over)
         crashed = {self.rules[name].identity: "crashed" for name in self.crashed}
-        self.crawl.notes.rules = signatures(self.rules, self.site.settings) | crashed
+        self.crawl.notes.rules = signatures(self.db, self.rules, self.site.settings) | crashed
         self.crawl.notes.closures = {name: closure.rules for name, closure in self.site.closures.items()}
         runs.save_crawl(self.db, self.crawl)
 
@@ -164,6 +171,7 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
             _recall_crawl(db, site.previous, rules, settings)
         found.drop_from_before(db, [name for name, rule in rules.items() if rule.is_event])
         crashed = evaluate(site, list(rules.values()))
+        found.weigh(db, site.search.clicks)
         found.finish(db)
         if site.previous and not baseline:
             _excuse_upgrade(db, site.previous, rules)
@@ -179,7 +187,7 @@ def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) ->
     The store does not keep the links to a finding, so those from it have none.
     """
     rules = active_rules(settings)
-    if crawl.notes.rules != signatures(rules, settings):
+    if crawl.notes.rules != signatures(db, rules, settings):
         audit = audit_crawl(db, crawl, settings)
         return [finding for rule in audit.rules_found() for finding in audit.findings(rule, url_id=url_id)]
     findings = []
@@ -192,12 +200,15 @@ def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) ->
     return sorted(findings, key=_gravest_first)
 
 
-def signatures(rules: dict[str, Rule], settings: Settings) -> dict[str, str]:
-    """For each rule, the settings that decide what it finds."""
+def signatures(db: Store, rules: dict[str, Rule], settings: Settings) -> dict[str, str]:
+    """For each rule, the settings and exports that decide what it finds."""
     ignore_noindex = settings.audit.ignore_noindex
     shared = f"{RULES_VERSION} {ignore_noindex:d}"
+    exports = "".join(f" {export.digest} {export.as_of}" for export in search_console.exports_in_use(db).values())
     return {
-        rule.identity: f"{shared} {rule.limit:g} {' '.join(rule.ignore)}{rule.expectation}" for rule in rules.values()
+        rule.identity: f"{shared} {rule.limit:g} {' '.join(rule.ignore)}{rule.expectation}"
+        + (exports if rule.reads_search_console else "")
+        for rule in rules.values()
     }
 
 
@@ -214,7 +225,7 @@ def _gravest_first(item: Rule | Finding) -> int:
 def _recall_crawl(db: Store, previous: Crawl, rules: dict[str, Rule], settings: Settings) -> None:
     found.add_stored_to_before(db, previous.id)
     # A new threshold is applied to the earlier crawl too, so that only the site's own changes show.
-    now = signatures(rules, settings)
+    now = signatures(db, rules, settings)
     changed = [rule for rule in rules.values() if previous.notes.rules.get(rule.identity) != now[rule.identity]]
     if changed:
         evaluate(Snapshot(db, previous, settings), changed)

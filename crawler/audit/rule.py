@@ -81,6 +81,7 @@ class Rule:
     quotes_site: bool = False  # its evidence says more than its title, so a cause and an alert give it too
     rewritten: Rewritten | None = None  # its one finding stands for all the pages on which this changed
     is_of_missing_pages: bool = False  # a site rule whose findings are at URLs that answer with an error
+    reads_search_console: bool = False  # so a new export, like a new limit, is applied to the earlier crawl too
     is_optional: bool = False  # it is off unless the settings give it a severity
     ignore: tuple[str, ...] = ()
     field_key: str = ""  # these two are for a rule that a [[field]] makes
@@ -133,6 +134,7 @@ class _Properties(TypedDict, total=False):
     quotes_site: bool
     rewritten: Rewritten
     is_of_missing_pages: bool
+    reads_search_console: bool
     is_optional: bool
 
 

@@ -156,12 +156,28 @@ def _print_explanation(told: "Explanation") -> None:
         rows.append(("Changed", f"{readable(told.changed_at)}; before that: {told.was}"))
     rows.append(("Title", told.title))
     rows += [("Field", field_line(reading)) for reading in told.fields]
+    rows += _traffic_rows(told)
     rows += _click_path_rows(told)
     rows += _linked_from_rows(told)
     rows += _finding_rows(told)
     for name, text in rows:
         if text:
             say(f"  {name:<13}{text}")
+
+
+def _traffic_rows(told: "Explanation") -> list[tuple[str, str]]:
+    rows = []
+    if told.clicks is not None:
+        figures = [count(told.clicks, "click")]
+        if told.impressions is not None:
+            figures.append(count(told.impressions, "impression"))
+        if told.position is not None:
+            figures.append(f"position {told.position:g}")
+        rows.append(("In search", f"{', '.join(figures)} (export {told.clicks_period})"))
+    if told.googlebot_hits is not None:
+        last = f", the last on {told.googlebot_last}" if told.googlebot_last else ""
+        rows.append(("Googlebot", f"{count(told.googlebot_hits, 'hit')} in the logs{last}"))
+    return rows
 
 
 def _click_path_rows(told: "Explanation") -> list[tuple[str, str]]:

@@ -66,14 +66,19 @@ def check(
         if not origin:
             raise UsageError(f"{file} holds paths, and no site is named.", "Give its URL with --site.")
         settings = settings_for(flags, f"{origin}/")
+    # The clicks are in the live site's store, though --site may name a copy.
+    state_dirs = [named.state_dir for named in (settings, settings_for(flags)) if named.site.url]
     with progress_display(flags) as on_progress:
-        rows = check_redirects(pairs, settings, (lambda _: None) if flags.quiet else _note, on_progress)
+        rows = check_redirects(pairs, settings, (lambda _: None) if flags.quiet else _note, on_progress, state_dirs)
 
     failed = [row for row in rows if row.verdict is not RedirectVerdict.OK]
     if flags.json or form == "json":
         print_json([asdict(row) for row in rows])
     elif form == "csv":
-        write_csv(sys.stdout.buffer, [field.name for field in fields(CheckedRow)], map(_csv_cells, rows))
+        columns = [field.name for field in fields(CheckedRow)]
+        if all(row.clicks is None for row in rows):
+            columns.remove("clicks")
+        write_csv(sys.stdout.buffer, columns, (_csv_cells(row)[: len(columns)] for row in rows))
     elif failed or not flags.quiet:
         for row in failed if flags.quiet else rows:
             say(_line(row))
@@ -114,6 +119,8 @@ def _line(row: "CheckedRow") -> str:
         remarks.append("no redirect")
     if row.expected and row.verdict in (RedirectVerdict.WRONG_TARGET, RedirectVerdict.TO_HOME):
         remarks.append(f"expected {shown(row.expected)}")
+    if row.clicks:
+        remarks.append(count(row.clicks, "click"))
     line = f"{row.verdict:<14} {' → '.join(steps)}"
     return f"{line}  ({'; '.join(remarks)})" if remarks else line
 

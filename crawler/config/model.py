@@ -226,6 +226,7 @@ class Allowance(Table):
 class GateSettings(Table):
     max_removed_percent: Annotated[float, Field(ge=0, le=100)] = 5.0
     max_added_percent: Annotated[float, Field(ge=0)] = 25.0
+    max_lost_clicks_percent: Annotated[float, Field(ge=0, le=100)] = 5.0
     free_removals: Count = 5
     free_additions: Count = 50
     must_keep: list[str] = []

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from crawler.audit.job import findings_of_url
+from crawler.audit.search import SearchEvidence
+from crawler.audit.traffic import Traffic
 from crawler.config import Settings
 from crawler.config.model import part_name
 from crawler.core.dates import readable, w3c
@@ -21,7 +23,7 @@ from crawler.core.urls import (
 from crawler.errors import UsageError
 from crawler.jobs.readings import FieldReading, field_readings
 from crawler.listing.decide import why_left_out_of_source
-from crawler.store import details, published, runs, sourced
+from crawler.store import details, published, runs, sourced, traffic
 from crawler.store import explain as stored
 from crawler.store.db import Store, opened
 from crawler.store.explain import Inlink, UrlRecord
@@ -57,6 +59,12 @@ class Explanation:
     linked_from_count: int = 0
     findings: list[dict[str, str]] = field(default_factory=list)
     fields: list[FieldReading] = field(default_factory=list)
+    clicks: int | None = None  # these five are as in PageTraffic
+    impressions: int | None = None
+    position: float | None = None
+    googlebot_hits: int | None = None
+    googlebot_last: str | None = None
+    clicks_period: str | None = None  # in words
 
 
 class _Why(NamedTuple):
@@ -79,6 +87,7 @@ def explain(settings: Settings, text: str, run_number: int | None = None) -> Exp
         else:
             why = _why_unseen(db, site, crawl, url)
         explanation = Explanation(url, run.id, why.reason is None, why.reason, why.text)
+        explanation = _with_traffic(explanation, record, db, crawl, site)
         if live := published.entry_of(db, rfc3986(url)):
             file_name = _file_of(db, settings, live)
             explanation = replace(explanation, published_in=file_name, lastmod=live.lastmod)
@@ -152,6 +161,18 @@ def _why_unseen(db: Store, site: Site, crawl: Crawl, url: str) -> _Why:
         return _Why("not-reached", "The crawl was cut short, and had not come to it.")
     last = stored.last_run_with(db, url, crawl.id)
     return _Why("not-linked", "No crawled page links to it." + (f" It was last found by run {last}." if last else ""))
+
+
+def _with_traffic(
+    explanation: Explanation, record: UrlRecord | None, db: Store, crawl: Crawl, site: Site
+) -> Explanation:
+    """A URL that the crawl did not meet has the figures of its own row."""
+    search = SearchEvidence(db, crawl)
+    known = Traffic(db, site, search).of(record.url_id if record else 0, explanation.url)._asdict()
+    if not record and site.on_origin(explanation.url):
+        known |= traffic.own_figures(db, explanation.url)._asdict()
+    period = search.export.period if search.export and known["clicks"] is not None else None
+    return replace(explanation, clicks_period=period, **known)
 
 
 def _with_record(

@@ -12,6 +12,7 @@ from crawler.core.urls import Site, resolve, rfc3986, same_site, target_of
 from crawler.publish import addresses, adoption_words
 from crawler.publish.baseline import LiveSet
 from crawler.publish.change import SetChange
+from crawler.publish.clicks import ClickVerdict, judge_clicks, remember_lost_clicks
 from crawler.publish.destination import Destination
 from crawler.publish.limits import Turnover, exceeded_allowances, excess, too_many_added, too_many_removed
 from crawler.publish.shifts import Departure, Shifts
@@ -38,6 +39,7 @@ class Verdict:
     strict_losses: list[str]
     failing: list[str]  # pages that stay although they fail
     approved_failing: list[str]  # those of them that were approved before
+    clicks: ClickVerdict
 
 
 def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedSet, shifts: Shifts) -> Verdict:
@@ -52,6 +54,8 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
         )
     removals = _of_removals(destination, live, beyond, departures)
     reasons += removals or _of_the_week(destination, crawl, turnover, departures)
+    clicks = judge_clicks(destination, crawl, staged, shifts, cause_of)
+    reasons += clicks.reasons
     if addition := too_many_added(beyond, settings.gate):
         reasons.append(f"{addition}\n{UrlGroup(staged.entries.new_locs()).told('new')}")
     if beyond.removed or beyond.added:
@@ -76,12 +80,13 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
     allowance = suggested_block(turnover, settings.gate)
     failing = [url.loc for url in shifts.all_departures() if url.stays]
     approved = [loc for loc in failing if gate.is_approved_failure(destination.db, loc)]
-    return Verdict(reasons, warnings, allowance, departures.strict_losses, failing, approved)
+    return Verdict(reasons, warnings + clicks.warnings, allowance, departures.strict_losses, failing, approved, clicks)
 
 
 def remember_publish(destination: Destination, crawl: Crawl, verdict: Verdict, is_approved: bool) -> None:
     """An approval starts the week afresh, and covers the pages that fail now for as long as they go on failing."""
     now = crawl.started_at
+    remember_lost_clicks(destination, crawl, verdict.clicks, is_approved)
     if is_approved:
         gate.settle(destination.db, lost=(), approved=verdict.failing, now=now, forget_before=math.inf)
     else:

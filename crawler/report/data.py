@@ -9,6 +9,7 @@ from typing import NamedTuple
 from crawler.audit.causes import Cause
 from crawler.audit.changes import PageChange, changes, field_changes
 from crawler.audit.job import Audit, Finding
+from crawler.audit.traffic import PageTraffic, Traffic
 from crawler.config import Settings
 from crawler.core.dates import w3c
 from crawler.core.own_fields import text_or_none
@@ -42,6 +43,12 @@ class PageRow(NamedTuple):
     schema_types: list[str]
     rich_results: list[str]  # those for which it is eligible
     fields: dict[str, str | None]  # the owner's, by name
+    traffic: PageTraffic
+
+    def as_dict(self) -> dict[str, object]:
+        row = self._asdict()
+        del row["traffic"]
+        return row | self.traffic._asdict()
 
 
 @dataclass
@@ -94,6 +101,10 @@ class Report:
         """For each of the owner's fields, the key of its stored values."""
         return {field.name: field.own_field.key for field in self.settings.field}
 
+    @cached_property
+    def traffic(self) -> Traffic:
+        return Traffic(self.audit.db, self.audit.site.urls, self.audit.site.search)
+
     def findings(self) -> Iterator[Finding]:
         return chain.from_iterable(map(self.audit.findings, self.audit.rules_found()))
 
@@ -130,16 +141,18 @@ class Report:
                 schema_types=structured.get("types", []),
                 rich_results=structured.get("eligible", []),
                 fields={name: text_or_none(values.get(key)) for name, key in self.field_keys.items()},
+                traffic=self.traffic.of(page.url_id, page.url),
             )
 
     def rows(self, table: str) -> Table:
         """A flat table, for spreadsheets."""
         if table == "pages":
-            built_in = PageRow._fields[:-1]
+            built_in = (*PageRow._fields[:-2], *self.traffic.columns)
             own = [f"field:{name}" if name in built_in else name for name in self.field_keys]
-            return (*built_in, *own), map(_flat_page, self.pages())
+            return (*built_in, *own), (_flat_page(page, self.traffic.columns) for page in self.pages())
         if table == "causes":
-            return Cause._fields, iter(self.audit.causes.ranked)
+            width = len(Cause._fields) if self.audit.site.search.export else Cause._fields.index("clicks")
+            return Cause._fields[:width], (cause[:width] for cause in self.audit.causes.ranked)
         if table == "changes":
             return self._with_section(PageChange._fields, self.changes(), "url")
         if table == "links":
@@ -152,9 +165,10 @@ class Report:
         return (*columns, "section"), ((*row, self.sections.of(str(row[place]))) for row in rows)
 
 
-def _flat_page(page: PageRow) -> tuple[object, ...]:
-    *plain, schema_types, rich_results, fields = page
-    return *plain, ", ".join(schema_types), ", ".join(rich_results), *fields.values()
+def _flat_page(page: PageRow, traffic_columns: tuple[str, ...]) -> tuple[object, ...]:
+    *plain, schema_types, rich_results, fields, traffic = page
+    known = [getattr(traffic, column) for column in traffic_columns]
+    return *plain, ", ".join(schema_types), ", ".join(rich_results), *known, *fields.values()
 
 
 def _flat(finding: Finding) -> tuple[object, ...]:

@@ -73,10 +73,14 @@ class Tables:
         url_fields = url_fields | {f"field:{name}": details.field_sql(key) for name, key in report.field_keys.items()}
         self.all = [
             PackedTable(
-                "findings", ("id", "part", "cause", "detail", "state", "first_seen", "linked"), self._findings()
+                "findings",
+                ("id", "part", "cause", "detail", "state", "first_seen", "linked", "clicks"),
+                self._findings(),
             ),
             PackedTable("faulty_links", ("page_ids", "links"), self._faulty_links()),
-            PackedTable("urls", ("section", "inlinks", "rank", *url_fields), self._urls(url_fields)),
+            PackedTable(
+                "urls", ("section", "inlinks", "rank", *url_fields, *report.traffic.columns), self._urls(url_fields)
+            ),
             PackedTable("more_urls", ("section", *BRIEF_URL_FIELDS), self._more_urls()),
             PackedTable("link_sets", ("id", "target_ids", "kinds", "anchors"), self._link_sets()),
             PackedTable("changes", ("url", "section", "change", "before", "after"), self._changes()),
@@ -101,7 +105,8 @@ class Tables:
             if self.is_large and rule.severity == NOTICE and audit.by_rule[rule.id].total > MAX_ROWS:
                 limit = MAX_ROWS
                 is_cut = True
-            for url_id, part, url, detail, state, first_seen, linked in found.briefly_of_rule(self._db, rule.id, limit):
+            rows = found.briefly_of_rule(self._db, rule.id, limit)
+            for url_id, part, url, detail, state, first_seen, linked, clicks in rows:
                 self._is_needed[url_id] = True
                 yield (
                     url_id,
@@ -111,6 +116,7 @@ class Tables:
                     state,
                     first_seen,
                     linked,
+                    clicks,
                 )
         if is_cut:
             text = f"Every error and warning is here, but only the first {MAX_ROWS:,} of each kind of notice."
@@ -139,8 +145,12 @@ class Tables:
             self._cut(("pages",), text, "--table pages -o pages.csv")
         else:
             rows = report_tables.urls(self._db, self._crawl_id, fields)
+        traffic = self._report.traffic
         for row in rows:
             url_id = row[0]
+            if traffic.columns:
+                known = traffic.of(url_id, row[1])
+                row += tuple(getattr(known, column) for column in traffic.columns)
             self._is_needed[url_id] = False
             yield section_of(row[1], row[2]), inlinks[url_id], ranks[url_id], *row
 

@@ -1,6 +1,6 @@
 """The HTML report's lists and their columns. The page's script filters, sorts, shows and downloads any of them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -291,7 +291,27 @@ VIEWS = (
 )
 
 
-def views_with(field_names: Iterable[str]) -> list[View]:
-    """The views, with a column among the pages for each of the owner's fields."""
-    own = tuple(Column(f"field:{name}", name) for name in field_names)
-    return [replace(view, columns=view.columns + own) if view.name == "pages" else view for view in VIEWS]
+_CLICKS = Column("clicks", "Search clicks", "number")
+_TRAFFIC = (
+    _CLICKS,
+    Column("impressions", "Impressions", "number", is_shown=False),
+    Column("position", "Position", "number", is_shown=False),
+    Column("googlebot_hits", "Googlebot hits", "number"),
+    Column("googlebot_last", "Googlebot last came", "day", is_shown=False),
+)
+_ORDERS_BY_CLICKS = {
+    "findings": ("-level", "-is_new", "-clicks", "place"),
+    "pages": ("-level", "-clicks", "-gravity", "-rank"),
+}
+
+
+def views_with(field_names: Iterable[str], traffic_columns: Collection[str] = ()) -> list[View]:
+    """The views, with a column among the pages for each of the owner's fields, and with those that imports fill."""
+    of_pages = [column for column in _TRAFFIC if column.key in traffic_columns]
+    of_pages += [Column(f"field:{name}", name) for name in field_names]
+    views = {view.name: view for view in VIEWS}
+    added = {"pages": of_pages}
+    if _CLICKS.key in traffic_columns:
+        added |= {"causes": [_CLICKS], "findings": [_CLICKS]}
+        views |= {name: replace(views[name], order=order) for name, order in _ORDERS_BY_CLICKS.items()}
+    return [replace(view, columns=(*view.columns, *added.get(view.name, ()))) for view in views.values()]

@@ -4,7 +4,7 @@ Both are temporary, so an audit needs no lock and little memory. A connection ha
 last. In both, a finding's URL is that of `url_id` followed by `part`: a fragment or, where `url_id` is 0, a whole URL.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -29,8 +29,8 @@ EarlierFinding = tuple[int, str, str, str, float]  # the key, the evidence, and 
 LinkSource = tuple[int, str]  # the id of a page, and the anchor text of its link
 # The key, the evidence, how many pages link to it, a few of them, their commonest anchor, and whether a menu does.
 LinkedFinding = tuple[FindingKey, str, int, list[LinkSource], str, bool]
-# url_id, part, the URL if it is linked to, the evidence, the state, when first seen, and how many pages link to it.
-BriefRow = tuple[int, str, str, str, str, float | None, int | None]
+# url_id, part, the URL if it is linked to, the evidence, the state, when first seen, its links in, and its clicks.
+BriefRow = tuple[int, str, str, str, str, float | None, int | None, int | None]
 
 
 class RuleCount(NamedTuple):
@@ -57,6 +57,7 @@ class RepeatedLink(NamedTuple):
     is_in_menu: bool
     is_new: bool
     is_accepted: bool
+    page_ids: list[int]  # of the linking pages that were kept
 
 
 class OtherLinks(NamedTuple):
@@ -89,7 +90,8 @@ def begin(db: Store) -> None:
     db.execute("DROP TABLE IF EXISTS temp.found")
     db.execute(
         f"""CREATE TEMP TABLE found ({_COLUMNS}, count INTEGER, sources TEXT, anchor TEXT,
-            is_in_menu INTEGER DEFAULT 0, is_accepted INTEGER DEFAULT 0, {_KEY}) WITHOUT ROWID"""
+            is_in_menu INTEGER DEFAULT 0, is_accepted INTEGER DEFAULT 0, clicks INTEGER,
+            {_KEY}) WITHOUT ROWID"""
     )
     db.execute("DROP TABLE IF EXISTS temp.faulty_links")
     db.execute("CREATE TEMP TABLE faulty_links (page_ids TEXT, links TEXT)")
@@ -102,7 +104,8 @@ def add(db: Store, findings: Iterable[NewFinding]) -> None:
 def add_linked(db: Store, findings: Iterable[LinkedFinding]) -> None:
     """Where a finding is there already, the counts are added up and the longer list of sources is kept."""
     db.executemany(
-        f"""INSERT INTO temp.found VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (url_id, rule, part) DO UPDATE SET
+        f"""INSERT INTO temp.found VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)
+            ON CONFLICT (url_id, rule, part) DO UPDATE SET
             sources = iif(coalesce(count, 0) < min(excluded.count, {MAX_SOURCES}), excluded.sources, sources),
             anchor = iif(coalesce(count, 0) < excluded.count, excluded.anchor, anchor),
             count = coalesce(count, 0) + excluded.count, is_in_menu = is_in_menu OR excluded.is_in_menu""",
@@ -161,6 +164,25 @@ def fold_variants(db: Store) -> None:
             FROM temp.folded b WHERE {SAME_FINDING} AND others"""
     )
     db.execute("DROP TABLE temp.folded")
+
+
+def weigh(db: Store, clicks: Mapping[int, int]) -> None:
+    """Give each finding the clicks of its URL, and of those pages that link to it that were kept."""
+    if not clicks:
+        return
+    db.execute("CREATE TEMP TABLE clicked (id INTEGER PRIMARY KEY, clicks INTEGER)")
+    insert(db, "INSERT INTO temp.clicked", clicks.items())
+    db.execute(
+        """UPDATE temp.found SET clicks = (
+               SELECT sum(c.clicks) FROM temp.clicked c
+               WHERE c.id IN (SELECT url_id UNION ALL SELECT json_extract(value, '$[0]') FROM json_each(sources)))
+           WHERE sources IS NOT NULL OR url_id IN (SELECT id FROM temp.clicked)"""
+    )
+    db.execute("DROP TABLE temp.clicked")
+
+
+def clicks_by_rule(db: Store) -> dict[str, int]:
+    return dict(tuples(db, "SELECT rule, sum(clicks) FROM temp.found WHERE clicks AND NOT is_accepted GROUP BY rule"))
 
 
 def finish(db: Store) -> None:
@@ -241,9 +263,12 @@ def states_of_rule(db: Store, rule: str) -> Iterator[tuple[int, bool, bool]]:
 def repeated_links(db: Store, rule: str, fewest_pages: int, limit: int) -> list[RepeatedLink]:
     """Those of a rule's findings that most pages link to."""
     sql = f"""SELECT {_URL.format("f")} AS url, f.anchor, f.count, f.is_in_menu,
-                     {_IS_NEW}, f.is_accepted
+                     {_IS_NEW}, f.is_accepted, f.sources
               FROM {_PAIRED} WHERE f.rule = ? AND f.count >= ? ORDER BY f.count DESC, url LIMIT ?"""
-    return list(map(RepeatedLink._make, tuples(db, sql, (rule, fewest_pages, limit))))
+    return [
+        RepeatedLink._make([*link, [page_id for page_id, _ in from_json(sources)]])
+        for *link, sources in tuples(db, sql, (rule, fewest_pages, limit))
+    ]
 
 
 def unaccepted_urls(db: Store, rule: str) -> Iterator[str]:
@@ -277,7 +302,7 @@ def other_links(
 
 
 def of_rule(db: Store, rule: str, limit: int | None, url_id: int | None) -> Iterator[FoundRow]:
-    """New ones first, then those with the most links, then by URL or, with a limit, in the order they were met."""
+    """New ones first, then by clicks and by links, and then by URL or, with a limit, in the order they were met."""
     order = "url" if limit is None else "f.url_id"
     rows = tuples(
         db,
@@ -285,7 +310,7 @@ def of_rule(db: Store, rule: str, limit: int | None, url_id: int | None) -> Iter
                    b.first_seen, f.sources, f.count
             FROM {_PAIRED}
             WHERE f.rule = :rule AND (:url IS NULL OR f.url_id = :url)
-            ORDER BY is_new DESC, f.is_accepted, f.count DESC, {order} LIMIT :limit""",
+            ORDER BY is_new DESC, f.is_accepted, f.clicks DESC, f.count DESC, {order} LIMIT :limit""",
         {"rule": rule, "url": url_id, "limit": limit or -1},
     )
     for target, url, detail, is_new, is_accepted, first_seen, sources, count in rows:
@@ -312,9 +337,9 @@ def ended(db: Store, rule_order: Sequence[str]) -> Iterator[EndedRow]:
 
 def briefly_of_rule(db: Store, rule: str, limit: int | None) -> Iterator[BriefRow]:
     """Plain tuples without the linking pages, for long lists. Sorting doubles the cost, so it needs a limit."""
-    order = f"ORDER BY {_IS_NEW} DESC, f.is_accepted, f.count DESC, f.url_id" if limit else ""
+    order = f"ORDER BY {_IS_NEW} DESC, f.is_accepted, f.clicks DESC, f.count DESC, f.url_id" if limit else ""
     sql = f"""SELECT f.url_id, f.part, iif(f.count IS NULL, '', {_URL.format("f")}), f.detail,
                      CASE WHEN f.is_accepted THEN 'accepted' WHEN {_IS_NEW} THEN 'new' ELSE 'ongoing' END,
-                     b.first_seen, f.count
+                     b.first_seen, f.count, f.clicks
               FROM {_PAIRED} WHERE f.rule = ? {order} LIMIT ?"""
     return tuples(db, sql, (rule, limit or -1))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from crawler.core.moves import Move
 from crawler.core.records import to_json
 from crawler.core.urls import folder_of, rfc3986, target_of
-from crawler.store import hits, runs
+from crawler.store import hits, runs, search_console
 from crawler.store.db import Store, transaction
 from crawler.store.runs import Crawl
 
@@ -39,6 +39,7 @@ def follow(db: Store, move: Move, tonight: Crawl) -> None:
         if not move.keeps_paths:  # every link has changed, so nothing shows which pages were edited
             db.execute("UPDATE dates SET fingerprint = NULL")
             hits.move_folder(db, target_of(move.old_root), target_of(move.new_root))
+            search_console.move_folder(db, target_of(move.old_root), target_of(move.new_root))
 
 
 def _forget_findings_of(db: Store, crawl_ids: list[int]) -> None:

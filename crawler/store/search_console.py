@@ -1,10 +1,13 @@
 """What Search Console's exports said: clicks by page, and Google's reasons for not indexing."""
 
+import sqlite3
 from collections.abc import Iterable
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from crawler.core.dates import DAY_SECONDS, epoch
-from crawler.store.db import Store, insert, tuples
+from crawler.store.db import FILE_NAME, Store, insert, transaction, tuples
 
 TRUSTED_DAYS = 90
 # An export's subject is one of these, or else a reason in Google's own words.
@@ -104,3 +107,40 @@ def latest_verdicts(db: Store) -> dict[str, GoogleVerdict]:
     sql = """SELECT url, subject, as_of, last_crawled FROM search_verdicts JOIN search_exports ON id = export_id
              ORDER BY as_of, id"""
     return {url: GoogleVerdict(*verdict) for url, *verdict in tuples(db, sql)}
+
+
+def move_folder(db: Store, old: str, new: str) -> None:
+    """For a site that has moved to another path. Where one folder holds the other, the longer one claims a URL."""
+
+    def moved(target: str) -> str:
+        is_claimed = len(new) > len(old) and target.startswith(new)
+        return new + target.removeprefix(old) if target.startswith(old) and not is_claimed else target
+
+    pages = [(moved(target), moved(other), *figures) for target, other, *figures in _all_pages(db)]
+    db.execute("DELETE FROM search_pages")
+    insert(db, "INSERT OR IGNORE INTO search_pages", pages)
+
+
+def _all_pages(db: Store) -> list[SearchPage]:
+    return list(map(SearchPage._make, tuples(db, "SELECT * FROM search_pages")))
+
+
+class KeptClicks(NamedTuple):
+    export: SearchExport
+    pages: list[SearchPage]
+
+
+def clicks_kept_in(state_dir: Path) -> KeptClicks | None:
+    """For a command that works beside a site's store. They only rank its results, so a store may be unfit or absent."""
+    existing_file = f"{(state_dir / FILE_NAME).absolute().as_uri()}?mode=rw"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(existing_file, uri=True)) as db:
+        db.execute("PRAGMA query_only = ON")
+        if export := exports_in_use(db).get(CLICKS):
+            return KeptClicks(export, _all_pages(db))
+    return None
+
+
+def take_over(db: Store, kept: KeptClicks) -> None:
+    with transaction(db):
+        remember(db, kept.export)
+        use_pages(db, kept.export, kept.pages)

@@ -10,15 +10,25 @@ import pytest
 from crawler.audit.manual import manual
 from crawler.audit.rules import RULES
 from crawler.store.rule_views import VIEWS
-from tests.audit.cases import content, indexing, links, regressions, rendering, responses, structured_data
+from tests.audit.cases import (
+    content,
+    indexing,
+    links,
+    regressions,
+    rendering,
+    responses,
+    search_console,
+    structured_data,
+)
 from tests.audit.cases.case import NAMED, Fault, NearMiss
 from tests.audit.markup import a, canonical, described, html
 from tests.support.job import Job
 from tests.support.programs import program
+from tests.support.search_console import import_members
 from tests.support.server import Reply, Site
 
 ROOT = Path(__file__).parents[2]
-TOPICS = (responses, indexing, content, structured_data, links, rendering, regressions)
+TOPICS = (responses, indexing, content, structured_data, links, rendering, regressions, search_console)
 CASES = [case for topic in TOPICS for case in topic.CASES]
 FAULTS = [case for case in CASES if isinstance(case, Fault)]
 NEAR_MISSES = [case for case in CASES if isinstance(case, NearMiss)]
@@ -62,6 +72,8 @@ class Stage:
 
     def findings(self, case):
         """The URL and evidence of the rule's findings, on the last night."""
+        for members in case.exports:
+            import_members(self.job, {name: self.filled(text) for name, text in members.items()})
         for _ in range(case.nights):
             report = self.job.audit()
         if case.then:

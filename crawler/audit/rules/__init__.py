@@ -27,6 +27,7 @@ TOPICS = {
     "security": "Security",
     "rendering": "Rendering",
     "sitemaps": "Sitemaps and sources",
+    "search_console": "Search Console",
 }
 for _topic in TOPICS:
     import_module(f"{__name__}.{_topic}")

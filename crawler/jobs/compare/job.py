@@ -1,6 +1,7 @@
 """The whole comparison, as a plain call."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 
 from crawler.audit.accept import accepted_urls
 from crawler.audit.facts import UNINDEXABLE_RULE
@@ -18,7 +19,7 @@ from crawler.jobs.compare.names import Names
 from crawler.jobs.compare.owners_map import paths_on
 from crawler.jobs.compare.pairing import PairedBy, Pairing, pair_pages
 from crawler.jobs.compare.sides import Side, SideRequest, open_sides
-from crawler.report.comparison.data import AddedRow, ChangedRow, Comparison, LostRow, MovedRow
+from crawler.report.comparison.data import AddedRow, ChangedRow, Comparison, FindingGroup, LostRow, MovedRow
 
 
 def compare(
@@ -42,7 +43,11 @@ def _compared(old: Side, new: Side, pairing: Pairing) -> Comparison:
     rules = {"audit": new.settings.audit, "field": _fields_of_both(old, new)}
     old_audit = audit_crawl(old.db, old.crawl, old.settings.model_copy(update=rules))
     new_audit = audit_crawl(new.db, new.crawl, new.settings)
-    moved = sorted(_moved(old, new, pairing))
+
+    def most_clicks_first(row: MovedRow | ChangedRow) -> tuple[int, str]:
+        return -(old.clicks_of(row.url) or 0), row.url
+
+    moved = sorted(_moved(old, new, pairing), key=most_clicks_first)
     names = Names(old.site, new.site, {row.url: row.new_url for row in moved})
     accepted = accepted_urls(new.settings.audit, UNINDEXABLE_RULE, new.crawl.started_at)
     crashed = old_audit.crashed | new_audit.crashed
@@ -52,16 +57,30 @@ def _compared(old: Side, new: Side, pairing: Pairing) -> Comparison:
         roots=(old.site.root, new.site.root),
         paired=len(pairing.pairs),
         lost=[
-            LostRow(page.url, page.cause, page.detail, accepted.match(page.url) is not None) for page in pairing.lost
+            LostRow(page.url, page.cause, page.detail, accepted.match(page.url) is not None, old.clicks_of(page.url))
+            for page in pairing.lost
         ],
         added=[AddedRow(page.url, new.page(page.new_id).title) for page in pairing.added],
         moved=moved,
-        changed=sorted(_changed(old, new, pairing, names), key=lambda row: row.url),
-        findings=list(new_findings(old_audit, new_audit, names)),
+        changed=sorted(_changed(old, new, pairing, names), key=most_clicks_first),
+        findings=_by_clicks(new_findings(old_audit, new_audit, names), old, new, pairing),
         incomplete=old.incomplete + new.incomplete,
         crashed_rules=crashed,
         notes=list(_notes(old, new, pairing)),
     )
+
+
+def _by_clicks(groups: Iterable[FindingGroup], old: Side, new: Side, pairing: Pairing) -> list[FindingGroup]:
+    """A page of NEW has the clicks of the pages that it is paired with."""
+    old_clicks = old.snapshot.search.clicks
+    clicks = Counter[str | None]()
+    for pair in pairing.pairs:
+        if pair.old_id in old_clicks:
+            clicks[new.page(pair.new_id).url] += old_clicks[pair.old_id]
+    return [
+        FindingGroup(rule, sorted(found, key=lambda finding: -clicks[finding.url] - clicks[finding.linked_from]))
+        for rule, found in groups
+    ]
 
 
 def _fields_of_both(old: Side, new: Side) -> list[FieldSettings]:

@@ -70,9 +70,9 @@ def _pair(page: Page, path: str, mapped_path: str | None, new: Side) -> Pair | L
     return Lost(outcome.cause, f"the map names {new.site.root}{mapped_path}, but {outcome.detail}")
 
 
-def _rank(page: Page) -> tuple[bool, int, str]:
-    """The one place that says which losses matter most: those nearest the home page."""
-    return page.depth is None, page.depth or 0, page.url
+def _rank(page: Page) -> tuple[int, bool, int, str]:
+    """The one place that says which losses matter most: those with the most clicks, then those nearest home."""
+    return -page.site.search.clicks.get(page.id, 0), page.depth is None, page.depth or 0, page.url
 
 
 def _added(new: Side, pairs: list[Pair]) -> Iterator[AddedPage]:

@@ -17,7 +17,7 @@ from crawler.errors import NightmapError, UsageError
 from crawler.jobs.compare.blanket import has_blanket, lift_blanket
 from crawler.jobs.gather import GatherOptions, gather
 from crawler.listing.decide import decide
-from crawler.store import runs
+from crawler.store import runs, search_console
 from crawler.store.db import Store, copy_store, opened
 from crawler.store.runs import Crawl
 
@@ -83,6 +83,12 @@ class Side:
         assert page
         return page
 
+    def clicks_of(self, url: str) -> int | None:
+        """From the Search Console export in the site's own store, if that has one."""
+        figures = self.snapshot.search.figures
+        page = self.snapshot.page(url) if figures else None
+        return figures[page.id].clicks if page and page.id in figures else None
+
     def page_at(self, path: str) -> Page | None:
         return self.snapshot.page(self.site.as_named.identity(self.site.root + path))
 
@@ -132,6 +138,9 @@ def open_side(
             copy_store(request.settings.state_dir, settings.state_dir)
         with opened(settings.state_dir, create=request.run is None) as db:
             if request.run is None:
+                kept = None if live else search_console.clicks_kept_in(request.settings.state_dir)
+                if kept:
+                    search_console.take_over(db, kept)
                 crawl = _crawl(db, request.name, settings, also, on_progress)
             else:
                 crawl = _stored_crawl(db, request.run)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from crawler.config import Settings
+from crawler.core.moves import current_url
 from crawler.core.progress import OnProgress
 from crawler.core.records import CrawlKind
-from crawler.core.urls import is_web, origin_of
+from crawler.core.urls import is_web, normal_form, origin_of, target_of
 from crawler.crawl.job import open_crawler
 from crawler.crawl.plan import CrawlRequest
 from crawler.jobs.redirects.names import SiteNames, commonest_origin, names_in
@@ -15,12 +17,17 @@ from crawler.jobs.redirects.verdict import CheckedRow, judge_row
 from crawler.reader.url_list import Tell
 from crawler.reader.url_pairs import UrlPair
 from crawler.store.db import check_sqlite
+from crawler.store.search_console import SearchPage, clicks_kept_in
 
 
 def check_redirects(
-    pairs: Sequence[UrlPair], settings: Settings, tell: Tell, on_progress: OnProgress = lambda _: None
+    pairs: Sequence[UrlPair],
+    settings: Settings,
+    tell: Tell,
+    on_progress: OnProgress = lambda _: None,
+    state_dirs: Sequence[Path] = (),
 ) -> list[CheckedRow]:
-    """In the order of the pairs, which every format keeps. It leaves nothing in the site's state folder."""
+    """In the order of the pairs, or by clicks if one of the `state_dirs` has any. It leaves nothing in them."""
     check_sqlite()
     with open_crawler(settings, CrawlRequest(CrawlKind.CHECK), on_progress) as crawler:
         site = crawler.settings.as_site()
@@ -33,7 +40,19 @@ def check_redirects(
         tell(f"no redirect leads to {origin}, so the targets there were taken for pages of {origin_of(site.url)}")
         names = replace(names, aliases=names.aliases | {origin})
     home = ways[site.url][-1].url
-    return [judge_row(pair, ways[start], names, home) for pair, start in zip(pairs, starts, strict=True)]
+    rows = [judge_row(pair, ways[start], names, home) for pair, start in zip(pairs, starts, strict=True)]
+    kept = next(filter(None, map(clicks_kept_in, state_dirs)), None)
+    return _by_clicks(rows, kept.pages, names) if kept else rows
+
+
+def _by_clicks(rows: list[CheckedRow], pages: list[SearchPage], names: SiteNames) -> list[CheckedRow]:
+    clicks = {page.other_target: page.clicks for page in pages} | {page.target: page.clicks for page in pages}
+
+    def clicks_of(address: str) -> int | None:
+        url = current_url(names.site, names.site.identity(names.local(address)))
+        return clicks.get(target_of(normal_form(url))) if names.site.on_origin(url) else None
+
+    return sorted((replace(row, clicks=clicks_of(row.old)) for row in rows), key=lambda row: -(row.clicks or 0))
 
 
 def _name_in_targets(pairs: Sequence[UrlPair], ways: Mapping[str, list[Hop]], names: SiteNames) -> str | None:

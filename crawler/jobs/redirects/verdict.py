@@ -44,6 +44,7 @@ class CheckedRow:
     indexable: bool | None  # None if the final URL is on another site, and was left alone
     reason: Reason | None  # why it is not
     note: str | None  # the evidence for that
+    clicks: int | None = None  # of the old URL, where an imported export has them
 
 
 def judge_row(pair: UrlPair, way: Sequence[Hop], names: SiteNames, home: str) -> CheckedRow:

@@ -33,6 +33,7 @@ class LostRow(NamedTuple):
     cause: LossCause
     detail: str
     accepted: bool  # by [[audit.accept]]
+    clicks: int | None = None  # where an imported export has them
 
 
 class AddedRow(NamedTuple):

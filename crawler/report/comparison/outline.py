@@ -78,7 +78,7 @@ class ComparisonOutline:
             by_cause[row.accepted, row.cause.heading].append(row)
         groups = []
         for (is_accepted, heading), rows in by_cause.items():  # in the order of each cause's weightiest page
-            lines = [OutlineLine(row.url, row.detail) for row in rows]
+            lines = list(map(_lost_line, rows))
             if is_accepted:
                 groups.append(OutlineGroup(f"{heading}, and accepted", "notice", lines))
             else:
@@ -115,6 +115,10 @@ class ComparisonOutline:
     def _added(self) -> OutlinePart:
         lines = [OutlineLine(row.url, row.title or "") for row in self._comparison.added]
         return OutlinePart("Added pages", len(lines), [OutlineGroup("Indexable only on NEW", "good", lines)])
+
+
+def _lost_line(row: LostRow) -> OutlineLine:
+    return OutlineLine(row.url, f"{row.detail}; it had {count(row.clicks, 'click')}" if row.clicks else row.detail)
 
 
 def _finding_line(finding: FreshFinding) -> OutlineLine:

@@ -93,7 +93,7 @@ def _facts(report: Report, tables: Tables) -> dict[str, object]:
         "causes": [cause._asdict() for cause in audit.causes.ranked],
         "trends": trends(report),
         "reasons": words.REASON_SENTENCES,
-        "views": [asdict(view) for view in views_with(report.field_keys)],
+        "views": [asdict(view) for view in views_with(report.field_keys, report.traffic.columns)],
         "sizes": {table.name: table.size for table in tables.all},
         "cuts": [cut._asdict() for cut in tables.cuts],
     }

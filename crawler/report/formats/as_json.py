@@ -41,7 +41,7 @@ def write(report: Report, file: BinaryIO) -> None:
         "fixed": finding_rows(finding for finding in audit.ended() if finding.state is Fate.FIXED),
         "gone": finding_rows(finding for finding in audit.ended() if finding.state is not Fate.FIXED),
         "changes": (with_section(change._asdict()) for change in report.changes()),
-        "pages": (page._asdict() for page in report.pages()),
+        "pages": (page.as_dict() for page in report.pages()),
     }
     write_object(file, head, lists)
 

@@ -51,7 +51,8 @@ export async function loadSite() {
   for (const record of site.urls) site.byId[record.id] = record;
   site.urls.forEach(completeRecord);
   findings.forEach(completeFinding);
-  findings.sort((one, other) => other.is_new - one.is_new || other.level - one.level || other.linked - one.linked);
+  findings.sort((one, other) =>
+    other.is_new - one.is_new || other.level - one.level || other.clicks - one.clicks || other.linked - one.linked);
   tieLinks(faultyLinks);
 }
 

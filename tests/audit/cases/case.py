@@ -18,6 +18,7 @@ class Case:
     pages: dict | Callable[[], dict]  # a function, where the replies have a state
     _: KW_ONLY
     settings: dict = field(default_factory=dict)
+    exports: list[dict] = field(default_factory=list)  # of Search Console, each as the members of its zip
     nights: int = 1
     tls: bool = False
     then: dict = field(default_factory=dict)  # the pages that are different on one more night
