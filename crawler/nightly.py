@@ -15,9 +15,11 @@ from functools import partial
 
 from crawler.audit.baseline import Baseline
 from crawler.config import Settings
+from crawler.config.model import UNNAMED_SITE
 from crawler.core.progress import OnProgress, Progress, Stage
 from crawler.core.records import CrawlKind, RunKind
 from crawler.core.summary import Summary
+from crawler.core.urls import is_web
 from crawler.crawl.plan import check_list
 from crawler.errors import NightmapError, UsageError
 from crawler.jobs.approve import run_to_publish
@@ -128,6 +130,9 @@ def audit(
     """Crawl the site, or just these `urls` of it, and report. Nothing is published."""
     check_sqlite()
     settings.as_site()
+    if baseline and is_web(baseline.site) and settings.site.public_url in (None, UNNAMED_SITE):
+        # A preview's links and canonicals often name the live site.
+        settings = settings.with_other_roots([baseline.site])
 
     def job() -> Summary:
         check_report_settings(settings)

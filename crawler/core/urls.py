@@ -229,12 +229,15 @@ class Site:
         return [(self.local_root, self.root), (origin_of(self.url) + "/", self.origin + "/")]
 
     @cached_property
+    def copy_roots(self) -> list[str]:
+        """Those of the `other_roots` that are not its own."""
+        return [root for root in self.other_roots if not same_site(root, self.root) and not same_site(root, self.url)]
+
+    @cached_property
     def _all_aliases(self) -> list[tuple[str, str]]:
         """With those of other copies, which are never asked. Where the folder is the same, so is the whole origin."""
         aliases = list(self._aliases)
-        for other in self.other_roots:
-            if same_site(other, self.root) or same_site(other, self.url):
-                continue
+        for other in self.copy_roots:
             has_same_folder = target_of(other) == target_of(self.root)
             aliases.append((origin_of(other) + "/", self.origin + "/") if has_same_folder else (other, self.root))
         return aliases

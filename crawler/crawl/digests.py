@@ -41,7 +41,7 @@ def digests(settings: Settings, site: Site, only: Sequence[str] | None) -> Diges
         crawl.keep_params,
     )
     reading_inputs = (crawl.user_agent, crawl.max_page_bytes, crawl.actions(site.root), bool(site.public_url))
-    facts_inputs = (fingerprint_inputs, EXTRACTOR_VERSION, AS_OF, __version__, reading_inputs)
+    facts_inputs = (fingerprint_inputs, EXTRACTOR_VERSION, AS_OF, __version__, reading_inputs, *site.copy_roots)
     field_keys = sorted({field.own_field.key for field in settings.field})
     resume_inputs = (
         facts_inputs,
