@@ -5,6 +5,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, fields
+from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -130,6 +131,8 @@ def _hints(rows: Sequence["CheckedRow"]) -> list[str]:
     hints = []
     if all(row.reason is Reason.ROBOTS for row in rows):
         hints.append("robots.txt blocks every URL; for a closed copy, name its future rules in crawl.robots_file")
+    if all(row.statuses[-1] == HTTPStatus.UNAUTHORIZED for row in rows):
+        hints.append("every URL wants a login; set crawl.auth or crawl.headers in a file, and name it with -c")
     for row in rows:
         if row.reason is Reason.CANONICALISED and row.note and target_of(row.note) == target_of(row.final):
             hints.append(f"if this is a copy of the site in its canonicals, add --public-url {origin_of(row.note)}/")

@@ -16,6 +16,7 @@ from crawler.errors import UsageError
 from crawler.jobs.compare.sides import SideRequest
 
 _RUN = re.compile(r"run:(.*)", re.IGNORECASE | re.DOTALL)
+_FOLDER_NAME = re.compile(r"(?!localhost(/|$))[\w-]+(/.*)?")  # as in dist/site; a host would have a dot or a port
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class _Typed:
         """Less its credentials. None for a folder or a run."""
         if self.is_folder or self.run is not None:
             return None
+        if _FOLDER_NAME.fullmatch(self.text):
+            raise UsageError(
+                f"{self.name}: there is no folder {self.text}.", "If it is a host, put https:// before it."
+            )
         try:
             return split_credentials(typed_url(self.text))[0]
         except ValueError as error:

@@ -97,7 +97,8 @@ def diagnose(dead_end: DeadEnd, site: Site) -> Diagnosis | None:
         text = f"{url} is marked nofollow, so its links were not followed. crawl.follow_nofollow overrides that."
         return Diagnosis(Obstacle.NOFOLLOW, text)
     if others:
-        text = f"Only one page was found. Of the {others.urls:,} it links to, {others.example} {others.reason.text}."
+        more = f", like {others.urls - 1:,} more" if others.urls > 1 else ""
+        text = f"Only one page was found. Of those it links to, {others.example} {others.reason.text}{more}."
         return Diagnosis(Obstacle.OTHERS_NOT_INDEXABLE, text)
     return Diagnosis(Obstacle.NO_LINKS, f"Only one page was found: {url} links to no other.")
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from crawler.config import Settings
 from crawler.config.model import UNNAMED_SITE
-from crawler.core.suggestions import Band
+from crawler.core.suggestions import REVIEW_SCORE, Band
 from crawler.core.tables import Row, Sheet, read_sheets
 from crawler.core.urls import origin_of, resolve, target_of
 from crawler.errors import UsageError
@@ -25,6 +25,7 @@ _SCORE = re.compile(r"[01]?[.,][0-9]+|[01]")
 _HEADER_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _OLD_WORDS = {"old", "from", "source", "original", "legacy", "before", "previous", "alt", "alte", "von", "ancienne"}
 _NEW_WORDS = {"new", "to", "target", "destination", "expected", "after", "neu", "neue", "nach", "ziel", "nouvelle"}
+_ACCEPTING_BANDS = (Band.SURE, "", "ok", "yes", "accept", "accepted", "approved")
 
 
 class UrlPair(NamedTuple):
@@ -35,6 +36,12 @@ class UrlPair(NamedTuple):
     band: str = ""  # its cell in a column of bands, in lower case
     line: int | None = None
     score: float | None = None  # from a column of that name
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether its target holds. In the band `none`, the score shows if a person wrote the target or the band."""
+        is_filled_in = self.band == Band.NONE and (self.score or 0) <= REVIEW_SCORE
+        return self.band in _ACCEPTING_BANDS or is_filled_in
 
 
 class _Columns(NamedTuple):

@@ -51,7 +51,8 @@ def test_a_bot_challenge_is_not_taken_for_a_login():
 
 def test_a_sound_start_page_points_to_the_pages_behind_it():
     dead_end = DeadEnd(VisitedUrl(ROOT, 200), ReasonCount(Reason.NOINDEX, 3, ROOT + "a"))
-    assert diagnose(dead_end, SITE).text == f"Only one page was found. Of the 3 it links to, {ROOT}a is marked noindex."
+    told = f"Only one page was found. Of those it links to, {ROOT}a is marked noindex, like 2 more."
+    assert diagnose(dead_end, SITE).text == told
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def _notes(old: Side, new: Side, pairing: Pairing) -> Iterator[str]:
             "NEW's home page is noindex. If NEW is a copy that is noindex throughout until it goes live, "
             "set audit.ignore_noindex = true."
         )
-    elif new.diagnosis and pairing.lost:
+    elif new.diagnosis and pairing.lost and not new.unnamed_original:
         yield f"NEW: {new.diagnosis.text}"
     if old.diagnosis and not old.incomplete:
         yield f"OLD: {old.diagnosis.text}"

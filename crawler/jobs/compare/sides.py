@@ -1,6 +1,7 @@
 """The two sides of a comparison. Each is read in a temporary store of its own, so no nightly store is disturbed."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,8 @@ from crawler.audit.facts import Page, Snapshot
 from crawler.config import Settings
 from crawler.core.progress import OnProgress
 from crawler.core.records import CrawlKind, Reason, Role
-from crawler.core.urls import Site
+from crawler.core.text import count
+from crawler.core.urls import Site, origin_of, target_of
 from crawler.crawl.few_pages import Diagnosis, Obstacle, diagnose, read_dead_end
 from crawler.errors import NightmapError, UsageError
 from crawler.jobs.compare.blanket import has_blanket, lift_blanket
@@ -62,12 +64,32 @@ class Side:
         dead_end = read_dead_end(self.db, self.crawl.id, self.site)
         return diagnose(dead_end, self.site) if dead_end else None
 
+    @cached_property
+    def unnamed_original(self) -> str | None:
+        """What to do if it is a copy of a site that neither side names, so that most pages do not count as its own."""
+        indexable = 0
+        copies: Counter[str] = Counter()
+        for page in self.snapshot.pages():
+            if is_indexable(page):
+                indexable += 1
+            elif origin := _origin_copied_by(page):
+                copies[origin] += 1
+        if copies.total() <= indexable:
+            return None
+        [(origin, pages)] = copies.most_common(1)
+        return (
+            f"The canonicals of {count(pages, 'page')} are on {origin}. "
+            f"If this is a copy of that site, set site.public_url (--public-url) to {origin}/."
+        )
+
     @property
     def incomplete(self) -> list[str]:
         """Why pages may be missing from it, if they may."""
         causes = [] if self.crawl.is_complete else self.crawl.notes.incomplete or ["It did not see the whole site."]
         if self.diagnosis and self.diagnosis.obstacle in _HIDE_PAGES:
             causes = [*causes, self.diagnosis.text]
+        if self.unnamed_original:
+            causes = [*causes, self.unnamed_original]
         return [f"{self.name}: {cause}" for cause in causes]
 
     def indexable_pages(self) -> Iterator[Page]:
@@ -96,6 +118,13 @@ class Side:
 def is_indexable(page: Page) -> bool:
     """Whether it is meant to rank. Later pages of a list, archives by date and the like come and go with the rest."""
     return page.role == Role.PAGE and page.reason is None and not page.is_side_page
+
+
+def _origin_copied_by(page: Page) -> str | None:
+    """That of its canonical, if the two differ in nothing else."""
+    if page.reason != Reason.CANONICALISED or not page.canonical or page.site.urls.on_origin(page.canonical):
+        return None
+    return origin_of(page.canonical) if target_of(page.canonical) == target_of(page.url) else None
 
 
 @contextmanager

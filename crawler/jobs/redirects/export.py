@@ -4,14 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crawler.core.suggestions import REVIEW_SCORE, Band, Suggestion
+from crawler.core.suggestions import Band, Suggestion
 from crawler.core.urls import is_web
 from crawler.jobs.redirects.names import commonest_origin
 from crawler.jobs.redirects.rules import Unwritten, looping, make_rules
 from crawler.jobs.redirects.servers import ServerName, write_rules
 from crawler.reader.url_pairs import UrlPair
-
-_ACCEPTING_BANDS = (Band.SURE, "", "ok", "yes", "accept", "accepted", "approved")
 
 
 @dataclass(frozen=True)
@@ -63,9 +61,8 @@ def export(pairs: Sequence[UrlPair], options: ExportOptions, live: Iterable[str]
 
 
 def _objection(pair: UrlPair, with_review: bool) -> str | None:
-    """To a row that has a target. In the band `none`, the score shows whether a person wrote the target or the band."""
-    is_filled_in = pair.band == Band.NONE and (pair.score or 0) <= REVIEW_SCORE
-    if pair.band in _ACCEPTING_BANDS or is_filled_in:
+    """To a row that has a target."""
+    if pair.is_accepted:
         return None
     if pair.band == Band.REVIEW:
         return None if with_review else "its band is review; to use it, make that sure, or give --with-review"

@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
+
 from crawler import nightly
 from crawler.audit.baseline import Baseline
+from crawler.config import load
 from crawler.jobs.compare.owners_map import read_map
 from tests.support.job import Job, nightmap
 from tests.support.server import Reply, page, redirect
@@ -72,6 +75,34 @@ def test_a_baseline_gives_the_same_losses_as_findings(relaunch, tmp_path):
     assert summary.fails("error", new_only=True)
 
 
+@pytest.mark.parametrize("is_named", [False, True])
+def test_canonicals_may_name_the_baselines_address_unless_the_site_has_a_public_url(relaunch, tmp_path, is_named):
+    live = relaunch.old.url
+    relaunch.old.pages = relaunch.new.pages = {"/": page("/a"), "/a": article("a", canonical(live + "a"))}
+    [saved] = relaunch.file("saved.json", json.dumps(Job(tmp_path / "live", live).audit()))
+    staging = Job(tmp_path / "staging", relaunch.new.url).set(crawl__check_external=False)
+    if is_named:
+        staging.set(site__public_url="https://renamed.test/")
+    summary = nightly.audit(staging.settings, baseline=Baseline.read(saved))
+    assert summary.fails("error" if is_named else "notice", new_only=True) is is_named
+
+
+def test_a_build_without_a_name_may_use_the_baselines_address(tmp_path):
+    (tmp_path / "index.html").write_text(article("home", canonical("https://live.test/")))
+    settings = load(overrides={"site.folder": tmp_path, "site.state_dir": tmp_path / "state"})
+    settings.crawl.check_external = False
+    assert not nightly.audit(settings, baseline=Baseline("saved.json", "https://live.test/", [], [""])).fails("error")
+
+
+def test_a_later_audit_does_not_keep_the_baselines_address(relaunch, tmp_path):
+    live = relaunch.old.url
+    relaunch.new.etags = True
+    relaunch.new.pages = {"/": page("/a"), "/a": article("a", canonical(live + "a"))}
+    staging = Job(tmp_path / "staging", relaunch.new.url).set(crawl__check_external=False)
+    nightly.audit(staging.settings, baseline=Baseline("saved.json", live, []))
+    assert "canonical-other-origin" in {row["rule"] for row in staging.audit()["findings"]}
+
+
 def test_a_baseline_without_pages_still_serves_and_says_what_it_cannot_tell(job, site):
     site.pages["/"] = page()
     (job.folder / "old.json").write_text('{"findings": []}')
@@ -95,6 +126,14 @@ def test_a_map_pairs_what_no_path_or_redirect_does(relaunch, job):
     moved = {relaunch.path(row.url): (relaunch.path(row.new_url), row.by) for row in comparison.moved}
     assert moved == {"/a": ("/x", "redirect"), "/b": ("/y", "map"), "/caf%C3%A9": ("/z", "map")}
     assert relaunch.lost(comparison) == {"/c": "gone"}
+
+
+def test_a_map_takes_only_the_suggestions_that_would_get_a_rule(relaunch, job):
+    rows = "old,new,score,band\n/a,/x,0.9,sure\n/b,/x,0.8,review\n/c,/y,0.1,none\n/d,/y,0.8,none\n/e,/z,0.5,\n"
+    [file] = relaunch.file("map.csv", rows)
+    notes = []
+    assert read_map(file, job.settings, notes.append) == {"/a": "/x", "/c": "/y", "/e": "/z"}
+    assert notes == [f"left out 2 rows of {file} whose band is not sure, the first on line 3"]
 
 
 def test_a_loss_that_is_accepted_is_shown_and_does_not_fail(relaunch):

@@ -99,6 +99,15 @@ def test_an_incomplete_side_never_passes(relaunch, side):
     assert comparison.fails()
 
 
+@pytest.mark.parametrize(("copies", "fails"), [("a", False), ("abc", True)])
+def test_copies_of_a_site_that_neither_side_names_never_pass(relaunch, copies, fails):
+    pages = {f"/{name}": page(head=f'<link rel="canonical" href="https://live.test/{name}">') for name in copies}
+    relaunch.old.pages = relaunch.new.pages = pages | {"/": page("/own", *pages), "/own": page(title="own")}
+    comparison = relaunch.compare(no_external=True)
+    assert comparison.fails() is fails
+    assert ("(--public-url) to https://live.test/" in " ".join(comparison.incomplete)) is fails
+
+
 def test_two_empty_shells_never_pass(relaunch):
     relaunch.old.pages = relaunch.new.pages = {"/": '<div id="root"></div><script src="/app.js"></script>'}
     assert "needs JavaScript" in relaunch.compare().incomplete[0]
@@ -129,7 +138,12 @@ def test_a_copy_that_is_noindex_throughout_is_lost_unless_that_is_ignored(relaun
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("run:last", "needs a number"), ("./no-folder", "neither a folder"), ("run:1", "no store")],
+    [
+        ("run:last", "needs a number"),
+        ("./no-folder", "neither a folder"),
+        ("dist/site", "no folder"),
+        ("run:1", "no store"),
+    ],
 )
 def test_a_side_that_names_nothing_is_refused_before_any_request(relaunch, text, message):
     with pytest.raises(UsageError, match=message):

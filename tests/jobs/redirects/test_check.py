@@ -150,3 +150,10 @@ def test_the_command_prints_each_format_and_exits_4(site, tmp_path):
     assert rows == [("/a", f"{site.url}new", "ok"), ("/b", f"{site.url}b", "broken")]
     assert [row["statuses"] for row in csv.DictReader(printed("csv").stdout.splitlines())] == ["301 200", "404"]
     assert [path.name for path in tmp_path.iterdir()] == ["old.txt"]
+
+
+def test_a_copy_behind_a_password_gets_a_hint(site, tmp_path):
+    site.pages["/a"] = Reply("Log in", 401)
+    (tmp_path / "old.txt").write_text("/a")
+    done = nightmap("redirects", "check", str(tmp_path / "old.txt"), "--site", site.url, code=4)
+    assert "set crawl.auth" in done.stderr
