@@ -32,17 +32,16 @@ class HitKey(NamedTuple):
 def add(db: Store, counts: Mapping[HitKey, int]) -> None:
     """A count below zero takes hits back. Once a day has its fill of rows, new URLs count under OTHER_TARGETS."""
     rows_of_day = {day: _rows_of(db, day) for day in {key.day for key in counts}}
-    for key, count in sorted(counts.items()):
-        if _change(db, key, count):
-            continue
-        rows, kind = rows_of_day[key.day], (key.verification, key.status >= 400)
-        if count < 0:
-            _change(db, key._replace(target=OTHER_TARGETS), count)
-        elif count > 0:
-            has_room = rows[kind] < MAX_ROWS_A_DAY.get(kind, MAX_OTHER_ROWS_A_DAY)
-            kept = key if has_room else key._replace(target=OTHER_TARGETS)
-            db.execute(f"INSERT INTO hits VALUES (?, ?, ?, ?, ?, ?) {_ADD_UP}", (*kept, count))
+    additions = []
+    for (day, target, crawler, status, state), count in counts.items():
+        rows, kind = rows_of_day[day], (state, status >= 400)
+        if count > 0 and rows[kind] < MAX_ROWS_A_DAY.get(kind, MAX_OTHER_ROWS_A_DAY):
             rows[kind] += 1
+            additions.append((day, target, crawler, status, str(state), count))
+        elif count and not _change(db, HitKey(day, target, crawler, status, state), count):
+            additions.append((day, OTHER_TARGETS, crawler, status, str(state), count))
+    db.executemany(f"INSERT INTO hits VALUES (?, ?, ?, ?, ?, ?) {_ADD_UP}", sorted(additions))
+    db.execute("DELETE FROM hits WHERE target = ? AND hits <= 0", [OTHER_TARGETS])
 
 
 def _change(db: Store, key: HitKey, count: int) -> bool:

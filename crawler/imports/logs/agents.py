@@ -10,7 +10,7 @@ _NAME = re.compile(rf"(?<![a-z/.])(?<!like[ +])(?<!not[ +])(?:{'|'.join(map(re.e
 _SIGNS = re.compile("bot|google|spider|-user|meta-|mistral")  # each name has one, and it is far quicker to find
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=16_384)
 def claimed_crawler(agent: str) -> KnownCrawler | None:
     """Googlebot-Image and its like count as Googlebot."""
     lowered = agent.lower()

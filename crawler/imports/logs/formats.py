@@ -11,7 +11,7 @@ import orjson
 
 
 class AccessLine(NamedTuple):
-    """A field that the format lacks is "", but for the agent."""
+    """A field that the format lacks is ""."""
 
     second: int  # since 1970
     host: str
@@ -21,17 +21,24 @@ class AccessLine(NamedTuple):
     target: str  # as logged: a path and query, a whole URL, or junk
     status: str  # three digits
     referer: str
-    agent: str | None
+    agent: str
 
+
+MAX_AGENT_LENGTH = 512  # of what is searched for a crawler's name
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_VIRTUAL_HOST = r"(?:([^ ]++)(?<!,) (?=[0-9a-fA-F]*+[.:]))?"  # if an address follows it
 _COMBINED = re.compile(
-    r"(?:([^ ]++)(?<!,) (?=[0-9a-fA-F]*+[.:]))?"  # a virtual host, if an address follows it
-    r"([^ ]++(?:(?<=,) [^ ]++)*+) [^\[]*+\[([^\]]++)\] "
+    rf"{_VIRTUAL_HOST}([^ ]++(?:(?<=,) [^ ]++)*+) [^\[]*+\[([^\]]++)\] "
     r'"([^"]*+)" ([0-9]{3}) [-0-9]++'
     r'(?: "([^"]*+)" "([^"]*+)"|(?! "[^"]*+(?:" "|$)))(.*)'  # no agent at all, but not half of one
 )
 _ADDRESSES = r"[0-9a-fA-F]*+[.:][0-9a-fA-F.:, \[\]]++"
+# Most lines are like this. Its groups are the host, the minute and the agent, which show whether the rest is wanted.
+USUAL_LINE = re.compile(
+    rf'{_VIRTUAL_HOST}[^ ]++ - [^ ]++ \[(.{{17}}):[0-5][0-9] [-+][0-9]{{4}}\] "[A-Z]++ /[^"]*+" [0-9]{{3}} [-0-9]++ '
+    rf'"[^"]*+" "([^"]{{0,{MAX_AGENT_LENGTH}}}+)"(?: "(?:-|{_ADDRESSES})")?'
+)
 _FORWARDED_FOR = re.compile(rf'^ "({_ADDRESSES})"|\b(?:xff|(?:http_)?(?:x_)?forwarded_for)="({_ADDRESSES})"')
 _ADDED_HOST = re.compile(
     rf'(?:^(?: "(?:-|{_ADDRESSES})")? | (?:v?host|server_name)=)"?((?:[\w-]++\.)++[a-zA-Z]++)(?::\d++)?(?:"| |$)'
@@ -95,7 +102,7 @@ def _combined(text: str) -> AccessLine | None:
     match = _COMBINED.match(text)
     if not match:
         return None
-    host, address, time, request, status, referer, agent, rest = match.groups()
+    host, address, time, request, status, referer, agent, rest = match.groups("")
     method, _, target = request.partition(" ")
     forwarded_for = ""
     if rest:
@@ -104,9 +111,7 @@ def _combined(text: str) -> AccessLine | None:
         if added := _ADDED_HOST.search(rest):
             host = added[1]
     target = target.partition(" HTTP/")[0]
-    return AccessLine(
-        _second_of(time), host or "", address, forwarded_for, method, target, status, referer or "", agent
-    )
+    return AccessLine(_second_of(time), host, address, forwarded_for, method, target, status, referer, agent)
 
 
 def _alb(text: str) -> AccessLine | None:
@@ -161,7 +166,7 @@ def _from_fields(fields: Mapping[str, Any]) -> AccessLine | None:
         target,
         status,
         _first(fields, _REFERER),
-        _unescaped(agent) or None,
+        _unescaped(agent[:MAX_AGENT_LENGTH]),
     )
 
 

@@ -5,7 +5,7 @@ import time
 from crawler.core.crawlers import KnownCrawler
 from crawler.core.urls import is_web
 from crawler.imports.logs.agents import claimed_crawler
-from crawler.imports.logs.formats import AccessLine, LineParser
+from crawler.imports.logs.formats import MAX_AGENT_LENGTH, USUAL_LINE, AccessLine, LineParser
 from crawler.imports.logs.ledger import Booking, Ledger, day_of
 from crawler.imports.logs.lines import MAX_LINE_LENGTH
 from crawler.imports.logs.tally import LogTally
@@ -13,8 +13,8 @@ from crawler.imports.logs.targets import clean_target
 from crawler.imports.logs.verify import Verifier
 from crawler.imports.logs.whose import SAMPLE_LINES, bare_host
 
+_HOPS_LENGTH = 400
 _CLOCK_SLACK_SECONDS = 2 * 86_400  # one line from the future must not age all others out
-_NO_AGENT = (None, "-", "")
 
 
 class LogScan:
@@ -28,28 +28,42 @@ class LogScan:
         self._minute = 0
 
     def read(self, texts: list[str]) -> None:
+        """Once a line has shown that its host and minute are the site's, a visitor's line like it is only counted."""
         tally = self.tally
+        known_host_and_minute = None
         for text in texts:
-            if text[0] == "#":
-                self._parser.note_directive(text)
-                continue
-            line = self._parser.parse(text) if len(text) <= MAX_LINE_LENGTH else None
-            if line is None or not 0 < line.second < self._latest_second:
-                tally.skipped += 1
-                continue
-            tally.lines += 1
-            if line.host or is_web(line.target):
-                if self._is_for_another_host(line):
-                    continue
-            elif tally.lines <= SAMPLE_LINES:
-                self.hostless_sample.append(line)
-            if line.agent in _NO_AGENT:
-                continue
-            tally.with_agent += 1
-            if line.second // 60 != self._minute:
-                self._turn_to(line.second // 60)
-            if crawler := claimed_crawler(line.agent):
-                self._book(line, crawler)
+            usual = USUAL_LINE.fullmatch(text)
+            if not usual or len(text) > MAX_LINE_LENGTH:
+                self._read_line(text)
+            elif usual.group(1, 2) == known_host_and_minute and not claimed_crawler(usual[3]):
+                tally.lines += 1
+            elif self._read_line(text) and tally.lines > SAMPLE_LINES:
+                known_host_and_minute = usual.group(1, 2)
+
+    def _read_line(self, text: str) -> bool:
+        """Whether it is a line of this site, with an agent."""
+        tally = self.tally
+        if text[0] == "#":
+            self._parser.note_directive(text)
+            return False
+        line = self._parser.parse(text) if len(text) <= MAX_LINE_LENGTH else None
+        if line is None or not 0 < line.second < self._latest_second:
+            tally.skipped += 1
+            return False
+        tally.lines += 1
+        names_host = line.host or is_web(line.target)
+        if names_host and self._is_for_another_host(line):
+            return False
+        if not names_host and tally.lines <= SAMPLE_LINES:
+            self.hostless_sample.append(line)
+        if not line.agent or line.agent == "-":
+            return False
+        tally.has_agents = True
+        if line.second // 60 != self._minute:
+            self._turn_to(line.second // 60)
+        if crawler := claimed_crawler(line.agent[:MAX_AGENT_LENGTH]):
+            self._book(line, crawler)
+        return True
 
     def _is_for_another_host(self, line: AccessLine) -> bool:
         host = bare_host(line.host or line.target)
@@ -68,7 +82,9 @@ class LogScan:
         target = clean_target(line.target)
         if target is None:
             return
-        verification = self._verifier.verify(crawler.key, line.address, line.forwarded_for[-400:])
+        verification = self._verifier.verify(
+            crawler.key, line.address[-_HOPS_LENGTH:], line.forwarded_for[-_HOPS_LENGTH:]
+        )
         match self._ledger.book(line, target, crawler, verification):
             case Booking.NEW:
                 self.tally.new_hits[crawler.key, verification] += 1

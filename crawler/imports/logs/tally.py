@@ -16,7 +16,7 @@ class LogTally:
     lines: int = 0  # that were understood
     skipped: int = 0
     other_hosts: int = 0  # of `lines`
-    with_agent: int = 0  # of the site's own lines
+    has_agents: bool = False  # in any of the site's own lines
     other_host: str = ""  # the first
     new_hits: Counter[tuple[str, Verification]] = field(default_factory=Counter)  # by crawler
     repeated_hits: Counter[tuple[str, Verification]] = field(default_factory=Counter)
@@ -31,7 +31,7 @@ def doubts(name: str, tally: LogTally) -> list[str]:
         found.append(
             f"{name} is a log of another site: its lines are for hosts such as {tally.other_host}. Nothing was counted."
         )
-    elif tally.lines and not tally.with_agent:
+    elif tally.lines and not tally.has_agents:
         found.append(
             f"{name} has no user agents, so it shows no crawlers. "
             "Log in the combined format, or have the proxy keep the User-Agent header."

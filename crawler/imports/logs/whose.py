@@ -33,11 +33,11 @@ def bare_host(text: str) -> str:
 
 def sign_of_another_site(db: Store, site: Site, sample: Sequence[AccessLine]) -> str | None:
     """For lines that name no host: by the pages that they were served or, before any crawl, by their referers."""
-    served = {clean_target(line.target) for line in sample if line.status == "200"}
+    served = {clean_target(line.target) for line in sample if line.status == "200" and line.method == "GET"}
     pages = {site.origin + target for target in served if target and target != "/" and may_be_a_route(target)}
     known = hits.known_urls(db, pages)
     if known is not None and len(pages) >= _ENOUGH:
-        is_foreign = known < _FEW_KNOWN * len(pages)
+        is_foreign = known < min(_ENOUGH, _FEW_KNOWN * len(pages))  # any two sites may both have an /about
         return f"the crawl knows {known} of {len(pages):,} pages that it served" if is_foreign else None
     # A site's images and scripts are asked for by its own pages.
     loads = [line for line in sample if is_web(line.referer) and not may_be_a_route(line.target)]
