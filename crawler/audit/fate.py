@@ -50,6 +50,7 @@ class FateEvidence(NamedTuple):
     was_orphan: bool = False  # in the earlier crawl
     partners: Others = Others.READ  # the pages that this one is judged by, or was a duplicate of
     has_subject: bool = True  # it still has what the rule measures
+    has_aged_out: bool = False  # it rested on clicks or on an access log, which no longer tell of it
 
 
 _FATE_BY_OTHERS = {Others.READ: Fate.FIXED, Others.GONE: Fate.VANISHED, Others.UNREAD: Fate.NOT_REACHED}
@@ -59,7 +60,9 @@ def judge_fate(rule: Rule, evidence: FateEvidence) -> Fate:
     sighting = evidence.sighting
     if is_beyond_coverage(rule, sighting, evidence.coverage):
         return Fate.NOT_REACHED
-    if rule.names_text:  # it is about the site, so no one page's state bears on it
+    if evidence.has_aged_out:
+        return Fate.VANISHED
+    if rule.names_text or rule.mended_in_logs:  # no one page's state bears on it
         return Fate.FIXED
     if sighting is Sighting.UNREAD and rule.needs_answer:
         return Fate.NOT_REACHED

@@ -7,7 +7,7 @@ from crawler.audit.fate import Coverage, FateEvidence, Others, Sighting, is_beyo
 from crawler.audit.rule import Rule, RuleScope
 from crawler.audit.similar import nearly_same_as_lost
 from crawler.core.records import TEMPORARY, Flag, Reason
-from crawler.store import audited, lost_pages, runs
+from crawler.store import audited, lost_pages, runs, traffic_orphans
 from crawler.store.audited import Likeness
 from crawler.store.lost_pages import PageLoss
 
@@ -44,6 +44,11 @@ class FateWitness:
         page = self._site.page(url_id or url)
         sighting = _sighting(page)
         coverage = self._coverage
+        if rule.mended_in_logs:
+            is_mended = rule.mended_in_logs(self._site, page.url if page else url)
+            return FateEvidence(sighting, coverage, has_aged_out=not is_mended)
+        if page is None and traffic_orphans.was_flagged(self._site.db, self._earlier_id, url_id):
+            return FateEvidence(sighting, coverage, has_aged_out=True)
         if rule.names_text or is_beyond_coverage(rule, sighting, coverage):
             return FateEvidence(sighting, coverage)
         if rests_on_links(rule, sighting):

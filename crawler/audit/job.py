@@ -14,11 +14,12 @@ from crawler.audit.evaluate import evaluate
 from crawler.audit.facts import Snapshot
 from crawler.audit.fate import Fate, judge_fate
 from crawler.audit.fate_evidence import FateWitness
-from crawler.audit.rule import EMBEDDED, SEVERITIES, Rule, Severity
+from crawler.audit.log_period import logged_days
+from crawler.audit.rule import EMBEDDED, ERROR, SEVERITIES, Rule, Severity
 from crawler.audit.rules import active_rules
 from crawler.config import Settings
 from crawler.core.records import TEMPORARY, CrawlKind
-from crawler.store import audited, found, runs, search_console
+from crawler.store import audited, found, runs, search_console, traffic_orphans
 from crawler.store import findings as stored
 from crawler.store.audited import AuditedUrl
 from crawler.store.db import Store
@@ -160,7 +161,7 @@ class Audit:
 
 def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline | None = None) -> Audit:
     """Run the rules, and compare what they find with the baseline, or else with the previous complete crawl."""
-    rules = active_rules(settings)
+    rules = _rules_for(db, crawl, settings)
     with found.one_view(db):
         site = Snapshot(db, crawl, settings)
         found.begin_before(db)
@@ -175,6 +176,7 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
         found.finish(db)
         if site.previous and not baseline:
             _excuse_upgrade(db, site.previous, rules)
+            _excuse_traffic(db, crawl, site.previous, rules)
         for name in rules:
             if accepted := accepted_urls(settings.audit, name, crawl.started_at):
                 found.accept_matching(db, name, accepted.match)
@@ -186,7 +188,7 @@ def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) ->
 
     The store does not keep the links to a finding, so those from it have none.
     """
-    rules = active_rules(settings)
+    rules = _rules_for(db, crawl, settings)
     if crawl.notes.rules != signatures(db, rules, settings):
         audit = audit_crawl(db, crawl, settings)
         return [finding for rule in audit.rules_found() for finding in audit.findings(rule, url_id=url_id)]
@@ -212,6 +214,12 @@ def signatures(db: Store, rules: dict[str, Rule], settings: Settings) -> dict[st
     }
 
 
+def _rules_for(db: Store, crawl: Crawl, settings: Settings) -> dict[str, Rule]:
+    """Without recent logs their rules are off. So a first import makes no finding new, and an old log fixes none."""
+    has_logs = bool(logged_days(db, crawl))
+    return {name: rule for name, rule in active_rules(settings).items() if has_logs or not rule.mended_in_logs}
+
+
 def _state(is_new: bool, is_accepted: bool) -> FindingState:
     if is_accepted:
         return FindingState.ACCEPTED
@@ -230,6 +238,13 @@ def _recall_crawl(db: Store, previous: Crawl, rules: dict[str, Rule], settings: 
     if changed:
         evaluate(Snapshot(db, previous, settings), changed)
         found.replace_before(db, [rule.id for rule in changed], previous.id, previous.started_at)
+
+
+def _excuse_traffic(db: Store, crawl: Crawl, previous: Crawl, rules: dict[str, Rule]) -> None:
+    """An error is no news where clicks or a log have only now led the crawl to it."""
+    if traffic_orphans.has_traffic(db):
+        errors = [rule.id for rule in rules.values() if rule.severity == ERROR]
+        found.add_first_met_to_before(db, crawl.id, previous.id, errors, previous.started_at)
 
 
 def _excuse_upgrade(db: Store, previous: Crawl, rules: dict[str, Rule]) -> None:

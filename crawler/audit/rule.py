@@ -39,6 +39,7 @@ LinkCheck = Callable[[Link, float], str | None]
 SiteCheck = Callable[[Snapshot, float], Found]
 Partners = Callable[[Page], Iterable[Page]]
 Subject = Callable[[Page], object]
+Mended = Callable[[Snapshot, str], bool]  # of a finding's URL
 C = TypeVar("C", bound=Callable[..., Any])
 
 
@@ -82,6 +83,7 @@ class Rule:
     rewritten: Rewritten | None = None  # its one finding stands for all the pages on which this changed
     is_of_missing_pages: bool = False  # a site rule whose findings are at URLs that answer with an error
     reads_search_console: bool = False  # so a new export, like a new limit, is applied to the earlier crawl too
+    mended_in_logs: Mended | None = None  # it needs access logs, and a finding that only ages out of them is not fixed
     is_optional: bool = False  # it is off unless the settings give it a severity
     ignore: tuple[str, ...] = ()
     field_key: str = ""  # these two are for a rule that a [[field]] makes
@@ -135,6 +137,7 @@ class _Properties(TypedDict, total=False):
     rewritten: Rewritten
     is_of_missing_pages: bool
     reads_search_console: bool
+    mended_in_logs: Mended
     is_optional: bool
 
 

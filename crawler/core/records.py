@@ -159,6 +159,9 @@ class Flag:
     HTML: Final = 16
     IN_SITEMAP: Final = 64  # one that the site served when it was crawled
     FROM_SOURCE: Final = 128
+    FROM_CLICKS: Final = 16384  # only a URL of Search Console's led to it
+    FROM_LOG: Final = 32768  # only a URL in an access log did
+    FROM_TRAFFIC: Final = FROM_CLICKS | FROM_LOG
     RENDERED: Final = 256
     INCONCLUSIVE: Final = 32  # a status check that proves neither that the URL works nor that it is broken
     NOISE: Final = 512  # it differs from its earlier self, but by no edit of its own

@@ -1,4 +1,4 @@
-"""Set a crawl against the site's existing sitemaps and its sources, to find pages that no link leads to."""
+"""Set a crawl against the site's existing sitemaps, sources and traffic, to find pages that no link leads to."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -14,11 +14,12 @@ from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
 from crawler.crawl.recorder import Seed
 from crawler.crawl.scope import Decision
+from crawler.crawl.traffic_orphans import fetch_traffic_orphans
 from crawler.errors import NightmapError
 from crawler.reader import Kind, Reader
 from crawler.reader.opener import CrawlOpener
 from crawler.sitemap.write import is_marked_for
-from crawler.store import visits
+from crawler.store import traffic_orphans, visits
 from crawler.store.db import Store
 from crawler.store.named_urls import NamedUrls, open_named_urls
 
@@ -47,6 +48,7 @@ def check_orphans(db: Store, crawler: Crawler, followed: FollowedLinks, sources_
     with open_named_urls(db, followed.plan.crawl.id) as named:
         check = _search(db, crawler, followed, named) if can_tell else OrphanCheck(followed.traps)
         named.flag_visits()
+    traffic_orphans.flag_visits(db, followed.plan.crawl.id)
     return check
 
 
@@ -77,6 +79,7 @@ def _search(db: Store, crawler: Crawler, followed: FollowedLinks, named: NamedUr
         if unlinked:
             plan.pace.count_request(time.monotonic())  # the one for the last sitemap
             traps = crawler.fetch(plan, [Seed(url, depth=None) for url in unlinked[:most]], traps).traps
+        traps = fetch_traffic_orphans(db, crawler, plan, named, traps, warnings)
 
     sitemaps_are_whole = sitemaps.problem is None
     return OrphanCheck(

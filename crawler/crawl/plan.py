@@ -54,7 +54,7 @@ class CrawlPlan:
     stand_ins: StandIns = field(default_factory=StandIns)
     sampler: Sampler = field(default_factory=Sampler)
     believes_304s: bool = True
-    more_orphans: int = 0  # that may be fetched beyond crawl.max_orphans
+    more_orphans: int = 0  # that may be fetched beyond crawl.max_orphans; below 0 once some of that is spent
 
 
 def find_unfinished(db: Store, settings: Settings, request: CrawlRequest) -> Crawl | None:

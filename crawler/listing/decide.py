@@ -26,6 +26,7 @@ class Claim(NamedTuple):
     is_in_grace: bool = False  # it is in the live set, and has been failing for less than sitemap.grace_days
     kind: str | None = None  # one of PAGE_KINDS
     is_always_listed: bool = False  # by its URL or by its kind
+    is_from_log: bool = False  # nothing but an access log leads to it, and anyone can write to that
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ def why_left_out(claim: Claim) -> Reason | None:
             return Reason(claim.reason)
     if claim.is_excluded:
         return Reason.SITEMAP_EXCLUDED
+    if claim.is_from_log:
+        return Reason(claim.kind or Reason.ORPHAN)
     if claim.is_from_source or claim.is_always_listed:
         return None
     if claim.kind:
@@ -73,6 +76,7 @@ def decide(db: Store, crawl: Crawl, settings: SitemapSettings) -> Listing:
             candidate.failing_seconds is not None and candidate.failing_seconds < grace_seconds,
             candidate.kind,
             candidate.kind in settings.always_list or always_listed.match(candidate.url) is not None,
+            candidate.is_from_log,
         )
         left_out = why_left_out(claim)
         if left_out != candidate.left_out:

@@ -15,6 +15,7 @@ from crawler.core.own_fields import state_of, text_or_none
 from crawler.core.urls import Patterns
 from crawler.listing.decide import why_left_out_of_source
 from crawler.report import words
+from crawler.report.crawler_visits import CRAWLER_FIELDS, CrawlerVisits
 from crawler.report.data import Report
 from crawler.store import details, found, listing, report_tables, rewrites, sourced
 from crawler.store.report_tables import BRIEF_URL_FIELDS, BULKY_URL_FIELDS, URL_FIELDS
@@ -94,6 +95,7 @@ class Tables:
                 ("crawler", "operator", "purpose", "may_crawl", "blocked", "checked", "line"),
                 map(tuple, report.audit.access),
             ),
+            PackedTable("visits", CRAWLER_FIELDS, CrawlerVisits(report).rows()),
         ]
 
     def _findings(self) -> Iterator[Row]:

@@ -54,6 +54,8 @@ SEVERITIES = {"error": "Error", "warning": "Warning", "notice": "Notice"}
 STATES: Words = {FindingState.NEW: "New", FindingState.ONGOING: "Ongoing", FindingState.ACCEPTED: "Accepted"}
 ROLES: Words = {Role.RESOURCE: "File", Role.EXTERNAL: "Outside the site", Role.PAGE: "Page"}
 PURPOSES: Words = {Purpose.SEARCH: "Search", Purpose.TRAINING: "AI training"}
+LOGGED_PURPOSES: Words = {**PURPOSES, Purpose.USER: "Fetches for a user", Purpose.OTHER: "Other"}
+FAMILIES: Words = {"search": "Search engine", "ai": "AI", "other": "Other"}
 REACHES: Words = {Reach.NONE: "Nothing", Reach.PART: "Part of the site", Reach.ALL: "Everything"}
 FATES: Words = {
     Fate.FIXED: "Fixed",

@@ -250,6 +250,17 @@ def add_unnoticed_to_before(db: Store, crawl_id: int, rules: Sequence[str], firs
         )
 
 
+def add_first_met_to_before(db: Store, crawl_id: int, earlier_id: int, rules: Sequence[str], first_seen: float) -> None:
+    """The findings at URLs that only clicks or a log led to, and that the earlier crawl did not request."""
+    db.execute(
+        f"""INSERT OR IGNORE INTO temp.before (url_id, rule, part, detail, first_seen)
+            SELECT url_id, rule, part, detail, ? FROM temp.found f CROSS JOIN visits v USING (url_id)
+            WHERE rule IN (SELECT value FROM json_each(?)) AND v.crawl_id = ? AND v.flags & {Flag.FROM_TRAFFIC}
+            AND NOT EXISTS (SELECT 1 FROM visits WHERE crawl_id = ? AND url_id = f.url_id AND status IS NOT NULL)""",
+        [first_seen, to_json(rules), crawl_id, earlier_id],
+    )
+
+
 def counts(db: Store) -> dict[str, RuleCount]:
     sql = f"""SELECT f.rule, count(*), sum({_IS_NEW}), sum(f.is_accepted) FROM {_PAIRED} GROUP BY f.rule"""
     return {rule: RuleCount(*tally) for rule, *tally in tuples(db, sql)}

@@ -23,6 +23,7 @@ class Candidate(NamedTuple):
     is_from_source: bool
     failing_seconds: float | None  # since it began to fail, if it fails for now and is in the live set
     kind: str | None
+    is_from_log: bool
 
 
 class ListedPage(NamedTuple):
@@ -69,7 +70,7 @@ def candidates(db: Store, crawl_id: int) -> Iterator[Candidate]:
                         AND EXISTS (SELECT 1 FROM dates WHERE url_id = v.url_id)
                         AND EXISTS (SELECT 1 FROM published WHERE loc = as_loc(url))
                         THEN fetched_at - failing_since END,
-                   page_kind
+                   page_kind, flags & {Flag.FROM_LOG} != 0
             FROM visits v CROSS JOIN urls u ON u.id = v.url_id WHERE crawl_id = ?""",
         [crawl_id],
     )

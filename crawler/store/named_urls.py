@@ -46,6 +46,9 @@ class NamedUrls:
     def from_sources(self) -> Iterator[str]:
         return (loc for (loc,) in self._db.execute("SELECT loc FROM given"))
 
+    def is_from_source(self, url: str) -> bool:
+        return self._db.execute("SELECT 1 FROM given WHERE loc = as_loc(?)", [url]).fetchone() is not None
+
     def add_from_sitemaps(self, urls: Iterable[str]) -> None:
         with transaction(self._db):
             insert(self._db, "INSERT INTO mapped", ((url,) for url in urls))

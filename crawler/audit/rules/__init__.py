@@ -28,6 +28,7 @@ TOPICS = {
     "rendering": "Rendering",
     "sitemaps": "Sitemaps and sources",
     "search_console": "Search Console",
+    "crawlers": "Crawlers in the access logs",
 }
 for _topic in TOPICS:
     import_module(f"{__name__}.{_topic}")

@@ -26,6 +26,10 @@ def orphan_page(page: Page, _: float) -> str | None:
     """
     if page.depth is not None or page.flags & Flag.FROM_SOURCE:
         return None
+    if page.flags & Flag.FROM_CLICKS:
+        return "it was found through the URLs that have clicks"
+    if page.flags & Flag.FROM_LOG:
+        return "it was found through the access logs, so no setting lists it"
     return "it is in the sitemap" if page.flags & Flag.IN_SITEMAP else "no page links to it, but for other orphans"
 
 

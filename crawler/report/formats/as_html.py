@@ -14,6 +14,7 @@ from crawler.audit.rule import Rule
 from crawler.core.dates import readable
 from crawler.core.text import count, plain
 from crawler.report import words
+from crawler.report.crawler_visits import CrawlerVisits
 from crawler.report.data import Report, day
 from crawler.report.script import asset, script
 from crawler.report.tables import Tables
@@ -92,6 +93,7 @@ def _facts(report: Report, tables: Tables) -> dict[str, object]:
         "rules": {rule.id: _rule_facts(rule) for rule in audit.rules.values()},
         "causes": [cause._asdict() for cause in audit.causes.ranked],
         "trends": trends(report),
+        "visits": CrawlerVisits(report).charts(),
         "reasons": words.REASON_SENTENCES,
         "views": [asdict(view) for view in views_with(report.field_keys, report.traffic.columns)],
         "sizes": {table.name: table.size for table in tables.all},

@@ -10,6 +10,7 @@ import { structurePicture } from "./pictures.js";
 import { rowsOf } from "./rows.js";
 import { selected } from "./select.js";
 import { causes, site } from "./site.js";
+import { visitCharts } from "./visits.js";
 
 const PAGE_SIZE = 50;
 
@@ -38,6 +39,7 @@ export async function listView(view, params) {
     scopeNote(view, params),
     cutNotes(view.name),
     view.name === "structure" && structurePicture(folderTree(narrowed(site.pages, params), params.folder)),
+    view.name === "visits" && visitCharts(),
     element("div", { class: "card", id: "list" }, bar, body, lastPage > 1 && pager(page, lastPage)),
   ];
   return { title: view.title, nodes, status, offered };
