@@ -19,6 +19,7 @@ _INTERNAL = re.compile(
     |/(wp-cron|cron|xmlrpc|install|setup|upgrade|update|phpinfo|wp-config)\.php(/|$)|/wp-(json|includes)/|^/cron(/|$)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_A_KEY = "0123456789"  # stands for the value that the import took out
 
 
 def names_a_file(url: str) -> bool:
@@ -28,8 +29,10 @@ def names_a_file(url: str) -> bool:
 
 def may_be_private(url: str) -> bool:
     """Whether it is among the server's own workings, or has a parameter that is named like a secret."""
+    if _INTERNAL.search(_path_of(url)):
+        return True
     pairs = (pair.partition("=") for pair in url.partition("?")[2].split("&"))
-    return bool(_INTERNAL.search(_path_of(url))) or any(is_unlike_a_page(name, value) for name, _, value in pairs)
+    return any(is_unlike_a_page(name, value or _A_KEY) for name, _, value in pairs)
 
 
 def may_hold_a_key(url: str) -> bool:

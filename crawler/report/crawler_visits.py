@@ -77,7 +77,7 @@ class CrawlerVisits:
         by_status: _Bars = defaultdict(Counter)
         for day, status, key, hits in hit_counts.by_day_and_status(self._db, self._days[0]):
             by_day.setdefault(day, Counter())[_family_of(key)] += hits
-            by_status[str(words.STATUSES.get(status, status))][_family_of(key)] += hits
+            by_status[words.STATUSES.get(str(status), str(status))][_family_of(key)] += hits
         sitemaps = self._sitemaps()
         return {
             "days": [(day, by_day.get(day)) for day in self._days],  # None where the logs have a gap

@@ -8,6 +8,7 @@
     status      NULL if it was not fetched, and 0 for no answer
     depth       fewest clicks from a start URL; NULL for an orphan
     has_facts   whether a body of it was read
+    by_traffic  whether only clicks or an access log led to it
     variant_of  a number that the variants of one path share; NULL for a page in its own right
 
 `compared_content` has a row for each content page that was indexable in the previous complete crawl too:
@@ -27,7 +28,7 @@ RuleRow = sqlite3.Row  # read by column name
 VIEWS = {
     "audited_urls": """
         SELECT url_id AS id, (SELECT url FROM urls WHERE id = url_id) AS url, role, reason, status, depth,
-               facts_id IS NOT NULL AS has_facts,
+               facts_id IS NOT NULL AS has_facts, flags & {traffic:d} != 0 AS by_traffic,
                (SELECT path FROM temp.variants x WHERE x.url_id = visits.url_id) AS variant_of
         FROM visits WHERE crawl_id = {crawl:d}""",
     "compared_content": """
@@ -46,7 +47,7 @@ def define(db: Store, crawl_id: int, previous_id: int | None) -> None:
     """Point the views at one crawl. Call it after `audited.set_content` and `set_variants`."""
     for name, select in VIEWS.items():
         db.execute(f"DROP VIEW IF EXISTS temp.{name}")
-        filled = select.format(crawl=crawl_id, previous=previous_id or 0, noise=Flag.NOISE)
+        filled = select.format(crawl=crawl_id, previous=previous_id or 0, noise=Flag.NOISE, traffic=Flag.FROM_TRAFFIC)
         db.execute(f"CREATE TEMP VIEW {name} AS {filled}")
 
 

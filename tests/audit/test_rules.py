@@ -12,6 +12,7 @@ from crawler.audit.rules import RULES
 from crawler.store.rule_views import VIEWS
 from tests.audit.cases import (
     content,
+    crawlers,
     indexing,
     links,
     regressions,
@@ -22,13 +23,14 @@ from tests.audit.cases import (
 )
 from tests.audit.cases.case import NAMED, Fault, NearMiss
 from tests.audit.markup import a, canonical, described, html
+from tests.support.crawler_hits import import_hits
 from tests.support.job import Job
 from tests.support.programs import program
 from tests.support.search_console import import_members
 from tests.support.server import Reply, Site
 
 ROOT = Path(__file__).parents[2]
-TOPICS = (responses, indexing, content, structured_data, links, rendering, regressions, search_console)
+TOPICS = (responses, indexing, content, structured_data, links, rendering, regressions, search_console, crawlers)
 CASES = [case for topic in TOPICS for case in topic.CASES]
 FAULTS = [case for case in CASES if isinstance(case, Fault)]
 NEAR_MISSES = [case for case in CASES if isinstance(case, NearMiss)]
@@ -74,6 +76,8 @@ class Stage:
         """The URL and evidence of the rule's findings, on the last night."""
         for members in case.exports:
             import_members(self.job, {name: self.filled(text) for name, text in members.items()})
+        if case.hits:
+            import_hits(self.job, case.hits)
         for _ in range(case.nights):
             report = self.job.audit()
         if case.then:

@@ -45,7 +45,7 @@ def site_mostly_noindex(site: Snapshot, limit: float) -> Found:
     [row] = site.query(
         """SELECT count(DISTINCT coalesce(variant_of, id)) AS pages,
                   count(DISTINCT coalesce(variant_of, id)) FILTER (WHERE reason = ?) AS marked
-           FROM audited_urls WHERE role = 'page' AND status = 200 AND has_facts""",
+           FROM audited_urls WHERE role = 'page' AND status = 200 AND has_facts AND NOT by_traffic""",
         Reason.NOINDEX,
     )
     if row["marked"] * 100 > row["pages"] * limit:

@@ -22,6 +22,7 @@ class Case:
     nights: int = 1
     tls: bool = False
     then: dict = field(default_factory=dict)  # the pages that are different on one more night
+    hits: list = field(default_factory=list)  # in an access log that is imported first
     certificate: tuple[float, float] | None = None  # its days since it was issued, and its days left
     is_named: bool = False  # the site is NAMED, behind a proxy on loopback, and a key of `pages` may be a whole URL
 
