@@ -10,7 +10,7 @@ from crawler.core.urls import target_of
 _FILE = re.compile(
     r"""\.(jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|heic|css|m?js|map|wasm|json|webmanifest|xml|xsl|rss|atom|txt|csv
     |woff2?|ttf|otf|eot|mp[34]|m4[av]|webm|og[gv]|wav|mov|avi|m3u8|vtt|ics|docx?|xlsx?|pptx?|epub
-    |zip|gz|tgz|bz2|xz|tar|rar|7z|exe|dmg|msi|apk|iso|deb|rpm|jar|swf)$""",
+    |zip|gz|tgz|bz2|xz|tar|rar|7z|exe|dmg|msi|apk|iso|deb|rpm|jar|gem|swf|c|h|py|rb|sh|tex|diff|patch)$""",
     re.IGNORECASE | re.VERBOSE,
 )
 # What scanners ask for under a crawler's name: hidden files, backups, and scripts that do work when they are requested.
@@ -19,7 +19,6 @@ _INTERNAL = re.compile(
     |/(wp-cron|cron|xmlrpc|install|setup|upgrade|update|phpinfo|wp-config)\.php(/|$)|/wp-(json|includes)/|^/cron(/|$)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_A_KEY = "0123456789"  # stands for the value that the import took out
 
 
 def names_a_file(url: str) -> bool:
@@ -28,11 +27,11 @@ def names_a_file(url: str) -> bool:
 
 
 def may_be_private(url: str) -> bool:
-    """Whether it is among the server's own workings, or has a parameter that is named like a secret."""
+    """Whether it is among the server's own workings, or has a secret. The import leaves only the name of one."""
     if _INTERNAL.search(_path_of(url)):
         return True
     pairs = (pair.partition("=") for pair in url.partition("?")[2].split("&"))
-    return any(is_unlike_a_page(name, value or _A_KEY) for name, _, value in pairs)
+    return any(is_unlike_a_page(name, value) or (equals and not value) for name, equals, value in pairs)
 
 
 def may_hold_a_key(url: str) -> bool:

@@ -9,7 +9,7 @@ from itertools import islice
 
 from crawler.core.logged_urls import may_be_private, may_hold_a_key, names_a_file
 from crawler.core.records import LinkKind
-from crawler.core.urls import resolve, same_url
+from crawler.core.urls import resolve, same_url, target_of
 from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
 from crawler.crawl.recorder import Seed
@@ -63,11 +63,13 @@ class _Candidates:
         # Whoever can forge a user agent must not choose what is requested with the owner's credentials.
         only_verified = self._scope.actions.has_credentials
         origin = self._site.origin
-        for target in traffic_orphans.served_to_search(self._db, self._crawl_id, origin, only_verified):
+        targets = traffic_orphans.served_to_search(self._db, self._crawl_id, origin, only_verified)
+        served = set(targets)
+        for target in targets:
             url = self._url_of(target)
             if not url or not same_url(url, origin + target):
                 continue  # it has a parameter that the crawl drops, so it is a variant
-            if self._is_variant(url) or may_hold_a_key(url) or not self._may_be_an_orphan(url):
+            if self._is_variant(url, served) or may_hold_a_key(url) or not self._may_be_an_orphan(url):
                 continue
             if self._scope.decide(url, LinkKind.LINK, is_followed=True, depth=None, hops=0).lane is not None:
                 yield url
@@ -81,14 +83,16 @@ class _Candidates:
             return False
         return not self._named.is_from_source(url) and not self._is_met(url)
 
-    def _is_variant(self, url: str) -> bool:
+    def _is_variant(self, url: str, served: set[str]) -> bool:
         """A query names a page if linked pages have the same parameters, as with /?p=7.
 
-        On a path that the crawl does not know it may do so too, and a few are tried.
+        On a path that neither the crawl nor the log knows by itself it may do so too, and a few are tried.
         """
         path, _, query = url.partition("?")
         if not query or _form_of(url) in self._forms_of_pages:
             return False
+        if target_of(path) in served:
+            return True
         self._unknown_forms[path] += 1
         return self._unknown_forms[path] > _MOST_OF_AN_UNKNOWN_FORM or self._is_met(path)
 

@@ -51,6 +51,7 @@ def test_a_log_cannot_make_nightmap_request_just_anything(site, job):
     targets = """
         /logout /cart?add-to-cart=5 /posts/7/delete /posts/5 /wp-admin/ /wp-cron.php /.git/config /dump.sql /closed
         /a.png /a.JS?v=3 /doc?token=a1b2c3d4 /share/4f9a1c0b7e3d5a6f8b2c /linked?colour=red /x?utm_source=a /left-out
+        /real?page=2
     """
     hits = [Asked(target) for target in targets.split()]
     hits += [Asked("/forged", address=IMPOSTOR), Asked("/ai", agent="GPTBot"), Asked("/visitor", agent="Firefox")]

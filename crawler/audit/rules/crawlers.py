@@ -17,7 +17,8 @@ from crawler.store import hit_counts
 from crawler.store.hit_counts import ServedError, UnaskedPage
 
 _MOST_OF_A_KIND = 100  # an outage, or a site that is seldom crawled, is one matter however many URLs it touches
-_MISSING = (404, 410)
+_GONE = 410  # on purpose
+_MISSING = (404, _GONE)
 _REFUSALS = (401, 403, 429, 444)
 _NEVER_UNWANTED = (GOOGLEBOT.key, "bingbot")  # owners turn other search crawlers away on purpose
 _CLIENT_LEFT = (460, 499)  # what a load balancer and nginx log where they gave no answer
@@ -82,17 +83,24 @@ def _is_a_fault(error: ServedError) -> bool:
 
 
 def _still_matters(error: ServedError, url: str, page: Page | None, site: Snapshot) -> bool:
+    is_fresh = is_recent(error.last_day, site.crawl)
     if error.target == f"/{ROBOTS_FILE}":  # to have none is no fault
-        return error.status >= 500 and is_recent(error.last_day, site.crawl)
-    if page is None:  # 410 says that it is meant to be gone
-        is_like_a_page = not (names_a_file(url) or may_be_private(url) or may_hold_a_key(url))
-        return site.crawl.is_complete and site.urls.contains(url) and is_like_a_page and error.status != 410
+        return is_fresh and error.status >= 500
+    if page is None:  # a missing page stays so, while other errors pass
+        return _may_be_a_page(url, site) and (error.status == 404 or (is_fresh and error.status != _GONE))
     if page.status is None:
-        return page.reason != Reason.ACTION and error.status >= 500
+        return is_fresh and error.status >= 500 and page.reason != Reason.ACTION
     if not _works(page):
-        return error.status != 410
+        return error.status != _GONE
     # It works for us. It may have been missing only until it was published, or be failing for the crawler alone.
-    return is_recent(error.last_day, site.crawl) and (error.status not in _MISSING or error.days > 1)
+    return is_fresh and (error.status not in _MISSING or error.days > 1)
+
+
+def _may_be_a_page(url: str, site: Snapshot) -> bool:
+    """For a URL that the crawl did not meet."""
+    if not site.crawl.is_complete or not site.urls.contains(url):
+        return False
+    return not (names_a_file(url) or may_be_private(url) or may_hold_a_key(url))
 
 
 def _was_asked_for(site: Snapshot, url: str) -> bool:

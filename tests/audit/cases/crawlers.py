@@ -24,7 +24,7 @@ CASES = [
                    Asked("/s", 500, address=IMPOSTOR), Asked("/s", 500, agent="GPTBot"), Asked("/s", 499),
                    Asked("/t", 403, agent="Baiduspider"), Asked("/t", 503), Asked("/t", times=9),
                    Asked("/robots.txt", 404), Asked("/.env", 404), Asked("/favicon.ico", 404), Asked("/sold", 410),
-                   Asked("/share/4f9a1c0b7e3d5a6f8b2c", 404)]),
+                   Asked("/share/4f9a1c0b7e3d5a6f8b2c", 404), Asked("/unlinked", 503, 20)]),
 
     Fault("not-crawled-by-googlebot", {"/p": html(), "/café": html(title="Café")},
           {"/p": re.compile(f"no request from {DAY} to {DAY}")},
