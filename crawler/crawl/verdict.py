@@ -187,6 +187,9 @@ class Judge:
             return Reason.NOINDEX, "X-Robots-Tag header"
         if facts.robots & Directive.NOINDEX:
             return Reason.NOINDEX, "robots meta tag"
+        return self.apart_from_noindex(url, facts)
+
+    def apart_from_noindex(self, url: str, facts: Facts) -> Verdict:
         if facts.refresh:
             reason = Reason.SCRIPT_REDIRECT if facts.traits & Trait.SCRIPT_REDIRECT else Reason.META_REFRESH
             return reason, facts.refresh

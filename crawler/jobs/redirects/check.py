@@ -7,7 +7,7 @@ from pathlib import Path
 from crawler.config import Settings
 from crawler.core.moves import current_url
 from crawler.core.progress import OnProgress
-from crawler.core.records import CrawlKind
+from crawler.core.records import CrawlKind, Reason
 from crawler.core.urls import is_web, normal_form, origin_of, target_of
 from crawler.crawl.job import open_crawler
 from crawler.crawl.plan import CrawlRequest
@@ -39,10 +39,24 @@ def check_redirects(
     if origin := _name_in_targets(pairs, ways, names):
         tell(f"no redirect leads to {origin}, so the targets there were taken for pages of {origin_of(site.url)}")
         names = replace(names, aliases=names.aliases | {origin})
-    home = ways[site.url][-1].url
-    rows = [judge_row(pair, ways[start], names, home) for pair, start in zip(pairs, starts, strict=True)]
+    home = ways[site.url][-1]
+    if home.reason is Reason.NOINDEX and settings.audit.ignore_noindex:
+        ways = {start: [_as_live(hop, home) for hop in way] for start, way in ways.items()}
+    elif home.reason is Reason.NOINDEX:
+        tell("the home page is noindex; for a copy that is so until it goes live, set audit.ignore_noindex = true")
+    rows = [judge_row(pair, ways[start], names, home.url) for pair, start in zip(pairs, starts, strict=True)]
     kept = next(filter(None, map(clicks_kept_in, state_dirs)), None)
     return _by_clicks(rows, kept.pages, names) if kept else rows
+
+
+def _as_live(hop: Hop, home: Hop) -> Hop:
+    """For a copy that is noindex throughout. Where a header makes it so, a meta tag is the page's own, and stays."""
+    if hop.reason is not Reason.NOINDEX or origin_of(hop.url) != origin_of(home.url):
+        return hop
+    if hop.is_tagged_noindex and not home.is_tagged_noindex:
+        return hop._replace(note="robots meta tag")
+    reason, note = hop.behind_noindex
+    return hop._replace(reason=reason, note=note)
 
 
 def _by_clicks(rows: list[CheckedRow], pages: list[SearchPage], names: SiteNames) -> list[CheckedRow]:

@@ -26,7 +26,7 @@ from crawler.crawl.host_queue import retry_delay_seconds
 from crawler.crawl.job import Crawler
 from crawler.crawl.plan import delay_between_requests, make_plan
 from crawler.crawl.scope import Scope
-from crawler.crawl.verdict import Judge
+from crawler.crawl.verdict import Judge, Verdict
 from crawler.crawl.workers.process import extract_all
 from crawler.errors import NightmapError
 from crawler.http import Answer, Request
@@ -51,6 +51,8 @@ class Hop(NamedTuple):
     note: str | None = None
     location: str | None = None  # as the server named it
     canonical: str | None = None  # if it names another URL
+    is_tagged_noindex: bool = False  # by a meta tag, whatever its headers say
+    behind_noindex: Verdict = (None, None)  # its reason and note, were it not noindex
 
 
 @dataclass
@@ -197,6 +199,10 @@ def _last_hop(result: Result, judge: Judge) -> Hop:
         facts = facts._replace(canonical=None)
     visit = judge.visit(result, facts, facts_id=None, redirect_id=None)
     reason = Reason(visit.reason) if visit.reason else None
+    if facts and reason is Reason.NOINDEX:
+        hidden, note = judge.apart_from_noindex(url, facts)
+        is_tagged = bool(facts.robots & Directive.NOINDEX)
+        return Hop(url, visit.status, reason, visit.note, None, canonical, is_tagged, (hidden or result.stand_in, note))
     if reason is not Reason.NOT_HTML:
         return Hop(url, visit.status, reason, visit.note, canonical=canonical)
     if visit.robots & Directive.NOINDEX:

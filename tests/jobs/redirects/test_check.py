@@ -157,3 +157,20 @@ def test_a_copy_behind_a_password_gets_a_hint(site, tmp_path):
     (tmp_path / "old.txt").write_text("/a")
     done = nightmap("redirects", "check", str(tmp_path / "old.txt"), "--site", site.url, code=4)
     assert "set crawl.auth" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("is_home_closed", "is_ignored", "verdict"),
+    [(True, True, "ok"), (True, False, "not-indexable"), (False, True, "not-indexable")],
+)
+def test_a_copy_that_is_noindex_throughout_may_be_seen_as_live(site, is_home_closed, is_ignored, verdict):
+    pages = {
+        "/new": page(),
+        "/hidden": page(head='<meta name="robots" content="noindex">'),
+        "/copy": canonical("/new"),
+        "/refresh": page(head='<meta http-equiv="refresh" content="0; url=/new">'),
+    }
+    site.pages = {path: Reply(html, headers={"X-Robots-Tag": "noindex"}) for path, html in pages.items()}
+    site.pages |= {"/": site.pages["/new"] if is_home_closed else page(), "/old": redirect("/new")}
+    found = verdicts(site, "/old", "/hidden", "/copy", "/refresh", audit__ignore_noindex=is_ignored)
+    assert found == [verdict, *["not-indexable"] * 3]
