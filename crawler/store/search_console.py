@@ -32,7 +32,7 @@ class SearchExport(NamedTuple):
     @property
     def period(self) -> str:
         """To follow a noun."""
-        if self.first_day:
+        if self.first_day and self.first_day != self.as_of:
             return f"from {self.first_day} to {self.as_of}"
         return f"up to {self.as_of}" if self.is_dated else f"saved on {self.as_of}"
 

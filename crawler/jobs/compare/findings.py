@@ -14,7 +14,7 @@ from crawler.store.found import FoundRow
 def new_findings(old: Audit, new: Audit, names: Names) -> Iterator[FindingGroup]:
     """The gravest first. Those that the settings accept are left out."""
     for rule in new.rules_found():
-        if rule.is_of_the_moment:
+        if rule.is_of_the_moment or rule.reads_search_console:  # Google has not seen NEW
             continue
         known = set()  # of hashes, since one rule may find something on every page
         for row in found.of_rule(old.db, rule.id, limit=None, url_id=None):
