@@ -40,11 +40,11 @@ WITH RECURSIVE origins (crawl_id, origin) AS (
     SELECT w.crawl_id, target, next_id, hops + 1 FROM ways w CROSS JOIN hand_overs h USING (crawl_id, url_id)
     WHERE is_lasting AND hops < 10
 )
-SELECT w.crawl_id, w.url_id, sum(clicks) AS clicks, sum(impressions) AS impressions,
+SELECT v.crawl_id, v.url_id, sum(clicks) AS clicks, sum(impressions) AS impressions,
        round(sum(position * max(coalesce(impressions, 1), 1))
              / sum(max(coalesce(impressions, 1), 1)) FILTER (WHERE position IS NOT NULL), 2) AS position
 FROM ways w CROSS JOIN visits v USING (crawl_id, url_id) CROSS JOIN search_pages USING (target)
-WHERE hops = 0 OR v.left_out IS NULL GROUP BY w.crawl_id, w.url_id;
+WHERE hops = 0 OR v.left_out IS NULL GROUP BY v.crawl_id, v.url_id;
 
 -- Without those of addresses that are known not to be Google's.
 DROP VIEW IF EXISTS googlebot_requests;

@@ -12,6 +12,7 @@ from crawler.reader.url_pairs import read_url_pairs
 from crawler.store import hits
 from crawler.store.db import opened
 from crawler.store.hits import HitKey
+from tests.support.embedded import Embedded
 from tests.support.job import Job
 from tests.support.search_console import import_clicks
 from tests.support.server import page, redirect
@@ -105,6 +106,12 @@ def test_compare_puts_the_lost_page_with_the_most_clicks_first(crawled, job, new
     new = Job(tmp_path / "new", relaunch.url)
     lost = compare(SideRequest("OLD", job.settings), SideRequest("NEW", new.settings)).lost
     assert [(job.path(row.url), row.clicks) for row in lost] == [("/c/", 500), ("/b", 5), ("/a", None)]
+
+
+def test_the_html_report_has_the_figures(crawled, job):
+    import_clicks(job, {"/b": 5})
+    job.audit()
+    assert {job.path(row["url"]): row["clicks"] for row in Embedded(job).table("urls") if row["clicks"]} == {"/b": 5}
 
 
 def test_redirects_check_puts_the_url_with_the_most_clicks_first(crawled, job):

@@ -14,6 +14,7 @@ from crawler.errors import UsageError
 # An export has 1,000 rows in each of seven tables, and takes under 1 MB. There is room for rows from the API.
 MAX_BYTES = 16 << 20  # packed or unpacked
 MAX_LINES = 200_000
+MAX_CELLS = 1_000_000
 MAX_MEMBERS = 100
 
 _ZIP = b"PK"
@@ -88,7 +89,9 @@ def _inflated(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
 
 
 def _sheets_of_texts(path: Path, texts: dict[Path, bytes]) -> list[Sheet]:
-    if sum(max(text.count(b"\n"), text.count(b"\r")) for text in texts.values()) > MAX_LINES:
+    lines = sum(max(map(text.count, b"\r\n")) for text in texts.values())
+    cells = sum(max(map(text.count, b",;\t|")) for text in texts.values())
+    if lines > MAX_LINES or cells > MAX_CELLS:
         raise _too_large(path)
     if any(text.startswith(_ZIP + b"\x03\x04") for text in texts.values()):
         raise UsageError(f"{path} holds another zip.", _EXPORT_AGAIN)
@@ -96,5 +99,5 @@ def _sheets_of_texts(path: Path, texts: dict[Path, bytes]) -> list[Sheet]:
 
 
 def _too_large(path: Path) -> UsageError:
-    limits = f"{MAX_BYTES >> 20} MB unpacked, {MAX_LINES:,} lines and {MAX_MEMBERS} files"
+    limits = f"{MAX_BYTES >> 20} MB unpacked, {MAX_LINES:,} lines, {MAX_CELLS:,} cells and {MAX_MEMBERS} files"
     return UsageError(f"{path} is too large for an export of Search Console: the limits are {limits}.", _EXPORT_AGAIN)

@@ -14,6 +14,7 @@ from crawler.imports.search_console.figures import Figures, metrics_of
 from crawler.imports.search_console.files import read_file, sheets_beside
 
 _MOST_PROPERTIES = 10
+_MOST_TITLE_ROWS = 10
 _USUAL_FILTERS = 2  # the search type and the dates
 _LONGEST_PROPERTY = 150
 _DAY_IN_NAME = re.compile(r"20\d\d-\d\d-\d\d")
@@ -93,14 +94,23 @@ def read_export(path: Path, today: date) -> Performance | Indexing:
 
 
 def _tables(sheets: list[Sheet]) -> list[_Table]:
-    tables = []
-    for sheet in sheets:
-        rows = sheet.rows
-        if rows and url_in(rows[0].cells[0]):
-            tables.append(_Table([], rows))
-        elif rows:
-            tables.append(_Table(rows[0].cells, rows[1:]))
-    return tables
+    return [_of_pages(sheet.rows) or _Table(sheet.rows[0].cells, sheet.rows[1:]) for sheet in sheets if sheet.rows]
+
+
+def _of_pages(rows: list[Row]) -> _Table | None:
+    """With its URLs in the first column, and without any title that a person has put above its headings."""
+    urls = (
+        (start, column)
+        for start, row in enumerate(rows[:_MOST_TITLE_ROWS])
+        for column, cell in enumerate(row.cells)
+        if url_in(cell)
+    )
+    start, column = next(urls, (len(rows), 0))
+    if 2 * start > len(rows):  # there is none, or it is the value of a filter
+        return None
+    turned = [Row(number, cells[column:] + cells[:column]) for number, cells in rows]
+    table = _Table(turned[start - 1].cells if start else [], turned[start:])
+    return table if _lists_urls(table) else None
 
 
 def _lists_urls(table: _Table) -> bool:

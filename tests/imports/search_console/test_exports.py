@@ -59,7 +59,7 @@ TABLES = {
         "Last 28 days CTR,Previous 28 days CTR,Last 28 days Position,Previous 28 days Position\n"
         f"{SITE}a,1693,1,20000,2,8.47%,50%,5.62,9\n{SITE}b,2,0,40,0,5%,0%,11,0"
     ),
-    "other order": f"page,position,impressions,clicks\n{SITE}a,5.62,20000,1693\n{SITE}b,11,40,2",
+    "other order": f"Our best,,,\nposition,page,impressions,clicks\n5.62,{SITE}a,20000,1693\n11,{SITE}b,40,2",
 }
 
 
@@ -157,7 +157,7 @@ def test_days_are_read_as_any_country_writes_them(job, days):
     assert in_use(job, "as_of") == "2020-12-01"
 
 
-@pytest.mark.parametrize("filters", ["Search type,Web\nDate,x\nPage,+/blog/", "Suchtyp,Bild\nDatum,x"])
+@pytest.mark.parametrize("filters", [f"Search type,Web\nDate,x\nPage,{SITE}blog/", "Suchtyp,Bild\nDatum,x"])
 def test_a_filtered_export_does_not_replace_a_whole_one(job, filters):
     import_members(job, performance(CLICKS, days_ago=20))
     imported = import_members(job, performance({f"{SITE}blog/": 5}) | {"Filters.csv": f"Filter,Value\n{filters}"})
@@ -189,6 +189,7 @@ REFUSED = {
     "cut short": (lambda path: zipped(path, performance(CLICKS)).read_bytes()[:300], "cannot be read as a zip"),
     "bomb": (lambda path: zipped(path, {"Pages.csv": "x" * 20_000_000}).read_bytes(), "too large"),
     "bomb of lines": (lambda path: zipped(path, {"Pages.csv": "x\n" * 300_000}).read_bytes(), "too large"),
+    "bomb of cells": (lambda path: zipped(path, {"Pages.csv": "x," * 2_000_000}).read_bytes(), "too large"),
     "bomb that understates": (understated, "cannot be read as a zip"),
     "nested": (lambda path: zipped(path, {"a.csv": zipped(path, COUNTS).read_bytes()}).read_bytes(), "another zip"),
 }
