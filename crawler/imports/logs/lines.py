@@ -11,8 +11,9 @@ from crawler.sitemap.gunzip import unpacked
 MAX_LINE_LENGTH = 1 << 16  # a longer line is a bad one
 _ENDLESS_LINE_BYTES = 32 << 20
 _BATCH_BYTES = 1 << 20
-_BOMB_BYTES = 32 << 20
 _BOMB_RATIO = 200  # logs pack 10 to 30 times, and a line that is only repeated about 300 times
+_BOMB_BYTES = 32 << 20  # less is harmless
+_BOMB_LINES = 500_000  # and so are fewer
 _GZIP = b"\x1f\x8b"
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _OTHER_PACKERS = {b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"PAR1": "Parquet"}
@@ -65,11 +66,13 @@ def _encoding_of(head: bytes) -> str:
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:
     content = unpacked(file, on_trailing_bytes=lambda: None)
-    total_bytes = 0
+    total_bytes = dense_lines = 0
     try:
         while data := content.read1(_BATCH_BYTES):
             total_bytes += len(data)
-            if total_bytes > max(_BOMB_BYTES, _BOMB_RATIO * file.tell()):
+            is_dense = total_bytes > _BOMB_RATIO * file.tell()
+            dense_lines += data.count(b"\n") if is_dense else 0
+            if is_dense and (total_bytes > _BOMB_BYTES or dense_lines > _BOMB_LINES):
                 raise RefusedLogError(f"it unpacks to over {_BOMB_RATIO} times its size, as a gzip bomb does")
             yield data
     except (EOFError, zlib.error):

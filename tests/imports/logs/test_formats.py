@@ -99,6 +99,7 @@ def test_a_long_log_is_counted_like_a_short_one(logs):
 
 REFUSED = {
     "a gzip bomb": (lambda: gzip.compress(line(agent="x" * 30_000).encode() * 40) * 100, "gzip bomb"),
+    "a bomb of short lines": (lambda: gzip.compress(b"\n" * (8 << 20)), "gzip bomb"),
     "an endless line": (lambda: b"x" * (34 << 20), "a line of over 32 MB"),
     "prose": (lambda: b"Dear diary\n", "neither an export"),
     "endless junk": (lambda: b"x\n" * 60_000, "neither an export"),
