@@ -66,3 +66,15 @@ def test_a_log_of_pages_that_the_crawl_never_met_is_doubted(job):
     job.run()
     [warning] = job.read("".join(line(f"/other/{number}") for number in range(9))).warnings
     assert "may be a log of another site: the crawl knows 0 of 9 pages" in warning
+
+
+def test_hits_move_with_the_site_and_are_not_counted_again(job, site, new_site, tmp_path):
+    (tmp_path / "access.log").write_text(line("/old/a"))
+    site.pages = {"/old/": page("a"), "/old/a": page(title="Another")}
+    job.set(site__url=f"{site.url}old/", import__files=[str(tmp_path / "*.log")]).run()
+
+    moved = new_site()
+    moved.pages = {"/new/": page("a"), "/new/a": page(title="Another")}
+    job.set(site__url=f"{moved.url}new/", site__previous_url=f"{site.url}old/").run(None)
+    import_files(job.settings, [tmp_path / "access.log"])
+    assert job.hits() == {"/new/a": 1}
