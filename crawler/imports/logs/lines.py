@@ -54,7 +54,7 @@ def _texts(file: IO[bytes]) -> Iterator[str]:
         if unended_bytes > _ENDLESS_LINE_BYTES:
             raise RefusedLogError(f"it has a line of over {_ENDLESS_LINE_BYTES >> 20} MB")
         # Rotation by copytruncate can leave zeros, and joining files can leave a byte order mark.
-        yield decoder.decode(data).replace("\r", "").replace("\0", "").replace("\ufeff", "")
+        yield decoder.decode(data).replace("\r", "\n").replace("\0", "").replace("\ufeff", "")
 
 
 def _encoding_of(head: bytes) -> str:

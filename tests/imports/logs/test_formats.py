@@ -34,6 +34,7 @@ FORMATS = {
     "another zone": line(TARGET).replace("16/Jun/2025:12:00:00 +0000", "17/Jun/2025:01:00:00 +1300"),
     "CRLF and a BOM": "\ufeff" + line(TARGET).replace("\n", "\r\n\r\n"),
     "UTF-16": line(TARGET).encode("utf-16"),
+    "CR alone": (line(agent=BROWSER) + line(TARGET)).replace("\n", "\r"),
     "gzip": gzip.compress(line(TARGET).encode()),
     "after a hole": "\0" * 70_000 + line(TARGET),
     "Caddy": json.dumps(
