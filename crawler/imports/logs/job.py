@@ -13,6 +13,7 @@ from crawler.imports.logs.ledger import Ledger
 from crawler.imports.logs.lines import CutLogError, RefusedLogError, batches
 from crawler.imports.logs.ranges import AddressList, read_list
 from crawler.imports.logs.scan import LogScan
+from crawler.imports.logs.seams import stretches
 from crawler.imports.logs.tally import LogTally, doubts
 from crawler.imports.logs.verify import Verifier
 from crawler.imports.logs.whose import hosts_of, sign_of_another_site
@@ -60,8 +61,10 @@ class LogImporter:
         scan = LogScan(parser, ledger, self._verifier, self._hosts)
         tally = scan.tally
         try:
-            for texts in batches(file):
-                scan.read(texts)
+            for stretch in stretches(batches(file), scan.second_of):
+                if stretch.follows_seam:
+                    ledger.start_again()
+                scan.read(stretch.texts)
                 if tally.skipped > tally.lines + _MOST_BAD_LINES:
                     raise RefusedLogError(_NOT_A_LOG)
                 if ledger.is_full:

@@ -64,6 +64,10 @@ class Ledger:
                 del self._alike[earlier]
         self._minute = minute
 
+    def start_again(self) -> None:
+        """The next lines are those of another file, which may hold the same requests."""
+        self._alike.clear()
+
     def book(self, line: AccessLine, target: str, crawler: KnownCrawler, verification: Verification) -> Booking:
         minute = line.second // 60
         marks = self._marks_of(minute)

@@ -40,6 +40,10 @@ class LogScan:
             elif self._read_line(text) and tally.lines > SAMPLE_LINES:
                 known_host_and_minute = usual.group(1, 2)
 
+    def second_of(self, text: str) -> int | None:
+        line = self._parser.parse(text) if len(text) <= MAX_LINE_LENGTH else None
+        return line.second if line else None
+
     def _read_line(self, text: str) -> bool:
         """Whether it is a line of this site, with an agent."""
         tally = self.tally

@@ -2,10 +2,18 @@ import gzip
 
 import pytest
 
-from crawler.imports.logs import bookmark, ledger
+from crawler.imports.logs import bookmark, ledger, seams
 from crawler.store import hits
 from crawler.store.db import opened
 from tests.support.logs import BROWSER, DAY, NOON, STRANGER, line, lines
+
+VISIT = line(agent=BROWSER)
+W3C_FIELDS = "#Fields: date time cs-uri-stem sc-status cs(User-Agent)\n"
+
+
+def w3c_rows(count):
+    return "".join(f"2025-06-16 12:00:{second:02} /a 200 Googlebot\n" for second in range(count))
+
 
 HISTORIES = {
     "the same again": ([lines(0, 50), lines(0, 50)], 50),
@@ -16,6 +24,13 @@ HISTORIES = {
     "the older file last": ([lines(50, 80), lines(0, 50)], 80),
     "joined": ([lines(0, 50), lines(50, 80), lines(50, 80) + lines(0, 50)], 80),
     "joined with an overlap": ([lines(0, 50) + lines(20, 80)], 80),
+    "joined with a short overlap": ([lines(0, 50) + lines(47, 80)], 80),
+    "joined to itself twice": ([lines(0, 4) * 3], 4),
+    "an overlap that holds identical lines": ([(line() * 2 + lines(1, 3)) * 2], 4),
+    "an overlap with one hit among visitors": ([(VISIT + lines(1, 2) + line(at=NOON + 11, agent=BROWSER)) * 2], 1),
+    "an overlap in a W3C log": ([W3C_FIELDS + w3c_rows(5) * 2], 5),
+    "a round of requests twice in one second": ([(line() + line(status=304) + VISIT) * 2], 4),
+    "identical lines astride two seconds": ([(line() + line(at=NOON + 1)) * 2], 4),
     "half a line": ([lines(0, 50)[:-30], lines(0, 50)], 50),
     "half of an added field": ([line(after=' "192.0'), line(after=' "192.0.2.1"')], 1),
     "with other line ends": ([lines(0, 50), lines(0, 50).replace("\n", "\r\n")], 50),
@@ -54,10 +69,19 @@ def test_a_night_reads_only_what_is_new(logs):
 @pytest.mark.usefixtures("short_overlap")
 def test_a_w3c_log_keeps_its_fields_when_it_grows(logs):
     for count in (50, 60):
-        rows = "".join(f"2025-06-16 12:00:{second:02} /a 200 Googlebot\n" for second in range(count))
-        logs.write(f"#Fields: date time cs-uri-stem sc-status cs(User-Agent)\n{rows}")
+        logs.write(W3C_FIELDS + w3c_rows(count))
         logs.read_news()
     assert logs.hits() == {"/a": 60}
+
+
+@pytest.mark.parametrize("seam", range(5, 30, 3))
+def test_a_seam_is_found_wherever_the_batches_end(monkeypatch, seam):
+    monkeypatch.setattr(seams, "_REACH_CHARACTERS", 12)
+    texts = [f"{second:02}" for second in (*range(seam), *range(seam - 4, 40))]
+    handed_on = []
+    for stretch in seams.stretches(([text] for text in texts), int):
+        handed_on += ["seam", *stretch.texts] if stretch.follows_seam else stretch.texts
+    assert handed_on == [*texts[:seam], "seam", *texts[seam:]]
 
 
 def test_an_import_that_was_cut_off_is_completed_by_the_next(logs, monkeypatch):
@@ -69,6 +93,7 @@ def test_an_import_that_was_cut_off_is_completed_by_the_next(logs, monkeypatch):
 
     logs.write(lines(0, 9_000))
     monkeypatch.setattr(ledger, "_MOST_PENDING", 10)
+    monkeypatch.setattr(seams, "_REACH_CHARACTERS", 1_000)
     monkeypatch.setattr(hits, "add_days", add_days_once)
     with pytest.raises(KeyboardInterrupt):
         logs.read_news()
