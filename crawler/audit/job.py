@@ -186,7 +186,8 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
 def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) -> list[Finding]:
     """Gravest first. From the store if today's settings would find the same, since a whole audit takes a while.
 
-    The store does not keep the links to a finding, so those from it have none.
+    The store does not keep the links to a finding, so those from it have none. The id 0 stands for all the URLs that
+    the crawl did not meet.
     """
     rules = _rules_for(db, crawl, settings)
     if crawl.notes.rules != signatures(db, rules, settings):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from crawler.audit.job import findings_of_url
+from crawler.audit.job import Finding, findings_of_url
 from crawler.audit.search import SearchEvidence
 from crawler.audit.traffic import Traffic
 from crawler.config import Settings
@@ -13,6 +13,7 @@ from crawler.core.records import KIND_NAMES, TEMPORARY, CrawlKind, LinkKind, Rea
 from crawler.core.urls import (
     Patterns,
     Site,
+    normal_form,
     resolve,
     rfc3986,
     same_site,
@@ -91,7 +92,9 @@ def explain(settings: Settings, text: str, run_number: int | None = None) -> Exp
         if live := published.entry_of(db, rfc3986(url)):
             file_name = _file_of(db, settings, live)
             explanation = replace(explanation, published_in=file_name, lastmod=live.lastmod)
-        return _with_record(explanation, record, db, crawl, settings) if record else explanation
+        if record:
+            return _with_record(explanation, record, db, crawl, settings)
+        return _with_findings_in_logs(explanation, db, crawl, settings) if traffic.has_logs(db) else explanation
 
 
 def _file_of(db: Store, settings: Settings, entry: published.Published) -> str:
@@ -195,11 +198,20 @@ def _with_record(
         linked_from=[{"url": link.url, "anchor": _anchor(link)} for link in inlinks],
         linked_from_count=inlink_count,
         fields=field_readings(settings.field, details.of_page(db, crawl.id, record.url_id, "fields")),
-        findings=[
-            {"rule": f.rule, "severity": f.severity, "detail": f.detail, "first_seen": w3c(f.first_seen)[:10]}
-            for f in findings_of_url(db, crawl, settings, record.url_id)
-        ],
+        findings=[_told(finding) for finding in findings_of_url(db, crawl, settings, record.url_id)],
     )
+
+
+def _with_findings_in_logs(explanation: Explanation, db: Store, crawl: Crawl, settings: Settings) -> Explanation:
+    """A log can show a fault of a URL that the crawl did not meet."""
+    url = normal_form(explanation.url)
+    unmet = findings_of_url(db, crawl, settings, url_id=0)
+    return replace(explanation, findings=[_told(finding) for finding in unmet if finding.url == url])
+
+
+def _told(finding: Finding) -> dict[str, str]:
+    first_seen = w3c(finding.first_seen)[:10]
+    return {"rule": finding.rule, "severity": finding.severity, "detail": finding.detail, "first_seen": first_seen}
 
 
 def _was(record: UrlRecord) -> str:

@@ -23,8 +23,9 @@ class StoredFinding(NamedTuple):
 
 def of_url(db: Store, crawl: Crawl, url_id: int, with_unseen: bool) -> list[StoredFinding]:
     """Those that one crawl found and, `with_unseen`, those that were open and out of its sight."""
-    sql = """SELECT rule, url || part, detail, first_seen, since_crawl = :crawl AND first_seen >= :started
-             FROM findings JOIN urls ON id = url_id
+    sql = """SELECT rule, coalesce(url, '') || part, detail, first_seen,
+                    since_crawl = :crawl AND first_seen >= :started
+             FROM findings LEFT JOIN urls ON id = url_id
              WHERE url_id = :url AND since_crawl <= :crawl AND (until_crawl IS NULL OR until_crawl > :crawl)
              AND (:with_unseen OR last_crawl IS NULL OR last_crawl >= :crawl)"""
     values = {"url": url_id, "crawl": crawl.id, "started": int(crawl.started_at), "with_unseen": with_unseen}

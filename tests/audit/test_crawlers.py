@@ -3,6 +3,7 @@
 import pytest
 
 from crawler.audit.rules import crawlers
+from crawler.jobs.explain import explain
 from tests.support.crawler_hits import Asked, daily, import_hits
 from tests.support.server import page
 
@@ -25,6 +26,15 @@ def test_a_first_import_makes_no_finding_new(job):
     job.run("unchanged")
     expected = [(ERRORS, "/s/0"), (UNASKED, "/s/1"), (WASTE, "/*?sort=*")]
     assert of_logs(job, job.report()["findings"]) == dict.fromkeys(expected, "ongoing")
+
+
+@pytest.mark.parametrize("is_audited_since", [False, True])
+def test_explain_gives_the_finding_of_a_url_that_only_a_log_names(job, is_audited_since):
+    job.audit()
+    import_hits(job, [Asked("/gone", 404), Asked("/lost", 404)])
+    if is_audited_since:
+        job.audit()
+    assert [finding["rule"] for finding in explain(job.settings, "/gone").findings] == [ERRORS]
 
 
 def test_a_finding_is_fixed_when_the_crawler_is_served(job, clock):
