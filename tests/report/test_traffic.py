@@ -1,5 +1,7 @@
 """Imported figures in the report, the exports, the SQL view, explain, compare and redirects."""
 
+import io
+
 import pytest
 
 from crawler.core.crawlers import Verification
@@ -9,6 +11,7 @@ from crawler.jobs.explain import explain
 from crawler.jobs.redirects.check import check_redirects
 from crawler.jobs.report import stored_report
 from crawler.reader.url_pairs import read_url_pairs
+from crawler.report.formats import as_markdown
 from crawler.store import hits
 from crawler.store.db import opened
 from crawler.store.hits import HitKey
@@ -106,6 +109,24 @@ def test_compare_puts_the_lost_page_with_the_most_clicks_first(crawled, job, new
     new = Job(tmp_path / "new", relaunch.url)
     lost = compare(SideRequest("OLD", job.settings), SideRequest("NEW", new.settings)).lost
     assert [(job.path(row.url), row.clicks) for row in lost] == [("/c/", 500), ("/b", 5), ("/a", None)]
+
+
+def test_compare_ranks_a_link_to_a_lost_page_by_that_pages_clicks(crawled, job, new_site, tmp_path):
+    import_clicks(job, {"/b": 5, "/c/": 500})
+    relaunch = new_site()
+    relaunch.pages = {"/": page("/a", "/b", "/c/")}
+    new = Job(tmp_path / "new", relaunch.url)
+    groups = compare(SideRequest("OLD", job.settings), SideRequest("NEW", new.settings)).findings
+    [broken] = [found for rule, found in groups if rule.id == "broken-link"]
+    assert [new.path(finding.url) for finding in broken] == ["/c/", "/b", "/a"]
+
+
+def test_markdown_shows_the_clicks_by_which_causes_are_ranked(crawled, job):
+    import_clicks(job, {"/b": 1_500})
+    with stored_report(job.settings) as report:
+        as_markdown.write(report, file := io.BytesIO())
+    assert b"| Weight | Search clicks |\n" in file.getvalue()
+    assert b"% | 1,500 |\n" in file.getvalue()
 
 
 def test_the_html_report_has_the_figures(crawled, job):

@@ -63,20 +63,24 @@ def _compared(old: Side, new: Side, pairing: Pairing) -> Comparison:
         added=[AddedRow(page.url, new.page(page.new_id).title) for page in pairing.added],
         moved=moved,
         changed=sorted(_changed(old, new, pairing, names), key=most_clicks_first),
-        findings=_by_clicks(new_findings(old_audit, new_audit, names), old, new, pairing),
+        findings=_by_clicks(new_findings(old_audit, new_audit, names), old, new, pairing, names),
         incomplete=old.incomplete + new.incomplete,
         crashed_rules=crashed,
         notes=list(_notes(old, new, pairing)),
     )
 
 
-def _by_clicks(groups: Iterable[FindingGroup], old: Side, new: Side, pairing: Pairing) -> list[FindingGroup]:
-    """A page of NEW has the clicks of the pages that it is paired with."""
+def _by_clicks(
+    groups: Iterable[FindingGroup], old: Side, new: Side, pairing: Pairing, names: Names
+) -> list[FindingGroup]:
+    """A page of NEW has the clicks of the pages that it is paired with. A lost page leaves its own at its path."""
     old_clicks = old.snapshot.search.clicks
     clicks = Counter[str | None]()
     for pair in pairing.pairs:
         if pair.old_id in old_clicks:
             clicks[new.page(pair.new_id).url] += old_clicks[pair.old_id]
+    for page in pairing.lost:
+        clicks[names.at_same_path(page.url)] += old_clicks.get(page.old_id, 0)
     return [
         FindingGroup(rule, sorted(found, key=lambda finding: -clicks[finding.url] - clicks[finding.linked_from]))
         for rule, found in groups

@@ -38,11 +38,14 @@ def _lines(report: Report) -> Iterator[str]:
     yield f"Crawled {readable(audit.crawl.started_at)}. {report.outcome}\n"
     for text in report.troubles:
         yield f"- {code_span(text)}\n"
-    yield "| Cause | Severity | What to mend | Findings | New | Weight |"
-    yield "|---|---|---|--:|--:|--:|"
+    clicks_head, clicks_rule = (" Search clicks |", "--:|") if audit.site.search.export else ("", "")
+    yield f"| Cause | Severity | What to mend | Findings | New | Weight |{clicks_head}"
+    yield f"|---|---|---|--:|--:|--:|{clicks_rule}"
     for cause in audit.causes.ranked:
         sentence = code_span(cause.sentence).replace("|", r"\|")
         numbers = f"{cause.findings:,} | {cause.new:,} | {cause.weight:g}%"
+        if cause.clicks is not None:
+            numbers += f" | {cause.clicks:,}"
         yield f"| `{cause.id}` | {cause.severity} | {sentence} | {numbers} |"
     yield "\n| Rule | Severity | Findings | New |"
     yield "|---|---|--:|--:|"
