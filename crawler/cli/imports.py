@@ -76,7 +76,8 @@ def _described(tally: "LogTally") -> str:
         return "no new lines"
     parts = [count(tally.lines, "line")]
     if tally.days:
-        parts[0] += f" from {min(tally.days)} to {max(tally.days)}"
+        first, last = min(tally.days), max(tally.days)
+        parts[0] += f" on {first}" if first == last else f" from {first} to {last}"
     if tally.skipped:
         parts.append(f"{tally.skipped:,} skipped")
     if tally.other_hosts:

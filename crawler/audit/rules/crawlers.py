@@ -65,7 +65,8 @@ def error_served_to_crawler(site: Snapshot, _: float) -> Found:
             continue
         told.add(error.target)
         name = LOGGED_CRAWLERS[error.crawler].name
-        evidence = f"{name} got HTTP {error.status} {count(error.hits, 'time')}, last on {error.last_day}"
+        how_often = "once," if error.hits == 1 else f"{error.hits:,} times, last"
+        evidence = f"{name} got HTTP {error.status} {how_often} on {error.last_day}"
         if page and page.status:
             evidence += f"; nightmap gets {page.status}"
         kinds[f"URLs with HTTP {error.status}"].append((page.id if page else url, evidence))

@@ -60,7 +60,7 @@ def _texts(file: IO[bytes]) -> Iterator[str]:
 def _encoding_of(head: bytes) -> str:
     for magic, name in _OTHER_PACKERS.items():
         if head.startswith(magic):
-            raise RefusedLogError(f"it is a {name} file, and a log must be plain text or gzip")
+            raise RefusedLogError(f"it is packed as {name}, and a log must be plain text or gzip")
     return "utf-16" if head.startswith(_WIDE) else "utf-8"
 
 

@@ -196,7 +196,9 @@ def _indexing(table: _Table, period: Period, reason: str | None) -> Indexing:
 
 def _no_pages(path: Path, tables: list[_Table]) -> UsageError:
     if not tables:
-        return UsageError(f"{path} holds no table.", "Give an export of Search Console, or an access log.")
+        return UsageError(
+            f"{path} holds no table.", "Give an export of Search Console, or a log that is plain or gzipped."
+        )
     if not any(table.rows for table in tables):
         return UsageError(f"{path} has headings, but no rows.")
     if any(metrics_of(*table) for table in tables):

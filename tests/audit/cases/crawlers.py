@@ -14,8 +14,8 @@ SORTED = [Asked(f"/{path}?sort={number}") for path in "pq" for number in range(1
 CASES = [
     Fault("error-served-to-crawler", {"/p": html(), "/q": GONE},
           {"/p": re.compile(f"Googlebot got HTTP 403 3 times, last on {DAY}; nightmap gets 200"),
-           "/q": re.compile(f"bingbot got HTTP 404 1 time, last on {DAY}; nightmap gets 404"),
-           "/old": re.compile(f"Googlebot got HTTP 404 1 time, last on {DAY}"),
+           "/q": re.compile(f"bingbot got HTTP 404 once, on {DAY}; nightmap gets 404"),
+           "/old": re.compile(f"Googlebot got HTTP 404 once, on {DAY}"),
            "/robots.txt": re.compile("Googlebot got HTTP 503 .*")},
           hits=[Asked("/p", days_ago=5), Asked("/p", 403, times=3), Asked("/q", 404, 20, agent="bingbot"),
                 Asked("/old", 404), Asked("/robots.txt", 503)]),
