@@ -1,6 +1,5 @@
 """What rules see: one crawl's pages and links."""
 
-from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from crawler.audit.access import Closure, closures
 from crawler.audit.graph import Graph
 from crawler.audit.search import SearchEvidence
+from crawler.audit.sized_cache import SizedCache
 from crawler.audit.templates import Templates
 from crawler.config import Settings
 from crawler.core.blocks import leads_mostly_away
@@ -34,6 +34,8 @@ UNINDEXABLE_RULE = "became-unindexable"
 _REGRESSION_DAYS = 30  # after which a page that stays so is taken to be meant so
 _SAMPLED_URLS = 2_000
 _CACHED_BYTES = 32 << 20
+_CACHED_FAULT_BYTES = 16 << 20
+_BYTES_PER_NAME = 200  # of a URL in a set, or of a key in a cache
 _BYTES_PER_PAGE = 4_000
 _BYTES_PER_DETAIL_CHARACTER = 5  # as text, and parsed
 
@@ -144,9 +146,15 @@ class Link(NamedTuple):
         return self.site.page(self.target_id)
 
 
-class _CachedPage(NamedTuple):
-    page: Page | None
-    size_bytes: int
+class VersionFault(NamedTuple):
+    """What is wrong with one of a group of language versions."""
+
+    url: str
+    unfit_state: str | None  # why it cannot be indexed
+    unnamed: frozenset[str]  # the normal forms of the others that it does not link back to
+
+
+VersionFaults = dict[str, VersionFault]  # by the URL as it was named
 
 
 class Snapshot:
@@ -167,8 +175,9 @@ class Snapshot:
         self.templates = Templates(self.graph.size)
         self.forms: dict[str, list[str]] = {}  # for each insecure form's action, a few pages that have it
         self.baseline_pages: dict[int, bool] = {}  # by id, those indexable in a baseline: was it the home page?
-        self._cached: OrderedDict[int | str, _CachedPage] = OrderedDict()
-        self._cached_bytes = 0
+        # By a digest of the group's URLs.
+        self.version_faults = SizedCache[int, VersionFaults](_CACHED_FAULT_BYTES, _size_of_faults)
+        self._pages = SizedCache[int | str, Page | None](_CACHED_BYTES, _size_of_page)
         self._ignores_noindex = settings.audit.ignore_noindex
 
     @cached_property
@@ -210,22 +219,8 @@ class Snapshot:
         return map(self._completed, audited.all_urls(self.db, self.crawl.id, Page))
 
     def page(self, key: int | str) -> Page | None:
-        """By id or URL. The cache is bounded by size, as one page may have thousands of ids or alternates."""
-        if known := self._cached.get(key):
-            self._cached.move_to_end(key)
-            return known.page
-        page = audited.one_url(self.db, self.crawl.id, key, Page)
-        size_bytes = _BYTES_PER_PAGE
-        if page:
-            page = self._completed(page)
-            size_bytes += len(page.blocks or b"")
-            size_bytes += _BYTES_PER_DETAIL_CHARACTER * len(page.detail_json or "")
-        self._cached[key] = _CachedPage(page, size_bytes)
-        self._cached_bytes += size_bytes
-        while self._cached_bytes > _CACHED_BYTES and len(self._cached) > 1:
-            _, oldest = self._cached.popitem(last=False)
-            self._cached_bytes -= oldest.size_bytes
-        return page
+        """By id or URL."""
+        return self._pages.get(key, lambda: self._read_page(key))
 
     def start_page(self) -> Page | None:
         """The start URL's page, after any redirects."""
@@ -247,12 +242,26 @@ class Snapshot:
         """Run a site rule's SQL. It may name only the views that store/rule_views.py describes."""
         return rule_views.query(self.db, sql, values)
 
+    def _read_page(self, key: int | str) -> Page | None:
+        page = audited.one_url(self.db, self.crawl.id, key, Page)
+        return self._completed(page) if page else None
+
     def _completed(self, page: Page) -> Page:
         page.site = self
         page.detail = from_json(page.detail_json) if page.detail_json else {}
         if self._ignores_noindex and page.reason == Reason.NOINDEX:
             page.reason, page.note = reason_behind_noindex(page)
         return page
+
+
+def _size_of_page(page: Page | None) -> int:
+    if page is None:
+        return _BYTES_PER_PAGE
+    return _BYTES_PER_PAGE + len(page.blocks or b"") + _BYTES_PER_DETAIL_CHARACTER * len(page.detail_json or "")
+
+
+def _size_of_faults(faults: VersionFaults) -> int:
+    return _BYTES_PER_NAME * (1 + sum(2 + len(fault.unnamed) for fault in faults.values()))
 
 
 def reason_behind_noindex(page: Page) -> tuple[Reason | None, str | None]:

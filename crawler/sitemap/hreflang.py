@@ -1,6 +1,7 @@
 """The hreflang codes that Google takes: a language, with an optional script and country."""
 
 import re
+from functools import lru_cache
 
 _ISO_639_1 = """
 aa ab ae af ak am an ar as av ay az ba be bg bh bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de dv dz ee el en eo es
@@ -23,6 +24,7 @@ _REGIONS = frozenset(_ISO_3166_1.split())
 _CODE = re.compile(r"([a-z]{2})(?:-[a-z]{4})?(?:-([a-z]{2}))?")
 
 
+@lru_cache(maxsize=1_024)
 def is_valid_hreflang(code: str) -> bool:
     code = code.lower()
     match = _CODE.fullmatch(code)

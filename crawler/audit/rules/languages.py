@@ -1,27 +1,52 @@
 from collections.abc import Iterator
+from functools import lru_cache
 
-from crawler.audit.facts import Page
+from crawler.audit.facts import Page, Snapshot, VersionFault, VersionFaults
 from crawler.audit.rule import ERROR, NOTICE, WARNING, content_rule
 from crawler.audit.rules.canonicals import is_unfit
-from crawler.core.records import Reason
-from crawler.core.urls import same_url
+from crawler.core.records import Reason, digest64
+from crawler.core.urls import normal_form, same_url
 from crawler.sitemap.hreflang import is_valid_hreflang
 
-
-def _alternates(page: Page) -> Iterator[Page]:
-    """The other versions that it names, where the crawl met them."""
-    for url in dict.fromkeys(url for _, url in page.detail.get("hreflang", ())):
-        other = page.site.page(url) if not same_url(url, page.url) else None
-        if other:
-            yield other
+_normal_form = lru_cache(maxsize=4_096)(normal_form)  # each version of a page names all the others
 
 
 def _internal_alternates(page: Page) -> Iterator[Page]:
-    return (other for other in _alternates(page) if other.is_internal)
+    """The site's other versions that it names, where the crawl met them."""
+    for url in dict.fromkeys(url for _, url in page.detail.get("hreflang", ())):
+        other = page.site.page(url) if not same_url(url, page.url) else None
+        if other and other.is_internal:
+            yield other
 
 
 def _names(page: Page, url: str) -> bool:
     return any(same_url(named, url) for _, named in page.detail.get("hreflang", ()))
+
+
+def _faulty_alternates(page: Page) -> list[VersionFault]:
+    """The versions of a page are read once for all of them, and only their faults are kept."""
+    named = dict.fromkeys([url for _, url in page.detail["hreflang"]])
+    group = sorted({page.url, *named})
+    faults = page.site.version_faults.get(digest64("\n".join(group).encode()), lambda: _faults_in(page.site, group))
+    if not faults:
+        return []
+    return [faults[url] for url in named if url in faults and not same_url(url, page.url)]
+
+
+def _faults_in(site: Snapshot, group: list[str]) -> VersionFaults:
+    members = frozenset(map(_normal_form, group))
+    faults = {}
+    for url in group:
+        version = site.page(url)
+        if version is None:
+            continue
+        if is_unfit(version) or version.reason == Reason.CANONICALISED:
+            faults[url] = VersionFault(version.url, version.state, frozenset())
+        elif version.is_content:
+            named = [url, *(other for _, other in version.detail.get("hreflang", ()))]
+            if unnamed := members.difference(map(_normal_form, named)):
+                faults[url] = VersionFault(version.url, None, unnamed)
+    return faults
 
 
 @content_rule(ERROR, partners=_internal_alternates)
@@ -45,7 +70,7 @@ def hreflang_no_return(page: Page, _: float) -> str | None:
     """
     if "hreflang" not in page.detail:
         return None
-    silent = (other.url for other in _alternates(page) if other.is_content and not _names(other, page.url))
+    silent = (fault.url for fault in _faulty_alternates(page) if _normal_form(page.url) in fault.unnamed)
     return ", ".join(silent) or None
 
 
@@ -68,8 +93,8 @@ def hreflang_target_not_indexable(page: Page, _: float) -> str | None:
     """
     if "hreflang" not in page.detail:
         return None
-    unfit = (other for other in _alternates(page) if is_unfit(other) or other.reason == Reason.CANONICALISED)
-    return "; ".join(f"{other.url} {other.state}" for other in unfit) or None
+    unfit = (fault for fault in _faulty_alternates(page) if fault.unfit_state)
+    return "; ".join(f"{fault.url} {fault.unfit_state}" for fault in unfit) or None
 
 
 @content_rule(WARNING, partners=_internal_alternates)
