@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +25,14 @@ class Crawl:
             raise BenchmarkError(f"{self.tool} found only {self.pages:,} of {pages:,} pages")
 
 
+@dataclass(frozen=True)
+class StagedCrawl:
+    crawl: Crawl
+    report: Path
+    seconds: Mapping[str, float]  # by stage
+    cpu_seconds: Mapping[str, float]  # of the main process alone
+
+
 def nightmap(url: str, concurrency: int, folder: Path, settings: Sequence[str] = ()) -> Crawl:
     """The whole nightly job. A second call with the same folder is the next night."""
     command = [NIGHTMAP.path(), "run", url, "--json", "--no-external", "--out", "out", "--state", STATE_FOLDER]
@@ -32,6 +40,24 @@ def nightmap(url: str, concurrency: int, folder: Path, settings: Sequence[str] =
         command += ["--set", setting]
     finished = measure(command, folder)
     return Crawl(NIGHTMAP.name, finished.usage, json.loads(finished.stdout)["urls"])
+
+
+def nightmap_in_stages(url: str, concurrency: int, folder: Path) -> StagedCrawl:
+    driver = Path(__file__).with_name("stages.py")
+    finished = measure([sys.executable, "-P", driver, url, str(concurrency)], folder)
+    result = json.loads(finished.stdout)
+    summary = result["summary"]
+    # An audit or a report that breaks does not fail the run, and would look fast.
+    if summary["outcome"] != "published" or summary["problems"]:
+        causes = " ".join(summary["reasons"] + summary["problems"])
+        raise BenchmarkError(f"nightmap's run was not clean ({summary['outcome']}): {causes}")
+    crawl = Crawl(NIGHTMAP.name, finished.usage, summary["urls"])
+    return StagedCrawl(crawl, folder / summary["report"], result["seconds"], result["cpu_seconds"])
+
+
+def store_bytes(folder: Path) -> int:
+    """With a write-ahead log, should one be left."""
+    return sum(file.stat().st_size for file in (folder / STATE_FOLDER).glob("nightmap.db*"))
 
 
 def scrapy(url: str, concurrency: int, folder: Path) -> Crawl:

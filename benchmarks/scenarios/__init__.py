@@ -10,6 +10,7 @@ from benchmarks.report import Row
 from benchmarks.scenarios import (
     audit,
     docs,
+    hreflang,
     latency,
     logs,
     markup,
@@ -21,6 +22,7 @@ from benchmarks.scenarios import (
     site,
     sql,
     startup,
+    store,
 )
 
 
@@ -42,6 +44,8 @@ SCENARIOS = {
     "latency": Scenario("a server that takes 50 ms, without and with slow pages", latency.run, latency.serve),
     "scale": Scenario("memory, speed and store size as the site grows", scale.run, scale.serve),
     "audit": Scenario("what the audit and the report add to a crawl, and the report in a browser", audit.run),
+    "hreflang": Scenario("the audit's time as a site in 40 languages grows", hreflang.run),
+    "store": Scenario("the store's size when each page repeats a menu of 500 links", store.run),
     "markup": Scenario("what structured data and three fields add to a run", markup.run),
     "match": Scenario("finding successors when every page of a site has moved", match.run),
     "read": Scenario("reading sitemaps against ultimate-sitemap-parser", read.run),

@@ -1,15 +1,11 @@
 """What the audit and the report add to a large crawl, and whether a browser can still use the report."""
 
-import json
 import statistics
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from benchmarks import browser, folders
-from benchmarks.crawlers import Crawl
+from benchmarks import browser, crawlers, folders
 from benchmarks.errors import BenchmarkError
-from benchmarks.measure import measure
 from benchmarks.options import Options
 from benchmarks.report import Row, usage_row
 from benchmarks.scenarios.scale import CONCURRENCY
@@ -25,21 +21,14 @@ OPEN_SECONDS = 3
 
 def run(options: Options) -> Iterator[Row]:
     pages = options.pages or PAGES
-    driver = Path(__file__).parents[1] / "stages.py"
     with folders.scratch() as folder:
         with generated.serve(pages) as server:
-            finished = measure([sys.executable, "-P", driver, server.url, str(CONCURRENCY)], folder)
-        result = json.loads(finished.stdout)
-        summary = result["summary"]
-        # An audit or a report that breaks does not fail the run, and would look fast.
-        if summary["outcome"] != "published" or summary["problems"]:
-            causes = " ".join(summary["reasons"] + summary["problems"])
-            raise BenchmarkError(f"nightmap's run was not clean ({summary['outcome']}): {causes}")
-        Crawl("nightmap", finished.usage, summary["urls"]).require(pages)
+            staged = crawlers.nightmap_in_stages(server.url, CONCURRENCY, folder)
+        staged.crawl.require(pages)
 
-        yield usage_row(f"nightmap, {pages:,} pages, one run", finished.usage)
-        yield from stage_rows(result["seconds"])
-        yield from report_rows(folder / summary["report"], pages, options.repeat)
+        yield usage_row(f"nightmap, {pages:,} pages, one run", staged.crawl.usage)
+        yield from stage_rows(staged.seconds)
+        yield from report_rows(staged.report, pages, options.repeat)
 
 
 def stage_rows(seconds: Mapping[str, float]) -> Iterator[Row]:

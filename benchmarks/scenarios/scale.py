@@ -34,8 +34,7 @@ def run(options: Options) -> Iterator[Row]:
             crawl.require(pages)
             tally = server.take_tally()
             tally.require(pages)
-            # The pattern takes in a write-ahead log, should one be left.
-            store_bytes = sum(file.stat().st_size for file in (folder / crawlers.STATE_FOLDER).glob("nightmap.db*"))
+            store_bytes = crawlers.store_bytes(folder)
         progress(f"  {pages:,} pages: {usage_text(crawl.usage)}; the server took {tally.cpu_seconds:,.2f} s CPU")
 
         rates[pages] = pages / crawl.usage.wall_seconds
