@@ -59,6 +59,15 @@ def unpack(packed: bytes | None) -> list[Block]:
     return list(map(Block._make, _PACKED.iter_unpack(packed or b"")))
 
 
+def split(packed: bytes) -> list[bytes]:
+    """Each block, still packed."""
+    return [packed[start : start + _PACKED.size] for start in range(0, len(packed), _PACKED.size)]
+
+
+def text_hashes(packed: bytes) -> list[int]:
+    return [text for _, text, _, _, _ in _PACKED.iter_unpack(packed)]
+
+
 def weight_of(blocks: Iterable[Block]) -> int:
     return sum(block.weight for block in blocks)
 

@@ -12,16 +12,17 @@ from typing import NamedTuple, TypeVar
 
 from crawler.core.records import Flag, Reason, from_json, to_json
 from crawler.store.db import Store, insert, tuples
+from crawler.store.pieces import blocks_sql
 from crawler.store.spellings import id_sql
 
 _IDS_AT_ONCE = 50_000
 _CONTENT = "temp.content c CROSS JOIN facts f ON f.id = c.facts_id"
 
-_URLS = """
+_URLS = f"""
 SELECT u.id, u.url, v.role, v.reason, v.note, v.status, v.depth, v.millis, v.attempts, v.content_type, v.size, v.flags,
        v.robots | coalesce(f.robots, 0), v.redirect_id, v.left_out, f.title, f.description, f.h1, coalesce(f.words, 0),
        f.canonical, f.refresh, iif(v.status = 200, coalesce(f.traits, 0), 0), iif(v.status = 200, f.detail, NULL),
-       v.page_kind, f.blocks
+       v.page_kind, {blocks_sql("f")}
 FROM visits v CROSS JOIN urls u ON u.id = v.url_id LEFT JOIN facts f ON f.id = v.facts_id WHERE v.crawl_id = ?
 """
 _BY_ID = f"{_URLS} AND v.url_id = ?"

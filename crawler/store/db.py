@@ -102,6 +102,7 @@ def opened(state_dir: Path, create: bool = False, has_lock: bool = False) -> Ite
         with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
             db.create_function("as_loc", 1, rfc3986, deterministic=True)
             db.create_function("as_normal", 1, normal_form, deterministic=True)
+            db.create_function("from_hex", 1, bytes.fromhex, deterministic=True)
             _check_format(db, path, create)
             db.executescript(PRAGMAS)
             if migrations.version_of(db) < FORMAT_VERSION:

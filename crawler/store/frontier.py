@@ -14,6 +14,7 @@ from crawler.core.records import Facts, Lane, Reason, Role, Visit, from_json, to
 from crawler.core.urls import normal_form
 from crawler.store.db import FILE_NAME, PRAGMAS, inserts
 from crawler.store.link_graph import LinkTargets
+from crawler.store.pieces import BlockPieces, LinkPieces
 from crawler.store.runs import Crawl
 from crawler.store.spellings import id_sql
 from crawler.store.tasks import Task, take_sql, task_of
@@ -87,6 +88,9 @@ class Frontier:
         self._last_seq = 0
         self._last_facts = 0
         self._last_linkset = 0
+        self._link_pieces = LinkPieces(0)
+        self._block_pieces = BlockPieces(0)
+        self._last_cut_linkset = 0
         self._take_sql = ""
         self.seen = bytearray(1)  # by URL id
         self.waiting = dict.fromkeys(Lane, 0)  # queued and not yet taken
@@ -98,7 +102,9 @@ class Frontier:
         self._take_sql = take_sql(earlier)
         self._last_seq = await self._value("SELECT max(seq) FROM frontier WHERE crawl_id = ?", [crawl]) or 0
         self._last_facts = await self._value("SELECT max(id) FROM facts") or 0
-        self._last_linkset = await self._value("SELECT max(id) FROM linksets") or 0
+        self._last_linkset = await self._value("SELECT max(id) FROM link_rows") or 0
+        self._link_pieces = LinkPieces(await self._value("SELECT max(id) FROM link_pieces") or 0)
+        self._block_pieces = BlockPieces(await self._value("SELECT max(id) FROM block_pieces") or 0)
         highest_url_id = await self._value("SELECT max(id) FROM urls") or 0
         self._used.extend(bytes(highest_url_id))
         self.seen = bytearray(len(self._used))
@@ -130,6 +136,8 @@ class Frontier:
         """Make room for the audit. The engine's callbacks would keep them until a full garbage collection."""
         self._cache = UrlCache()
         self._menus = {}
+        self._link_pieces.forget()
+        self._block_pieces.forget()
 
     async def take(self, lane: Lane, count: int) -> list[Task]:
         """The next tasks, breadth first. Call it only after `commit`."""
@@ -191,7 +199,7 @@ class Frontier:
         if len(self._menus) > _CACHED_MENUS:
             self._menus.clear()
         if missing := [digest for digest in digests if digest not in self._menus]:
-            sql = """SELECT json_group_array(json_array(digest, id)) FROM linksets
+            sql = """SELECT json_group_array(json_array(digest, id)) FROM link_rows
                      WHERE digest IS NOT NULL AND digest IN (SELECT value FROM json_each(?))"""
             self._menus.update(await self._json(sql, [to_json(missing)]))
         return self._menus
@@ -206,14 +214,21 @@ class Frontier:
 
     def add_linkset(self, digest: int | None, targets: list[int], kinds: str, anchors: str, extras: str | None) -> int:
         self._last_linkset += 1
-        self._batch.linksets.append((self._last_linkset, digest, to_json(targets), kinds, anchors, extras))
+        columns = self._link_pieces.columns(targets, kinds, anchors, extras)
+        self._batch.linksets.append((self._last_linkset, digest, *columns))
+        if columns.pieces:
+            self._last_cut_linkset = self._last_linkset
         if digest is not None:
             self._menus[digest] = self._last_linkset
         return self._last_linkset
 
     def add_facts(self, facts: Facts, menu_id: int | None, links_id: int | None) -> int:
         self._last_facts += 1
-        self._batch.facts.append((self._last_facts, menu_id, links_id, *facts))
+        blocks: bytes | str | None
+        *columns, blocks = facts
+        if facts.blocks and links_id == self._last_cut_linkset:  # the links that repeat may stand in its content
+            blocks = self._block_pieces.column(facts.blocks)
+        self._batch.facts.append((self._last_facts, menu_id, links_id, *columns, blocks))
         return self._last_facts
 
     def name_slots(self, names: Mapping[int, str]) -> None:
@@ -241,7 +256,9 @@ class Frontier:
         for head, rows, fixed in (
             ("INSERT INTO urls", batch.urls, ""),
             ("INSERT OR REPLACE INTO spellings", batch.spellings, ""),
-            ("INSERT INTO linksets", batch.linksets, ""),
+            ("INSERT INTO link_rows", batch.linksets, ""),
+            ("INSERT INTO link_pieces", self._link_pieces.take_new_rows(), ""),
+            ("INSERT INTO block_pieces", self._block_pieces.take_new_rows(), ""),
             ("INSERT INTO facts", batch.facts, ""),
             ("INSERT OR REPLACE INTO slots", batch.slots, ""),
             (f"INSERT OR REPLACE INTO visits (crawl_id, {_VISIT_COLUMNS})", batch.visits, f"{crawl},"),

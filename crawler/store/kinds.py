@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crawler.core.records import Flag, Reason, Trait
 from crawler.store.db import Store, transaction, tuples
+from crawler.store.pieces import blocks_sql
 from crawler.store.spellings import id_sql
 
 
@@ -45,7 +46,8 @@ def names_of_articles(db: Store, crawl_id: int, fewest_words: int, up_to: int) -
 
 
 def blocks_of(db: Store, page: NamedPage) -> bytes | None:
-    blocks: bytes | None = db.execute("SELECT blocks FROM facts WHERE id = ?", [page.facts_id]).fetchone()["blocks"]
+    sql = f"SELECT {blocks_sql('f')} FROM facts f WHERE id = ?"
+    blocks: bytes | None = db.execute(sql, [page.facts_id]).fetchone()[0]
     return blocks
 
 

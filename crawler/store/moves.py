@@ -76,7 +76,7 @@ def _rename_in_texts(db: Store) -> None:
            SET digest = 0, canonical = swapped(canonical), refresh = swapped(refresh), detail = swapped(detail)"""
     )
     db.execute("UPDATE adopted_alternates SET alternates = swapped(alternates)")
-    db.execute("UPDATE linksets SET digest = NULL WHERE digest IS NOT NULL")
+    db.execute("UPDATE link_rows SET digest = NULL WHERE digest IS NOT NULL")
     db.execute("UPDATE visits SET note = swapped(note) WHERE note IS NOT NULL")
     db.execute("UPDATE OR IGNORE findings SET part = swapped(part), detail = swapped(detail)")
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crawler.core.records import to_json
 from crawler.store.db import Store, tuples
+from crawler.store.pieces import blocks_sql
 
 
 class Portrait(NamedTuple):
@@ -23,7 +24,7 @@ class Portrait(NamedTuple):
 
 def read(db: Store, crawl_id: int, url_ids: Iterable[int]) -> Iterator[Portrait]:
     """In the order of the ids, less those of which the crawl has no facts."""
-    sql = """SELECT u.url, f.fingerprint, f.title, f.h1, f.description, f.sketch, f.blocks,
+    sql = f"""SELECT u.url, f.fingerprint, f.title, f.h1, f.description, f.sketch, {blocks_sql("f")},
                     json_extract(f.detail, '$.lang'), json_extract(f.detail, '$.terms')
              FROM json_each(?) j CROSS JOIN visits v ON v.crawl_id = ? AND v.url_id = j.value
              CROSS JOIN urls u ON u.id = v.url_id CROSS JOIN facts f ON f.id = v.facts_id"""

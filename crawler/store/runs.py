@@ -326,8 +326,11 @@ def prune(db: Store, keep_crawls: int) -> None:
                        UNION ALL SELECT shown_facts_id FROM visits WHERE shown_facts_id IS NOT NULL
                        UNION ALL SELECT facts_id FROM dates WHERE facts_id IS NOT NULL
                        UNION ALL SELECT earlier_facts_id FROM dates WHERE earlier_facts_id IS NOT NULL)""",
-                """DELETE FROM linksets WHERE id NOT IN (SELECT links_id FROM facts WHERE links_id IS NOT NULL
+                """DELETE FROM link_rows WHERE id NOT IN (SELECT links_id FROM facts WHERE links_id IS NOT NULL
                                                 UNION ALL SELECT menu_id FROM facts WHERE menu_id IS NOT NULL)""",
+                "DELETE FROM link_pieces WHERE id NOT IN (SELECT value FROM link_rows, json_each(pieces))",
+                """DELETE FROM block_pieces WHERE id NOT IN (
+                       SELECT value FROM facts, json_each(iif(typeof(blocks) = 'text', blocks, NULL)))""",
                 """DELETE FROM findings WHERE until_crawl <= (SELECT min(id) FROM crawls)
                    OR url_id AND url_id NOT IN (SELECT id FROM urls)""",
                 "DELETE FROM status_changes WHERE url_id NOT IN (SELECT id FROM urls)",

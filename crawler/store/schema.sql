@@ -110,7 +110,7 @@ CREATE TABLE facts (
     sketch      BLOB,              -- a MinHash of the main text
     detail      TEXT NOT NULL,     -- JSON: records.Detail
     traits      INTEGER NOT NULL DEFAULT 0,  -- records.Trait
-    blocks      BLOB               -- core.blocks; NULL for a file
+    blocks      BLOB               -- core.blocks, or JSON: ids in block_pieces; NULL for a file. See pieces.blocks_sql
 );
 
 -- The names of the places in a template where blocks sit.
@@ -119,16 +119,30 @@ CREATE TABLE slots (
     name TEXT NOT NULL
 );
 
--- Links in parallel lists. Pages with the same menu share one row for it.
-CREATE TABLE linksets (
+-- Links in parallel lists. Pages with the same menu share one row for it. Read them from the view `linksets`.
+CREATE TABLE link_rows (
     id      INTEGER PRIMARY KEY,
     digest  INTEGER,        -- of a menu
     targets TEXT NOT NULL,  -- JSON: url ids
     kinds   TEXT NOT NULL,  -- one records.LinkKind letter for each
     anchors TEXT NOT NULL,  -- JSON: anchor or alt text
-    extras  TEXT            -- JSON: see records.Link; NULL if all are empty
+    extras  TEXT,           -- JSON: see records.Link; NULL if all are empty
+    pieces  TEXT            -- JSON: ids in link_pieces, which then hold its links
 );
-CREATE UNIQUE INDEX menus ON linksets (digest) WHERE digest IS NOT NULL;
+CREATE UNIQUE INDEX menus ON link_rows (digest) WHERE digest IS NOT NULL;
+
+-- The parts of long lists in which a run repeats from page to page. See pieces.py.
+CREATE TABLE link_pieces (
+    id      INTEGER PRIMARY KEY,
+    targets TEXT NOT NULL,
+    kinds   TEXT NOT NULL,
+    anchors TEXT NOT NULL,
+    extras  TEXT  -- NULL if those of the whole list are empty
+);
+CREATE TABLE block_pieces (
+    id     INTEGER PRIMARY KEY,
+    blocks BLOB NOT NULL
+);
 
 -- What a run's sources gave, in their order.
 CREATE TABLE sourced (

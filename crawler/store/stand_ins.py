@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crawler.core.records import Flag, Reason, to_json
 from crawler.store.db import Store, transaction, tuples
+from crawler.store.pieces import blocks_sql
 
 
 class ShownPage(NamedTuple):
@@ -32,7 +33,7 @@ def short_pages(db: Store, crawl_id: int, most_words: int) -> Iterator[Suspect]:
 
 
 def pages_under(db: Store, crawl_id: int, prefix: str) -> Iterator[ShownPage]:
-    sql = """SELECT url_id, url, reason IS NOT NULL, blocks
+    sql = f"""SELECT url_id, url, reason IS NOT NULL, {blocks_sql("f")}
              FROM urls u CROSS JOIN visits ON crawl_id = :crawl AND url_id = u.id
              CROSS JOIN facts f ON f.id = coalesce(shown_facts_id, facts_id)
              WHERE url > :prefix AND url < :prefix || char(127) AND role = 'page' AND depth IS NOT 0
@@ -42,7 +43,7 @@ def pages_under(db: Store, crawl_id: int, prefix: str) -> Iterator[ShownPage]:
 
 def error_blocks(db: Store, crawl_id: int, up_to: int) -> list[bytes]:
     """What the crawl's error pages showed."""
-    sql = """SELECT blocks FROM visits JOIN facts f ON f.id = shown_facts_id WHERE crawl_id = ?
+    sql = f"""SELECT {blocks_sql("f")} FROM visits JOIN facts f ON f.id = shown_facts_id WHERE crawl_id = ?
              GROUP BY text_hash LIMIT ?"""
     return [blocks for (blocks,) in tuples(db, sql, (crawl_id, up_to))]
 

@@ -40,7 +40,8 @@ _PREVIOUS = f"""json_array(
     {_VISIT},
     json_array(f.digest, f.fingerprint, f.text_hash, f.robots, f.canonical, f.refresh, NULL, f.title,
                NULL, f.h1, f.words, NULL, iif(f.traits & {Trait.RENDERED}, f.detail, '{{}}'), f.traits),
-    f.menu_id, json(coalesce(l.targets, '[]')), coalesce(l.kinds, ''),
+    f.menu_id, json(coalesce((SELECT targets FROM linksets WHERE id = f.links_id), '[]')),
+    coalesce((SELECT kinds FROM linksets WHERE id = f.links_id), ''),
     (SELECT facts_digest FROM crawls WHERE id = v.crawl_id) = :facts_digest,
     v.crawl_id IN (SELECT crawl_id FROM runs WHERE outcome = 'held' AND crawl_id IS NOT NULL))"""
 
@@ -60,8 +61,7 @@ def take_sql(earlier_crawl_ids: Sequence[int]) -> str:
             SELECT crawl_id FROM visits
             WHERE crawl_id IN ({",".join(map(str, earlier_crawl_ids))}) AND url_id = q.url_id AND status IS NOT NULL
             ORDER BY crawl_id DESC LIMIT 1)
-        LEFT JOIN facts f ON f.id = v.facts_id
-        LEFT JOIN linksets l ON l.id = f.links_id"""
+        LEFT JOIN facts f ON f.id = v.facts_id"""
 
 
 def task_of(lane: Lane, row: Sequence[Any]) -> Task:

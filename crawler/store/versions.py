@@ -6,6 +6,7 @@ from typing import NamedTuple
 from crawler.core.records import Flag
 from crawler.store import runs
 from crawler.store.db import Store, transaction, tuples
+from crawler.store.pieces import blocks_sql
 from crawler.store.runs import Crawl
 
 
@@ -41,7 +42,7 @@ class JudgedChange(NamedTuple):
 def _columns(facts: str) -> str:
     return (
         f"{facts}.text_hash, {facts}.title, {facts}.words, {facts}.traits, {facts}.menu_id IS NOT NULL, "
-        f"{facts}.links_id IS NOT NULL, {facts}.blocks"
+        f"{facts}.links_id IS NOT NULL, {blocks_sql(facts)}"
     )
 
 
@@ -84,7 +85,7 @@ class Versions:
 
     def unchanged_blocks(self, one_in: int = 1) -> Iterator[bytes]:
         """Of the rest of the same sample."""
-        sql = f"""SELECT n.blocks {_PAGES} AND v.left_out IS NULL AND v.url_id % {one_in:d} = 0
+        sql = f"""SELECT {blocks_sql("n")} {_PAGES} AND v.left_out IS NULL AND v.url_id % {one_in:d} = 0
                   AND NOT ({_DIFFER}) AND n.blocks IS NOT NULL"""
         return (blocks for (blocks,) in tuples(self._db, sql, self._values))
 

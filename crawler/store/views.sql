@@ -70,12 +70,32 @@ LEFT JOIN search_figures s ON s.crawl_id = v.crawl_id AND s.url_id = v.url_id
 LEFT JOIN facts f ON f.id = v.facts_id LEFT JOIN urls r ON r.id = v.redirect_id
 WHERE v.crawl_id = (SELECT id FROM last_crawl);
 
+-- Each set of links, with its pieces put together. An aggregate query that outer-joins it would copy all of it first.
+DROP VIEW IF EXISTS linksets;
+CREATE VIEW linksets AS
+SELECT id, digest,
+       iif(pieces IS NULL, targets, (
+           SELECT '[' || group_concat(substr(p.targets, 2, length(p.targets) - 2)) || ']'
+           FROM json_each(pieces) n CROSS JOIN link_pieces p ON p.id = n.value)) AS targets,
+       iif(pieces IS NULL, kinds, (
+           SELECT group_concat(p.kinds, '')
+           FROM json_each(pieces) n CROSS JOIN link_pieces p ON p.id = n.value)) AS kinds,
+       iif(pieces IS NULL, anchors, (
+           SELECT '[' || group_concat(substr(p.anchors, 2, length(p.anchors) - 2)) || ']'
+           FROM json_each(pieces) n CROSS JOIN link_pieces p ON p.id = n.value)) AS anchors,
+       iif(pieces IS NULL, extras, (
+           SELECT '[' || group_concat(substr(p.extras, 2, length(p.extras) - 2)) || ']'
+           FROM json_each(pieces) n CROSS JOIN link_pieces p ON p.id = n.value)) AS extras
+FROM link_rows;
+
 DROP VIEW IF EXISTS links;
 CREATE VIEW links AS
-SELECT s.url AS source, t.url AS target, substr(l.kinds, j.key + 1, 1) AS kind,
-       json_extract(l.anchors, '$[' || j.key || ']') AS anchor
+SELECT s.url AS source, t.url AS target, substr(coalesce(p.kinds, l.kinds), j.key + 1, 1) AS kind,
+       json_extract(coalesce(p.anchors, l.anchors), '$[' || j.key || ']') AS anchor
 FROM visits v JOIN urls s ON s.id = v.url_id JOIN facts f ON f.id = v.facts_id
-JOIN linksets l ON l.id IN (f.menu_id, f.links_id), json_each(l.targets) j JOIN urls t ON t.id = j.value
+JOIN link_rows l ON l.id IN (f.menu_id, f.links_id)
+JOIN json_each(coalesce(l.pieces, '[null]')) n LEFT JOIN link_pieces p ON p.id = n.value
+JOIN json_each(coalesce(p.targets, l.targets)) j JOIN urls t ON t.id = j.value
 WHERE v.crawl_id = (SELECT id FROM last_crawl);
 
 DROP VIEW IF EXISTS fields;

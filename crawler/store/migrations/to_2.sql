@@ -70,6 +70,13 @@ UPDATE visits SET failing_since = good_at
 WHERE reason IN ('server-error', 'no-response', 'bot-challenge', 'not-rendered') AND good_at IS NOT NULL;
 ALTER TABLE findings ADD COLUMN last_crawl INTEGER;
 
+-- Format 1 shared only whole menus.
+ALTER TABLE linksets RENAME TO link_rows;
+ALTER TABLE link_rows ADD COLUMN pieces TEXT;
+CREATE TABLE link_pieces (
+    id INTEGER PRIMARY KEY, targets TEXT NOT NULL, kinds TEXT NOT NULL, anchors TEXT NOT NULL, extras TEXT);
+CREATE TABLE block_pieces (id INTEGER PRIMARY KEY, blocks BLOB NOT NULL);
+
 -- Format 1 read no access logs.
 CREATE TABLE hits (
     day TEXT NOT NULL, target TEXT NOT NULL, crawler TEXT NOT NULL, status INTEGER NOT NULL, verification TEXT NOT NULL,

@@ -1,0 +1,109 @@
+"""Runs of links that repeat from page to page are stored once, whatever markup they stand in.
+
+A long list is cut into pieces, and its row names those. Readers get it back whole and in order, from the view
+`linksets` or through `blocks_sql`, so where it was cut changes no result.
+"""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from crawler.core import blocks
+from crawler.core.records import digest64, from_json, to_json
+
+_FEWEST_TO_CUT = 48  # a shorter list has too little to share
+_PIECE_LENGTH = 16  # on average
+_REPEATED_RUN = re.compile(b"\1{15,}")
+_MAX_REMEMBERED = 100_000
+
+
+class LinkColumns(NamedTuple):
+    """Of a row of `link_rows`."""
+
+    targets: str
+    kinds: str
+    anchors: str
+    extras: str | None
+    pieces: str | None = None
+
+
+def blocks_sql(facts: str) -> str:
+    """An SQL expression for the blocks of a row of `facts`."""
+    return f"""iif(typeof({facts}.blocks) = 'text', (
+        SELECT from_hex(group_concat(hex(piece.blocks), ''))
+        FROM json_each({facts}.blocks) named CROSS JOIN block_pieces piece ON piece.id = named.value
+    ), {facts}.blocks)"""
+
+
+class _Pieces:
+    """One table's pieces, for one crawl."""
+
+    def __init__(self, last_id: int) -> None:
+        self._last_id = last_id
+        self._ids: dict[int, int] = {}  # by digest
+        self._neighbours: set[int] = set()  # a hash of each two items that stood side by side
+        self._new_rows: list[tuple[object, ...]] = []
+
+    def take_new_rows(self) -> list[tuple[object, ...]]:
+        rows, self._new_rows = self._new_rows, []
+        return rows
+
+    def forget(self) -> None:
+        self._ids.clear()
+        self._neighbours.clear()
+
+    def _cut(self, items: Iterable[Hashable], numbers: Sequence[int]) -> list[slice]:
+        """Nothing, unless an earlier list had a run of these items.
+
+        A run is cut further at the items whose `numbers` are round. If each page lacks another item, as a menu may lack
+        the page itself, then the pieces before and after that one are still alike.
+        """
+        neighbours = list(map(hash, pairwise(items)))
+        are_known = bytes(map(self._neighbours.__contains__, neighbours))
+        if len(self._neighbours) > _MAX_REMEMBERED:
+            self._neighbours.clear()
+        self._neighbours.update(neighbours)
+        edges: set[int] = set()
+        for run in _REPEATED_RUN.finditer(are_known):
+            edges.update((run.start(), run.end() + 1))
+            edges.update([place for place in range(*run.span()) if numbers[place] % _PIECE_LENGTH == 0])
+        if not edges:
+            return []
+        return [slice(start, end) for start, end in pairwise(sorted({0, *edges, len(numbers)}))]
+
+    def _id_of(self, digest: int, columns: tuple[object, ...]) -> int:
+        if digest not in self._ids:
+            if len(self._ids) > _MAX_REMEMBERED:
+                self._ids.clear()
+            self._last_id += 1
+            self._ids[digest] = self._last_id
+            self._new_rows.append((self._last_id, *columns))
+        return self._ids[digest]
+
+
+class LinkPieces(_Pieces):
+    def columns(self, targets: list[int], kinds: str, anchors_json: str, extras_json: str | None) -> LinkColumns:
+        if len(targets) >= _FEWEST_TO_CUT:
+            anchors = from_json(anchors_json)
+            if parts := self._cut(zip(targets, anchors, strict=True), targets):
+                extras = from_json(extras_json) if extras_json else []
+                ids = [self._add(targets[part], kinds[part], anchors[part], extras[part]) for part in parts]
+                return LinkColumns("[]", "", "[]", None, to_json(ids))
+        return LinkColumns(to_json(targets), kinds, anchors_json, extras_json)
+
+    def _add(self, targets: list[int], kinds: str, anchors: list[str], extras: list[str]) -> int:
+        columns = to_json(targets), kinds, to_json(anchors), to_json(extras) if extras else None
+        return self._id_of(digest64(to_json(columns).encode()), columns)
+
+
+class BlockPieces(_Pieces):
+    """A menu inside the main content is also a run of blocks."""
+
+    def column(self, packed: bytes) -> bytes | str:
+        each = blocks.split(packed)
+        parts = self._cut(each, blocks.text_hashes(packed))
+        if not parts:
+            return packed
+        pieces = [b"".join(each[part]) for part in parts]
+        return to_json([self._id_of(digest64(piece), (piece,)) for piece in pieces])
