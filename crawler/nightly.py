@@ -26,7 +26,7 @@ from crawler.jobs.approve import run_to_publish
 from crawler.jobs.examine import examine
 from crawler.jobs.gather import Gathered, GatherOptions, gather
 from crawler.jobs.imports import import_for_night
-from crawler.jobs.journal import Audited, Journal, Recalled, Unmended
+from crawler.jobs.journal import Audited, InProgress, Journal, Recalled, Unmended
 from crawler.jobs.put_back import keeping_files_in_place
 from crawler.jobs.report import check_report_settings, reporting_failure, write_report
 from crawler.jobs.state_folder import rename_after_move
@@ -84,6 +84,9 @@ def _night(night: _Night, journal: Journal) -> None:
         journal.note(import_for_night(db, settings))
         crawl = _gather(journal, night.gathering).crawl
         _decide(journal, crawl, night.approval)
+        if crawl.is_building_up:
+            journal.note(InProgress(crawl))
+            return
 
         on_progress(Progress(Stage.AUDITING))
         journal.note(examine(db, crawl, settings, night.baseline))
@@ -152,6 +155,9 @@ def _audit(options: GatherOptions, baseline: Baseline | None, journal: Journal) 
         gathered = _gather(journal, options)
         crawl = gathered.crawl
         listing = journal.note(decide(db, crawl, settings.sitemap))
+        if crawl.is_building_up:
+            journal.note(InProgress(crawl))
+            return
         if not listing.pages_read and not (options.only and gathered.fetched):
             runs.mark_incomplete(db, crawl)
             raise NightmapError("The audit saw no page.", crawl.notes.few_pages or " ".join(crawl.notes.incomplete))

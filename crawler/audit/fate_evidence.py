@@ -16,6 +16,7 @@ _NOT_FETCHED_BY_CHOICE = (
     Reason.NOT_CHECKED,
     Reason.ACTION,
     Reason.LIMIT,
+    Reason.OVER_BUDGET,
     Reason.SAMPLED_OUT,
     Reason.CRAWL_EXCLUDED,
     Reason.NOFOLLOW,
@@ -125,4 +126,4 @@ def _sighting(page: Page | None) -> Sighting:
 def _is_unread(page: Page) -> bool:
     if page.status is None:
         return page.reason in _NOT_FETCHED_BY_CHOICE
-    return page.reason in TEMPORARY or bool(page.flags & Flag.INCONCLUSIVE)
+    return page.reason in TEMPORARY or bool(page.flags & (Flag.INCONCLUSIVE | Flag.CARRIED))

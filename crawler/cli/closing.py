@@ -50,17 +50,21 @@ def _lines(summary: Summary) -> list[str]:
         "held": "Held by the gate: nothing was published",
         "dry-run": f"Dry run: {what} would pass the gate",
         "audited": f"Audited {count(summary.fetched, 'page')}{extent}",
+        "in-progress": f"Crawled {count(summary.fetched, 'page')} of a first crawl that goes on",
         "rolled-back": f"Rolled back to {what}",
     }[summary.outcome]
     lines = [f"{headline} (run {summary.run}, {summary.site}, {summary.duration:.1f} s)."]
     lines += [f"  - {indent(reason, '      ').lstrip()}" for reason in summary.reasons]
     rows = []
-    if summary.outcome != "audited":
-        if summary.fetched:
-            rows.append(("Fetched", f"{count(summary.fetched, 'page')}, {summary.not_modified:,} of them not modified"))
+    has_sitemap = summary.outcome not in ("audited", "in-progress")
+    if has_sitemap and summary.fetched:
+        rows.append(("Fetched", f"{count(summary.fetched, 'page')}, {summary.not_modified:,} of them not modified"))
+    if summary.carried:
+        rows.append(("Carried", summary.carried_text))
+    if has_sitemap:
         change = f"{summary.added:,} added, {summary.removed:,} removed, {summary.changed:,} with a new date"
         rows.append(("Change", change))
-    is_first = summary.outcome != "audited" and summary.added == summary.urls
+    is_first = has_sitemap and summary.added == summary.urls
     if summary.left_out and is_first:
         rows.append(("Left out", ", ".join(f"{pages:,} {reason}" for reason, pages in summary.left_out.items())))
     if summary.written:
@@ -118,6 +122,8 @@ def _next_step(summary: Summary) -> list[str]:
         ]
     if summary.outcome == "held":
         return ["An empty sitemap is never published. Mend the cause and run again."]
+    if summary.outcome == "in-progress":
+        return ["The next run goes on from here. With --fresh, one run crawls everything."]
     if summary.outcome == "dry-run":
         return ["Next: run again without --dry-run to publish."]
     if summary.outcome == "published" and summary.added == summary.urls:

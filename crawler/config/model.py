@@ -80,6 +80,7 @@ class CrawlSettings(Table):
     retry_delay: Seconds = 5.0
     max_retry_after: Seconds = 120.0
     max_pages: Annotated[int, Field(ge=1)] = 5_000_000
+    budget: Annotated[int, Field(ge=10)] | None = None
     max_orphans: Count = 1_000
     max_page_bytes: Annotated[int, Field(ge=1)] = 16_777_215
     max_depth: Count | None = None

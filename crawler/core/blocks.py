@@ -7,6 +7,7 @@ import struct
 from collections.abc import Iterable
 from itertools import compress
 from typing import Final, NamedTuple
+from zlib import crc32
 
 from crawler.core.records import digest64
 
@@ -103,3 +104,8 @@ def signs_of_error(blocks: list[Block]) -> set[int]:
 
 
 NO_GIST = gist([])
+
+
+def entry_key(target: str) -> int:
+    """Stands for the page that a list's entry leads to, given as its path and query."""
+    return crc32(target.encode())

@@ -82,6 +82,7 @@ class Reason(StrEnum):
     TOO_MANY_REDIRECTS = "too-many-redirects", "is at the end of too many redirects"
     TRAP = "crawl-trap", "is one of endless variants of a page"
     LIMIT = "max-pages", "came after crawl.max_pages was met"
+    OVER_BUDGET = "over-budget", "waits for its first request, since the night's crawl.budget was spent"
     URL_TOO_LONG = "url-too-long", "has a URL of over 2,047 characters"
     REPEATED_SEGMENT = "repeated-segment", "repeats its own path or a page above it, as relative links do without end"
     CDN_PATH = "cdn-cgi", "belongs to the CDN"
@@ -166,6 +167,10 @@ class Flag:
     INCONCLUSIVE: Final = 32  # a status check that proves neither that the URL works nor that it is broken
     NOISE: Final = 512  # it differs from its earlier self, but by no edit of its own
     UNSTEADY: Final = 1024  # a redirect whose target changes from one request to the next
+    CARRIED: Final = 2048  # it was not requested, and this is what an earlier crawl found
+    READ_OTHERWISE: Final = 4096  # it was carried over from a crawl with other code or settings
+    OWED: Final = 8192  # it was carried over, though there were signs that it has changed
+    UNSHOWN: Final = 65536  # it was already on none of the site's lists when it was last requested
 
 
 class Trait:
@@ -299,6 +304,7 @@ class Detail(TypedDict, total=False):
     lorem_ipsum: str
     scripted_links: list[str]  # a few of the URLs to which only a script leads
     terms: str  # core.terms; only in a crawl that is made to find successors
+    entries: list[tuple[int, int]]  # of a list: the place of each teaser's linked block, and `entry_key` of its target
     raw: RawHtml
 
 

@@ -5,7 +5,9 @@ from typing import Any, Literal, NamedTuple, Self, TypedDict
 
 from crawler.core.text import count
 
-Outcome = Literal["published", "unchanged", "held", "dry-run", "audited", "rolled-back", "failed", "interrupted"]
+Outcome = Literal[
+    "published", "unchanged", "held", "dry-run", "audited", "in-progress", "rolled-back", "failed", "interrupted"
+]
 
 
 class RuleTally(NamedTuple):
@@ -40,6 +42,9 @@ class Summary:
     site: str | None = None
     fetched: int = 0
     not_modified: int = 0
+    carried: int = 0  # pages that a rolling crawl did not request
+    carried_days: int = 0  # since the oldest of them was checked
+    waiting: int = 0  # new pages that its budget did not reach
     unchecked_links: int = 0  # to other hosts
     is_list: bool = False  # whether only a list of URLs was audited
 
@@ -109,6 +114,11 @@ class Summary:
             f"{count(self.unchecked_links, 'external link')} went unchecked, for lack of time or of answers. "
             "The next run begins with them, and crawl.external_wait gives it longer."
         ]
+
+    @property
+    def carried_text(self) -> str:
+        age = f"up to {count(self.carried_days, 'day')} ago" if self.carried_days else "within the last day"
+        return f"{count(self.carried, 'page')}, last checked {age}"
 
     @property
     def is_live(self) -> bool:

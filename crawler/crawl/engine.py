@@ -12,6 +12,7 @@ from crawler.core.progress import OnProgress, Progress
 from crawler.core.records import TEMPORARY, Lane, Reason, Role, Visit
 from crawler.core.stand_ins import StandIns
 from crawler.crawl.browser.queue import Renders
+from crawler.crawl.budget import Budget
 from crawler.crawl.extract.records import Recipe
 from crawler.crawl.fetch import Fetcher, Result
 from crawler.crawl.health import Health
@@ -42,6 +43,7 @@ class EngineSetup:
     recipe: Recipe
     client: Client
     pace: Pace
+    budget: Budget | None
     workers: Workers
     renders: Renders | None
     stand_ins: StandIns
@@ -96,7 +98,9 @@ class _Engine:
         self._recorder = recorder
         self._progress = replace(progress)
         self._intake = Intake(setup.workers, setup.recipe, setup.renders, same_bodies, tasks)
-        self._host = HostQueue(settings, fetcher, setup.pace, recorder.why_skipped, health, self._intake, tasks)
+        self._host = HostQueue(
+            settings, fetcher, setup.pace, setup.budget, recorder.why_skipped, health, self._intake, tasks
+        )
         self._outside = Outside(setup.client, site, settings, tasks, self._intake.deliver)
         self._in_hand: Counter[Lane] = Counter()  # tasks that were taken and are not yet recorded
 

@@ -13,6 +13,7 @@ from crawler.crawl.job import Crawler, FetchRound
 from crawler.crawl.move import check_start_stays, find_move, follow_move
 from crawler.crawl.plan import CrawlPlan, find_unfinished, make_plan
 from crawler.crawl.recorder import Seed
+from crawler.crawl.rolling.night import RollingNight
 from crawler.crawl.verdict import REMEMBER_FAILING_DAYS
 from crawler.errors import NightmapError
 from crawler.store import runs, spellings, visits, ways_in
@@ -34,10 +35,22 @@ class FollowedLinks:
     traps: dict[str, bool]
     was_logged_in: bool
     known_errors: list[KnownError]
+    night: RollingNight | None
 
 
 def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
-    plan, (stop, traps) = _look_again(db, crawler, *_fetch_site(db, crawler))
+    plan, night, last_round = _fetch_site(db, crawler)
+    plan, last_round = _look_again(db, crawler, plan, last_round)
+    if night and not last_round.stop:
+        last_round = night.spend_the_rest(plan, last_round)
+        _settle_depths(db, crawler, plan)
+        plan, last_round = _look_again(db, crawler, plan, last_round)
+    if not last_round.stop:
+        _probe_doubtful_urls(db, crawler, plan)
+    if night:
+        night.conclude()
+
+    stop, traps = last_round
     shortfalls = diagnosis.read_shortfalls(db, plan.crawl.id, stop, traps)
     incomplete = diagnosis.why_incomplete(shortfalls, crawler.settings.crawl)
     can_resume = stop is not None
@@ -57,10 +70,11 @@ def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
         traps=traps,
         was_logged_in=was_logged_in,
         known_errors=second_look.errors_to_remember(db, crawler, plan),
+        night=night,
     )
 
 
-def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
+def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, RollingNight | None, FetchRound]:
     """Each time that the start URL leads to another origin of the same site, the crawl begins again there.
 
     It also begins again if what it took for a session id turns out to name pages.
@@ -82,8 +96,11 @@ def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
             runs.save_crawl(db, plan.crawl)  # a resumed crawl starts where the redirect led
         try:
             plan = _with_move_followed(db, crawler, plan)
+            night = _rolling_night(db, crawler, plan)
+            plan = replace(plan, budget=night.budget if night else None)
             plan = replace(plan, stand_ins=second_look.known_at_start(db, crawler, plan))
-            plan = replace(plan, believes_304s=not have_headers_changed(db, crawler, plan))
+            # A request costs the budget the same whatever its answer, so a rolling crawl asks for whole pages.
+            plan = replace(plan, believes_304s=not night and not have_headers_changed(db, crawler, plan))
             last_round = _fetch_from_starts(db, crawler, plan)
         except SiteMovedError as moved:
             moves += 1
@@ -101,11 +118,18 @@ def _fetch_site(db: Store, crawler: Crawler) -> tuple[CrawlPlan, FetchRound]:
         else:
             mistaken = () if last_round.stop else sessions.mistaken_params(db, crawler, plan)
             if not mistaken:
-                return plan, last_round
+                return plan, night, last_round
             runs.drop_crawl(db, plan.crawl.id)
             unfinished = None
             page_params += mistaken
     raise NightmapError(f"{settings.site.url} redirects between its origins without end.", "Mend the redirects.")
+
+
+def _rolling_night(db: Store, crawler: Crawler, plan: CrawlPlan) -> RollingNight | None:
+    limit = crawler.settings.crawl.budget
+    if not limit or crawler.request.fresh or crawler.request.only or plan.site.is_folder:
+        return None
+    return RollingNight(db, crawler, plan, limit)
 
 
 def _with_move_followed(db: Store, crawler: Crawler, plan: CrawlPlan) -> CrawlPlan:
@@ -167,12 +191,16 @@ def _look_again(db: Store, crawler: Crawler, plan: CrawlPlan, last_round: FetchR
         last_round = crawler.fetch(plan, [], last_round.traps)
         _settle_depths(db, crawler, plan)
         if last_round.stop:
-            return plan, last_round
-    if not plan.site.is_folder:
-        has_soft_404s = not_found.mark_in_folders(db, crawler, plan)
-        if second_look.mark_unsteady_redirects(db, crawler, plan) or has_soft_404s:
-            _settle_depths(db, crawler, plan)
+            break
     return plan, last_round
+
+
+def _probe_doubtful_urls(db: Store, crawler: Crawler, plan: CrawlPlan) -> None:
+    if crawler.request.only or plan.site.is_folder:
+        return
+    has_soft_404s = not_found.mark_in_folders(db, crawler, plan)
+    if second_look.mark_unsteady_redirects(db, crawler, plan) or has_soft_404s:
+        _settle_depths(db, crawler, plan)
 
 
 def _settle_depths(db: Store, crawler: Crawler, plan: CrawlPlan) -> None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from crawler.config.model import CrawlSettings
 from crawler.core.records import Lane, Reason, Role
 from crawler.crawl.browser.queue import Renders
+from crawler.crawl.budget import Budget
 from crawler.crawl.extract.records import Body, Parsed
 from crawler.crawl.fetch import Fetcher, Result
 from crawler.crawl.health import Health, SiteState
@@ -26,14 +27,14 @@ _SHORTEST_WAIT_SECONDS = 0.001  # the event loop's timers are no finer
 
 
 def retry_delay_seconds(
-    answer: Answer, attempts: int, settings: CrawlSettings, *, is_page: bool, is_start: bool
+    answer: Answer, attempts: int, settings: CrawlSettings, *, doubts_4xx: bool, is_start: bool
 ) -> float | None:
     """How long to wait before asking again, or None if this answer stands. `attempts` counts the one just made."""
     if is_start and (answer.retry_after_seconds or 0) > settings.max_retry_after:
         return None  # the whole site is closed for longer than we would wait
     if answer.is_temporary and answer.failure is not Failure.TLS:
         retries = settings.retries
-    elif is_page and 400 <= answer.status < 500:
+    elif doubts_4xx and 400 <= answer.status < 500:
         retries = min(settings.retries, 1)  # this takes a page out of the sitemap, so it is confirmed
     else:
         retries = 0
@@ -56,6 +57,7 @@ class HostQueue:
         settings: CrawlSettings,
         fetcher: Fetcher,
         pace: Pace,
+        budget: Budget | None,
         why_skipped: Callable[[Task], Reason | None],
         health: Health | None,
         intake: Intake,
@@ -64,6 +66,7 @@ class HostQueue:
         self._settings = settings
         self._fetcher = fetcher
         self._pace = pace
+        self._budget = budget
         self._why_skipped = why_skipped
         self._health = health
         self._intake = intake
@@ -160,7 +163,9 @@ class HostQueue:
         elif is_retry_due:
             self._spawn(self._fetch(heapq.heappop(self._retries).task, now))
         else:
-            self._spawn(self._fetch(self._ready.popleft(), now))
+            task = self._ready.popleft()
+            self._count(task)
+            self._spawn(self._fetch(task, now))
             self._note_supply()
 
     def _note_supply(self) -> None:
@@ -211,16 +216,26 @@ class HostQueue:
             if was_refused_already:
                 task.attempts -= 1  # however long a rate limit lasts, it costs one try
             if task.attempts <= self._settings.retries:
-                heapq.heappush(self._retries, _Retry(now + self._settings.retry_delay, task.seq, task))
+                self._retry(task, now + self._settings.retry_delay)
                 return False
         is_start = self._health is not None and task.url in self._health.starts
+        is_expected_to_go = self._budget is not None and task.url_id in self._budget.unlinked_ids
+        doubts_4xx = task.role == Role.PAGE and not is_expected_to_go
         delay_seconds = retry_delay_seconds(
-            answer, task.attempts, self._settings, is_page=task.role == Role.PAGE, is_start=is_start
+            answer, task.attempts, self._settings, doubts_4xx=doubts_4xx, is_start=is_start
         )
         if delay_seconds is None:
             return True
-        heapq.heappush(self._retries, _Retry(now + delay_seconds, task.seq, task))
+        self._retry(task, now + delay_seconds)
         return False
+
+    def _retry(self, task: Task, due: float) -> None:
+        self._count(task)
+        heapq.heappush(self._retries, _Retry(due, task.seq, task))
+
+    def _count(self, task: Task) -> None:
+        if self._budget:
+            self._budget.count(task)
 
     async def _probe(self, health: Health) -> None:
         await health.probe()

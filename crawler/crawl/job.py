@@ -74,6 +74,8 @@ class Crawler:
 
     async def _ask_for(self, plan: CrawlPlan, url: str) -> Answer:
         request = Request(plan.site.local(url), self.settings.crawl.max_page_bytes, headers=PAGE_HEADERS)
+        if plan.budget:
+            plan.budget.count_probe()
         answer = await send_patiently(request, self.http.client.fetch, plan.pace)
         log.debug("%s %s (a probe)", answer.describe(), url)
         return answer
@@ -97,6 +99,7 @@ class Crawler:
             recipe=plan.recipe,
             client=self.http.client,
             pace=plan.pace,
+            budget=plan.budget,
             workers=self.workers,
             renders=self._renders(plan),
             stand_ins=plan.stand_ins,
@@ -105,7 +108,8 @@ class Crawler:
             deadline=self.deadline,
             on_progress=self.on_progress,
         )
-        async with open_frontier(self.settings.state_dir, plan.crawl) as frontier:
+        carries_from = plan.budget.base_id if plan.budget else None
+        async with open_frontier(self.settings.state_dir, plan.crawl, carries_from) as frontier:
             recorder = Recorder(frontier, plan, self.settings, traps)
             await recorder.seed(seeds)
             return await run_engine(setup, frontier, recorder, self.progress, needs_start=needs_start)

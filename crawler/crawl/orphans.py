@@ -13,6 +13,7 @@ from crawler.crawl.follow import FollowedLinks
 from crawler.crawl.job import Crawler
 from crawler.crawl.plan import CrawlPlan
 from crawler.crawl.recorder import Seed
+from crawler.crawl.rolling.account import account_of
 from crawler.crawl.scope import Decision
 from crawler.crawl.traffic_orphans import fetch_traffic_orphans
 from crawler.errors import NightmapError
@@ -45,6 +46,8 @@ def check_orphans(db: Store, crawler: Crawler, followed: FollowedLinks, sources_
     """Also flag each visit whose URL a sitemap lists, or a source gave."""
     # Where links or sources were left unread, any page might look like an orphan.
     can_tell = sources_are_whole and not followed.incomplete and not crawler.request.only
+    if account_of(db, followed.plan.crawl, followed.night).incomplete:
+        can_tell = False
     with open_named_urls(db, followed.plan.crawl.id) as named:
         check = _search(db, crawler, followed, named) if can_tell else OrphanCheck(followed.traps)
         named.flag_visits()

@@ -12,6 +12,7 @@ from crawler.core.records import CrawlKind
 from crawler.core.robots import MAX_CRAWL_DELAY_SECONDS, Robots
 from crawler.core.stand_ins import StandIns
 from crawler.core.urls import Site, origin_of, resolve, target_of
+from crawler.crawl.budget import Budget
 from crawler.crawl.digests import digests
 from crawler.crawl.extract.records import Recipe
 from crawler.crawl.fetch import fetch_robots, hides_rules, robots_text
@@ -55,6 +56,7 @@ class CrawlPlan:
     sampler: Sampler = field(default_factory=Sampler)
     believes_304s: bool = True
     more_orphans: int = 0  # that may be fetched beyond crawl.max_orphans; below 0 once some of that is spent
+    budget: Budget | None = None  # of a rolling crawl
 
 
 def find_unfinished(db: Store, settings: Settings, request: CrawlRequest) -> Crawl | None:

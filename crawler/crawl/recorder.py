@@ -66,6 +66,7 @@ class Recorder:
         self._scope = plan.scope
         self._judge = Judge(plan.scope, settings, plan.stand_ins)
         self._sampler = plan.sampler
+        self._budget = plan.budget
         self._traps = traps
         self._copies = Copies()
         self._max_pages = settings.crawl.max_pages
@@ -101,7 +102,13 @@ class Recorder:
         return [page.visit for page in pages]
 
     def why_skipped(self, task: Task) -> Reason | None:
-        """For a task whose turn has come, by what its like have shown since it was queued."""
+        """For a task whose turn has come."""
+        if reason := self._why_unwanted(task):
+            return reason
+        return Reason.OVER_BUDGET if self._budget and not self._budget.allows(task) else None
+
+    def _why_unwanted(self, task: Task) -> Reason | None:
+        """By what its like have shown since it was queued."""
         if self._sampler.skips(task):
             return Reason.SAMPLED_OUT
         if task.role != Role.PAGE or not task.depth or task.url_id in self._sampler.wanted_ids:
@@ -177,7 +184,8 @@ class Recorder:
         facts = result.parsed.facts if isinstance(result.parsed, Parsed) else None
         visit = self._judge.visit(result, facts, facts_id, redirect_id)
         # A resource that a link has since made a page is recorded as that.
-        is_superseded = not result.answer and task.lane is Lane.CHECK and task.role == Role.RESOURCE
+        is_unasked = not result.answer and not result.skipped_as
+        is_superseded = is_unasked and task.lane is Lane.CHECK and task.role == Role.RESOURCE
         if not is_superseded:
             self._frontier.add_visit(visit)
         self._frontier.finish(task)

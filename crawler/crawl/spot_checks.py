@@ -46,7 +46,7 @@ def _check(crawler: Crawler, plan: CrawlPlan, locs: list[str]) -> list[SpotCheck
                 break
             look = crawler.look_at(plan, loc)
             checks[loc] = judge.spot_check(loc, *look)
-            delay_seconds = retry_delay_seconds(look.answer, attempts, settings, is_page=False, is_start=False)
+            delay_seconds = retry_delay_seconds(look.answer, attempts, settings, doubts_4xx=False, is_start=False)
             if delay_seconds is not None:
                 delays_seconds[loc] = delay_seconds
         waiting = list(delays_seconds)

@@ -34,6 +34,7 @@ _GONE = (404, 410)
 _NOT_THERE = (Failure.DNS, Failure.TLS, Failure.REFUSED)
 _FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
 _FLAGS_THAT_A_304_KEEPS = Flag.COMPRESSED | Flag.HSTS | Flag.HTML
+_FLAGS_OF_ONE_NIGHT = Flag.IN_SITEMAP | Flag.FROM_SOURCE | Flag.FROM_TRAFFIC | Flag.NOISE | Flag.NOT_MODIFIED
 
 Verdict = tuple[Reason | None, str | None]  # why a URL is not indexable, and the evidence
 
@@ -90,12 +91,8 @@ class Judge:
     def visit(self, result: Result, facts: Facts | None, facts_id: int | None, redirect_id: int | None) -> Visit:
         """`facts` are those of the body just read."""
         task, answer = result.task, result.answer
-        if answer is None and task.last_check and _stands_until_checked(task.last_check):
-            # With no attempt, it counts as unchecked.
-            return task.last_check._replace(depth=task.depth, via_id=task.via_id, attempts=0, flags=0, left_out=None)
         if answer is None:
-            unasked = result.skipped_as or Reason.NOT_CHECKED
-            return Visit(task.url_id, task.role, task.depth, task.via_id, reason=unasked)
+            return self._unasked(task, result.skipped_as)
         before = task.previous
         robots = directives(answer.headers["x-robots-tag"]) if "x-robots-tag" in answer.headers else 0
 
@@ -166,6 +163,26 @@ class Judge:
             failing_since=kept.failing_since,
             body_digest=kept.body_digest,
         )
+
+    def _unasked(self, task: Task, skipped_as: Reason | None) -> Visit:
+        last = task.last_check
+        if last and skipped_as is Reason.OVER_BUDGET and last.role == task.role:
+            return self._carried(task, last)
+        if last and task.lane is Lane.OUTSIDE and _stands_until_checked(last):
+            # With no attempt, it counts as unchecked.
+            return last._replace(depth=task.depth, via_id=task.via_id, attempts=0, flags=0, left_out=None)
+        return Visit(task.url_id, task.role, task.depth, task.via_id, reason=skipped_as or Reason.NOT_CHECKED)
+
+    def _carried(self, task: Task, last: Visit) -> Visit:
+        """What the page said stands. What robots.txt and the rest of the site make of that is judged anew."""
+        flags = last.flags & ~_FLAGS_OF_ONE_NIGHT | Flag.CARRIED
+        reason, note = last.reason, last.note
+        if before := task.previous:
+            if not before.is_read_alike:
+                flags |= Flag.READ_OTHERWISE
+            if reason in (None, Reason.GOOGLEBOT, Reason.DUPLICATE_INDEX):
+                reason, note = self._of_page(task.url, task.role, last.robots, before.facts)
+        return last._replace(depth=task.depth, via_id=task.via_id, reason=reason, note=note, flags=flags, left_out=None)
 
     def spot_check(self, url: str, answer: Answer, facts: Facts | None) -> SpotCheck:
         """For a page that was requested outside the crawl."""

@@ -8,8 +8,9 @@ from crawler.audit.search import SearchEvidence
 from crawler.audit.traffic import Traffic
 from crawler.config import Settings
 from crawler.config.model import part_name
-from crawler.core.dates import readable, w3c
+from crawler.core.dates import DAY_SECONDS, readable, w3c
 from crawler.core.records import KIND_NAMES, TEMPORARY, CrawlKind, LinkKind, Reason, Role
+from crawler.core.text import count
 from crawler.core.urls import (
     Patterns,
     Site,
@@ -50,6 +51,7 @@ class Explanation:
     status: int | None = None
     content_type: str | None = None
     fetched_at: float | None = None
+    carried: bool = False  # that run did not request it
     redirects_to: str | None = None
     title: str | None = None
     depth: int | None = None
@@ -82,7 +84,7 @@ def explain(settings: Settings, text: str, run_number: int | None = None) -> Exp
         record = stored.record_of(db, crawl.id, url)
         source = sourced.source_of(db, crawl.id, rfc3986(url))
         if record:
-            why = _why_of_visit(record, source)
+            why = _why_of_visit(record, source, crawl)
         elif source:
             why = _why_of_source(url, source, crawl, settings)
         else:
@@ -128,7 +130,7 @@ def _identity(db: Store, site: Site, text: str) -> str:
     return next((meaning for meaning in meanings if stored.is_known(db, meaning)), meanings[0])
 
 
-def _why_of_visit(record: UrlRecord, source: str | None) -> _Why:
+def _why_of_visit(record: UrlRecord, source: str | None, crawl: Crawl) -> _Why:
     sentences = [f"The source {source} gives it."] if source else []
     if record.left_out:
         sentences.append(_sentence(record.left_out, record))
@@ -139,6 +141,13 @@ def _why_of_visit(record: UrlRecord, source: str | None) -> _Why:
         sentences.append("That is no proof against it." if source else "It stays listed for sitemap.grace_days.")
     if record.reason in TEMPORARY and record.has_facts and record.good_at:
         sentences.append(f"Its title and any findings on its content are those of {readable(record.good_at)}.")
+    if record.is_carried and record.fetched_at:
+        age = count(round((crawl.started_at - record.fetched_at) / DAY_SECONDS), "day")
+        sentences.append(f"This run carried it over, so that is what it answered {age} earlier.")
+    if record.unlinked_at:
+        sentences.append(
+            f"No known link has led to it since {readable(record.unlinked_at)}, but a page not read since then may."
+        )
     return _Why(record.left_out, " ".join(sentences))
 
 
@@ -189,6 +198,7 @@ def _with_record(
         status=record.status,
         content_type=record.content_type,
         fetched_at=record.fetched_at,
+        carried=bool(record.is_carried),
         redirects_to=record.redirect,
         title=record.title,
         depth=record.depth,

@@ -16,6 +16,7 @@ from crawler.crawl.move import find_move, follow_move
 from crawler.crawl.orphans import OrphanCheck, check_orphans
 from crawler.crawl.other_forms import check_other_forms
 from crawler.crawl.plan import CrawlPlan, CrawlRequest, begin_crawl
+from crawler.crawl.rolling.account import account_of
 from crawler.crawl.spot_checks import SpotChecks, spot_check
 from crawler.sources import Source
 from crawler.sources.record import SourcesRead, record
@@ -101,7 +102,8 @@ def _conclude(
 ) -> Crawl:
     """The crawl as it is to be stored, with what each stage had to say."""
     plan = followed.plan
-    incomplete = followed.incomplete + sources.failures
+    account = account_of(db, plan.crawl, followed.night)
+    incomplete = followed.incomplete + sources.failures + account.incomplete
     dead_end = None if request.only else few_pages.read_dead_end(db, plan.crawl.id, plan.site)
     diagnosis = few_pages.diagnose(dead_end, plan.site) if dead_end else None
     if diagnosis and diagnosis.obstacle is Obstacle.LOGIN:
@@ -112,7 +114,7 @@ def _conclude(
     notes = replace(
         plan.crawl.notes,
         incomplete=incomplete,
-        warnings=followed.warnings + sources.warnings + orphans.warnings + plan.scope_warnings,
+        warnings=followed.warnings + sources.warnings + orphans.warnings + plan.scope_warnings + account.warnings,
         problems=sources.problems,
         field_keys={field.name: field.own_field.key for field in settings.field},
         unchecked_links=count_unchecked_links(db, plan.crawl.id),
@@ -127,5 +129,7 @@ def _conclude(
         source_checks=checks.source_checks,
         few_pages=few_pages.told(diagnosis, advice),
         collapsed_at=few_pages.collapsed_at(db, plan.crawl) if diagnosis and is_complete else None,
+        knowledge=account.knowledge,
+        samples=followed.night.samples if followed.night else [],
     )
     return replace(plan.crawl, is_open=followed.can_resume, is_complete=is_complete, notes=notes)

@@ -6,7 +6,7 @@ from typing import TypeVar, assert_never
 
 from crawler.audit.job import Audit
 from crawler.config import Settings
-from crawler.core.dates import readable
+from crawler.core.dates import DAY_SECONDS, readable
 from crawler.core.progress import Progress, Stage
 from crawler.core.records import CrawlKind
 from crawler.core.summary import Summary
@@ -39,6 +39,13 @@ class Audited:
 
 
 @dataclass(frozen=True)
+class InProgress:
+    """The end of a night that a first full crawl used up."""
+
+    crawl: Crawl
+
+
+@dataclass(frozen=True)
 class Unmended:
     """The last nightly run broke off, and this job does nothing about the cause."""
 
@@ -57,6 +64,7 @@ StageResult = (
     | Listing
     | Examined
     | Audited
+    | InProgress
     | Publication
     | PutBack
     | Aftercare
@@ -105,6 +113,8 @@ def with_result(summary: Summary, result: StageResult, settings: Settings) -> Su
             return _with_audit(summary, result)
         case Audited():
             return _as_audited(summary, result)
+        case InProgress(crawl):
+            return replace(summary, outcome="in-progress", reasons=crawl.notes.incomplete)
         case Publication():
             return _with_publication(summary, result)
         case PutBack():
@@ -128,6 +138,9 @@ def _with_crawl(summary: Summary, crawl: Crawl, settings: Settings) -> Summary:
     summary = replace(summary, site=settings.site_of(crawl).root, complete=not notes.incomplete)
     summary = replace(summary, unchecked_links=notes.unchecked_links)
     summary = summary.with_warnings(notes.warnings + summary.unchecked_warnings).with_problems(notes.problems)
+    if knowledge := notes.knowledge:
+        days = round((crawl.started_at - (knowledge.oldest_at or crawl.started_at)) / DAY_SECONDS)
+        summary = replace(summary, carried=knowledge.carried, carried_days=days, waiting=knowledge.waiting)
     if not notes.clock_floor:
         return summary
     problem = (

@@ -91,7 +91,7 @@ def decide(db: Store, crawl: Crawl, settings: SitemapSettings) -> Listing:
         for left_out, url_ids in changes.items():
             listing.set_left_out(db, crawl.id, url_ids, left_out)
     crawl.notes.excluded = settings.exclude
-    crawl.notes.restless = decide_edits(db, crawl)
+    crawl.notes.restless, crawl.notes.lessons = decide_edits(db, crawl)
     runs.save_crawl(db, crawl)
     return Listing(pages_read, pages_listed, dict(pages_left_out.most_common()))
 

@@ -1,6 +1,9 @@
 """Decide, for each listed page that differs from its earlier self, whether it was edited."""
 
-from functools import partial
+from bisect import bisect
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
 
 from crawler.core.blocks import PROSE_WORDS, TITLE_SLOT, Mark, is_list, unpack
 from crawler.core.records import Trait
@@ -8,26 +11,38 @@ from crawler.core.stand_ins import is_app_shell
 from crawler.core.text import count
 from crawler.store import runs, versions
 from crawler.store.db import Store
-from crawler.store.runs import Crawl, Restless
+from crawler.store.runs import Crawl, Lesson, Restless
 from crawler.store.versions import JudgedChange, Revision, Versions
 from crawler.survey.difference import Changed, Difference, difference
 from crawler.survey.edits import own_changes
 from crawler.survey.habits import Census, Habits
+from crawler.survey.lessons import gains_of_the_template, lessons_to_keep, with_lessons
 
 _MOST_PAGES_COUNTED = 5_000  # of the changed ones; beyond that, a sample of the site tells its habits as well
 
 
-def decide_edits(db: Store, crawl: Crawl) -> list[Restless]:
-    """Store the verdicts, and return what was learnt."""
+class Learnt(NamedTuple):
+    """The fields are those of Notes."""
+
+    restless: list[Restless]
+    lessons: list[Lesson]
+
+
+def decide_edits(db: Store, crawl: Crawl) -> Learnt:
+    """Store the verdicts."""
     # A held night teaches nothing: the next one meets the same changes, and would take them for a habit.
     earlier = runs.last_published_crawl(db) or runs.previous_complete_crawl(db, crawl)
     if earlier and earlier.id == crawl.id:
-        return crawl.notes.restless
+        return Learnt(crawl.notes.restless, crawl.notes.lessons)
     pages = Versions(db, crawl)
-    habits = _learn(pages, earlier.notes.restless if earlier else [], crawl.started_at)
-    edit_of = partial(_edit_of, db, pages, habits)
+    known = Learnt(earlier.notes.restless, earlier.notes.lessons) if earlier else Learnt([], [])
+    habits = _learn(pages, known, crawl.started_at)
+    times = [lesson.at for lesson in known.lessons]
+    habits_since = cache(lambda first: with_lessons(habits, known.lessons[first:]))
 
     def verdict(page: Revision) -> JudgedChange:
+        first_missed = bisect(times, pages.checked_at(earlier.id, page.url_id)) if earlier and times else 0
+        edit_of = partial(_edit_of, db, pages, habits_since(first_missed))
         edit = edit_of(page)
         seen = pages.unpublished_edit(page.url_id) if edit else None
         if seen and not edit_of(page._replace(before=seen.version)):
@@ -35,10 +50,11 @@ def decide_edits(db: Store, crawl: Crawl) -> list[Restless]:
         return JudgedChange(page.url_id, edit)
 
     versions.set_edits(db, crawl.id, map(verdict, pages.changed()))
-    return habits.restless
+    oldest_at = crawl.notes.knowledge.oldest_at if crawl.notes.knowledge else None
+    return Learnt(habits.restless, lessons_to_keep(known.lessons, habits, crawl.started_at, oldest_at))
 
 
-def _learn(pages: Versions, known: list[Restless], now: float) -> Habits:
+def _learn(pages: Versions, known: Learnt, now: float) -> Habits:
     one_in = pages.count_changed() // _MOST_PAGES_COUNTED + 1
     census = Census()
     for page in pages.changed(one_in):
@@ -47,7 +63,9 @@ def _learn(pages: Versions, known: list[Restless], now: float) -> Habits:
     if census.has_a_pattern:
         for blocks in pages.unchanged_blocks(one_in):
             census.add_unchanged(unpack(blocks))
-    return census.habits(known, now)
+    habits = census.habits(known.restless, now)
+    reversals = census.reversals(gains_of_the_template(known.lessons))
+    return replace(habits, template_edits=habits.template_edits | reversals)
 
 
 def _has_blocks(page: Revision) -> bool:

@@ -34,7 +34,9 @@ def page_entries(
     for page in listing.listed_pages(db, crawl):
         dated = page.published
         has_become_a_shell = dated and page.is_noise and is_app_shell(page.traits)
-        if not page.is_failing and not has_become_a_shell:
+        if page.is_read_otherwise and not page.is_failing:
+            dated = dated or next_date(None, _page_now(page, clock_floor, built_at))._replace(fingerprint=None)
+        elif not page.is_failing and not has_become_a_shell:
             dated = next_date(dated, _page_now(page, clock_floor, built_at), keep_dates)
         if dated is None:
             continue  # it fails and never had a date, so only its source can speak for it

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import PAGE_KINDS, Reason, Shift, SpotCheck
 from crawler.core.text import count
-from crawler.core.urls import Site, resolve, rfc3986, same_site, target_of
-from crawler.publish import addresses, adoption_words
+from crawler.core.urls import Patterns, Site, resolve, rfc3986, same_site, target_of
+from crawler.publish import addresses, adoption_words, sampled
 from crawler.publish.baseline import LiveSet
 from crawler.publish.change import SetChange
 from crawler.publish.clicks import ClickVerdict, judge_clicks, remember_lost_clicks
@@ -22,7 +22,7 @@ from crawler.publish.url_group import UrlGroup
 from crawler.store import gate, listing, runs
 from crawler.store.gate import Repeats, Undone
 from crawler.store.listing import Absence
-from crawler.store.runs import Crawl
+from crawler.store.runs import Crawl, SampleLoss
 from crawler.store.spellings import as_stored
 
 WEEK_SECONDS = 7 * DAY_SECONDS
@@ -40,6 +40,7 @@ class Verdict:
     failing: list[str]  # pages that stay although they fail
     approved_failing: list[str]  # those of them that were approved before
     clicks: ClickVerdict
+    usual_losses: list[SampleLoss]
 
 
 def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedSet, shifts: Shifts) -> Verdict:
@@ -56,6 +57,8 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
     reasons += removals or _of_the_week(destination, crawl, turnover, departures)
     clicks = judge_clicks(destination, crawl, staged, shifts, cause_of)
     reasons += clicks.reasons
+    sample_reasons, usual_losses = _of_samples(destination, crawl, departures.sampled)
+    reasons += sample_reasons
     if addition := too_many_added(beyond, settings.gate):
         reasons.append(f"{addition}\n{UrlGroup(staged.entries.new_locs()).told('new')}")
     if beyond.removed or beyond.added:
@@ -80,13 +83,16 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
     allowance = suggested_block(turnover, settings.gate)
     failing = [url.loc for url in shifts.all_departures() if url.stays]
     approved = [loc for loc in failing if gate.is_approved_failure(destination.db, loc)]
-    return Verdict(reasons, warnings + clicks.warnings, allowance, departures.strict_losses, failing, approved, clicks)
+    warnings += clicks.warnings
+    return Verdict(reasons, warnings, allowance, departures.strict_losses, failing, approved, clicks, usual_losses)
 
 
 def remember_publish(destination: Destination, crawl: Crawl, verdict: Verdict, is_approved: bool) -> None:
     """An approval starts the week afresh, and covers the pages that fail now for as long as they go on failing."""
     now = crawl.started_at
     remember_lost_clicks(destination, crawl, verdict.clicks, is_approved)
+    crawl.notes.usual_losses = verdict.usual_losses
+    runs.save_notes(destination.db, crawl)
     if is_approved:
         gate.settle(destination.db, lost=(), approved=verdict.failing, now=now, forget_before=math.inf)
     else:
@@ -102,6 +108,8 @@ class _Departures:
         self.strict_losses: list[str] = []
         self.starts: list[Departure] = []
         self.some_stay = False
+        self.sampled: dict[str, Departure] = {}
+        sampled_locs = {loc for sample in crawl.notes.samples for loc in sample.locs}
         for departure in departures:
             cause = cause_of(departure.absence, crawl)
             if not departure.absence and rfc3986(as_stored(destination.db, departure.loc)) != departure.loc:
@@ -117,6 +125,8 @@ class _Departures:
                 self.strict_losses.append(departure.loc)
             if departure.absence and departure.absence.depth == 0:
                 self.starts.append(departure)
+            if departure.loc in sampled_locs:
+                self.sampled[departure.loc] = departure
 
 
 def _of_removals(destination: Destination, live: LiveSet, beyond: SetChange, departures: _Departures) -> list[str]:
@@ -141,6 +151,27 @@ def _of_the_week(destination: Destination, crawl: Crawl, turnover: Turnover, dep
     fate = "became noindex, canonicalised, blocked or failing in the last seven days"
     lines = [*_lines(departures.strict_by_cause), earlier.told("removed on earlier nights")]
     return ["\n".join([reason, *lines]) for reason in too_many_removed(week, destination.settings.gate, fate)]
+
+
+def _of_samples(
+    destination: Destination, crawl: Crawl, departures: Mapping[str, Departure]
+) -> tuple[list[str], list[SampleLoss]]:
+    """Reasons to hold, and the losses that are usual from now on if the set is published."""
+    if not crawl.notes.knowledge or not crawl.notes.knowledge.carried:
+        return [], []
+    settings, samples, now = destination.settings.gate, crawl.notes.samples, crawl.started_at
+    may_go = Patterns(allowance.match for allowance in settings.allow if Shift(allowance.cause) is Shift.GONE)
+    shifts = {loc: url.shift for loc, url in departures.items() if not (url.shift is Shift.GONE and may_go.match(loc))}
+    published = runs.last_published_crawl(destination.db)
+    usual = published.notes.usual_losses if published else []
+    usual_from_now = sampled.usual_from_now(usual, sampled.losses_of(samples, shifts, now), now)
+    alarm = sampled.first_alarm(samples, shifts, usual, settings.max_removed_percent)
+    if not alarm:
+        return [], usual_from_now
+    by_cause: dict[str, UrlGroup] = defaultdict(UrlGroup)
+    for loc in alarm.locs:
+        by_cause[cause_of(departures[loc].absence, crawl)].add(loc)
+    return ["\n".join([alarm.heading, *_lines(by_cause)])], usual_from_now
 
 
 def _of_must_keep(destination: Destination, crawl: Crawl, staged: StagedSet) -> Iterator[str]:

@@ -70,15 +70,17 @@ class Report:
 
     @property
     def outcome(self) -> str:
-        """Whether the sitemap was published, in a sentence."""
+        """Whether the sitemap was published, and how old the knowledge behind it is."""
         summary = self.summary
-        return {
+        sentence = {
             "published": f"The sitemap was published, with {summary.urls:,} URLs.",
             "unchanged": f"The sitemap is up to date, with {summary.urls:,} URLs.",
             "held": "The sitemap was not published: the gate held it.",
             "dry-run": f"The sitemap was not published: this was a dry run, with {summary.urls:,} URLs.",
             "audited": "This was an audit, so no sitemap was published.",
+            "in-progress": "Nothing was published: the first full crawl is under way.",
         }.get(summary.outcome, "Nothing was published: the run failed.")
+        return f"{sentence} Carried over with their facts: {summary.carried_text}." if summary.carried else sentence
 
     @property
     def is_proposal(self) -> bool:

@@ -41,6 +41,7 @@ _SHORT_REASONS = {
     Reason.SAMPLED_OUT: "Like others that are noindex",
     Reason.NOFOLLOW: "Linked only with nofollow",
     Reason.LIMIT: "Beyond the page limit",
+    Reason.OVER_BUDGET: "Waits for a later night",
     Reason.NOT_CHECKED: "Not checked",
 }
 

@@ -130,7 +130,7 @@ def earlier_millis(db: Store, crawl_id: int, url_id: int) -> int | None:
     sql = f"""SELECT o.millis FROM crawls c CROSS JOIN visits o ON o.crawl_id = c.id AND o.url_id = :url
              CROSS JOIN visits v ON v.crawl_id = :crawl AND v.url_id = :url
              WHERE c.id < :crawl AND o.status = 200 AND o.full_at IS NOT NULL
-             AND (o.full_at < v.full_at OR NOT v.flags & {Flag.NOT_MODIFIED})
+             AND (o.full_at < v.full_at OR NOT v.flags & {Flag.NOT_MODIFIED | Flag.CARRIED})
              ORDER BY c.id DESC LIMIT 1"""
     row = db.execute(sql, {"crawl": crawl_id, "url": url_id}).fetchone()
     return row[0] if row else None

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from crawler.core.records import from_json, to_json
+from crawler.core.records import Flag, from_json, to_json
 from crawler.store.db import Store
 
 
@@ -20,6 +20,8 @@ class UrlRecord(NamedTuple):
     fetched_at: float | None
     good_at: float | None
     has_facts: bool
+    is_carried: bool
+    unlinked_at: float | None
     title: str | None
     redirect: str | None
     changed_at: float | None  # when its status or reason last changed, and what they were
@@ -44,7 +46,8 @@ def has_visits(db: Store, crawl_id: int) -> bool:
 
 def record_of(db: Store, crawl_id: int, url: str) -> UrlRecord | None:
     row = db.execute(
-        """SELECT v.url_id, role, depth, reason, left_out, note, status, content_type, fetched_at, good_at,
+        f"""SELECT v.url_id, role, depth, reason, left_out, note, status, content_type, fetched_at, good_at,
+                  flags & {Flag.CARRIED} != 0 AS is_carried, unlinked_at,
                   f.id IS NOT NULL AS has_facts, f.title, r.url AS redirect, c.at AS changed_at, was_status, was_reason,
                   (SELECT moved_by FROM dates WHERE url_id = u.id) AS moved_by
            FROM urls u JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id LEFT JOIN facts f ON f.id = v.facts_id

@@ -60,11 +60,12 @@ class _Batch:
 
 
 @asynccontextmanager
-async def open_frontier(state_dir: Path, crawl: Crawl) -> AsyncIterator["Frontier"]:
+async def open_frontier(state_dir: Path, crawl: Crawl, carries_from: int | None = None) -> AsyncIterator["Frontier"]:
+    """`carries_from` is the one crawl that a rolling crawl builds on."""
     async with aiosqlite.connect(state_dir / FILE_NAME, timeout=30, cached_statements=256) as db:
         await db.executescript(PRAGMAS + "PRAGMA wal_autocheckpoint = 4000;")
         frontier = Frontier(db, crawl)
-        await frontier.load()
+        await frontier.load(carries_from)
         yield frontier
         frontier.drop_caches()
 
@@ -96,10 +97,10 @@ class Frontier:
         self.waiting = dict.fromkeys(Lane, 0)  # queued and not yet taken
         self.pages = 0  # fetched or queued
 
-    async def load(self) -> None:
+    async def load(self, carries_from: int | None) -> None:
         crawl = self._crawl.id
         earlier = await self._json("SELECT json_group_array(id) FROM crawls WHERE id != ?", [crawl])
-        self._take_sql = take_sql(earlier)
+        self._take_sql = take_sql([carries_from] if carries_from else earlier, is_rolling=bool(carries_from))
         self._last_seq = await self._value("SELECT max(seq) FROM frontier WHERE crawl_id = ?", [crawl]) or 0
         self._last_facts = await self._value("SELECT max(id) FROM facts") or 0
         self._last_linkset = await self._value("SELECT max(id) FROM link_rows") or 0

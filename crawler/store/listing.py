@@ -30,6 +30,7 @@ class ListedPage(NamedTuple):
     url_id: int
     url: str
     is_failing: bool
+    is_read_otherwise: bool  # so its fingerprint is not of this crawl's making
     fetched_at: float
     header_date: float | None
     robots: int
@@ -87,7 +88,8 @@ def listed_pages(db: Store, crawl: Crawl) -> Iterator[ListedPage]:
     """The listed pages that have facts, in URL order. A fingerprint that was made another way is left out."""
     rows = tuples(
         db,
-        f"""SELECT u.id, u.url, v.reason IS NOT NULL, v.fetched_at, v.header_date, v.robots | f.robots, f.fingerprint,
+        f"""SELECT u.id, u.url, v.reason IS NOT NULL, v.flags & {Flag.READ_OTHERWISE},
+                   v.fetched_at, v.header_date, v.robots | f.robots, f.fingerprint,
                    f.modified, CASE WHEN f.traits & {Trait.SITEMAP_EXTRAS} THEN f.detail END,
                    f.id, f.traits, v.flags & {Flag.NOISE}, v.edit, v.edited_at, a.alternates,
                    d.lastmod, CASE WHEN d.fingerprint_digest = :digest THEN d.fingerprint END, d.first_seen,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import starmap
 from typing import NamedTuple
 
-from crawler.core.records import Trait
+from crawler.core.records import Flag, Trait
 from crawler.store.db import Store, tuples
 from crawler.store.details import value_sql
 
@@ -74,6 +74,7 @@ def differing_pages(db: Store, earlier_id: int, crawl_id: int) -> Iterator[PageV
             LEFT JOIN visits o ON o.crawl_id = :earlier AND o.url_id = v.url_id AND o.role = 'page'
             LEFT JOIN facts f ON f.id = v.facts_id LEFT JOIN facts p ON p.id = o.facts_id
             WHERE v.crawl_id = :crawl AND v.role = 'page' AND (v.status IS NOT NULL OR o.status IS NOT NULL)
+            AND NOT v.flags & {Flag.CARRIED}
             AND (v.status IS NOT o.status OR v.reason IS NOT o.reason OR v.facts_id IS NOT o.facts_id) ORDER BY url""",
         {"earlier": earlier_id, "crawl": crawl_id},
     )

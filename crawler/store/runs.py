@@ -31,6 +31,43 @@ class KnownError(NamedTuple):
     seen_at: float
 
 
+class Lesson(NamedTuple):
+    """A change to the template, which pages that were carried over that night have yet to show. See survey.habits."""
+
+    at: float
+    template_edits: list[tuple[bool, int, int]]
+    template_slots: list[int]
+    retired_slots: list[int]
+    common_texts: list[int]
+
+
+class Sample(NamedTuple):
+    """Listed pages that were drawn at random, and requested."""
+
+    folder: str  # its path, or "" for the whole site
+    drawn_from: int  # pages
+    locs: list[str]
+
+
+class SampleLoss(NamedTuple):
+    """The shares of a sample that would leave the sitemap."""
+
+    folder: str
+    share: float
+    share_not_gone: float  # without the pages that were deleted or moved
+    at: float
+
+
+class Knowledge(NamedTuple):
+    """How much a rolling crawl knows of the site's pages, and how old that is."""
+
+    checked: int  # tonight
+    carried: int
+    waiting: int  # for their first request
+    oldest_at: float | None  # the earliest check among those that were carried over
+    is_building_up: bool  # the first full crawl has not ended
+
+
 @dataclass
 class Notes:
     """What a crawl has to say beyond its visits."""
@@ -65,6 +102,11 @@ class Notes:
     source_checks: dict[str, list[SpotCheck]] = field(default_factory=dict)  # of URLs that only this source gives
     certificate: Certificate | None = None
     other_forms: list[OtherForm] = field(default_factory=list)
+    # Of a rolling crawl:
+    knowledge: Knowledge | None = None
+    samples: list[Sample] = field(default_factory=list)
+    usual_losses: list[SampleLoss] = field(default_factory=list)  # as the last published nights had them
+    lessons: list[Lesson] = field(default_factory=list)
 
 
 def notes_json(notes: Notes) -> str:
@@ -82,6 +124,11 @@ def _notes_of(stored: str) -> Notes:
     if notes.certificate:
         notes.certificate = Certificate._make(notes.certificate)
     notes.other_forms = list(map(OtherForm._make, notes.other_forms))
+    if notes.knowledge:
+        notes.knowledge = Knowledge._make(notes.knowledge)
+    notes.samples = list(map(Sample._make, notes.samples))
+    notes.usual_losses = list(map(SampleLoss._make, notes.usual_losses))
+    notes.lessons = list(map(Lesson._make, notes.lessons))
     return notes
 
 
@@ -100,6 +147,12 @@ class Crawl:
     is_complete: bool
     robots_txt: str
     notes: Notes
+
+    @property
+    def is_building_up(self) -> bool:
+        """Whether it is a night of a first full crawl, which lacks nothing but more nights."""
+        knowledge = self.notes.knowledge
+        return knowledge is not None and knowledge.is_building_up and len(self.notes.incomplete) == 1
 
 
 @dataclass
@@ -254,6 +307,10 @@ def save_crawl(db: Store, crawl: Crawl) -> None:
         _empty_closed_frontiers(db)
 
 
+def save_notes(db: Store, crawl: Crawl) -> None:
+    db.execute("UPDATE crawls SET notes = ? WHERE id = ?", (notes_json(crawl.notes), crawl.id))
+
+
 def mark_incomplete(db: Store, crawl: Crawl) -> None:
     """So that no later crawl is compared with it."""
     crawl.is_complete = False
@@ -286,6 +343,12 @@ def previous_complete_crawl(db: Store, crawl: Crawl) -> Crawl | None:
     return get_crawl(
         db, db.execute("SELECT max(id) FROM crawls WHERE is_complete AND id < ?", (crawl.id,)).fetchone()[0]
     )
+
+
+def previous_crawl_of_site(db: Store, crawl: Crawl) -> Crawl | None:
+    """Complete or not."""
+    sql = "SELECT max(id) FROM crawls WHERE kind IN ('run', 'audit') AND NOT is_open AND id < ?"
+    return get_crawl(db, db.execute(sql, [crawl.id]).fetchone()[0])
 
 
 def has_later_crawl(db: Store, crawl: Crawl) -> bool:

@@ -88,6 +88,7 @@ CREATE TABLE visits (
     edited_at     REAL,           -- when an earlier crawl, which was not published, first saw that edit
     failing_since REAL,           -- when its failures in a row are taken to have begun
     body_digest   INTEGER,        -- of the body that gave its facts, unless it was rendered
+    unlinked_at   REAL,           -- in a rolling crawl: since when no known link leads to it
     PRIMARY KEY (crawl_id, url_id)
 ) WITHOUT ROWID;
 

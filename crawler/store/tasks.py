@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from crawler.core.records import Facts, Lane, Trait, Visit
+from crawler.core.records import Facts, Flag, Lane, Trait, Visit
 
 
 class Previous(NamedTuple):
@@ -31,7 +31,7 @@ class Task:
     url: str
     via_url: str | None  # for a script: a page that loads it
     previous: Previous | None
-    last_check: Visit | None = None  # of an outside link
+    last_check: Visit | None = None  # of an outside link, or of any URL in a rolling crawl
     attempts: int = 0
 
 
@@ -42,18 +42,18 @@ _PREVIOUS = f"""json_array(
                NULL, f.h1, f.words, NULL, iif(f.traits & {Trait.RENDERED}, f.detail, '{{}}'), f.traits),
     f.menu_id, json(coalesce((SELECT targets FROM linksets WHERE id = f.links_id), '[]')),
     coalesce((SELECT kinds FROM linksets WHERE id = f.links_id), ''),
-    (SELECT facts_digest FROM crawls WHERE id = v.crawl_id) = :facts_digest,
+    (SELECT facts_digest FROM crawls WHERE id = v.crawl_id) = :facts_digest AND NOT v.flags & {Flag.READ_OTHERWISE},
     v.crawl_id IN (SELECT crawl_id FROM runs WHERE outcome = 'held' AND crawl_id IS NOT NULL))"""
 
 
-def take_sql(earlier_crawl_ids: Sequence[int]) -> str:
+def take_sql(earlier_crawl_ids: Sequence[int], is_rolling: bool) -> str:
     """The query for a lane's next tasks. It gives one JSON array, each of whose items is for `task_of`."""
     return f"""
         SELECT json_group_array(json_array(
             q.seq, q.url_id, q.role, q.depth, q.hops, q.via_id, u.url,
             CASE WHEN q.role != 'page' THEN (SELECT url FROM urls WHERE id = q.via_id) END,
             CASE WHEN f.id IS NOT NULL THEN {_PREVIOUS} END,
-            CASE WHEN q.lane = {Lane.OUTSIDE} AND v.url_id IS NOT NULL THEN {_VISIT} END))
+            CASE WHEN (q.lane = {Lane.OUTSIDE} OR {is_rolling:d}) AND v.url_id IS NOT NULL THEN {_VISIT} END))
         FROM (SELECT * FROM frontier WHERE crawl_id = :crawl AND lane = :lane AND seq > :after
               ORDER BY seq LIMIT :count) q
         JOIN urls u ON u.id = q.url_id

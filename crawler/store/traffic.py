@@ -24,6 +24,11 @@ def search_figures(db: Store, crawl_id: int) -> dict[int, SearchFigures]:
     return {url_id: SearchFigures(*figures) for url_id, *figures in tuples(db, sql, [crawl_id])}
 
 
+def most_clicked(db: Store, crawl_id: int, up_to: int) -> set[int]:
+    sql = "SELECT url_id FROM search_figures WHERE crawl_id = ? AND clicks ORDER BY clicks DESC LIMIT ?"
+    return {url_id for (url_id,) in tuples(db, sql, (crawl_id, up_to))}
+
+
 def own_figures(db: Store, url: str) -> SearchFigures:
     """Of a URL of the site, whether or not a crawl met it."""
     sql = "SELECT clicks, impressions, round(position, 2) FROM search_pages WHERE target = ?"

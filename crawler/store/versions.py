@@ -54,6 +54,7 @@ CROSS JOIN facts n ON n.id = v.facts_id
 CROSS JOIN facts b ON b.id = iif(d.fingerprint_digest = :digest AND d.fingerprint IS NOT NULL, d.facts_id, o.facts_id)
 WHERE v.crawl_id = :crawl AND v.role = 'page' AND v.reason IS NULL"""
 _DIFFER = "v.facts_id IS NOT coalesce(d.facts_id, o.facts_id) AND n.fingerprint != b.fingerprint"
+_WAS_REQUESTED = f"NOT v.flags & {Flag.CARRIED}"
 
 
 class Versions:
@@ -73,7 +74,7 @@ class Versions:
 
     def shrunk(self, few_words: int) -> Iterator[Revision]:
         """Those that changed, and now have half their words at most, or very few."""
-        return self._revisions(f"(2 * n.words <= b.words OR n.words <= {few_words:d})")
+        return self._revisions(f"(2 * n.words <= b.words OR n.words <= {few_words:d}) AND {_WAS_REQUESTED}")
 
     def count_changed(self) -> int:
         sql = f"SELECT count(*) {_PAGES} AND v.left_out IS NULL AND {_DIFFER}"
@@ -86,7 +87,7 @@ class Versions:
     def unchanged_blocks(self, one_in: int = 1) -> Iterator[bytes]:
         """Of the rest of the same sample."""
         sql = f"""SELECT {blocks_sql("n")} {_PAGES} AND v.left_out IS NULL AND v.url_id % {one_in:d} = 0
-                  AND NOT ({_DIFFER}) AND n.blocks IS NOT NULL"""
+                  AND NOT ({_DIFFER}) AND n.blocks IS NOT NULL AND {_WAS_REQUESTED}"""
         return (blocks for (blocks,) in tuples(self._db, sql, self._values))
 
     def _revisions(self, condition: str) -> Iterator[Revision]:
@@ -103,6 +104,11 @@ class Versions:
                   WHERE crawl_id = ? AND url_id = ? AND edit IS NOT NULL"""
         row = tuples(self._db, sql, (self._values["previous"], url_id)).fetchone()
         return SeenEdit(Version._make(row[1:]), row[0]) if row else None
+
+    def checked_at(self, crawl_id: int, url_id: int) -> float:
+        """When the page's facts in that crawl were last seen to hold."""
+        sql = "SELECT max(good_at) FROM visits WHERE crawl_id = ? AND url_id = ?"
+        return float(self._db.execute(sql, (crawl_id, url_id)).fetchone()[0] or 0)
 
     def links_a_new_page(self, url_id: int) -> bool:
         """Whether a page's own links lead to one that is listed tonight, and has no earlier self."""

@@ -189,10 +189,11 @@ def urls_with(db: Store, crawl_id: int, reason: Reason) -> dict[int, str]:
 
 def doubtful_redirects(db: Store, crawl_id: int, up_to: int) -> list[Redirect]:
     """Those that may lead to a random page, and by which the crawl first came to a page that can be listed."""
-    sql = """SELECT v.url_id, u.url, r.url FROM visits v
+    sql = f"""SELECT v.url_id, u.url, r.url FROM visits v
              CROSS JOIN visits t ON t.crawl_id = v.crawl_id AND t.url_id = v.redirect_id
              CROSS JOIN urls u ON u.id = v.url_id CROSS JOIN urls r ON r.id = v.redirect_id
              WHERE v.crawl_id = ? AND v.redirect_id IS NOT NULL AND v.role = 'page' AND v.depth > 0
+             AND NOT v.flags & {Flag.CARRIED}
              AND t.via_id = v.url_id AND (t.reason IS NULL OR t.redirect_id IS NOT NULL)
              AND (v.status IN (302, 303, 307) OR u.url LIKE '%random%')
              ORDER BY u.url LIKE '%random%' DESC, v.depth, u.url LIMIT ?"""
@@ -206,9 +207,10 @@ def mark_unsteady(db: Store, crawl_id: int, url_id: int) -> None:
 
 def record_status_changes(db: Store, crawl: Crawl, before: Crawl) -> None:
     db.execute(
-        """INSERT OR REPLACE INTO status_changes
+        f"""INSERT OR REPLACE INTO status_changes
            SELECT v.url_id, coalesce(v.fetched_at, ?), o.status, o.reason
            FROM visits v LEFT JOIN visits o ON o.crawl_id = ? AND o.url_id = v.url_id
-           WHERE v.crawl_id = ? AND v.role = 'page' AND (v.status IS NOT o.status OR v.reason IS NOT o.reason)""",
+           WHERE v.crawl_id = ? AND v.role = 'page' AND NOT v.flags & {Flag.CARRIED}
+           AND (v.status IS NOT o.status OR v.reason IS NOT o.reason)""",
         (crawl.started_at, before.id, crawl.id),
     )

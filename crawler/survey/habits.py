@@ -129,6 +129,10 @@ class Census:
             restless=restless,
         )
 
+    def reversals(self, gains: Iterable[Edit]) -> set[Edit]:
+        """The losses of blocks that the template gained earlier. Only pages that were read in between have those."""
+        return {(False, slot, text) for _, slot, text in gains if self._made_edit[False, slot, text]}
+
     def _is_template_edit(self, edit: Edit, pages: int) -> bool:
         _, slot, text = edit
         if slot == TITLE_SLOT and pages >= FEWEST_PAGES:

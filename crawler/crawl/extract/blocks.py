@@ -13,7 +13,7 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
-from crawler.core.blocks import MAX_WORDS, TITLE_SLOT, Mark, pack
+from crawler.core.blocks import MAX_WORDS, TITLE_SLOT, Mark, entry_key, pack
 from crawler.core.moves import without_origin
 from crawler.core.stand_ins import MOST_WORDS_OF_AN_ERROR
 from crawler.core.urls import PLAIN_PATH, target_of
@@ -63,6 +63,7 @@ class PageBlocks(NamedTuple):
     slot_names: dict[int, str]
     has_teasers: bool
     stamp: str | None  # the date in its one line such as "Last modified: …"
+    entries: list[tuple[int, int]]  # as in Detail
 
 
 def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> PageBlocks:
@@ -83,7 +84,17 @@ def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> P
         rest = crc32(pack(blocks[MAX_BLOCKS:]))
         blocks[MAX_BLOCKS:] = [[ROOT_SLOT.id, rest, rest & 0xFFFF, MAX_WORDS, 0]]
     has_teasers = any(block[-1] & Mark.TEASER for block in blocks)
-    return PageBlocks(pack(blocks), reader.slot_names, has_teasers, stamps.pop() if len(stamps) == 1 else None)
+    stamp = stamps.pop() if len(stamps) == 1 else None
+    entries = _entries(blocks, reader.first_targets) if has_teasers else []
+    return PageBlocks(pack(blocks), reader.slot_names, has_teasers, stamp, entries)
+
+
+def _entries(blocks: list[list[int]], first_targets: dict[int, str]) -> list[tuple[int, int]]:
+    return [
+        (place, entry_key(target))
+        for place, target in first_targets.items()
+        if place < len(blocks) and blocks[place][-1] & Mark.TEASER
+    ]
 
 
 class _BlockReader:
@@ -98,6 +109,7 @@ class _BlockReader:
         self._echoes = _echoes_of(self._own_target)
         self.blocks: list[list[int]] = []
         self.led_by_link: list[int] = []  # the places of the blocks that start with a link
+        self.first_targets: dict[int, str] = {}  # by the place of their blocks
         self.slot_names: dict[int, str] = {}
         self.stamps: dict[int, str] = {}  # by the place of their blocks
         self._stock_lines: dict[str, str] = {}  # a table may repeat one, with nothing there to tell what it is
@@ -148,6 +160,8 @@ class _BlockReader:
                 text += following
             elif link and following:
                 starts_with_link = starts_with_link or not text.strip()
+                if not targets:
+                    self.first_targets[len(self.blocks)] = link
                 text += following
                 linked_length += len(following.strip())
                 targets += link

@@ -151,6 +151,8 @@ def _detail(url: str, outline: Outline, content: MainContent, words: int) -> Det
             detail["insecure_forms"] = actions
     if images := list(dict.fromkeys(content.found.images)):
         detail["images"] = images[:_MAX_IMAGES]
+    if content.blocks.entries:
+        detail["entries"] = content.blocks.entries
     if not words and (content.found.links or content.node.css_first(_EMBEDS)):
         detail["embeds"] = True
     return detail

@@ -205,6 +205,7 @@ def _roots_of(request: SideRequest) -> tuple[str, ...]:
 def _crawl(db: Store, name: str, settings: Settings, also: Sequence[str], on_progress: OnProgress) -> Crawl:
     # A page that no link leads to can be lost like any other, so none may go unasked.
     settings.crawl.max_orphans = settings.crawl.max_pages
+    settings.crawl.budget = None
     try:
         crawl = gather(db, settings, GatherOptions(CrawlKind.AUDIT, on_progress=on_progress, also=also)).crawl
     except NightmapError as error:

@@ -160,7 +160,9 @@ class _Tracer:
                     raise NightmapError("The check did not end within crawl.max_minutes.", "Raise it.")
                 answer = await send_patiently(Request(task.url), lambda _: fetcher.fetch(task), origin.pace)
             task.attempts += 1
-            delay_seconds = retry_delay_seconds(answer, task.attempts, origin.settings, is_page=False, is_start=False)
+            delay_seconds = retry_delay_seconds(
+                answer, task.attempts, origin.settings, doubts_4xx=False, is_start=False
+            )
             if delay_seconds is None:
                 return answer
             await asyncio.sleep(delay_seconds)

@@ -66,6 +66,7 @@ WHERE NOT EXISTS (SELECT 1 FROM urls WHERE url = normal)
 ALTER TABLE visits ADD COLUMN edited_at REAL;
 ALTER TABLE visits ADD COLUMN failing_since REAL;
 ALTER TABLE visits ADD COLUMN body_digest INTEGER;
+ALTER TABLE visits ADD COLUMN unlinked_at REAL;
 UPDATE visits SET failing_since = good_at
 WHERE reason IN ('server-error', 'no-response', 'bot-challenge', 'not-rendered') AND good_at IS NOT NULL;
 ALTER TABLE findings ADD COLUMN last_crawl INTEGER;

@@ -1,0 +1,180 @@
+"""A small shop under a crawl.budget. benchmarks/ has the same shop at full size, over 60 nights."""
+
+from collections import Counter
+
+import pytest
+
+from benchmarks.sites.shop import Shop, missing_under, noindex_under
+from crawler import nightly
+from crawler.crawl.rolling.agenda import overdue_count
+from crawler.jobs.explain import explain
+from tests.support.server import Reply, page
+
+BUDGET = 130
+
+
+class Nights:
+    def __init__(self, site, job, clock):
+        self.shop, self.site, self.job, self.clock = Shop(400), site, job.set(crawl__budget=BUDGET), clock
+        site.intercept = self.answer
+
+    def answer(self, handler):
+        status, headers, body = self.shop.answer(handler.path)
+        return self.site.pages.get(handler.path) or Reply(body, status, headers)
+
+    def next(self, expect="published"):
+        self.clock(days=1)
+        self.shop.night += 1
+        self.site.requests.clear()
+        return self.job.run(expect)
+
+    def asked(self):
+        return [request.path for request in self.site.requests if not request.path.endswith((".txt", ".xml"))]
+
+    def unasked_product(self):
+        return min(self.shop.products.keys() - set(self.asked()))
+
+    def listed_products(self):
+        return {path for path in self.job.listed() if "/item-" in path}
+
+
+@pytest.fixture
+def unknown_shop(site, job, clock):
+    return Nights(site, job, clock)
+
+
+@pytest.fixture
+def nights(unknown_shop):
+    unknown_shop.job.run(fresh=True)
+    return unknown_shop
+
+
+def test_the_first_crawl_takes_several_nights_and_tells_no_one(unknown_shop, new_site):
+    listener = new_site()
+    listener.fallback = Reply("")
+    unknown_shop.job.set(notify__urls=[f"json://127.0.0.1:{listener.server_port}/"])
+    for _ in range(3):
+        summary = unknown_shop.next("in-progress")
+        assert len(unknown_shop.asked()) <= BUDGET
+        assert "The first full crawl is under way" in summary.reasons[0]
+    assert not listener.requests
+    assert not unknown_shop.job.files()
+    assert unknown_shop.job.json("status", ".")[0]["trouble"] is None
+
+    assert unknown_shop.next().complete
+    assert unknown_shop.listed_products() == unknown_shop.shop.products.keys()
+
+
+def test_what_the_lists_show_is_right_after_one_night(nights):
+    for _ in range(3):
+        dates, edits = nights.job.lastmods(), {path: one.edits for path, one in nights.shop.products.items()}
+        prices = {path: one.price for path, one in nights.shop.products.items()}
+        nights.shop.live_a_day(0.01)
+        summary = nights.next()
+
+        assert len(nights.asked()) <= BUDGET
+        assert summary.carried > 250
+        assert nights.listed_products() == nights.shop.products.keys()
+        moved = {path for path, date in nights.job.lastmods().items() if path in edits and date != dates[path]}
+        assert all(nights.shop.products[path].edits for path in moved)
+        assert moved >= {path for path, one in nights.shop.products.items() if prices.get(path, one.price) != one.price}
+
+
+def test_every_page_comes_to_its_turn_and_a_template_edit_moves_no_date(nights):
+    dates, asked = nights.job.lastmods(), set()
+    for delivery in ("Two days.", "Two days.", "Overnight, by courier.", None, None, None):
+        nights.shop.delivery = delivery or nights.shop.delivery
+        nights.next("unchanged")
+        asked.update(nights.asked())
+    assert asked >= nights.shop.paths()
+    assert nights.job.lastmods() == dates
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [(noindex_under("/"), "now noindex"), (missing_under("/department-3/"), "under /department-3/")],
+    ids=["site", "folder"],
+)
+def test_a_bad_deploy_is_held_on_its_first_night_and_leaves_no_trace(nights, fault, words):
+    nights.job.set(crawl__budget=60)
+    nights.shop.fault = fault
+    assert any("In a random sample" in reason and words in reason for reason in nights.next("held").reasons)
+    nights.shop.fault = None
+    nights.next("unchanged")
+
+
+def test_an_approved_loss_is_not_held_again_as_the_rest_comes_to_light(nights):
+    nights.job.set(gate__max_removed_percent=15)
+    nights.shop.fault = noindex_under("/department-3/")
+    nights.next("held")
+    nightly.publish(nights.job.settings, force=True)
+    for _ in range(4):
+        assert nights.next(expect=None).is_live
+    assert not any(path.startswith("/department-3/") for path in nights.listed_products())
+
+
+def test_a_page_that_was_carried_over_is_not_called_fixed_or_changed(nights):
+    nights.shop.fault = noindex_under("/")
+    nights.next("held")
+    nights.shop.fault = None
+    nights.next("unchanged")
+    report, asked = nights.job.report(), {nights.site.origin + path for path in nights.asked()}
+    fixed = {
+        finding["url"] for finding in report["fixed"] if finding["state"] == "fixed" and "/item-" in finding["url"]
+    }
+    assert fixed
+    assert fixed <= asked
+    assert {change["url"] for change in report["changes"]} <= asked
+
+
+def test_the_summary_and_explain_say_how_old_the_knowledge_is(nights):
+    nights.clock(days=3)
+    summary = nights.next("unchanged")
+    told = explain(nights.job.settings, nights.unasked_product())
+    assert summary.carried_days == 4
+    assert told.carried
+    assert "what it answered 4 days earlier" in told.why
+    assert "last checked up to 4 days ago" in (nights.job.state / "report.html").read_text()
+
+
+def test_a_budget_that_cannot_cover_the_site_says_so(nights):
+    nights.job.set(crawl__budget=20)
+    assert any("cannot cover the site in 30 nights" in warning for warning in nights.next("unchanged").warnings)
+
+
+def test_another_way_of_reading_pages_moves_no_date(nights):
+    dates = nights.job.lastmods()
+    nights.job.set(sitemap__ignore_selectors=[".description"])
+    for _ in range(2):
+        nights.next("unchanged")
+    assert nights.job.lastmods() == dates
+
+
+def test_a_page_that_moved_to_a_parent_not_yet_read_stays_listed(site, job, clock):
+    parents = site.add_section("/docs/", 120)[1:]
+    site.pages |= {path: page(title=path, text=f"Words on {path} " * 30) for path in parents}
+    site.pages["/child"] = page(title="Child", text="A child page")
+    site.pages["/"] = site.pages["/"].replace("</body>", '<a href="/old">Old</a></body>')
+    site.pages["/old"] = page("/child", title="Old", text="The old parent " * 30)
+    job.set(crawl__budget=60).run(fresh=True)
+    site.pages["/old"] = page(title="Old", text="The old parent " * 30)
+    site.pages[parents[-1]] = page("/child", title=parents[-1], text=f"Words on {parents[-1]} " * 30)
+    for _ in range(5):
+        clock(days=1)
+        assert job.run(expect=None).is_live
+        assert "/child" in job.listed()
+    assert explain(job.settings, "/child").path[-2] == site.origin + parents[-1]
+
+
+def test_a_product_that_its_list_dropped_leaves_although_it_answers(nights):
+    linked = "".join(nights.shop.answer(path)[2] for path in nights.shop.products)
+    path = next(path for path in nights.shop.products if f'"{path}"' not in linked)
+    nights.site.pages[path] = nights.shop.answer(path)[2]
+    nights.shop.remove(path)
+    nights.next()
+    assert nights.job.reasons()[path] == "orphan"
+
+
+@pytest.mark.parametrize(("ages", "tonight"), [({}, 0), ({0: 2_900}, 100), ({0: 290, 27: 100}, 50), ({40: 7}, 7)])
+def test_the_rate_that_checks_each_page_in_time(ages, tonight):
+    assert overdue_count(Counter(ages)) == tonight
