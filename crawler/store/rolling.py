@@ -33,7 +33,7 @@ class LinkingPage(NamedTuple):
     target_ids: list[int]
 
 
-class Shown(NamedTuple):
+class ListVersion(NamedTuple):
     """One version of a list."""
 
     target_ids: list[int]  # of its menu too
@@ -102,7 +102,9 @@ def turned_bad(db: Store, crawl_id: int, base_id: int) -> list[int]:
     return [url_id for (url_id,) in tuples(db, sql, {"crawl": crawl_id, "base": base_id})]
 
 
-def changed_lists(db: Store, crawl_id: int, base_id: int, list_ids: Set[int]) -> Iterator[tuple[Shown, Shown]]:
+def changed_lists(
+    db: Store, crawl_id: int, base_id: int, list_ids: Set[int]
+) -> Iterator[tuple[ListVersion, ListVersion]]:
     """Each as it was and as it is."""
     sql = f"""SELECT v.url_id, o.facts_id, v.facts_id FROM {_BESIDE_BASE}
               WHERE v.status IS NOT NULL AND v.facts_id IS NOT o.facts_id"""
@@ -111,12 +113,12 @@ def changed_lists(db: Store, crawl_id: int, base_id: int, list_ids: Set[int]) ->
             yield _shown(db, before), _shown(db, now)
 
 
-def _shown(db: Store, facts_id: int | None) -> Shown:
+def _shown(db: Store, facts_id: int | None) -> ListVersion:
     sql = """SELECT (SELECT targets FROM linksets WHERE id = links_id),
                     (SELECT targets FROM linksets WHERE id = menu_id),
                     blocks, json_extract(detail, '$.entries') FROM facts WHERE id = ?"""
     own, menu, blocks, entries = tuples(db, sql, [facts_id]).fetchone() or (None, None, None, None)
-    return Shown(from_json(own or "[]") + from_json(menu or "[]"), blocks, from_json(entries or "[]"))
+    return ListVersion(from_json(own or "[]") + from_json(menu or "[]"), blocks, from_json(entries or "[]"))
 
 
 def unreached(db: Store, crawl_id: int, base_id: int, up_to: int) -> list[Unreached]:

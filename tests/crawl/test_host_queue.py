@@ -43,6 +43,6 @@ def failure(kind):
 )
 def test_the_waits_before_an_answer_stands(answer, asked_for, retries, delays):
     settings = CrawlSettings(retries=retries, retry_delay=5, max_retry_after=120)
-    facts = {"is_page": asked_for != "resource", "is_start": asked_for == "start"}
+    facts = {"doubts_4xx": asked_for != "resource", "is_start": asked_for == "start"}
     found = [retry_delay_seconds(answer, attempts, settings, **facts) for attempts in range(1, len(delays) + 2)]
     assert found == [*delays, None]

@@ -12,15 +12,15 @@ from crawler.store.db import Store
 from crawler.store.runs import Crawl, Knowledge
 
 
-class Account(NamedTuple):
+class NightAccount(NamedTuple):
     knowledge: Knowledge | None
     incomplete: list[str]
     warnings: list[str]
 
 
-def account_of(db: Store, crawl: Crawl, night: RollingNight | None) -> Account:
+def account_of(db: Store, crawl: Crawl, night: RollingNight | None) -> NightAccount:
     if not night:
-        return Account(None, [], [])
+        return NightAccount(None, [], [])
     tally, limit = rolling.tally(db, crawl.id), night.budget.limit
     knowledge = Knowledge(*tally, is_building_up=not night.has_base and tally.waiting > 0)
     if knowledge.is_building_up:
@@ -29,8 +29,8 @@ def account_of(db: Store, crawl: Crawl, night: RollingNight | None) -> Account:
             f"{tally.waiting:,} more found so far. With a crawl.budget of {limit:,} it needs at least "
             f"{count(math.ceil(tally.waiting / limit), 'more night')}."
         )
-        return Account(knowledge, [progress], [])
-    return Account(knowledge, [], _warnings(knowledge, night, crawl.started_at))
+        return NightAccount(knowledge, [progress], [])
+    return NightAccount(knowledge, [], _warnings(knowledge, night, crawl.started_at))
 
 
 def _warnings(knowledge: Knowledge, night: RollingNight, now: float) -> list[str]:

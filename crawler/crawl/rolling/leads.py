@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from crawler.core.blocks import Mark, entry_key, unpack
 from crawler.core.urls import target_of
-from crawler.store.rolling import Shown
+from crawler.store.rolling import ListVersion
 
-Versions = list[tuple[Shown, Shown]]  # of each list that changed: as it was, and as it is
+Versions = list[tuple[ListVersion, ListVersion]]  # of each list that changed: as it was, and as it is
 
 
 class _Teaser(NamedTuple):
@@ -37,11 +37,11 @@ def reworded(lists: Versions, urls: Mapping[int, str], list_ids: Set[int]) -> se
     return {ids[key] for key in with_other_words & (gaining | losing)}
 
 
-def _texts(lists: Iterable[Shown]) -> Counter[int]:
+def _texts(lists: Iterable[ListVersion]) -> Counter[int]:
     return Counter(block.text for shown in lists for block in unpack(shown.blocks) if block.marks & Mark.TEASER)
 
 
-def _teasers(shown: Shown, keys: Set[int]) -> list[_Teaser]:
+def _teasers(shown: ListVersion, keys: Set[int]) -> list[_Teaser]:
     """A teaser runs up to the next one. It begins as far before its link as the first one does."""
     blocks = unpack(shown.blocks)
     links: list[tuple[int, int]] = []
