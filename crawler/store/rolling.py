@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crawler.core.records import FAILING_SQL, Flag, Reason, from_json, to_json
 from crawler.store.db import Store, tuples
+from crawler.store.pieces import blocks_sql
 from crawler.store.runs import Crawl
 
 _REQUESTED_PAGES = "v.role = 'page' AND v.status IS NOT NULL"
@@ -66,7 +67,8 @@ def known_pages(db: Store, crawl_id: int) -> Iterator[KnownPage]:
 
 
 def linking_pages(db: Store, crawl_id: int) -> Iterator[LinkingPage]:
-    sql = f"""SELECT u.id, url, fetched_at, depth, page_kind IS '{Reason.PAGINATION}', traits, blocks, targets
+    sql = f"""SELECT u.id, url, fetched_at, depth, page_kind IS '{Reason.PAGINATION}', traits,
+                     {blocks_sql("f")}, targets
               FROM visits v CROSS JOIN facts f ON f.id = facts_id CROSS JOIN linksets l ON l.id = links_id
               CROSS JOIN urls u ON u.id = url_id
               WHERE crawl_id = ? AND role = 'page' AND depth IS NOT NULL AND flags & {Flag.HTML}
@@ -114,9 +116,9 @@ def changed_lists(
 
 
 def _shown(db: Store, facts_id: int | None) -> ListVersion:
-    sql = """SELECT (SELECT targets FROM linksets WHERE id = links_id),
+    sql = f"""SELECT (SELECT targets FROM linksets WHERE id = links_id),
                     (SELECT targets FROM linksets WHERE id = menu_id),
-                    blocks, json_extract(detail, '$.entries') FROM facts WHERE id = ?"""
+                    {blocks_sql("f")}, json_extract(detail, '$.entries') FROM facts f WHERE id = ?"""
     own, menu, blocks, entries = tuples(db, sql, [facts_id]).fetchone() or (None, None, None, None)
     return ListVersion(from_json(own or "[]") + from_json(menu or "[]"), blocks, from_json(entries or "[]"))
 
