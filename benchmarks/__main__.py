@@ -80,7 +80,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--pages", type=int, metavar="N", help="the size of every site and table, for a quick trial with no verdicts"
     )
-    parser.add_argument("--sizes", type=int, nargs="+", default=(), metavar="N", help="the page counts for scale")
+    parser.add_argument(
+        "--sizes", type=int, nargs="+", default=(), metavar="N", help="page counts for scale, and larger tables for sql"
+    )
     parser.add_argument(
         "--serve",
         choices=[name for name, scenario in SCENARIOS.items() if scenario.serve],

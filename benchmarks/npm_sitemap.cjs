@@ -1,7 +1,7 @@
-// `node npm_sitemap.cjs plain|batched RECIPE` writes the catalogue's sitemaps into the current folder.
+// `node npm_sitemap.cjs RECIPE` writes the catalogue's sitemaps into the current folder.
 //
-// "plain" is the package's advice for large sets. There every entry is a zlib write of its own, and so a trip to the
-// thread pool; "batched" gathers entries first. RECIPE comes from sites/catalogue.py.
+// In the package's own advice for large sets, every entry is a zlib write of its own, and so a trip to the thread pool.
+// Gathering entries first is several times faster, and so is the fair peer. RECIPE comes from sites/catalogue.py.
 "use strict";
 const { createWriteStream } = require("node:fs");
 const { Readable, Transform } = require("node:stream");
@@ -9,8 +9,7 @@ const { createGzip } = require("node:zlib");
 const { SitemapAndIndexStream, SitemapStream } = require("sitemap");
 
 const BATCH_BYTES = 256 * 1024;
-const isBatched = process.argv[2] === "batched";
-const recipe = JSON.parse(process.argv[3]);
+const recipe = JSON.parse(process.argv[2]);
 
 function* entries() {
   const { products, words, latestSeconds, stepSeconds, spanSeconds, changefreq, priority } = recipe;
@@ -46,8 +45,7 @@ function batcher() {
 function getSitemapStream(place) {
   const name = `sitemap-${place + 1}.xml.gz`;
   const sitemap = new SitemapStream({ hostname: recipe.url });
-  const xml = isBatched ? sitemap.pipe(batcher()) : sitemap;
-  return [recipe.url + name, sitemap, xml.pipe(createGzip()).pipe(createWriteStream(name))];
+  return [recipe.url + name, sitemap, sitemap.pipe(batcher()).pipe(createGzip()).pipe(createWriteStream(name))];
 }
 
 Readable.from(entries())

@@ -13,7 +13,7 @@ from benchmarks.rounds import take_turns
 from benchmarks.sites import nginx
 from benchmarks.sites.catalogue import PRODUCTS, Catalogue, require_same
 
-SPEED_OVER_USP = 3
+SPEED_OVER_USP = 5
 MEMORY_MB = 100
 
 

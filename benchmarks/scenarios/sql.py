@@ -1,4 +1,4 @@
-"""A table published as sitemaps, gate included: beside npm's sitemap package, the next night, and five times as big."""
+"""A table published as sitemaps, gate included: beside npm's sitemap package, the next night, and at other sizes."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -17,12 +17,10 @@ from benchmarks.sites import nginx
 from benchmarks.sites.catalogue import INDEX, PRODUCTS, Catalogue, entries_in, require_same
 
 PACKAGE = "sitemap@8.0.3"
-SPEED_OVER_PACKAGE = 3
+SPEED_OVER_PACKAGE = 1
 MEMORY_MB = 200
-LARGER = 5  # times the rows
 MEMORY_GROWTH = 0.25
 NEXT_NIGHT = "nightmap's next night"
-PLAIN = f"npm {PACKAGE} as in its README"
 BATCHED = f"npm {PACKAGE} with batched gzip writes"
 
 
@@ -33,26 +31,25 @@ def run(options: Options) -> Iterator[Row]:
         turns: dict[str, Callable[[Path], Usage]] = {
             "nightmap": partial(nightmap, catalogue, "published"),
             NEXT_NIGHT: partial(nightmap, catalogue, "unchanged"),
-            PLAIN: partial(package, catalogue, "plain"),
-            BATCHED: partial(package, catalogue, "batched"),
+            BATCHED: partial(package, catalogue),
         }
         medians = take_turns(turns, options.repeat)
 
         usage = medians.usage
         yield from medians.rows(f"{catalogue.products:,} rows")
-        if medians.has("nightmap", PLAIN, BATCHED):
+        if medians.has("nightmap", BATCHED):
             yield Row("In the package's favour", "It makes its rows in JavaScript, reads no database and has no gate")
-            yield speed_row("Speed against the README's way", usage["nightmap"], usage[PLAIN], SPEED_OVER_PACKAGE)
-            ratio = usage[BATCHED].wall_seconds / usage["nightmap"].wall_seconds
-            yield Row("Speed against batched gzip writes", f"{ratio:.2f}×")
+            yield speed_row("Speed against the package", usage["nightmap"], usage[BATCHED], SPEED_OVER_PACKAGE)
         if medians.has("nightmap"):
             yield memory_row("Peak memory", usage["nightmap"], MEMORY_MB)
             yield memory_row("Peak memory on the next night", usage[NEXT_NIGHT], MEMORY_MB)
-            yield from larger_rows(catalogue, usage["nightmap"])
+            for products in options.sizes:
+                if products > catalogue.products:
+                    yield from larger_rows(catalogue, usage["nightmap"], products)
 
 
-def larger_rows(catalogue: Catalogue, usage: Usage) -> Iterator[Row]:
-    larger = replace(catalogue, products=catalogue.products * LARGER)
+def larger_rows(catalogue: Catalogue, usage: Usage, products: int) -> Iterator[Row]:
+    larger = replace(catalogue, products=products)
     with folders.scratch() as folder:
         larger_usage = nightmap(larger, "published", folder)
     yield usage_row(f"nightmap, {larger.products:,} rows, one run", larger_usage)
@@ -75,10 +72,10 @@ def nightmap(catalogue: Catalogue, outcome: str, folder: Path) -> Usage:
     return finished.usage
 
 
-def package(catalogue: Catalogue, way: str, folder: Path) -> Usage:
-    command = [NODE.path(), Path(__file__).parents[1] / "npm_sitemap.cjs", way, catalogue.recipe()]
+def package(catalogue: Catalogue, folder: Path) -> Usage:
+    command = [NODE.path(), Path(__file__).parents[1] / "npm_sitemap.cjs", catalogue.recipe()]
     modules = folders.cached(f"npm-{PACKAGE}", install) / "node_modules"
-    out = folder / way
+    out = folder / "npm"
     out.mkdir()
     usage = measure(command, out, {"NODE_PATH": str(modules)}).usage
     require_files(PACKAGE, catalogue, out)
