@@ -49,8 +49,13 @@ def _text_entries(stream: Stream, source: str, on_skip: OnSkip, base: str | None
 def _xml_entries(stream: Stream, source: str, on_skip: OnSkip, base: str | None) -> Iterator[Entry]:
     is_feed = stream.kind in (Kind.RSS, Kind.ATOM)
     convert = feed_entry if is_feed else _UrlReader().entry
-    item = None
+    has_items = False
+    for urls in stream.plain_urls():
+        for loc, lastmod, changefreq, priority in urls:
+            has_items = True
+            yield Entry(loc, lastmod or None, changefreq or None, float(priority) if priority else None, sitemap=source)
     for item in stream.items():
+        has_items = True
         entry = convert(item)
         entry.sitemap = source
         written = entry.loc
@@ -64,7 +69,7 @@ def _xml_entries(stream: Stream, source: str, on_skip: OnSkip, base: str | None)
         elif not is_feed:  # a feed's item need not have a page
             on_skip(line_of(item, stream), f"a <{name_of(item)}> names no URL")
     root = stream.root
-    if item is None and not is_feed and root is not None and len(root):
+    if not has_items and not is_feed and root is not None and len(root):
         on_skip(line_of(root[0], stream), f"<{name_of(root[0])}> does not belong in a <{name_of(root)}>")
 
 

@@ -15,6 +15,7 @@ from typing import IO, cast
 
 from lxml import etree
 
+from crawler.sitemap import plain
 from crawler.sitemap.entry import MAX_BYTES
 from crawler.sitemap.gunzip import is_bomb, unpacked
 
@@ -184,6 +185,21 @@ class Stream:
                 number += 1
                 if line := line.strip():
                     yield number, line
+
+    def plain_urls(self) -> Iterator[list[plain.PlainUrl]]:
+        """The plain entries with which a urlset begins, in batches. Once they have all been taken, `items` goes on."""
+        opening = plain.opening_of(self._head)
+        if opening is None:
+            return
+        rest = ""
+        for text in chain([self._head.removeprefix(opening)], self._text):
+            text = rest + text
+            urls, rest = plain.split_off(text)
+            self.skipped_lines += text.count("\n") - rest.count("\n")
+            yield urls
+            if "</url>" in rest or len(rest) > _HEAD_LENGTH:  # more text will not make it plain
+                break
+        self._head = opening + rest
 
     def items(self) -> Iterator[Element]:
         """Each `<url>`, `<sitemap>`, `<item>` or `<entry>`. An element is dropped soon after it is yielded."""
