@@ -25,38 +25,40 @@ def stage_entries(
     pages = page_entries(db, crawl, settings, staged, now, keep_dates)
     if not sourced.has_any(db, crawl.id):
         staged.add(_page_rows(pages))
+        staged.drop_repeats()
         return []
     has_pages = staged.hold_pages(pages, listing.left_out_of_sources(db, crawl.id))
-    hints, excluded, repeats = Hints(settings), Patterns(crawl.notes.excluded or ()), Counter[str]()
+    hints, excluded = Hints(settings), Patterns(crawl.notes.excluded or ())
+    added: list[tuple[str, range]] = []
     for source, section, items in sourced.blocks(db, crawl.id):
         if excluded:
             items = [item for item in items if not why_left_out_of_source(_loc_of(item), excluded)]
         if has_pages:
             items = list(_merged(items, staged.held_among(list(map(_loc_of, items)))))
         rows = [
-            (loc, section, lastmod, hints.hints(loc, changefreq, priority) + extensions, news_at is not None)
+            (loc, section, lastmod, hints.hints(loc, changefreq, priority) + extensions, 0 if news_at is None else 1)
             for loc, lastmod, changefreq, priority, extensions, news_at in items
             if news_at is None or news_at > now - NEWS_SECONDS
         ]
-        repeats[source] += _add_and_count_repeats(staged, rows)
+        added.append((source, staged.add(rows)))
     staged.add(_page_rows(staged.held_pages()))
+    staged.drop_repeats()
+    return _of_repeats(staged, added)
+
+
+def _of_repeats(staged: StagedEntries, added: list[tuple[str, range]]) -> list[str]:
+    repeats = Counter[str]()
+    for source, seqs in added:
+        repeats[source] += staged.count_repeats(seqs)
     return [
         f"Source {name} repeats {count(urls, 'URL')}; each is listed once." for name, urls in repeats.items() if urls
     ]
 
 
-def _add_and_count_repeats(staged: StagedEntries, rows: list[EntryRow]) -> int:
-    """A fresh article is in the news source and in that of all articles, which is no fault."""
-    repeats = len(rows) - staged.add(rows)
-    if repeats:
-        repeats -= staged.count_news([loc for loc, *_, is_news in rows if not is_news])
-    return repeats
-
-
 def _page_rows(pages: Iterable[PageEntry]) -> Iterator[EntryRow]:
     for page in pages:
         rest = hints_xml(page.changefreq, page.priority) + page.alternates_xml + page.images_xml
-        yield page.loc, page.section, page.lastmod, rest, False
+        yield page.loc, page.section, page.lastmod, rest, 0
 
 
 def _merged(items: list[SourceItem], crawled: dict[str, PageEntry | None]) -> Iterator[SourceItem]:

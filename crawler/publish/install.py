@@ -74,6 +74,7 @@ def stage_again(destination: Destination, release: Release) -> SetTally:
             found = entries_in((release.folder / file.name).read_bytes(), Kind.URLSET)
             rows = ((destination.current_loc(e.loc), section, clean_date(e.lastmod), "", bool(e.news)) for e in found)
             entries.add_placed(rows, part)
+        entries.drop_repeats()
         entries.compare()
         return entries.tally()
 

@@ -1,6 +1,5 @@
 """Tonight's files, made in the state folder before anything public is touched."""
 
-import io
 import shutil
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,9 +17,10 @@ from crawler.listing.merge import stage_entries
 from crawler.publish.baseline import LiveSet
 from crawler.publish.destination import Destination
 from crawler.sitemap import write
+from crawler.sitemap.check import check_written
 from crawler.sitemap.entry import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
 from crawler.sitemap.roller import Item, roll
-from crawler.sitemap.stream import SitemapError, Stream
+from crawler.sitemap.stream import SitemapError
 from crawler.store import staged
 from crawler.store.releases import File, digest
 from crawler.store.runs import Crawl
@@ -156,16 +156,9 @@ def _items(rows: Iterable[WritingRow]) -> Iterator[Item]:
 
 
 def _checked_digest(path: Path, entry_count: int) -> str:
-    """Read a staged file as a search engine would."""
-
-    def refuse(line: int, _: str, problem: str) -> None:
-        raise SitemapError(problem, line)
-
     data = path.read_bytes()
     try:
-        stream = Stream(io.BytesIO(data), refuse)
-        if sum(1 for _ in stream.items()) != entry_count or stream.size > MAX_BYTES:
-            raise SitemapError("it does not hold what was written")
+        check_written(path.name, data, entry_count)
     except SitemapError as error:
         raise NightmapError(f"{path} failed its check ({error}), so nothing was published.") from error
     return digest(data)

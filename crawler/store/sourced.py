@@ -1,6 +1,5 @@
 """The entries that a run's sources gave, in packed blocks."""
 
-import json
 import random
 import sqlite3
 import zlib
@@ -12,9 +11,6 @@ from crawler.core.urls import Patterns
 from crawler.store import spellings
 
 BLOCK_ITEMS = 5_000
-
-# A database's text may hold a lone surrogate, which `to_json` would refuse.
-_lenient_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 def forget(db: sqlite3.Connection, crawl_id: int) -> None:
@@ -30,7 +26,7 @@ def add(db: sqlite3.Connection, crawl_id: int, source: str, section: str, items:
         has_news = any(item[5] is not None for item in block)
         db.execute(
             "INSERT INTO sourced (crawl_id, source, section, has_news, items) VALUES (?, ?, ?, ?, ?)",
-            (crawl_id, source, section, has_news, zlib.compress(_lenient_json(block).encode(errors="ignore"), 1)),
+            (crawl_id, source, section, has_news, zlib.compress(to_json(block).encode(), 1)),
         )
 
 

@@ -20,7 +20,9 @@ ENTRIES_FILE = ".entries.db"
 _DATES_HELD = 4_096
 _SCHEMA = """
 PRAGMA staged.journal_mode = OFF; PRAGMA staged.synchronous = OFF; PRAGMA staged.cache_size = -12000;
-CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL UNIQUE, section, lastmod, rest, is_news);
+CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL, section, lastmod, rest, is_news);
+-- Entries whose URL came earlier too. It is no fault if only the first is news, as with a fresh article.
+CREATE TABLE staged.repeats (seq INTEGER PRIMARY KEY, is_fault INTEGER);
 -- Entries that were published before, with the file they were in, or 0 if they have changed section.
 CREATE TABLE staged.stays (seq INTEGER PRIMARY KEY, section TEXT, part INTEGER, has_changed INTEGER);
 CREATE TABLE staged.placed (seq INTEGER PRIMARY KEY, part INTEGER);
@@ -30,8 +32,8 @@ CREATE TABLE staged.lost (loc TEXT, section TEXT, is_news INTEGER, lastmod TEXT)
 CREATE TABLE staged.crawled (loc TEXT UNIQUE, section, lastmod, changefreq, priority, alternates, images);
 """
 
-# Plain tuples, since there may be millions: loc, section, lastmod, the XML that follows lastmod, and whether it is news
-EntryRow = tuple[str, str, str | None, str, bool]
+# Plain tuples, since there may be millions: loc, section, lastmod, the XML that follows lastmod, and 1 if it is news
+EntryRow = tuple[str, str, str | None, str, int]  # sqlite3 binds a bool several times more slowly than an int
 # seq (its place in the order of writing), loc, lastmod, and the XML that follows lastmod
 WritingRow = tuple[int, str, str | None, str]
 
@@ -93,41 +95,51 @@ def begun(db: Store, folder: Path) -> Iterator["StagedEntries"]:
 
 
 class StagedEntries:
-    """Add the entries, `compare` them, `place` them in files, and at last `adopt` them."""
+    """Add the entries, `drop_repeats`, `compare` them, `place` them in files, and at last `adopt` them."""
 
     def __init__(self, db: Store) -> None:
         self._db = db
         self._dates: list[tuple[object, ...]] = []
 
     def __len__(self) -> int:
-        return self._number("SELECT coalesce(max(seq), 0) FROM staged.entries")
+        return self._number("SELECT count(*) FROM staged.entries")
 
     def __contains__(self, loc: str) -> bool:
         return bool(self._number("SELECT count(*) FROM staged.entries WHERE loc = ?", loc))
 
-    def add(self, rows: Iterable[EntryRow]) -> int:
-        """Return how many were new. A URL that is already there keeps its first entry."""
-        before = len(self)
+    def add(self, rows: Iterable[EntryRow]) -> range:
+        """Return their seqs."""
+        first_seq = self._next_seq()
         with transaction(self._db):
-            insert(self._db, "INSERT OR IGNORE INTO staged.entries (loc, section, lastmod, rest, is_news)", rows)
+            insert(self._db, "INSERT INTO staged.entries (loc, section, lastmod, rest, is_news)", rows)
             self._flush_dates()
-        return len(self) - before
+        return range(first_seq, self._next_seq())
 
     def add_placed(self, rows: Iterable[EntryRow], part: int) -> None:
         """Entries read from a file, which already have their place."""
-        before = len(self)
-        self.add(rows)
-        self._db.execute("INSERT INTO staged.placed SELECT seq, ? FROM staged.entries WHERE seq > ?", (part, before))
+        self.place(list(self.add(rows)), part)
+
+    def drop_repeats(self) -> None:
+        """A URL keeps its first entry. One sort at the end takes a fifth of the time of an index that is kept up."""
+        self._db.executescript(
+            """CREATE INDEX staged.entries_by_loc ON entries (loc);
+               INSERT INTO staged.repeats SELECT later.seq, later.is_news >= kept.is_news
+               FROM (SELECT min(seq) AS seq FROM staged.entries GROUP BY loc HAVING count(*) > 1)
+               CROSS JOIN staged.entries kept USING (seq)
+               CROSS JOIN staged.entries later ON later.loc = kept.loc AND later.seq > kept.seq;
+               DELETE FROM staged.entries WHERE seq IN (SELECT seq FROM staged.repeats);"""
+        )
+
+    def count_repeats(self, seqs: range) -> int:
+        """How many of these were dropped, where that is a fault."""
+        sql = "SELECT count(*) FROM staged.repeats WHERE seq >= ? AND seq < ? AND is_fault"
+        return self._number(sql, seqs.start, seqs.stop)
 
     def add_date(self, url_id: int, dated: Dated, fingerprint_digest: str) -> None:
         """A page's new date, to be stored if the set is published."""
         self._dates.append((url_id, *dated, fingerprint_digest))
         if len(self._dates) >= _DATES_HELD:
             self._flush_dates()
-
-    def count_news(self, locs: list[str]) -> int:
-        sql = "SELECT count(*) FROM json_each(?) CROSS JOIN staged.entries ON loc = value WHERE is_news"
-        return self._number(sql, to_json(locs))
 
     def hold_pages(self, pages: Iterable[PageEntry], left_out_locs: Iterable[str]) -> bool:
         """Keep what the crawl has to say until the sources' entries are in. Return whether there is anything."""
@@ -275,6 +287,9 @@ class StagedEntries:
                     ON CONFLICT (loc) DO UPDATE SET to_warm = 0, to_submit = {Submit.IF_GONE},
                         lastmod = iif(to_submit = {Submit.YES}, 'not yet submitted', excluded.lastmod)"""
             )
+
+    def _next_seq(self) -> int:
+        return self._number("SELECT coalesce(max(seq), 0) + 1 FROM staged.entries")
 
     def _flush_dates(self) -> None:
         insert(self._db, "INSERT INTO staged.dates", self._dates)

@@ -52,7 +52,7 @@ def outcome(stream_type, text):
     entries = []
     try:
         for entry in parse.entries(stream, "here", lambda *skip: heard.append(skip), "https://a.test/"):
-            entries.append(entry)  # noqa: PERF402  (those before an error count)
+            entries.append(entry)
     except SitemapError as error:
         heard.append((error.line, str(error)))
     return entries, heard
