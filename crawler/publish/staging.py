@@ -158,7 +158,7 @@ def _items(rows: Iterable[WritingRow]) -> Iterator[Item]:
 def _checked_digest(path: Path, entry_count: int) -> str:
     data = path.read_bytes()
     try:
-        check_written(path.name, data, entry_count)
+        check_written(data, entry_count)
     except SitemapError as error:
         raise NightmapError(f"{path} failed its check ({error}), so nothing was published.") from error
     return digest(data)

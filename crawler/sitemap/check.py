@@ -1,13 +1,16 @@
 """Read a file that nightmap wrote as a search engine would: strictly, and with no repair."""
 
-import gzip
 import io
 import zlib
+from typing import Any, cast
 
 from lxml import etree
 
 from crawler.sitemap.entry import MAX_BYTES
+from crawler.sitemap.gunzip import unpacked
 from crawler.sitemap.stream import Kind, SitemapError, Stream
+
+_CHUNK_BYTES = 1 << 20
 
 
 class _KeepsNothing:
@@ -17,18 +20,23 @@ class _KeepsNothing:
         pass
 
 
-def check_written(name: str, data: bytes, entry_count: int) -> None:
+def check_written(data: bytes, entry_count: int) -> None:
     """Raise SitemapError unless the file is well formed, is within the protocol's size and has that many entries."""
     end_of_entry = b"</sitemap>" if Stream(io.BytesIO(data)).kind is Kind.INDEX else b"</url>"
-    parser = etree.XMLParser(target=_KeepsNothing(), resolve_entities=False, no_network=True)
+    parser: Any = etree.XMLParser(target=cast(Any, _KeepsNothing()), resolve_entities=False, no_network=True)
+    content = unpacked(io.BytesIO(data), lambda: None)
+    size = entries_found = 0
     try:
-        xml = gzip.decompress(data) if name.endswith(".gz") else data
-        etree.fromstring(xml, parser)
-    except (OSError, EOFError, zlib.error):
+        while lines := content.read(_CHUNK_BYTES) + content.readline():
+            parser.feed(lines)
+            size += len(lines)
+            entries_found += lines.count(end_of_entry)
+        parser.close()
+    except (EOFError, zlib.error):
         raise SitemapError("its gzip data is damaged or cut short") from None
     except etree.XMLSyntaxError as error:
         raise SitemapError(f"its XML is broken: {error.msg}") from None
-    if faults := parser.error_log.filter_from_errors():  # such as an undeclared prefix, which does not stop the parser
+    if faults := parser.feed_error_log.filter_from_errors():  # an undeclared prefix does not stop the parser
         raise SitemapError(f"its XML is broken: {faults[0].message}")
-    if xml.count(end_of_entry) != entry_count or len(xml) > MAX_BYTES:
+    if entries_found != entry_count or size > MAX_BYTES:
         raise SitemapError("it does not hold what was written")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import fields
 from functools import lru_cache
+from itertools import islice
 
 from crawler.core.moves import is_or_was_at
 from crawler.core.urls import Site
@@ -13,8 +14,10 @@ from crawler.sitemap.entry import EXTENSIONS, MAX_IMAGES, NAMESPACE, Entry, Imag
 # In an entry whose hreflang the page does not state, so that a run with no store knows to keep it.
 ADOPTED_MARK = "<!--adopted-->"
 
+_JOIN_AT_ONCE = 500  # entries; a whole file's text would be held beside its bytes
 _MARK = "Written by nightmap for "
 _FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_EXTENSION_TAG = re.compile(f"<({'|'.join(EXTENSIONS)}):")
 _DECLARATIONS = {prefix: f' xmlns:{prefix}="{uri}"' for prefix, uri in EXTENSIONS.items()}
 
 
@@ -107,9 +110,10 @@ def _news_xml(news: News) -> str:
     )
 
 
-def _document(root: str, declarations: str, body: str, site_root: str) -> bytes:
+def _document(root: str, declarations: str, body: Iterable[bytes], site_root: str) -> bytes:
     head = f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- {mark(site_root)} -->\n'
-    return f'{head}<{root} xmlns="{NAMESPACE}"{declarations}>\n{body}</{root}>\n'.encode()
+    head += f'<{root} xmlns="{NAMESPACE}"{declarations}>\n'
+    return b"".join([head.encode(), *body, f"</{root}>\n".encode()])
 
 
 def uses_extension(xml: str, prefix: str) -> bool:
@@ -119,14 +123,17 @@ def uses_extension(xml: str, prefix: str) -> bool:
 
 def urlset(urls: Iterable[str], site_root: str) -> bytes:
     """A whole file from rendered `<url>` elements. It declares only the extensions that it uses."""
-    body = "".join(urls)
-    used = "".join(text for prefix, text in _DECLARATIONS.items() if uses_extension(body, prefix))
-    return _document("urlset", used, body, site_root)
+    remaining, body, used = iter(urls), [], set[str]()
+    while xml := "".join(islice(remaining, _JOIN_AT_ONCE)):
+        body.append(xml.encode())
+        used.update(_EXTENSION_TAG.findall(xml))
+    declarations = "".join(text for prefix, text in _DECLARATIONS.items() if prefix in used)
+    return _document("urlset", declarations, body, site_root)
 
 
 def frame_bytes(site_root: str) -> int:
     """The most that a file takes beyond its `<url>` elements."""
-    return len(_document("urlset", "".join(_DECLARATIONS.values()), "", site_root))
+    return len(_document("urlset", "".join(_DECLARATIONS.values()), [], site_root))
 
 
 def index(parts: Iterable[tuple[str, str | None]], site_root: str) -> bytes:
@@ -135,7 +142,7 @@ def index(parts: Iterable[tuple[str, str | None]], site_root: str) -> bytes:
     for url, lastmod in parts:
         lastmod_xml = f"<lastmod>{lastmod}</lastmod>" if lastmod else ""
         body += f"<sitemap><loc>{escape_url(url)}</loc>{lastmod_xml}</sitemap>\n"
-    return _document("sitemapindex", "", body, site_root)
+    return _document("sitemapindex", "", [body.encode()], site_root)
 
 
 def packed(name: str, xml: bytes) -> bytes:
