@@ -20,7 +20,7 @@ from benchmarks.sites.pages import MIN_PAGES
 
 def main() -> int:
     arguments = parse_arguments()
-    options = Options(repeat=arguments.repeat, pages=arguments.pages, sizes=arguments.sizes)
+    options = Options(repeat=arguments.repeat, pages=arguments.pages, sizes=arguments.sizes, against=arguments.against)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers and tools are stopped too
     try:
         if arguments.serve:
@@ -82,6 +82,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument(
         "--sizes", type=int, nargs="+", default=(), metavar="N", help="page counts for scale, and larger tables for sql"
+    )
+    parser.add_argument(
+        "--against", metavar="PATH", help="another version's nightmap command, for site, docs and heavy"
     )
     parser.add_argument(
         "--serve",

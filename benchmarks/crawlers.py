@@ -11,6 +11,7 @@ from benchmarks.measure import Usage, measure
 from benchmarks.programs import NIGHTMAP, SCRAPY, WGET2
 
 STATE_FOLDER = "state"
+OTHER_VERSION = "the other version"
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,24 @@ class StagedCrawl:
     cpu_seconds: Mapping[str, float]  # of the main process alone
 
 
-def nightmap(url: str, concurrency: int, folder: Path, settings: Sequence[str] = ()) -> Crawl:
+def nightmap(
+    url: str, concurrency: int, folder: Path, settings: Sequence[str] = (), program: str | None = None
+) -> Crawl:
     """The whole nightly job. A second call with the same folder is the next night."""
-    command = [NIGHTMAP.path(), "run", url, "--json", "--no-external", "--out", "out", "--state", STATE_FOLDER]
+    if program:
+        folder = folder / "other"
+        folder.mkdir(exist_ok=True)
+    command = [
+        program or NIGHTMAP.path(),
+        "run",
+        url,
+        "--json",
+        "--no-external",
+        "--out",
+        "out",
+        "--state",
+        STATE_FOLDER,
+    ]
     for setting in (f"crawl.concurrency={concurrency}", *settings):
         command += ["--set", setting]
     finished = measure(command, folder)

@@ -9,3 +9,4 @@ class Options:
     repeat: int
     pages: int | None  # None: the scenario's own size
     sizes: Sequence[int]
+    against: str | None = None  # the command of another version of nightmap

@@ -10,6 +10,7 @@ from benchmarks.report import Row
 from benchmarks.scenarios import (
     audit,
     docs,
+    heavy,
     hreflang,
     latency,
     logs,
@@ -42,6 +43,7 @@ class Scenario:
 SCENARIOS = {
     "site": Scenario("a site from nginx against Scrapy and wget2, then its next night", site.run, site.serve),
     "docs": Scenario("the PostgreSQL manual against Scrapy", docs.run, docs.serve),
+    "heavy": Scenario("a shop with heavy, realistic pages against Scrapy", heavy.run),
     "latency": Scenario("a server that takes 50 ms, without and with slow pages", latency.run, latency.serve),
     "scale": Scenario("memory, speed and store size as the site grows", scale.run, scale.serve),
     "rolling": Scenario("60 nights of a changing shop on a budget of a tenth of its pages", rolling.run),

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import crawlers
-from benchmarks.crawlers import Crawl
+from benchmarks.crawlers import OTHER_VERSION, Crawl
 from benchmarks.errors import NotInstalledError
 from benchmarks.measure import Usage
 from benchmarks.options import Options
@@ -40,8 +40,12 @@ def run(options: Options) -> Iterator[Row]:
         # On a site this small, one pause before retrying a broken link would be most of the time.
         nightmap = partial(crawlers.nightmap, settings=["crawl.retry_delay=0"])
         turns = {"nightmap": partial(crawl, nightmap), "Scrapy": partial(crawl, crawlers.scrapy)}
+        if options.against:
+            turns[OTHER_VERSION] = partial(crawl, partial(nightmap, program=options.against))
         medians = take_turns(turns, options.repeat)
 
     yield from medians.rows(f"{len(paths):,} pages")
     if medians.has("nightmap", "Scrapy"):
         yield speed_row("Speed against Scrapy", medians.usage["nightmap"], medians.usage["Scrapy"], SPEED_OVER_SCRAPY)
+    if medians.has("nightmap", OTHER_VERSION):
+        yield speed_row("Speed against the other version", medians.usage["nightmap"], medians.usage[OTHER_VERSION], 1)

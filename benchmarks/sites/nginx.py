@@ -30,7 +30,7 @@ http {{
     uwsgi_temp_path temp;
     sendfile on;
     tcp_nopush on;
-    etag on;
+    {validators}
     keepalive_requests 1000000;
     server {{
         listen {host}:{port};
@@ -38,6 +38,8 @@ http {{
     }}
 }}
 """
+VALIDATORS = "etag on;"
+NO_VALIDATORS = 'etag off; if_modified_since off; add_header Last-Modified "";'  # as most CMSs answer
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,11 @@ class Nginx:
 
 
 @contextmanager
-def serve(root: Path) -> Iterator[Nginx]:
+def serve(root: Path, validators: str = VALIDATORS) -> Iterator[Nginx]:
     port = free_port()
     with folders.scratch() as folder:
         config = folder / "nginx.conf"
-        config.write_text(CONFIG.format(host=HOST, port=port, root=root))
+        config.write_text(CONFIG.format(host=HOST, port=port, root=root, validators=validators))
         with listening([NGINX.path(), "-p", folder, "-c", config, "-e", "stderr"], port, folder) as url:
             yield Nginx(url, folder / "access.log")
 
