@@ -6,6 +6,7 @@ that text are several times faster than a walk through the tree.
 
 import re
 from collections.abc import Set
+from functools import lru_cache
 from html import unescape
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -31,7 +32,8 @@ _BOXES = "p|div|li|h[1-6]|td|th|tr|ul|ol|dl|dt|dd|pre|table|section|article|head
 _MEDIA = ("img", "iframe", "video", "audio", "source")
 _READ = f"a|{_BOXES}|{'|'.join(_MEDIA)}"
 _TAG = re.compile(rf"<(/?)({_READ})(?=[ >])([^>]*)>")
-_OTHER_TAG = re.compile(rf"<(?!/?(?:{_READ})[ >])[^>]*>")
+_COMMON_OTHERS = "span|code|em|strong|b|i"  # named first, which spares them the long list
+_OTHER_TAG = re.compile(rf"</?+(?:(?:{_COMMON_OTHERS})(?=[ >])|(?!(?:{_READ})[ >]))[^>]*+>")
 _UNSEEN = re.compile(r"<!--.*?-->|<(template|svg)[ >].*?</\1>", re.DOTALL)
 # What a <time> shows is a rendering of its attribute. Only an event's time is content.
 _TIME = re.compile(
@@ -43,11 +45,13 @@ _TITLE_SEPARATOR = re.compile(r"(?:^| )[|\-–—·»/](?: |$)|: ")
 _PRICE = re.compile(
     r"[$£€¥₹₽₩₺₴] ?\d|\d ?(?:[$£€¥₹₽₩₺₴円元]|zł|kr\b|kč|,-)|\b(?:USD|EUR|GBP|CHF|CAD|AUD|SEK|PLN)\b", re.I
 )
+_PART_OF_A_PRICE = re.compile("[$£€¥₹₽₩₺₴円元łč]|kr|,-|usd|eur|gbp|chf|cad|aud|sek|pln")  # far quicker, in lower case
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _ENTRIES = ("article", "li")
 _SHORT_WORDS = 25  # a longer block is prose, whatever phrases it holds
 _LONGEST_STOCK_WORDS = 10
 _LONG_TEXT_LENGTH = 300
+_LONGEST_LINE_REMEMBERED = 120
 _SPACES = bytes(code for code in range(128) if chr(code).isspace())
 _SPACE_OR_X = b"".join(b" " if code in _SPACES else b"x" for code in range(256))
 _DIGITS = b"0123456789"
@@ -205,7 +209,7 @@ class _BlockReader:
             steady = _ID.sub("", spaced or " ".join(shown.split())).replace(" ", "").encode() if has_ids else said
             digitless = steady.translate(None, _DIGITS_AND_SEPARATORS)
             marks |= Mark.DIGITS
-            if spaced and (_PRICE.search(spaced) or "price" in slot.name):
+            if spaced and (_has_price(spaced) or "price" in slot.name):
                 marks |= Mark.PRICE
             elif spaced and is_stamp(spaced, slot.name) and "comment" not in slot.name:
                 marks |= Mark.STAMP
@@ -259,11 +263,22 @@ def _wording(text: str) -> tuple[str, bytes, int]:
         word_count = (b" " + data).translate(_SPACE_OR_X).count(b" x")
         if word_count > _SHORT_WORDS:
             return "", data.translate(None, _SPACES), word_count
+    return _wording_of_a_line(text) if len(text) <= _LONGEST_LINE_REMEMBERED else _wording_by_words(text)
+
+
+def _wording_by_words(text: str) -> tuple[str, bytes, int]:
     words = text.split()
     if len(words) > _SHORT_WORDS:
         return "", "".join(words).encode(), len(words)
     spaced = without_ticking(" ".join(words))
     return spaced, spaced.replace(" ", "").encode(), len(words)
+
+
+_wording_of_a_line = lru_cache(maxsize=4_096)(_wording_by_words)  # labels and cells recur from page to page
+
+
+def _has_price(line: str) -> bool:
+    return bool(_PART_OF_A_PRICE.search(line.lower()) and _PRICE.search(line))
 
 
 def _echoes_of(target: str) -> list[str]:

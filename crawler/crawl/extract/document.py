@@ -10,7 +10,12 @@ from w3lib.encoding import html_to_unicode
 MAX_NESTING = 2_000
 
 _SELF_CLOSED = re.compile(r"<(script|title|style|textarea|iframe|a)(\s[^<>]*)?/>", re.IGNORECASE)
-_NESTING_TAG = re.compile(rb"<(/?)(?:div|ul|ol|dl|table|section|article|blockquote|center|fieldset|pre)[\s>]", re.I)
+_NESTING_NAMES = b"div|ul|ol|dl|table|section|article|blockquote|center|fieldset|pre"
+_NESTING_TAG = re.compile(rb"<(/?)(?:%b)[\s>]" % _NESTING_NAMES, re.IGNORECASE)
+_LOWER_CASE_BIT = 0x20
+_STARTS_A_NESTING_NAME = np.zeros((256, 256), bool)  # by its first two letters
+for _name in _NESTING_NAMES.split(b"|"):
+    _STARTS_A_NESTING_NAME[_name[0], _name[1]] = True
 
 
 class HtmlDocument(NamedTuple):
@@ -33,11 +38,18 @@ def count_tags(data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("<")))
 
 
+def _count_nesting_tags(data: bytes) -> int:
+    """At most this many start tags, without the cost of a pattern."""
+    codes = np.frombuffer(data, np.uint8)
+    starts = np.flatnonzero(codes[:-2] == ord("<"))
+    if len(starts) <= MAX_NESTING:
+        return len(starts)
+    return int(_STARTS_A_NESTING_NAME[codes[starts + 1] | _LOWER_CASE_BIT, codes[starts + 2] | _LOWER_CASE_BIT].sum())
+
+
 def nests_too_deeply(data: bytes) -> bool:
     """The parser takes quadratic time on deep nesting. What this count misses, the worker's deadline catches."""
-    if len(data) < len("<div>") * MAX_NESTING or count_tags(data) <= MAX_NESTING:
-        return False
-    if len(_NESTING_TAG.findall(data)) <= MAX_NESTING:
+    if len(data) < len("<div>") * MAX_NESTING or _count_nesting_tags(data) <= MAX_NESTING:
         return False
     # Counting tags only raises a suspicion: they may stand in a script or a comment, or be closed by another end tag.
     depth = 0
