@@ -24,10 +24,11 @@ from crawler.http.guard import Guard, is_local
 from crawler.http.headers import by_name
 from crawler.http.pace import Pace
 from crawler.http.patience import send_patiently
+from crawler.http.plain import Opened
 from crawler.http.redirects import follow
 from crawler.http.request import Request, Sink
 from crawler.http.session import Session
-from crawler.http.transport import AiohttpTransport, Opened
+from crawler.http.transport import AiohttpTransport
 from crawler.http.with_secrets import send_with_secrets
 
 _MAX_ORIGINS_CACHED = 4_096

@@ -6,7 +6,7 @@ from typing import cast
 
 import httpx
 
-from crawler.http.transport import Opened
+from crawler.http.plain import Opened
 
 _is_sending = ContextVar("is_sending", default=False)
 

@@ -2,27 +2,27 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator, Sequence
-from typing import NamedTuple
+from collections.abc import AsyncIterator
+from typing import Any
 
 import aiohttp
 import httpx
 from aiohttp.abc import AbstractResolver
+from aiohttp.http import HttpProcessingError
 from yarl import URL
 
 from crawler.core.urls import origin_of
 from crawler.http.connections import Connections, Connector
+from crawler.http.plain import Opened, PlainRequests, is_plain
 
 MAX_HEADER_BYTES = 262_144  # as in Chromium; aiohttp's 8 KB refuses an ordinary Content-Security-Policy
 MAX_HEADERS = 1_000
-
-
-class Opened(NamedTuple):
-    """A response whose body is still to be read."""
-
-    status: int
-    headers: Sequence[tuple[bytes, bytes]]
-    stream: httpx.AsyncByteStream  # the bytes as they were sent
+_READING = ("GET", "HEAD")
+_LIMITS: dict[str, Any] = {
+    "max_line_size": MAX_HEADER_BYTES,
+    "max_field_size": MAX_HEADER_BYTES,
+    "max_headers": MAX_HEADERS,
+}
 
 
 class _Body(httpx.AsyncByteStream):
@@ -51,7 +51,9 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
         self.unproxied: str | None = None  # URLs that start with this skip the proxy
         self._connections = Connections()
         self.certificates = self._connections.certificates
-        self._strict = _session(Connector(self._connections, is_forgiving=False, resolver=resolver, ssl=tls))
+        strict_connector = Connector(self._connections, is_forgiving=False, resolver=resolver, ssl=tls)
+        self._strict = _session(strict_connector)
+        self._plain = PlainRequests(strict_connector, _LIMITS)
         self._forgiving = _session(Connector(self._connections, is_forgiving=True, resolver=resolver, ssl=tls))
         self._sloppy_origins: set[str] = set()
 
@@ -64,9 +66,11 @@ class AiohttpTransport(httpx.AsyncBaseTransport):
         if self._sloppy_origins and origin_of(url) in self._sloppy_origins:
             return await self._open(self._forgiving, method, url, headers, body)
         try:
+            if method in _READING and not self._proxy and "@" not in origin_of(url) and is_plain(url, headers):
+                return await self._plain.open(method, url, headers)
             return await self._open(self._strict, method, url, headers, body)
-        except aiohttp.ClientResponseError as error:
-            if isinstance(error, aiohttp.ClientHttpProxyError) or method not in ("GET", "HEAD"):
+        except (aiohttp.ClientResponseError, HttpProcessingError) as error:
+            if isinstance(error, aiohttp.ClientHttpProxyError) or method not in _READING:
                 raise
         opened = await self._open(self._forgiving, method, url, headers, body)
         self._sloppy_origins.add(origin_of(url))
@@ -98,7 +102,5 @@ def _session(connector: Connector) -> aiohttp.ClientSession:
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(total=None),
         auto_decompress=False,
-        max_line_size=MAX_HEADER_BYTES,
-        max_field_size=MAX_HEADER_BYTES,
-        max_headers=MAX_HEADERS,
+        **_LIMITS,
     )
