@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from itertools import compress
 
 from crawler.audit.crashes import Crashes
@@ -13,6 +14,7 @@ from crawler.store import found
 from crawler.store.found import NewFinding
 
 _PAGES_PER_FORM = 3
+_SORTS_OF_PAGE = 1_024
 
 _Check = tuple[PageCheck, float, Rule]  # a rule's function and limit, looked up once and not for each page
 
@@ -39,9 +41,7 @@ def judge_pages(site: Snapshot, rules: list[Rule], crashes: Crashes) -> JudgedPa
 
 
 def _findings(site: Snapshot, rules: list[Rule], judged: JudgedPages, crashes: Crashes) -> Iterator[NewFinding]:
-    by_reason = _checks_by_reason(rules)
-    for_content = by_reason[None] + _checks(rules, RuleScope.CONTENT)
-    for_side_pages = [check for check in by_reason[None] if not check[-1].judges_indexable_only]
+    checks_for = lru_cache(maxsize=_SORTS_OF_PAGE)(partial(_checks, rules))
     faulty_targets = judged.faulty_targets
     for page in site.pages():
         is_content = page.is_content
@@ -56,13 +56,7 @@ def _findings(site: Snapshot, rules: list[Rule], judged: JudgedPages, crashes: C
             _note_other_name(page, judged)
             if "insecure_forms" in page.detail:
                 _note_forms(page)
-        if is_content:
-            checks = for_content
-        elif page.reason is None and page.is_side_page:
-            checks = for_side_pages
-        else:
-            checks = by_reason[page.reason]
-        for check, limit, rule in checks:
+        for check, limit, rule in checks_for(page.reason, is_content, page.is_side_page, tuple(page.detail)):
             try:
                 detail = check(page, limit)
             except Exception as error:
@@ -76,16 +70,16 @@ def _findings(site: Snapshot, rules: list[Rule], judged: JudgedPages, crashes: C
                 yield page.id, rule.id, "", detail[:MAX_DETAIL_LENGTH]
 
 
-def _checks(rules: list[Rule], scope: RuleScope) -> list[_Check]:
-    return [(rule.check, rule.limit, rule) for rule in rules if rule.scope is scope]
-
-
-def _checks_by_reason(rules: list[Rule]) -> dict[str | None, list[_Check]]:
-    by_reason: dict[str | None, list[_Check]] = {}
-    for reason in (None, *Reason):
-        fitting = [rule for rule in rules if rule.when is None or reason in rule.when]
-        by_reason[reason] = _checks(fitting, RuleScope.URL)
-    return by_reason
+def _checks(
+    rules: list[Rule], reason: str | None, is_content: bool, is_side_page: bool, detail_keys: tuple[str, ...]
+) -> list[_Check]:
+    """Those that could find something on such a page. A site has few sorts of page, so this is seldom worked out."""
+    fitting = [rule for rule in rules if rule.scope is RuleScope.URL and (rule.when is None or reason in rule.when)]
+    if is_content:
+        fitting += [rule for rule in rules if rule.scope is RuleScope.CONTENT]
+    elif reason is None and is_side_page:
+        fitting = [rule for rule in fitting if not rule.judges_indexable_only]
+    return [(rule.check, rule.limit, rule) for rule in fitting if rule.reads is None or rule.reads in detail_keys]
 
 
 def _is_answering_start_url(page: Page) -> bool:

@@ -9,6 +9,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from crawler.audit.facts import Link, Page, Snapshot
@@ -65,6 +66,7 @@ class Rule:
     limit: float = 0
     unit: str = ""  # of the limit; empty if the rule has none
     when: Reasons | None = None  # it judges only URLs with one of these reasons
+    reads: str | None = None  # and only those that have this key in their `detail`
     via: LinkKinds = NO_LINK  # the links that are shown with a finding
     needs_link: bool = False  # without such a link there is no fault
     judges_start_urls: bool = False  # though a start URL that answered needs none, since the owner named it
@@ -94,7 +96,7 @@ class Rule:
         """A field that is read in another way makes a new rule, since no earlier crawl has its values."""
         return f"{self.id} {self.field_key}".strip()
 
-    @property
+    @cached_property
     def is_about_links(self) -> bool:
         """Whether taking the links away mends it."""
         return self.needs_link or self.scope is RuleScope.LINK
@@ -121,6 +123,7 @@ class Rule:
 class _Properties(TypedDict, total=False):
     """What any decorator takes by name. `Rule` describes each."""
 
+    reads: str
     judges_start_urls: bool
     names_text: bool
     names_fragment: bool

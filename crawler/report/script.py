@@ -4,6 +4,7 @@ A module imports with `import { a, b } from "./other.js";` on one line, and expo
 """
 
 import re
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib import resources
 
@@ -16,6 +17,7 @@ def asset(name: str) -> str:
     return (_FOLDER / name).read_text("utf-8")
 
 
+@cache
 def script() -> str:
     names = sorted(file.name for file in _FOLDER.iterdir() if file.name.endswith(".js"))
     sources = {name.removesuffix(".js"): asset(name) for name in names}

@@ -21,7 +21,7 @@ _NAMES_COMPARED = 200
 _MEMBERS_COMPARED = 50
 _ENDS_IN_AN_ID = re.compile(r"(.*[/_-])\d{3,}(?:/|\.\w{2,5})?")
 # Most URLs have none of these, and are spared the rest.
-_MAY_BE_A_VIEW = re.compile(r"\?|omment|print|edit|drucken|imprimer|search/|password", re.IGNORECASE)
+_MAY_BE_A_VIEW = re.compile(r"\?|omment|print|edit|drucken|imprimer|search/|password")  # in lower case
 
 
 def mark_kinds(db: Store, crawl: Crawl) -> None:
@@ -88,7 +88,7 @@ def _kind_of_view(page: NamedPage, site: _SitePages) -> Reason | None:
     if page.traits & Trait.ATTACHMENT:
         return Reason.ATTACHMENT
     has_password_field = bool(page.traits & Trait.LOGIN)
-    if not has_password_field and not _MAY_BE_A_VIEW.search(page.url):
+    if not has_password_field and not _MAY_BE_A_VIEW.search(page.url.lower()):
         return None
     if views.page_of_comments(page.url):
         return Reason.COMMENT_PAGE

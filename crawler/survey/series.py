@@ -12,6 +12,7 @@ _MAY_BE_CALLED_A_PAGE = re.compile(rf"\?|[/_-]{_PAGE_WORD}[/_:,-]?\d", re.I)  # 
 _NUMBER_JOINED = re.compile(r"(.*[^/\d])(\d{1,6})(/|\.\w{2,5}|)")
 _PAGE_PARAMETER = re.compile(r".*(page|offset|start|skip|seite|pagina).*|p|pg|pn|from", re.IGNORECASE)
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:[0-2]?\d|3[01])"
+_HAS_YEAR = re.compile(_YEAR)
 _DATE_PATH = re.compile(
     rf"(.*?[/_-]){_YEAR}((?:[/_-]{_MONTH}(?:[/_-]{_DAY})?|[01]\d(?:[0-3]\d)?)?)(?:/|/index\.\w+|\.\w{{2,5}})?"
 )
@@ -69,7 +70,10 @@ def earlier_pages(url: str) -> Iterator[Earlier]:
 
 
 def date_shape(url: str) -> DateShape | None:
-    path, _, query = target_of(url).partition("?")
+    target = target_of(url)
+    if not _HAS_YEAR.search(target):  # most URLs are spared the rest
+        return None
+    path, _, query = target.partition("?")
     if any(map(_DATE_PARAMETER.fullmatch, query.split("&"))):
         return DateShape(f"{path}?", is_year_alone=False)
     dated = None if query else _DATE_PATH.fullmatch(path)

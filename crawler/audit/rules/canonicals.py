@@ -48,41 +48,41 @@ def canonical_to_comments(page: Page, _: float) -> str | None:
     return page.canonical if page.canonical and is_own_comment_page(page.canonical, page.url) else None
 
 
-@url_rule(ERROR, _EITHER, partners=_internal_canonical)
+@url_rule(ERROR, _EITHER, partners=_internal_canonical, reads="canonicals")
 def canonical_conflict(page: Page, _: float) -> str | None:
     """Canonicals that disagree.
 
     Why: Search engines ignore them all.
     Fix: Keep one, counting the Link header too.
     """
-    canonicals = page.detail.get("canonicals", ())
+    canonicals = page.detail["canonicals"]
     if len(canonicals) < 2:
         return None
     urls = sorted({url for _, url, place in canonicals if url and place != "body"})
     return " and ".join(urls) if len(urls) > 1 else None
 
 
-@url_rule(WARNING, _EITHER, partners=_internal_canonical)
+@url_rule(WARNING, _EITHER, partners=_internal_canonical, reads="canonicals")
 def canonical_invalid(page: Page, _: float) -> str | None:
     """Canonical that is not a web address.
 
     Why: It is ignored.
     Fix: Give a full http or https URL.
     """
-    for written, url, _place in page.detail.get("canonicals", ()):
+    for written, url, _place in page.detail["canonicals"]:
         if not url:
             return written or "it is empty"
     return None
 
 
-@content_rule(NOTICE, partners=_internal_canonical)
+@content_rule(NOTICE, partners=_internal_canonical, reads="canonicals")
 def canonical_relative(page: Page, _: float) -> str | None:
     """Relative canonical.
 
     Why: It also points to itself on every copy of the site, such as a staging host or the http version.
     Fix: Give the full URL.
     """
-    for written, url, _place in page.detail.get("canonicals", ()):
+    for written, url, _place in page.detail["canonicals"]:
         if url and written:
             return written
     return None
@@ -110,14 +110,14 @@ def canonical_chain(page: Page, _: float) -> str | None:
     return f"{target.url} → {target.canonical}" if target and target.reason == Reason.CANONICALISED else None
 
 
-@url_rule(WARNING, _EITHER, partners=_internal_canonical)
+@url_rule(WARNING, _EITHER, partners=_internal_canonical, reads="canonicals")
 def canonical_outside_head(page: Page, _: float) -> str | None:
     """Canonical outside the head.
 
     Why: Google ignores it there. An element that does not belong in the head, such as an image, ends the head early.
     Fix: Move the link up, before any such element.
     """
-    for written, url, place in page.detail.get("canonicals", ()):
+    for written, url, place in page.detail["canonicals"]:
         if place == "body":
             return url or written
     return None

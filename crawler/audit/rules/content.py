@@ -97,14 +97,14 @@ def lang_missing(page: Page, _: float) -> str | None:
     return None if "lang" in page.detail else ""
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, reads="bad_json_ld")
 def structured_data_invalid(page: Page, _: float) -> str | None:
     """JSON-LD that does not parse.
 
     Why: The whole block is ignored, and with it any rich result.
     Fix: Write it with a JSON encoder. A trailing comma or an unescaped quote is the usual cause.
     """
-    return page.detail.get("bad_json_ld")
+    return page.detail["bad_json_ld"]
 
 
 @content_rule(NOTICE)
@@ -133,31 +133,31 @@ def needs_javascript(page: Page, _: float) -> str | None:
     return None if words is None else f"{count(words, 'word')} before scripts run"
 
 
-@content_rule(ERROR, quotes_site=True)
+@content_rule(ERROR, quotes_site=True, reads="server_message")
 def server_message_in_text(page: Page, _: float) -> str | None:
     """Server's warning or stack trace in the text.
 
     Why: Visitors and search results show it, and it gives away paths and versions. Code samples do not count.
     Fix: Mend what it reports, and have the server log its errors and not print them.
     """
-    return page.detail.get("server_message")
+    return page.detail["server_message"]
 
 
-@content_rule(WARNING, quotes_site=True)
+@content_rule(WARNING, quotes_site=True, reads="template_code")
 def template_code_in_text(page: Page, _: float) -> str | None:
     """Raw template code in the text.
 
     Why: Visitors see a placeholder where its value should be. Code samples do not count.
     Fix: Correct the template or, if the code is meant to be read, put it in <code>.
     """
-    return page.detail.get("template_code")
+    return page.detail["template_code"]
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, reads="lorem_ipsum")
 def lorem_ipsum(page: Page, _: float) -> str | None:
     """Lorem ipsum.
 
     Why: Filler text shows visitors and search engines that the page is unfinished.
     Fix: Write the real text, or take the page down.
     """
-    return page.detail.get("lorem_ipsum")
+    return page.detail["lorem_ipsum"]

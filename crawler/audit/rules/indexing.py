@@ -96,14 +96,14 @@ def conflicting_directives(page: Page, _: float) -> str | None:
     return None
 
 
-@url_rule(WARNING, INDEXABLE)
+@url_rule(WARNING, INDEXABLE, reads="ignored_robots")
 def robots_meta_ignored(page: Page, _: float) -> str | None:
     """Robots tag that search engines ignore.
 
     Why: They read only a meta tag whose name attribute is robots, so the page is indexed and followed all the same.
     Fix: Write <meta name="robots" content="...">, or remove the tag if the page should be found.
     """
-    return page.detail.get("ignored_robots")
+    return page.detail["ignored_robots"]
 
 
 @url_rule(NOTICE, INDEXABLE)

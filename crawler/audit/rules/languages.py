@@ -19,10 +19,6 @@ def _internal_alternates(page: Page) -> Iterator[Page]:
             yield other
 
 
-def _names(page: Page, url: str) -> bool:
-    return any(same_url(named, url) for _, named in page.detail.get("hreflang", ()))
-
-
 def _faulty_alternates(page: Page) -> list[VersionFault]:
     """The versions of a page are read once for all of them, and only their faults are kept."""
     named = dict.fromkeys([url for _, url in page.detail["hreflang"]])
@@ -49,63 +45,55 @@ def _faults_in(site: Snapshot, group: list[str]) -> VersionFaults:
     return faults
 
 
-@content_rule(ERROR, partners=_internal_alternates)
+@content_rule(ERROR, partners=_internal_alternates, reads="hreflang")
 def hreflang_invalid_code(page: Page, _: float) -> str | None:
     """Invalid hreflang code.
 
     Why: Google ignores that version, and may show visitors the wrong language.
     Fix: Use a two-letter language, with an optional script and country: en, en-GB, zh-Hant. Not en-UK, nor en_GB.
     """
-    if "hreflang" not in page.detail:
-        return None
     return ", ".join(code for code, _ in page.detail["hreflang"] if not is_valid_hreflang(code)) or None
 
 
-@content_rule(WARNING, partners=_internal_alternates)
+@content_rule(WARNING, partners=_internal_alternates, reads="hreflang")
 def hreflang_no_return(page: Page, _: float) -> str | None:
     """Language version that does not link back.
 
     Why: A pair that does not name each other is ignored.
     Fix: List the same set of versions on every one of them.
     """
-    if "hreflang" not in page.detail:
-        return None
     silent = (fault.url for fault in _faulty_alternates(page) if _normal_form(page.url) in fault.unnamed)
     return ", ".join(silent) or None
 
 
-@content_rule(WARNING, partners=_internal_alternates)
+@content_rule(WARNING, partners=_internal_alternates, reads="hreflang")
 def hreflang_no_self(page: Page, _: float) -> str | None:
     """Page missing from its own hreflang set.
 
     Why: Google expects each version to list itself as well as the others.
     Fix: Add a link with the page's own language and URL.
     """
-    return "" if "hreflang" in page.detail and not _names(page, page.url) else None
+    return None if any(same_url(url, page.url) for _, url in page.detail["hreflang"]) else ""
 
 
-@content_rule(ERROR, partners=_internal_alternates)
+@content_rule(ERROR, partners=_internal_alternates, reads="hreflang")
 def hreflang_target_not_indexable(page: Page, _: float) -> str | None:
     """Language version that cannot be indexed.
 
     Why: It cannot be shown in place of this page, so the pairing is lost.
     Fix: Name each version's final, canonical URL.
     """
-    if "hreflang" not in page.detail:
-        return None
     unfit = (fault for fault in _faulty_alternates(page) if fault.unfit_state)
     return "; ".join(f"{fault.url} {fault.unfit_state}" for fault in unfit) or None
 
 
-@content_rule(WARNING, partners=_internal_alternates)
+@content_rule(WARNING, partners=_internal_alternates, reads="hreflang")
 def hreflang_conflict(page: Page, _: float) -> str | None:
     """One language, two URLs.
 
     Why: Search engines cannot tell which version is meant.
     Fix: Name one URL for each code.
     """
-    if "hreflang" not in page.detail:
-        return None
     first_urls: dict[str, str] = {}
     for code, url in page.detail["hreflang"]:
         first_url = first_urls.setdefault(code.lower(), url)
@@ -114,13 +102,11 @@ def hreflang_conflict(page: Page, _: float) -> str | None:
     return None
 
 
-@content_rule(NOTICE, partners=_internal_alternates)
+@content_rule(NOTICE, partners=_internal_alternates, reads="hreflang")
 def hreflang_no_default(page: Page, _: float) -> str | None:
     """No x-default version.
 
     Why: Visitors whose language is not listed get whichever version a search engine picks.
     Fix: Add hreflang="x-default" for the version, or the language chooser, that they should see.
     """
-    if "hreflang" not in page.detail:
-        return None
     return None if any(code.lower() == "x-default" for code, _ in page.detail["hreflang"]) else ""

@@ -109,12 +109,11 @@ def too_many_links(site: Snapshot, limit: float) -> Found:
     return ((url_id, f"{counts[url_id]:,} links") for url_id in site.content_ids() if counts[url_id] > limit)
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, reads="scripted_links")
 def link_not_crawlable(page: Page, _: float) -> str | None:
     """Link that a crawler cannot follow.
 
     Why: Search engines follow only an <a> with a URL in its href. They do not click, so they may never find the page.
     Fix: Write it as <a href="...">. A script can still take over the click.
     """
-    urls = page.detail.get("scripted_links")
-    return f"only a script leads to {', '.join(urls)}" if urls else None
+    return f"only a script leads to {', '.join(page.detail['scripted_links'])}"

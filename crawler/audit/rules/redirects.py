@@ -81,14 +81,14 @@ def temporary_redirect(page: Page, _: float) -> str | None:
     return _told(page, page.chain()[:1]) if page.status in (302, 303, 307) and page.redirect_id else None
 
 
-@url_rule(WARNING, (None, Reason.META_REFRESH), via=CLICKS, partners=Page.chain)
+@url_rule(WARNING, (None, Reason.META_REFRESH), via=CLICKS, partners=Page.chain, reads="refresh")
 def meta_refresh(page: Page, _: float) -> str | None:
     """Redirect by meta refresh or Refresh header.
 
     Why: It is slower than a real redirect, and a delayed one is not taken as permanent.
     Fix: Redirect on the server, with 301.
     """
-    seconds, url = page.detail.get("refresh", (0, None))
+    seconds, url = page.detail["refresh"]
     return f"to {url} after {seconds} s" if url and url != page.url else None
 
 

@@ -19,7 +19,7 @@ def _rich_types(page: Page) -> list[str] | None:
     return _data(page).get("rich_types")
 
 
-@content_rule(ERROR, subject=_types)
+@content_rule(ERROR, subject=_types, reads="structured")
 def structured_data_required(page: Page, _: float) -> str | None:
     """Structured data without a required property.
 
@@ -29,7 +29,7 @@ def structured_data_required(page: Page, _: float) -> str | None:
     return evidence.missing(_data(page))
 
 
-@content_rule(ERROR, subject=_types)
+@content_rule(ERROR, subject=_types, reads="structured")
 def structured_data_value(page: Page, _: float) -> str | None:
     """Structured data with a wrong value.
 
@@ -39,7 +39,7 @@ def structured_data_value(page: Page, _: float) -> str | None:
     return evidence.wrong(_data(page))
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, reads="structured")
 def structured_data_unknown_type(page: Page, _: float) -> str | None:
     """Structured data of a type that Schema.org does not have.
 
@@ -49,7 +49,7 @@ def structured_data_unknown_type(page: Page, _: float) -> str | None:
     return evidence.unknown(_data(page))
 
 
-@content_rule(NOTICE, subject=_types)
+@content_rule(NOTICE, subject=_types, reads="structured")
 def structured_data_recommended(page: Page, _: float) -> str | None:
     """Structured data without a recommended property.
 
@@ -59,7 +59,7 @@ def structured_data_recommended(page: Page, _: float) -> str | None:
     return evidence.advised(_data(page))
 
 
-@content_rule(NOTICE)
+@content_rule(NOTICE, reads="structured")
 def structured_data_retired(page: Page, _: float) -> str | None:
     """Structured data for a rich result that Google has retired.
 
@@ -69,7 +69,7 @@ def structured_data_retired(page: Page, _: float) -> str | None:
     return evidence.retired(_data(page))
 
 
-@content_rule(WARNING)
+@content_rule(WARNING, reads="structured")
 def structured_data_expired(page: Page, _: float) -> str | None:
     """Offer, job or event that is over.
 

@@ -27,14 +27,14 @@ def title_missing(page: Page, _: float) -> str | None:
     return None if page.title else "the title is empty"
 
 
-@content_rule(WARNING, subject=_TITLE)
+@content_rule(WARNING, subject=_TITLE, reads="titles")
 def title_multiple(page: Page, _: float) -> str | None:
     """More than one title.
 
     Why: Only one is used, and it may be the wrong one.
     Fix: Remove the extra <title> from the template.
     """
-    return f"{page.detail['titles']} titles" if "titles" in page.detail else None
+    return f"{page.detail['titles']} titles"
 
 
 @content_rule(NOTICE, 15, "characters", subject=_TITLE)
@@ -79,14 +79,14 @@ def description_missing(page: Page, _: float) -> str | None:
     return None if page.description else "the description is empty"
 
 
-@content_rule(WARNING, subject=_DESCRIPTION)
+@content_rule(WARNING, subject=_DESCRIPTION, reads="descriptions")
 def description_multiple(page: Page, _: float) -> str | None:
     """More than one description.
 
     Why: Search engines may pick either, or join them.
     Fix: Keep one. A theme and a plugin often each add their own.
     """
-    return f"{page.detail['descriptions']} descriptions" if "descriptions" in page.detail else None
+    return f"{page.detail['descriptions']} descriptions"
 
 
 @content_rule(NOTICE, 50, "characters", subject=_DESCRIPTION)

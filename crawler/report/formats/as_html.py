@@ -3,7 +3,7 @@
 import hashlib
 import mimetypes
 from base64 import b64encode
-from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -33,8 +33,7 @@ def write(report: Report, file: BinaryIO) -> None:
     tables = Tables(report)
     code = script()
     logo = report.settings.report.logo
-    template = html_environment().from_string(asset("report.html"))
-    pieces = template.generate(
+    pieces = _template().generate(
         report=report,
         summary=report.summary,
         audit=report.audit,
@@ -50,6 +49,11 @@ def write(report: Report, file: BinaryIO) -> None:
     file.writelines(piece.encode() for piece in pieces)
 
 
+@cache
+def _template() -> jinja2.Template:
+    return html_environment().from_string(asset("report.html"))
+
+
 def html_environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         autoescape=True,
@@ -58,7 +62,8 @@ def html_environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and not sorted: words keep their order
+    # Keys are not sorted, since words keep their order. `vars` gives the fields of a view.
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": vars}
     environment.filters |= {"n": "{:,}".format, "time": readable, "count": count}
     return environment
 
@@ -95,7 +100,7 @@ def _facts(report: Report, tables: Tables) -> dict[str, object]:
         "trends": trends(report),
         "visits": CrawlerVisits(report).charts(),
         "reasons": words.REASON_SENTENCES,
-        "views": [asdict(view) for view in views_with(report.field_keys, report.traffic.columns)],
+        "views": views_with(report.field_keys, report.traffic.columns),
         "sizes": {table.name: table.size for table in tables.all},
         "cuts": [cut._asdict() for cut in tables.cuts],
     }
