@@ -34,6 +34,7 @@ def roll(
         if items:
             items.sort()
             yield number, items
+        del items  # or else they are held while the next are gathered
 
 
 class _Queue:

@@ -18,6 +18,7 @@ from crawler.store.outbox import Followers, Submit
 ENTRIES_FILE = ".entries.db"
 
 _DATES_HELD = 4_096
+_SORT_KILOBYTES = 2_000
 _SCHEMA = """
 PRAGMA staged.journal_mode = OFF; PRAGMA staged.synchronous = OFF; PRAGMA staged.cache_size = -12000;
 CREATE TABLE staged.entries (seq INTEGER PRIMARY KEY, loc TEXT NOT NULL, section, lastmod, rest, is_news);
@@ -94,6 +95,19 @@ def begun(db: Store, folder: Path) -> Iterator["StagedEntries"]:
         yield entries
 
 
+@contextmanager
+def _sorting(db: Store) -> Iterator[None]:
+    """SQLite sorts runs as large as the store's cache. Small ones take less memory, and a second core can sort them."""
+    (cache_size,) = db.execute("PRAGMA main.cache_size").fetchone()
+    db.execute(f"PRAGMA main.cache_size = -{_SORT_KILOBYTES}")
+    db.execute("PRAGMA threads = 2")
+    try:
+        yield
+    finally:
+        db.execute("PRAGMA threads = 0")
+        db.execute(f"PRAGMA main.cache_size = {cache_size}")
+
+
 class StagedEntries:
     """Add the entries, `drop_repeats`, `compare` them, `place` them in files, and at last `adopt` them."""
 
@@ -121,9 +135,10 @@ class StagedEntries:
 
     def drop_repeats(self) -> None:
         """A URL keeps its first entry. One sort at the end takes a fifth of the time of an index that is kept up."""
+        with _sorting(self._db):
+            self._db.execute("CREATE INDEX staged.entries_by_loc ON entries (loc)")
         self._db.executescript(
-            """CREATE INDEX staged.entries_by_loc ON entries (loc);
-               INSERT INTO staged.repeats SELECT later.seq, later.is_news >= kept.is_news
+            """INSERT INTO staged.repeats SELECT later.seq, later.is_news >= kept.is_news
                FROM (SELECT min(seq) AS seq FROM staged.entries GROUP BY loc HAVING count(*) > 1)
                CROSS JOIN staged.entries kept USING (seq)
                CROSS JOIN staged.entries later ON later.loc = kept.loc AND later.seq > kept.seq;
@@ -160,13 +175,14 @@ class StagedEntries:
 
     def compare(self) -> None:
         """Set the entries beside the published ones."""
-        self._db.executescript(
+        self._db.execute(
             """INSERT INTO staged.stays
                SELECT seq, e.section, iif(p.section = e.section AND p.is_news = e.is_news, p.part, 0),
                       p.lastmod IS NOT e.lastmod
-               FROM published p CROSS JOIN staged.entries e ON e.loc = p.loc ORDER BY seq;
-               CREATE INDEX staged.stays_by_part ON stays (section, part);"""
+               FROM staged.entries e CROSS JOIN published p ON p.loc = e.loc WHERE EXISTS (SELECT 1 FROM published)"""
         )
+        with _sorting(self._db):
+            self._db.execute("CREATE INDEX staged.stays_by_part ON stays (section, part)")
         if self._number("SELECT count(*) FROM staged.stays") != self._number("SELECT count(*) FROM published"):
             self._db.execute(
                 """INSERT INTO staged.lost SELECT loc, section, is_news, lastmod FROM published p
@@ -183,14 +199,13 @@ class StagedEntries:
         )
 
     def tally(self) -> SetTally:
-        rows = tuples(
-            self._db,
-            """SELECT section, had, had_news, coalesce(lost, 0), coalesce(aged_news, 0), coalesce(has_broken_news, 0)
-               FROM (SELECT section, count(*) AS had, sum(is_news) AS had_news FROM published GROUP BY section)
-               LEFT JOIN (SELECT l.section, count(*) AS lost, sum(l.is_news) AS aged_news,
-                                 max(p.is_news > l.is_news) AS has_broken_news
-                          FROM staged.lost l CROSS JOIN published p USING (loc) GROUP BY l.section) USING (section)""",
-        )
+        sql = """SELECT section, had, had_news, coalesce(lost, 0), coalesce(aged_news, 0), coalesce(has_broken_news, 0)
+                 FROM (SELECT section, count(*) AS had, sum(is_news) AS had_news FROM published GROUP BY section)
+                 LEFT JOIN (SELECT l.section, count(*) AS lost, sum(l.is_news) AS aged_news,
+                                   max(p.is_news > l.is_news) AS has_broken_news
+                            FROM staged.lost l CROSS JOIN published p USING (loc) GROUP BY l.section) USING (section)"""
+        with _sorting(self._db):
+            rows = tuples(self._db, sql).fetchall()
         return SetTally(
             sections={section: SectionTally(*counts) for section, *counts in rows},
             entries=len(self),
@@ -223,7 +238,8 @@ class StagedEntries:
 
     def sections(self) -> dict[str, bool]:
         """Each section in order, and whether it has news."""
-        return dict(tuples(self._db, "SELECT DISTINCT section, is_news FROM staged.entries ORDER BY 1, 2"))
+        # With ORDER BY, SQLite would sort all the entries first.
+        return dict(sorted(tuples(self._db, "SELECT DISTINCT section, is_news FROM staged.entries")))
 
     def last_part(self, section: str) -> int:
         """The highest number of a file in which an entry of this section stays."""
@@ -250,12 +266,13 @@ class StagedEntries:
         """Make the entries the baseline, and note for its followers what changed. Call it inside a transaction."""
         db = self._db
         db.execute("DELETE FROM published WHERE loc IN (SELECT loc FROM staged.lost)")
-        db.execute(
-            """INSERT OR REPLACE INTO published SELECT loc, e.section, p.part, lastmod, is_news
-               FROM staged.placed p CROSS JOIN staged.entries e USING (seq)
-               WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = p.seq AND part = p.part AND NOT has_changed)
-               ORDER BY loc"""
-        )
+        with _sorting(db):
+            db.execute(
+                """INSERT OR REPLACE INTO published SELECT loc, e.section, p.part, lastmod, is_news
+                   FROM staged.placed p CROSS JOIN staged.entries e USING (seq)
+                   WHERE NOT EXISTS (SELECT 1 FROM staged.stays WHERE seq = p.seq AND part = p.part AND NOT has_changed)
+                   ORDER BY loc"""
+            )
         db.execute(
             """UPDATE dates
                SET earlier_lastmod = lastmod, earlier_fingerprint = fingerprint, earlier_facts_id = facts_id

@@ -313,3 +313,24 @@ def test_a_row_lost_to_its_loc_is_told_even_in_a_quiet_run(job):
     job.set(crawl__enabled=False, source=[{"name": "shop", "urls": ["/a", "ftp://e.test/b"]}])
     assert "Source shop has 1 row that cannot be listed. The first is row 2" in job.command("run", "-q").stderr
     assert job.listed() == {"/a"}
+
+
+def test_each_source_is_told_of_its_own_repeats_and_the_first_entry_is_kept(job):
+    first = ["/a", {"loc": "/b", "lastmod": "2024-01-08"}, "/a", "/a"]
+    sources = [{"name": "first", "urls": first}, {"name": "second", "urls": ["/b", "/c"]}]
+    summary = job.set(crawl__enabled=False, source=sources).run()
+    assert summary.warnings == [
+        "Source first repeats 2 URLs; each is listed once.",
+        "Source second repeats 1 URL; each is listed once.",
+    ]
+    assert job.lastmods() == {"/a": None, "/b": "2024-01-08", "/c": None}
+    assert job.run("unchanged").urls == 3
+
+
+def test_half_a_character_in_any_field_costs_no_other_row(job):
+    half = "\ud800"
+    video = Video("/t.jpg", f"T{half}", f"D{half}", "/v.mp4", tags=(half,))
+    rows = [Url(f"/lost{half}"), Url("/a", half, half, images=[f"/i{half}"], videos=[video]), Url(f"/b#{half}")]
+    job.set(crawl__enabled=False)
+    publish_sources(job.settings, [IterableSource("s", rows)])
+    assert "/a" in job.entries()
