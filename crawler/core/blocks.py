@@ -5,7 +5,7 @@ One page cannot tell which of its words are its own. Set beside its earlier self
 
 import struct
 from collections.abc import Iterable
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Final, NamedTuple
 from zlib import crc32
 
@@ -16,6 +16,8 @@ MAX_WORDS = 255  # counted in one block
 TITLE_SLOT = 0
 
 _PACKED = struct.Struct("<HIHBB")
+_ENTRY = struct.Struct("<HI")
+BLOCK_BYTES, ENTRY_BYTES = _PACKED.size, _ENTRY.size
 
 
 class Mark:
@@ -60,13 +62,22 @@ def unpack(packed: bytes | None) -> list[Block]:
     return list(map(Block._make, _PACKED.iter_unpack(packed or b"")))
 
 
-def split(packed: bytes) -> list[bytes]:
-    """Each block, still packed."""
-    return [packed[start : start + _PACKED.size] for start in range(0, len(packed), _PACKED.size)]
+def pack_entries(entries: Iterable[tuple[int, int]]) -> bytes:
+    """Of a list: the place of each teaser's linked block, and `entry_key` of its target.
+
+    Each place is counted from the one before, so that a menu packs alike wherever it stands.
+    """
+    steps = pairwise([(0, 0), *entries])
+    return b"".join([_ENTRY.pack(place - last_place, key) for (last_place, _), (place, key) in steps])
 
 
-def text_hashes(packed: bytes) -> list[int]:
-    return [text for _, text, _, _, _ in _PACKED.iter_unpack(packed)]
+def unpack_entries(packed: bytes | None) -> list[tuple[int, int]]:
+    entries = []
+    place = 0
+    for step, key in _ENTRY.iter_unpack(packed or b""):
+        place += step
+        entries.append((place, key))
+    return entries
 
 
 def weight_of(blocks: Iterable[Block]) -> int:

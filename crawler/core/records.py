@@ -304,7 +304,6 @@ class Detail(TypedDict, total=False):
     lorem_ipsum: str
     scripted_links: list[str]  # a few of the URLs to which only a script leads
     terms: str  # core.terms; only in a crawl that is made to find successors
-    entries: list[tuple[int, int]]  # of a list: the place of each teaser's linked block, and `entry_key` of its target
     raw: RawHtml
 
 
@@ -324,6 +323,7 @@ class Facts(NamedTuple):
     detail: str = "{}"
     traits: int = 0
     blocks: bytes | None = None  # see core.blocks; None for a file
+    entries: bytes | None = None  # see core.blocks.pack_entries; None without teasers
 
 
 class Unreadable(NamedTuple):

@@ -225,11 +225,12 @@ class Frontier:
 
     def add_facts(self, facts: Facts, menu_id: int | None, links_id: int | None) -> int:
         self._last_facts += 1
-        blocks: bytes | str | None
-        *columns, blocks = facts
-        if facts.blocks and links_id == self._last_cut_linkset:  # the links that repeat may stand in its content
-            blocks = self._block_pieces.column(facts.blocks)
-        self._batch.facts.append((self._last_facts, menu_id, links_id, *columns, blocks))
+        blocks: object
+        entries: object
+        *others, blocks, entries = facts
+        if links_id == self._last_cut_linkset:  # the links that repeat may stand in its content
+            blocks, entries = self._block_pieces.columns(facts)
+        self._batch.facts.append((self._last_facts, menu_id, links_id, *others, blocks, entries))
         return self._last_facts
 
     def name_slots(self, names: Mapping[int, str]) -> None:

@@ -7,10 +7,11 @@ A long list is cut into pieces, and its row names those. Readers get it back who
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+from zlib import crc32
 
-from crawler.core import blocks
-from crawler.core.records import digest64, from_json, to_json
+from crawler.core.blocks import BLOCK_BYTES, ENTRY_BYTES
+from crawler.core.records import Facts, digest64, from_json, to_json
 
 _FEWEST_TO_CUT = 48  # a shorter list has too little to share
 _PIECE_LENGTH = 16  # on average
@@ -28,12 +29,12 @@ class LinkColumns(NamedTuple):
     pieces: str | None = None
 
 
-def blocks_sql(facts: str) -> str:
-    """An SQL expression for the blocks of a row of `facts`."""
-    return f"""iif(typeof({facts}.blocks) = 'text', (
+def blocks_sql(facts: str, column: Literal["blocks", "entries"] = "blocks") -> str:
+    """An SQL expression for the blocks of a row of `facts`, or for the entries among them."""
+    stored = f"{facts}.{column}"
+    return f"""iif(typeof({stored}) = 'text', (
         SELECT from_hex(group_concat(hex(piece.blocks), ''))
-        FROM json_each({facts}.blocks) named CROSS JOIN block_pieces piece ON piece.id = named.value
-    ), {facts}.blocks)"""
+        FROM json_each({stored}) named CROSS JOIN block_pieces piece ON piece.id = named.value), {stored})"""
 
 
 class _Pieces:
@@ -98,12 +99,14 @@ class LinkPieces(_Pieces):
 
 
 class BlockPieces(_Pieces):
-    """A menu inside the main content is also a run of blocks."""
+    """A menu inside the main content is also a run of blocks, and of entries."""
 
-    def column(self, packed: bytes) -> bytes | str:
-        each = blocks.split(packed)
-        parts = self._cut(each, blocks.text_hashes(packed))
-        if not parts:
+    def columns(self, facts: Facts) -> tuple[bytes | str | None, bytes | str | None]:
+        return self._column(facts.blocks, BLOCK_BYTES), self._column(facts.entries, ENTRY_BYTES)
+
+    def _column(self, packed: bytes | None, item_bytes: int) -> bytes | str | None:
+        if not packed:
             return packed
-        pieces = [b"".join(each[part]) for part in parts]
-        return to_json([self._id_of(digest64(piece), (piece,)) for piece in pieces])
+        items = [packed[start : start + item_bytes] for start in range(0, len(packed), item_bytes)]
+        pieces = [b"".join(items[part]) for part in self._cut(items, list(map(crc32, items)))]
+        return to_json([self._id_of(digest64(piece), (piece,)) for piece in pieces]) if pieces else packed

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
+from crawler.core.blocks import unpack_entries
 from crawler.core.records import FAILING_SQL, Flag, Reason, from_json, to_json
 from crawler.store.db import Store, tuples
 from crawler.store.pieces import blocks_sql
@@ -39,7 +40,7 @@ class ListVersion(NamedTuple):
 
     target_ids: list[int]  # of its menu too
     blocks: bytes | None
-    entries: list[tuple[int, int]]  # as in Detail
+    entries: list[tuple[int, int]]  # see core.blocks.pack_entries
 
 
 class Unreached(NamedTuple):
@@ -118,9 +119,9 @@ def changed_lists(
 def _shown(db: Store, facts_id: int | None) -> ListVersion:
     sql = f"""SELECT (SELECT targets FROM linksets WHERE id = links_id),
                     (SELECT targets FROM linksets WHERE id = menu_id),
-                    {blocks_sql("f")}, json_extract(detail, '$.entries') FROM facts f WHERE id = ?"""
+                    {blocks_sql("f")}, {blocks_sql("f", "entries")} FROM facts f WHERE id = ?"""
     own, menu, blocks, entries = tuples(db, sql, [facts_id]).fetchone() or (None, None, None, None)
-    return ListVersion(from_json(own or "[]") + from_json(menu or "[]"), blocks, from_json(entries or "[]"))
+    return ListVersion(from_json(own or "[]") + from_json(menu or "[]"), blocks, unpack_entries(entries))
 
 
 def unreached(db: Store, crawl_id: int, base_id: int, up_to: int) -> list[Unreached]:

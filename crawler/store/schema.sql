@@ -111,7 +111,8 @@ CREATE TABLE facts (
     sketch      BLOB,              -- a MinHash of the main text
     detail      TEXT NOT NULL,     -- JSON: records.Detail
     traits      INTEGER NOT NULL DEFAULT 0,  -- records.Trait
-    blocks      BLOB               -- core.blocks, or JSON: ids in block_pieces; NULL for a file. See pieces.blocks_sql
+    blocks      BLOB,              -- core.blocks, or JSON: ids in block_pieces; NULL for a file. See pieces.blocks_sql
+    entries     BLOB               -- core.blocks.pack_entries, or in pieces likewise; NULL without teasers
 );
 
 -- The names of the places in a template where blocks sit.

@@ -3,6 +3,7 @@
 import pytest
 
 from crawler.store import pieces
+from crawler.store.db import opened
 from tests.support.job import Job
 
 PAGES = 50
@@ -24,12 +25,20 @@ def fill(site, layout, night=0, label="Thème"):
         site.pages[path] = f'<meta charset="utf-8"><title>Page {number}</title>{body}'
 
 
+def blocks_and_entries(job):
+    sql = f"""SELECT {pieces.blocks_sql("f")}, {pieces.blocks_sql("f", "entries")}
+              FROM visits JOIN facts f ON f.id = facts_id JOIN urls u ON u.id = url_id ORDER BY crawl_id, url"""
+    with opened(job.state) as db:
+        return list(map(tuple, db.execute(sql)))
+
+
 def results(job):
     return {
         "links": job.query("SELECT * FROM links ORDER BY 1, 2, 3, 4"),
         "pages": job.query(
             "SELECT url, depth, reason, edit FROM visits JOIN urls ON id = url_id ORDER BY crawl_id, url"
         ),
+        "blocks": blocks_and_entries(job),
         "findings": sorted((one["rule"], one["url"], one["detail"]) for one in job.report()["findings"]),
     }
 
@@ -57,7 +66,11 @@ def test_pieces_leave_with_the_last_page_that_had_them(site, job):
     for label in ("First", "Second", "Third", "Fourth"):
         fill(site, LAYOUTS["no main"], label=label)
         job.run(expect=None, force=True)
-    named = "SELECT DISTINCT value FROM facts, json_each(iif(typeof(blocks) = 'text', blocks, NULL)) ORDER BY 1"
+    named = """SELECT DISTINCT value FROM (SELECT blocks AS ids FROM facts UNION ALL SELECT entries FROM facts),
+               json_each(iif(typeof(ids) = 'text', ids, NULL)) ORDER BY 1"""
     assert job.query("SELECT id FROM block_pieces") == job.query(named) != []
+    # Only the first pages of a crawl hold the menu themselves, in any column.
+    large = "SELECT count(*) FROM facts WHERE length(detail) + length(blocks) + length(entries) > 500"
+    assert job.query(large)[0][0] < PAGES / 5
     assert job.query("SELECT count(*) FROM link_pieces WHERE instr(anchors, 'First')") == [(0,)]
     assert job.query("SELECT count(*) FROM links WHERE anchor LIKE 'Fourth %'") == [(PAGES * PAGES,)]

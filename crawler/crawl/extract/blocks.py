@@ -14,7 +14,7 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
-from crawler.core.blocks import MAX_WORDS, TITLE_SLOT, Mark, entry_key, pack
+from crawler.core.blocks import MAX_WORDS, TITLE_SLOT, Mark, entry_key, pack, pack_entries
 from crawler.core.moves import without_origin
 from crawler.core.stand_ins import MOST_WORDS_OF_AN_ERROR
 from crawler.core.urls import PLAIN_PATH, target_of
@@ -67,7 +67,7 @@ class PageBlocks(NamedTuple):
     slot_names: dict[int, str]
     has_teasers: bool
     stamp: str | None  # the date in its one line such as "Last modified: …"
-    entries: list[tuple[int, int]]  # as in Detail
+    entries: bytes | None
 
 
 def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> PageBlocks:
@@ -89,7 +89,7 @@ def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> P
         blocks[MAX_BLOCKS:] = [[ROOT_SLOT.id, rest, rest & 0xFFFF, MAX_WORDS, 0]]
     has_teasers = any(block[-1] & Mark.TEASER for block in blocks)
     stamp = stamps.pop() if len(stamps) == 1 else None
-    entries = _entries(blocks, reader.first_targets) if has_teasers else []
+    entries = pack_entries(_entries(blocks, reader.first_targets)) if has_teasers else None
     return PageBlocks(pack(blocks), reader.slot_names, has_teasers, stamp, entries)
 
 

@@ -151,8 +151,6 @@ def _detail(url: str, outline: Outline, content: MainContent, words: int) -> Det
             detail["insecure_forms"] = actions
     if images := list(dict.fromkeys(content.found.images)):
         detail["images"] = images[:_MAX_IMAGES]
-    if content.blocks.entries:
-        detail["entries"] = content.blocks.entries
     if not words and (content.found.links or content.node.css_first(_EMBEDS)):
         detail["embeds"] = True
     return detail
@@ -217,6 +215,8 @@ def _assemble(head: Head, content: _ContentFacts, links: Links | None, menu: Lin
     links_digest = links.digest if links else None
     menu_digest = menu.digest if menu else None
     blocks = content.blocks.packed if content.blocks else None
-    digest = digest64(repr((values, traits, links_digest, menu_digest)).encode(), detail_json.encode(), blocks or b"")
-    facts = Facts(digest, *values, content.sketch, detail_json, traits, blocks)
+    entries = content.blocks.entries if content.blocks else None
+    small_parts = repr((values, traits, links_digest, menu_digest)).encode()
+    digest = digest64(small_parts, detail_json.encode(), blocks or b"", entries or b"")
+    facts = Facts(digest, *values, content.sketch, detail_json, traits, blocks, entries)
     return Parsed(facts, links, menu, content.blocks.slot_names if content.blocks else None)

@@ -35,6 +35,7 @@ UPDATE facts SET traits =
 
 -- Format 1 judged each page alone. Its facts have no blocks, and gain them when their pages are next read.
 ALTER TABLE facts ADD COLUMN blocks BLOB;
+ALTER TABLE facts ADD COLUMN entries BLOB;
 CREATE TABLE slots (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
 ALTER TABLE visits ADD COLUMN shown_facts_id INTEGER;
 ALTER TABLE visits ADD COLUMN page_kind TEXT;
