@@ -56,6 +56,6 @@ SCENARIOS = {
     "logs": Scenario("importing an access log against GoAccess, then its next night", logs.run),
     "sql": Scenario("publishing a table against npm's sitemap package, then its next night", sql.run),
     "serve": Scenario("the first and the last page of a table, on demand", serve.run),
-    "render": Scenario("a client-routed app in Chromium, locally and on Dask", render.run),
+    "render": Scenario("a client-routed app in Chromium, beside Playwright, and on Dask", render.run),
     "help": Scenario("start-up time against Scrapy", startup.run),
 }

@@ -1,4 +1,4 @@
-"""Rendered pages a second, and what each costs the machine that coordinates a cluster."""
+"""Rendering beside plain Playwright, and what each page costs the machine that coordinates a cluster."""
 
 import json
 import subprocess
@@ -9,18 +9,21 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import folders
+from benchmarks import crawlers, folders
 from benchmarks.crawlers import Crawl
-from benchmarks.measure import measure
+from benchmarks.measure import Usage, measure
 from benchmarks.options import Options
-from benchmarks.programs import CHROMIUM
-from benchmarks.report import Row, progress, usage_text
+from benchmarks.programs import HEADLESS_SHELL
+from benchmarks.report import Row, progress, speed_row, usage_text
+from benchmarks.rounds import take_turns
 from benchmarks.sites import nginx
 from benchmarks.sites.launch import HOST, free_port, listening
 
-PAGES = 150
+PAGES = 300
+CLUSTER_PAGES = 50
 WORKERS = 2
 CONCURRENCY = 8
+PEER = f"Playwright reusing {CONCURRENCY} tabs"
 
 SHELL = '<!doctype html><title>Loading</title><script src="/app.js" defer></script><div id="app"></div>'
 APP = """fetch(location.pathname + "page.json").then((response) => response.json()).then((page) => {
@@ -30,39 +33,61 @@ APP = """fetch(location.pathname + "page.json").then((response) => response.json
 
 
 def run(options: Options) -> Iterator[Row]:
-    pages = options.pages or PAGES
-    with nginx.serve(folders.cached(f"app-{pages}", lambda folder: write_app(folder, pages))) as server:
-        seconds, _ = crawl(server.url, pages)
-        yield Row(f"Rendered pages a second, local pool, {pages:,} pages, one run", f"{pages / seconds:.1f}")
-        with cluster() as (address, scheduler):
-            before = sum(scheduler.cpu_times()[:2])
-            seconds, cpu_seconds = crawl(server.url, pages, f"crawl.scheduler={address}")
-            scheduler_seconds = sum(scheduler.cpu_times()[:2]) - before
-    yield Row(f"The same on Dask, with {WORKERS} workers of one thread, one run", f"{pages / seconds:.1f}")
+    yield from beside_playwright(options.pages or PAGES, options.repeat)
+    yield from on_a_cluster(options.pages or CLUSTER_PAGES)
+
+
+def beside_playwright(pages: int, repeat: int) -> Iterator[Row]:
+    def ours(folder: Path) -> Usage:
+        crawl = crawlers.nightmap(server.url, CONCURRENCY, folder, rendering())
+        crawl.require(pages)
+        return crawl.usage
+
+    def theirs(folder: Path) -> Usage:
+        peer = Path(__file__).parents[1] / "tabs.py"
+        finished = measure([sys.executable, "-P", peer, server.url, str(CONCURRENCY), HEADLESS_SHELL.path()], folder)
+        Crawl(PEER, finished.usage, int(finished.stdout)).require(pages)
+        return finished.usage
+
+    with nginx.serve(app_folder(pages)) as server:
+        medians = take_turns({"nightmap": ours, PEER: theirs}, repeat)
+    yield from medians.rows(f"{pages:,} pages")
+    if medians.has("nightmap", PEER):
+        yield Row("Rendered pages a second", f"{pages / medians.usage['nightmap'].wall_seconds:.1f}")
+        yield speed_row(f"Speed against {PEER}", medians.usage["nightmap"], medians.usage[PEER], 0.8)
+
+
+def on_a_cluster(pages: int) -> Iterator[Row]:
+    with nginx.serve(app_folder(pages)) as server, cluster() as (address, scheduler):
+        before = sum(scheduler.cpu_times()[:2])
+        seconds, cpu_seconds = crawl_through(address, server.url, pages)
+        scheduler_seconds = sum(scheduler.cpu_times()[:2]) - before
+    work = f"{WORKERS} workers of one thread, {pages:,} pages, one run"
+    yield Row(f"Rendered pages a second on Dask, {work}", f"{pages / seconds:.1f}")
     yield Row("The coordinator's processor time for each page", f"{1000 * cpu_seconds / pages:.1f} ms")
     yield Row("The scheduler's", f"{1000 * scheduler_seconds / pages:.1f} ms")
     threads = WORKERS * seconds / max(cpu_seconds, scheduler_seconds)
     yield Row("Worker threads that one coordinator could feed (an estimate)", f"{threads:.0f}")
 
 
-def crawl(url: str, pages: int, *settings: str) -> tuple[float, float]:
+def rendering() -> list[str]:
+    return ["crawl.render=auto", f"crawl.browser={HEADLESS_SHELL.path()}"]
+
+
+def crawl_through(scheduler: str, url: str, pages: int) -> tuple[float, float]:
     """The wall time and the coordinator's processor time from the first page to the last."""
     driver = Path(__file__).parents[1] / "stages.py"
-    command = [
-        sys.executable,
-        "-P",
-        driver,
-        url,
-        str(CONCURRENCY),
-        "crawl.render=auto",
-        f"crawl.browser={CHROMIUM.path()}",
-    ]
+    command = [sys.executable, "-P", driver, url, str(CONCURRENCY), *rendering(), f"crawl.scheduler={scheduler}"]
     with folders.scratch() as folder:
-        finished = measure([*command, *settings], folder)
+        finished = measure(command, folder)
     result = json.loads(finished.stdout)
     Crawl("nightmap", finished.usage, result["summary"]["urls"]).require(pages)
     progress(f"  nightmap: {usage_text(finished.usage)}")
     return result["seconds"]["crawling"], result["cpu_seconds"]["crawling"]
+
+
+def app_folder(pages: int) -> Path:
+    return folders.cached(f"app-{pages}", lambda folder: write_app(folder, pages))
 
 
 def write_app(folder: Path, pages: int) -> None:

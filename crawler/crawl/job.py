@@ -15,6 +15,7 @@ from crawler.core.progress import OnProgress, Progress
 from crawler.core.records import Facts
 from crawler.core.urls import target_of
 from crawler.crawl.browser.orders import Orders
+from crawler.crawl.browser.process import BrowserProcess
 from crawler.crawl.browser.queue import Renders
 from crawler.crawl.browser.task import start_browser
 from crawler.crawl.engine import EngineResult, EngineSetup, Stop, run_engine
@@ -52,6 +53,7 @@ class Crawler:
     request: CrawlRequest
     http: BlockingClient
     workers: Workers
+    browsers: Workers
     deadline: float  # on the monotonic clock
     on_progress: OnProgress
     progress: Progress = field(default_factory=Progress)
@@ -126,7 +128,7 @@ class Crawler:
         delay_seconds = plan.pace.delay_seconds
         name = f"{self.token}-{plan.crawl.id}-{delay_seconds}"
         orders = Orders(name, settings, plan.recipe, plan.crawl.robots_txt, delay_seconds)
-        return Renders(self.workers, orders, self.request.fresh)
+        return Renders(self.workers, self.browsers, orders, self.request.fresh)
 
 
 @contextmanager
@@ -134,14 +136,19 @@ def open_crawler(settings: Settings, request: CrawlRequest, on_progress: OnProgr
     deadline = time.monotonic() + (settings.crawl.max_minutes or math.inf) * 60
     with _served(settings) as served:
         site = served.as_site()
-        with BlockingClient(served.crawl, site.url, site.public_url) as http, _workers(served.crawl) as workers:
+        with (
+            BlockingClient(served.crawl, site.url, site.public_url) as http,
+            _workers(served.crawl) as workers,
+            BrowserProcess() as local_browser,
+        ):
+            browsers = workers if workers.is_remote else local_browser
             if served.crawl.render != "never":
-                workers.on_each(start_browser, served.crawl)
+                browsers.on_each(start_browser, served.crawl)
             elif workers.is_remote:
                 workers.on_each(len, ())  # any task shows whether a worker has this version
             if site.is_folder:
                 http.client.bypass_proxy(site.url)
-            yield Crawler(served, request, http, workers, deadline, on_progress)
+            yield Crawler(served, request, http, workers, browsers, deadline, on_progress)
 
 
 @contextmanager

@@ -63,7 +63,7 @@ async def _read(crawler: Crawler, task: Task, recipe: Recipe, orders: Orders) ->
         return result
     result.form = body.form
     [result.parsed] = extract_all([body], recipe)
-    renders = Renders(crawler.workers, orders, fresh=True)
+    renders = Renders(crawler.workers, crawler.browsers, orders, fresh=True)
     if settings.render != "never" and isinstance(result.parsed, Parsed) and renders.wants(body, result.parsed):
         result.parsed = (await renders.on_a_worker(body, result.parsed, last=None)).parsed
         result.is_rendered = True

@@ -89,7 +89,7 @@ class Stage:
 @pytest.fixture
 def stage(case, new_site, tls, tmp_path, request):
     if "crawl.render" in case.settings:
-        program("chromium")
+        program("chromium-headless-shell")
     if case.is_named:
         request.getfixturevalue("every_name_is_loopback")
     context = tls.lasting(*case.certificate) if case.certificate else tls.context

@@ -63,7 +63,7 @@ def results(job):
 
 
 def test_the_cluster_gives_what_the_local_pool_gives_though_a_worker_is_killed(site, job, new_cluster, tmp_path):
-    program("chromium")
+    program("chromium-headless-shell")
     serve_app(site)
     site.pages["/api/about.json"] = api("About", *(f"/n/{n}" for n in range(8)))
     site.pages |= {f"/api/n-{n}.json": api(f"Number {n}", "/") for n in range(8)}

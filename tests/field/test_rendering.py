@@ -1,6 +1,7 @@
 """What only a real browser can show. How a render is judged is tested without one, in crawl/browser/."""
 
 import signal
+import time
 from contextlib import suppress
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ from tests.support.server import Reply, in_turn, page, redirect, wait_until
 
 @pytest.fixture(autouse=True)
 def chromium():
-    program("chromium")
+    program("chromium-headless-shell")
 
 
 def titles(job):
@@ -101,6 +102,60 @@ def test_a_delay_spaces_a_pages_own_requests_too(site, job):
     assert min(later.at - earlier.at for earlier, later in pairwise(site.requests)) > 0.25
 
 
+def test_several_pages_render_at_once_within_the_concurrency(site, job):
+    script = "Promise.all([1, 2, 3].map((n) => fetch('/data' + location.pathname + n))).then(() => show('ok'))"
+    paths = [f"/{n}" for n in range(6)]
+    at_once = []
+
+    def slow_data(handler):
+        time.sleep(0.2)
+        at_once.append(site.in_flight)
+        return Reply("{}")
+
+    site.pages = {"/": page(*paths)} | dict.fromkeys(paths, shell(script))
+    site.pages |= {f"/data{path}{n}": slow_data for path in paths for n in (1, 2, 3)}
+    job.set(crawl__render="auto", crawl__concurrency=3).audit()
+    assert max(at_once) > 1
+    assert site.most_in_flight <= 3
+
+
+# It shows as its title what it finds. Then it stores all that it can, and goes on doing so until it is gone.
+HOARDER = """(async () => {
+    const files = await navigator.storage.getDirectory();
+    const found = {
+        cookies: document.cookie.length, local: localStorage.length, session: sessionStorage.length,
+        databases: (await indexedDB.databases()).length, caches: (await caches.keys()).length,
+        workers: (await navigator.serviceWorker.getRegistrations()).length,
+        files: (await Array.fromAsync(files.keys())).length, locks: (await navigator.locks.query()).held.length,
+        name: window.name, referrer: document.referrer, state: history.state, history: history.length > 2,
+    };
+    const store = () => {
+        document.cookie = "a=1; max-age=999; path=/"; localStorage.a = sessionStorage.a = window.name = "a";
+        indexedDB.open("a"); caches.open("a");
+    };
+    store(); setInterval(store, 5); onpagehide = onunload = store;
+    history.pushState("a", ""); history.pushState("b", "");
+    navigator.locks.request("a", () => new Promise(() => 0));
+    ServiceWorkerContainer.prototype.register.call(navigator.serviceWorker, "/worker.js").catch(() => 0);
+    await files.getFileHandle("a", {create: true});
+    await fetch("/session");
+    show("Found: " + (Object.keys(found).filter((key) => found[key]).join() || "nothing"));
+})()"""
+
+
+@pytest.mark.parametrize("browser", ["chromium-headless-shell", "chromium"])
+def test_nothing_of_one_page_reaches_the_next_in_its_tab(site, job, browser):
+    hoarders = dict.fromkeys(["/a", "/b", "/c"], shell(HOARDER))
+    site.pages = hoarders | {
+        "/": page(*hoarders, title="Home"),
+        "/session": Reply("{}", headers={"Set-Cookie": "session=1; HttpOnly"}),
+        "/worker.js": javascript("onfetch = (event) => event.respondWith(new Response('From the worker'))"),
+    }
+    job.set(crawl__render="auto", crawl__concurrency=1, crawl__browser=program(browser)).run()
+    assert titles(job) == {"/": "Home"} | dict.fromkeys(hoarders, "Found: nothing")
+    assert [request.headers["Cookie"] for request in site.asked("/session")] == ["a=1"] * 3
+
+
 def test_a_page_asks_for_nothing_more_after_a_429(site, job):
     busy = shell("for (let n = 0; n < 20; n++) fetch('/api')", "Shop")
     site.pages = {"/": page("/busy"), "/busy": busy, "/api": Reply(status=429)}
@@ -113,6 +168,7 @@ def test_a_bad_page_costs_that_page_only(site, job):
     click = "Object.assign(document.createElement('a'), {%s}).click()"
     scripts = {
         "/loop": "while (true) {}",
+        "/loop-on-leaving": "onpagehide = () => { while (true) {} }",
         "/dialogs": "alert(1); confirm(2); prompt(3); print(); onbeforeunload = () => 'stay'",
         "/windows": "open('/popup');" + click % "href: '/popup', target: '_blank'",
         "/download": click % "href: 'data:,x', download: 'x'",
@@ -122,7 +178,7 @@ def test_a_bad_page_costs_that_page_only(site, job):
     }
     site.pages = {path: page(text="Some words here", body=f"<script>{code}</script>") for path, code in scripts.items()}
     site.pages |= {"/": page(*scripts), "/target": page(text="Arrived")}
-    job.set(crawl__render="always", crawl__render_timeout=4).run()
+    job.set(crawl__render="always", crawl__render_timeout=2).run()
     assert job.reasons() == {"/loop": "not-rendered", "/sent-on": "script-redirect"}
     assert "/target" in job.listed()
     assert not site.asked("/popup")
@@ -226,11 +282,18 @@ def is_chromium(process):
     return False
 
 
-def test_a_killed_browser_is_replaced(site, job):
+def is_driver(process):
+    with suppress(psutil.NoSuchProcess):
+        return "crawler.crawl.browser.process" in " ".join(process.cmdline())
+    return False
+
+
+@pytest.mark.parametrize("is_victim", [is_chromium, is_driver])
+def test_a_killed_browser_is_replaced(site, job, is_victim):
     serve_app(site)
     with job.set(crawl__render="always").start("run") as process:
         wait_until(lambda: site.asked("/api/home.json"), 60)
-        browsers = list(filter(is_chromium, family_of(process)))
+        browsers = list(filter(is_victim, family_of(process)))
         assert browsers
         for browser in browsers:
             with suppress(psutil.NoSuchProcess):

@@ -29,24 +29,37 @@ def is_counter(url: str) -> bool:
 
 
 class Network:
+    """What the pages of one crawl share: the client, the rules, and the scripts and styles that were fetched."""
+
     def __init__(self, orders: Orders) -> None:
         self.orders = orders
-        self._site = orders.recipe.site
-        self.client = Client(orders.settings, self._site.url, self._site.public_url)
-        self._scope = Scope(self._site, orders.settings, Robots(orders.robots_txt))
-        self._cache: dict[str, Answer] = {}
+        site = orders.recipe.site
+        self.client = Client(orders.settings, site.url, site.public_url)
+        self.scope = Scope(site, orders.settings, Robots(orders.robots_txt))
+        self.cache: dict[str, Answer] = {}
         self._cached_bytes = 0
+
+    def remember(self, url: str, answer: Answer) -> None:
+        if self._cached_bytes > _CACHE_BYTES:
+            self.cache.clear()
+            self._cached_bytes = 0
+        self.cache[url] = answer
+        self._cached_bytes += answer.size
+
+
+class PageNetwork:
+    """One page's requests. The crawl has waited for its turn, and for any pause that the site asked for."""
+
+    def __init__(self, shared: Network) -> None:
+        self.shared = shared
+        self.orders = shared.orders
+        self._site = shared.orders.recipe.site
         # A render counts as one request at the site, so it makes one at a time there, and two elsewhere.
         self._site_turn = asyncio.Lock()
         self._outside_turn = asyncio.Semaphore(2)
-        self._last_request = 0.0
+        self._last_request = time.monotonic() - self.orders.delay_seconds
         self._slow_down: Answer | None = None
         self._waited_seconds = 0.0
-
-    def begin_page(self) -> None:
-        """The crawl has waited for this turn, and for any pause that the site asked for."""
-        self._last_request = time.monotonic() - self.orders.delay_seconds
-        self._slow_down = None
 
     def clock_seconds(self) -> float:
         """A clock that leaves out the crawl's own delays, so that they do not count against a page's deadline."""
@@ -55,12 +68,13 @@ class Network:
     def is_own(self, url: str) -> bool:
         return self._site.on_origin(self._site.public(url))
 
+    def cached(self, url: str) -> Answer | None:
+        return self.shared.cache.get(url)
+
     async def fetch(
         self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None
     ) -> Answer | str:
         """The answer, or why the request may not be made."""
-        if method == "GET" and url in self._cache:
-            return self._cache[url]
         passed = {name.title(): value for name, value in headers.items() if name not in _NOT_PASSED_ON}
 
         def refusal_of(request: Request) -> str | None:
@@ -75,35 +89,28 @@ class Network:
         if last.url != url and kind == "script":  # the browser takes it to come from the URL that it asked for
             answer.body = _RELATIVE_IMPORT.sub(lambda found: found[1] + _absolute(last.url, found[2]), answer.body)
         if answer.ok and last.method == "GET" and kind in ("script", "stylesheet") and not answer.truncated:
-            self._remember(url, answer)
+            self.shared.remember(url, answer)
         return answer
-
-    def _remember(self, url: str, answer: Answer) -> None:
-        if self._cached_bytes > _CACHE_BYTES:
-            self._cache.clear()
-            self._cached_bytes = 0
-        self._cache[url] = answer
-        self._cached_bytes += answer.size
 
     def _refusal(self, url: str, kind: str, method: str, headers: Mapping[str, str], body: bytes | None) -> str | None:
         if method not in ("GET", "HEAD", "POST") or not is_web(url) or is_counter(url):
             return "is of a kind that is never requested"
         is_own = self.is_own(url)
         url = self._site.public(url)
-        actions = self._scope.actions
+        actions = self.shared.scope.actions
         sign = actions.sign(url, is_own=is_own, is_loaded=kind != "document")
         if not sign and method == "POST":
             sign = actions.sign_of_post(url, headers, body or b"", is_own=is_own)
         if sign:
             return f"{Reason.ACTION.text} ({sign})"
-        decision = self._scope.decide(url, LinkKind.SCRIPT, True, 1, 0)
+        decision = self.shared.scope.decide(url, LinkKind.SCRIPT, True, 1, 0)
         if decision.lane is not None or not decision.reason:
             return None
         return f"{decision.reason.text} ({decision.note})" if decision.note else decision.reason.text
 
     async def _ask(self, request: Request) -> Answer:
         url = self._site.local(self._site.public(request.url))
-        credentials = {name.title() for name in self.client.credentials_for(url)}
+        credentials = {name.title() for name in self.shared.client.credentials_for(url)}
         headers = {
             name: value for name, value in request.headers.items() if name not in credentials and value.isascii()
         }
@@ -112,7 +119,7 @@ class Network:
             async with self._site_turn:
                 return await self._ask_site(sent)
         async with self._outside_turn:
-            return await self.client.fetch(sent)
+            return await self.shared.client.fetch(sent)
 
     async def _ask_site(self, request: Request) -> Answer:
         if self._slow_down:
@@ -121,7 +128,7 @@ class Network:
         self._waited_seconds += wait_seconds
         await asyncio.sleep(wait_seconds)
         self._last_request = time.monotonic()
-        answer = await self.client.fetch(request)
+        answer = await self.shared.client.fetch(request)
         if answer.status == 429 or (answer.status == 503 and answer.retry_after_seconds):
             self._slow_down = answer
         return answer

@@ -5,7 +5,7 @@ from collections import deque
 
 from crawler.core.records import Facts, Trait, Unreadable
 from crawler.crawl.browser.orders import Orders
-from crawler.crawl.browser.task import Rendered, render
+from crawler.crawl.browser.task import Rendered, interpret, observe, render
 from crawler.crawl.extract.records import Body, BodyForm, Parsed
 from crawler.crawl.fetch import Result
 from crawler.crawl.workers.pool import WorkerLostError, Workers
@@ -17,9 +17,10 @@ _MAX_LOSSES = 6
 
 
 class Renders:
-    def __init__(self, workers: Workers, orders: Orders, fresh: bool) -> None:
+    def __init__(self, workers: Workers, browsers: Workers, orders: Orders, fresh: bool) -> None:
         """A `fresh` crawl does not judge a render by the last one."""
         self._workers = workers
+        self._browsers = browsers
         self._orders = orders
         self._fresh = fresh
         self.waiting: deque[tuple[Result, Body]] = deque()
@@ -33,7 +34,7 @@ class Renders:
     @property
     def can_start(self) -> bool:
         """Under a delay, a render has the site to itself, and spaces its own requests."""
-        most_at_once = 1 if self._orders.delay_seconds else self._workers.size
+        most_at_once = 1 if self._orders.delay_seconds else self._browsers.size
         return bool(self.waiting) and self._running < most_at_once
 
     @property
@@ -59,10 +60,18 @@ class Renders:
     async def on_a_worker(self, body: Body, raw: Parsed, last: Facts | None) -> Rendered:
         for _ in range(_MAX_LOSSES):
             try:
-                return await asyncio.wrap_future(self._workers.submit(render, body, raw, self._orders, last))
+                return await self._try(body, raw, last)
             except WorkerLostError as error:
                 if error.is_pages_fault:
                     return Rendered(Unreadable("after its scripts ran, it was too complex for the HTML parser"))
         raise NightmapError(
             "The workers keep dying while they render.", "Check their memory; the same command resumes."
         )
+
+    async def _try(self, body: Body, raw: Parsed, last: Facts | None) -> Rendered:
+        orders = self._orders
+        if self._browsers.is_remote:
+            return await asyncio.wrap_future(self._browsers.submit(render, body, raw, orders, last))
+        seen = await asyncio.wrap_future(self._browsers.submit(observe, body, orders))
+        # A DOM that stalls the parser ends its process, which must not be the one that has other pages in hand.
+        return await asyncio.wrap_future(self._workers.submit(interpret, body, raw, seen, orders.recipe, last))

@@ -1,5 +1,10 @@
 // Runs before the page's own scripts. It tells the crawler whether the page is still at work, and reads its DOM.
 (() => {
+  if (window === top && location.protocol.startsWith("http")) {
+    // What the tab's last page may have left. The rest is wiped from outside.
+    window.name = "";
+    try { sessionStorage.clear(); } catch { /* a sandboxed page has none */ }
+  }
   const now = performance.now.bind(performance), later = setTimeout, cancel = clearTimeout;
   const timers = new Set();
   let changedAt = 0, mayWake = false;

@@ -29,12 +29,20 @@ def start_browser(settings: CrawlSettings) -> None:
     chromium.start(settings)
 
 
-def render(body: Body, raw: Parsed, orders: Orders, last: Facts | None) -> Rendered:
-    """`last` are the page's facts when it was last rendered well."""
+def observe(body: Body, orders: Orders) -> Observation:
     from crawler.crawl.browser import chromium  # here, because playwright is optional
 
-    seen = chromium.observe(body, orders)
-    return Rendered(facts_of(body, raw, seen, orders.recipe, last), site_trouble(seen.mishaps))
+    return chromium.observe(body, orders)
+
+
+def interpret(body: Body, raw: Parsed, seen: Observation, recipe: Recipe, last: Facts | None) -> Rendered:
+    """`last` are the page's facts when it was last rendered well."""
+    return Rendered(facts_of(body, raw, seen, recipe, last), site_trouble(seen.mishaps))
+
+
+def render(body: Body, raw: Parsed, orders: Orders, last: Facts | None) -> Rendered:
+    """Both steps at once, so that a cluster's worker need not send the DOM back."""
+    return interpret(body, raw, observe(body, orders), orders.recipe, last)
 
 
 def facts_of(body: Body, raw: Parsed, seen: Observation, recipe: Recipe, last: Facts | None) -> Parsed | Unreadable:

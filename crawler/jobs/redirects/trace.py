@@ -88,7 +88,7 @@ def _own_origin(crawler: Crawler) -> _Origin:
     if settings.crawl.render != "never":
         delay_seconds = plan.pace.delay_seconds
         orders = Orders(secrets.token_hex(8), settings.crawl, plan.recipe, plan.crawl.robots_txt, delay_seconds)
-        origin.renders = Renders(crawler.workers, orders, fresh=True)
+        origin.renders = Renders(crawler.workers, crawler.browsers, orders, fresh=True)
     return origin
 
 
