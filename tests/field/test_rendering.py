@@ -145,15 +145,23 @@ HOARDER = """(async () => {
 
 @pytest.mark.parametrize("browser", ["chromium-headless-shell", "chromium"])
 def test_nothing_of_one_page_reaches_the_next_in_its_tab(site, job, browser):
+    processes = []
+
+    def open_session(handler):
+        processes.append({one.pid for one in family_of(psutil.Process()) if runs(one, "--type=renderer")})
+        return Reply("{}", headers={"Set-Cookie": "session=1; HttpOnly"})
+
     hoarders = dict.fromkeys(["/a", "/b", "/c"], shell(HOARDER))
     site.pages = hoarders | {
         "/": page(*hoarders, title="Home"),
-        "/session": Reply("{}", headers={"Set-Cookie": "session=1; HttpOnly"}),
+        "/session": open_session,
         "/worker.js": javascript("onfetch = (event) => event.respondWith(new Response('From the worker'))"),
     }
     job.set(crawl__render="auto", crawl__concurrency=1, crawl__browser=program(browser)).run()
     assert titles(job) == {"/": "Home"} | dict.fromkeys(hoarders, "Found: nothing")
     assert [request.headers["Cookie"] for request in site.asked("/session")] == ["a=1"] * 3
+    assert processes[0], "no tab was seen"
+    assert processes[-1] <= processes[0], "the tab was not reused"
 
 
 def test_a_page_asks_for_nothing_more_after_a_429(site, job):
@@ -191,6 +199,8 @@ def test_shells_work_as_they_do_in_a_browser_and_what_stops_one_is_named(site, j
             "document.cookie = 'b=2'; fetch('/data').then(() => show('ok'))", headers={"Set-Cookie": "a=1"}
         ),
         "/interval": shell("const id = setInterval(() => { show('ok'); clearInterval(id) }, 600)"),
+        "/frames": shell("requestAnimationFrame(() => requestAnimationFrame(() => show('ok')))"),
+        "/in-view": shell("new IntersectionObserver(() => show('ok')).observe(app)"),
         "/spinner": shell("show('ok')", '<img src="data:,"> Loading the application, please wait'),
         "/download": shell("show('ok'); location = '/file.zip'"),
         "/a|b": shell("show('ok')"),
@@ -282,10 +292,14 @@ def is_chromium(process):
     return False
 
 
-def is_driver(process):
+def runs(process, argument):
     with suppress(psutil.NoSuchProcess):
-        return "crawler.crawl.browser.process" in " ".join(process.cmdline())
+        return argument in " ".join(process.cmdline())
     return False
+
+
+def is_driver(process):
+    return runs(process, "crawler.crawl.browser.process")
 
 
 @pytest.mark.parametrize("is_victim", [is_chromium, is_driver])

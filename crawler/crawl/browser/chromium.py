@@ -38,6 +38,8 @@ _FLAGS = [
     "--js-flags=--max-old-space-size=1024",
     "--disable-gpu",
     "--disable-quic",
+    # A tab keeps its frame from one document to the next. Building a new one is a quarter of a small page's cost.
+    "--enable-features=RenderDocument:level/crashed-frame",
 ]
 
 

@@ -32,7 +32,7 @@ class Tab:
     async def show(self, visit: Visit) -> Observation:
         self._visit = visit
         try:
-            return await visit.read(self._page)
+            return await visit.read(self._page, self._devtools)
         finally:
             self._visit = None
 
@@ -45,7 +45,7 @@ class Tab:
 
         Session storage and the window's name can be reached only from a page, so settle.js clears those.
         """
-        await self._page.goto("about:blank", wait_until="commit")
+        await self._page.goto("about:blank")
         await asyncio.gather(
             self._devtools.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"}),
             self._devtools.send("Network.clearBrowserCookies"),

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Coroutine
 from typing import Any
 
-from playwright.async_api import ConsoleMessage, Page, Request, Route
+from playwright.async_api import CDPSession, ConsoleMessage, Page, Request, Route
 from playwright.async_api import Error as BrowserError
 
 from crawler.crawl.browser.mishaps import (
@@ -53,14 +53,14 @@ class Visit:
         self._busy_seconds = 0.0  # for which the page was too busy to say how it was doing
         self.was_cut_short = False  # its time ran out, and had mostly gone on waiting for the processor
 
-    async def read(self, page: Page) -> Observation:
+    async def read(self, page: Page, devtools: CDPSession) -> Observation:
         self._page = page
         try:
             await page.goto(self.url, wait_until="commit", timeout=self._settings.render_timeout * 1000)
-            await self._settle(page)
+            await self._settle(devtools)
             async with asyncio.timeout(2 * ANSWER_SECONDS):
                 most = self._settings.max_page_bytes
-                is_loading, html = await page.evaluate("most => [__nightmap.isLoading(), __nightmap.html(most)]", most)
+                is_loading, html = await _evaluate(devtools, f"[__nightmap.isLoading(), __nightmap.html({most})]")
         finally:
             for task in self._asking:
                 task.cancel()
@@ -71,7 +71,7 @@ class Visit:
             went_to = page.url
         return Observation(html, tuple(self.mishaps), went_to, is_loading is True)
 
-    async def _settle(self, page: Page) -> None:
+    async def _settle(self, devtools: CDPSession) -> None:
         """Wait until neither the network nor the DOM has stirred for a moment, or else until the deadline."""
         deadline = self._network.clock_seconds() + self._settings.render_timeout
         while not self._went_to:
@@ -83,7 +83,7 @@ class Visit:
             still_seconds = self._idle_seconds()
             if still_seconds >= QUIET_SECONDS:  # until then, what the DOM does makes no difference
                 async with asyncio.timeout(left_seconds + ANSWER_SECONDS):
-                    quiet_seconds = await self._quiet_seconds(page)
+                    quiet_seconds = await self._quiet_seconds(devtools)
                 still_seconds = min(quiet_seconds, self._idle_seconds())
             if still_seconds >= QUIET_SECONDS:
                 return
@@ -96,9 +96,9 @@ class Visit:
     def _idle_seconds(self) -> float:
         return 0.0 if self._asking else time.monotonic() - self._last_answer_at
 
-    async def _quiet_seconds(self, page: Page) -> float:
+    async def _quiet_seconds(self, devtools: CDPSession) -> float:
         asked_at = time.monotonic()
-        quiet_millis: float = await page.evaluate("__nightmap.quietMillis()")
+        quiet_millis: float = await _evaluate(devtools, "__nightmap.quietMillis()")
         self._busy_seconds += time.monotonic() - asked_at
         return quiet_millis / 1000
 
@@ -200,6 +200,14 @@ class Visit:
             return request.frame == self._page.main_frame and request.method == "GET" and request.url != self.url
         except BrowserError:  # a new window has no frame yet
             return False
+
+
+async def _evaluate(devtools: CDPSession, expression: str) -> Any:
+    """Playwright's own `evaluate` would first load a script of its own into each page."""
+    reply = await devtools.send("Runtime.evaluate", {"expression": expression, "returnByValue": True})
+    if "exceptionDetails" in reply:
+        raise BrowserError(reply["exceptionDetails"]["text"])
+    return reply["result"]["value"]
 
 
 def _path_of(url: str) -> str:
