@@ -143,6 +143,7 @@ def open_crawler(settings: Settings, request: CrawlRequest, on_progress: OnProgr
         ):
             browsers = workers if workers.is_remote else local_browser
             if served.crawl.render != "never":
+                workers.submit(len, ())  # a parser starts meanwhile, to read the first DOM
                 browsers.on_each(start_browser, served.crawl)
             elif workers.is_remote:
                 workers.on_each(len, ())  # any task shows whether a worker has this version
