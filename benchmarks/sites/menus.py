@@ -43,7 +43,7 @@ def write(layout: Layout, pages: int, night: int, folder: Path) -> None:
     links = [
         f'<a href="/{file.removeprefix("index.html")}">{name}</a>' for file, name in zip(files, names, strict=True)
     ]
-    menu = "".join(f"<li>{link}</li>" for link in links[:MENU_LINKS])
+    menu = "".join(f'<li id="item-{place}">{link}</li>' for place, link in enumerate(links[:MENU_LINKS]))
     for number, (file, name) in enumerate(zip(files, names, strict=True)):
         children = links[number * CHILD_LINKS + 1 :][:CHILD_LINKS]
         paragraphs = [f"<p>{prose.passage(rng, 400)}</p>" for _ in range(CHILD_LINKS)]

@@ -1,9 +1,11 @@
 """What rules see: one crawl's pages and links."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+from zlib import crc32
 
 from crawler.audit.access import Closure, closures
 from crawler.audit.graph import Graph
@@ -18,7 +20,7 @@ from crawler.core.urls import Patterns
 from crawler.core.views import page_of_tool, tool_of
 from crawler.http.guard import is_local
 from crawler.http.redirects import MAX_REDIRECTS
-from crawler.store import audited, findings, rewrites, rule_views, runs
+from crawler.store import audited, findings, pieces, rewrites, rule_views, runs
 from crawler.store.audited import AuditedUrl
 from crawler.store.db import Store
 from crawler.store.rewrites import Rewrite, Rewritten
@@ -109,6 +111,15 @@ class Page(AuditedUrl):
             return "is indexable"
         text = Reason(self.reason).text
         return f"{text} ({self.note})" if self.note else text
+
+    def has_id(self, name: str) -> bool:
+        """Whether a link with this fragment finds its place."""
+        ids = self.detail.get("ids", [])
+        wanted = crc32(name.encode())
+        place = bisect_left(ids, wanted)
+        if wanted in ids[place : place + 1]:
+            return True
+        return "id_pieces" in self.detail and pieces.have_id(self.site.db, self.detail["id_pieces"], wanted)
 
     def chain(self) -> list["Page"]:
         """Where its redirects lead, hop by hop. A loop ends with a URL that came before."""

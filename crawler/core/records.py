@@ -289,6 +289,7 @@ class Detail(TypedDict, total=False):
     hreflang: list[tuple[str, str]]
     images: list[str]  # in the main content
     ids: list[int]  # CRC-32 of each fragment that the page answers to, sorted
+    id_pieces: list[int]  # in the store: the pieces that hold those of `ids` that other pages have too
     refresh: tuple[float, str | None]
     lang: str
     viewport: bool

@@ -227,7 +227,7 @@ class Frontier:
         self._last_facts += 1
         blocks: object
         entries: object
-        *others, blocks, entries = facts
+        *others, blocks, entries = facts._replace(detail=self._block_pieces.detail(facts.detail))
         if links_id == self._last_cut_linkset:  # the links that repeat may stand in its content
             blocks, entries = self._block_pieces.columns(facts)
         self._batch.facts.append((self._last_facts, menu_id, links_id, *others, blocks, entries))

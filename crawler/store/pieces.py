@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 from zlib import crc32
 
 from crawler.core.blocks import BLOCK_BYTES, ENTRY_BYTES
-from crawler.core.records import Facts, digest64, from_json, to_json
+from crawler.core.records import Detail, Facts, digest64, from_json, to_json
+from crawler.store.db import Store
 
 _FEWEST_TO_CUT = 48  # a shorter list has too little to share
 _PIECE_LENGTH = 16  # on average
@@ -35,6 +36,20 @@ def blocks_sql(facts: str, column: Literal["blocks", "entries"] = "blocks") -> s
     return f"""iif(typeof({stored}) = 'text', (
         SELECT from_hex(group_concat(hex(piece.blocks), ''))
         FROM json_each({stored}) named CROSS JOIN block_pieces piece ON piece.id = named.value), {stored})"""
+
+
+def have_id(db: Store, piece_ids: list[int], wanted: int) -> bool:
+    """Whether a page's `id_pieces` hold one of its ids."""
+    sql = "SELECT 1 FROM json_each(?) named CROSS JOIN block_pieces p ON p.id = named.value WHERE instr(blocks, ?)"
+    return db.execute(sql, (to_json(piece_ids), _between_commas([wanted]))).fetchone() is not None
+
+
+def _between_commas(ids: list[int]) -> bytes:
+    return f",{to_json(ids)[1:-1]},".encode()
+
+
+def _round_places(numbers: Sequence[int], places: range) -> list[int]:
+    return [place for place in places if numbers[place] % _PIECE_LENGTH == 0]
 
 
 class _Pieces:
@@ -68,7 +83,7 @@ class _Pieces:
         edges: set[int] = set()
         for run in _REPEATED_RUN.finditer(are_known):
             edges.update((run.start(), run.end() + 1))
-            edges.update([place for place in range(*run.span()) if numbers[place] % _PIECE_LENGTH == 0])
+            edges.update(_round_places(numbers, range(*run.span())))
         if not edges:
             return []
         return [slice(start, end) for start, end in pairwise(sorted({0, *edges, len(numbers)}))]
@@ -99,10 +114,32 @@ class LinkPieces(_Pieces):
 
 
 class BlockPieces(_Pieces):
-    """A menu inside the main content is also a run of blocks, and of entries."""
+    """A menu also fills a page's facts: with its items' ids and, inside the main content, with blocks and entries."""
+
+    def __init__(self, last_id: int) -> None:
+        super().__init__(last_id)
+        self._last_pages_ids: set[int] = set()
 
     def columns(self, facts: Facts) -> tuple[bytes | str | None, bytes | str | None]:
         return self._column(facts.blocks, BLOCK_BYTES), self._column(facts.entries, ENTRY_BYTES)
+
+    def detail(self, detail_json: str) -> str:
+        """With the ids that the page before had too moved to pieces, if they are many."""
+        if detail_json.count(",") < _FEWEST_TO_CUT:
+            return detail_json
+        detail: Detail = from_json(detail_json)
+        ids = set(detail.get("ids", ()))
+        if len(ids) < _FEWEST_TO_CUT:
+            return detail_json
+        shared = sorted(ids & self._last_pages_ids)
+        self._last_pages_ids = ids
+        if len(shared) < _FEWEST_TO_CUT:
+            return detail_json
+        edges = {0, *_round_places(shared, range(len(shared))), len(shared)}
+        pieces = [_between_commas(shared[start:end]) for start, end in pairwise(sorted(edges))]
+        detail["ids"] = sorted(ids.difference(shared))
+        detail["id_pieces"] = [self._id_of(digest64(piece), (piece,)) for piece in pieces]
+        return to_json(detail)
 
     def _column(self, packed: bytes | None, item_bytes: int) -> bytes | str | None:
         if not packed:

@@ -394,7 +394,8 @@ def prune(db: Store, keep_crawls: int) -> None:
                 "DELETE FROM link_pieces WHERE id NOT IN (SELECT value FROM link_rows, json_each(pieces))",
                 """DELETE FROM block_pieces WHERE id NOT IN (
                        SELECT value FROM facts, json_each(iif(typeof(blocks) = 'text', blocks, NULL))
-                       UNION ALL SELECT value FROM facts, json_each(iif(typeof(entries) = 'text', entries, NULL)))""",
+                       UNION ALL SELECT value FROM facts, json_each(iif(typeof(entries) = 'text', entries, NULL))
+                       UNION ALL SELECT value FROM facts, json_each(detail, '$.id_pieces'))""",
                 """DELETE FROM findings WHERE until_crawl <= (SELECT min(id) FROM crawls)
                    OR url_id AND url_id NOT IN (SELECT id FROM urls)""",
                 "DELETE FROM status_changes WHERE url_id NOT IN (SELECT id FROM urls)",

@@ -143,7 +143,7 @@ CREATE TABLE link_pieces (
 );
 CREATE TABLE block_pieces (
     id     INTEGER PRIMARY KEY,
-    blocks BLOB NOT NULL
+    blocks BLOB NOT NULL  -- or entries, or a page's ids between commas
 );
 
 -- What a run's sources gave, in their order.

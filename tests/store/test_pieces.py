@@ -16,9 +16,9 @@ LAYOUTS = {
 
 def fill(site, layout, night=0, label="Thème"):
     paths = ["/", *(f"/p{number}" for number in range(1, PAGES))]
-    others = '<li><a href="/gone">"Gone"</a></li><li><a href="/p1#nowhere">Top</a></li>'
+    others = '<li><a href="/gone">"Gone"</a></li><li><a href="/p1#nowhere">Top</a><a href="/p9#i/p3">Item</a></li>'
     for number, path in enumerate(paths):
-        menu = "".join(f'<li><a href="{target}">{label} {target}</a></li>' for target in paths) + others
+        menu = "".join(f'<li id="i{target}"><a href="{target}">{label} {target}</a></li>' for target in paths) + others
         news = "It was edited since." if night and number == 5 else ""
         content = f'<h1>Page {number}</h1><p>{f"word{number} " * 30}{news}</p><a href="/p2">More than {number}</a>'
         body = layout.format(menu=menu, content=content, token=f"{night}x{number}")
@@ -66,7 +66,8 @@ def test_pieces_leave_with_the_last_page_that_had_them(site, job):
     for label in ("First", "Second", "Third", "Fourth"):
         fill(site, LAYOUTS["no main"], label=label)
         job.run(expect=None, force=True)
-    named = """SELECT DISTINCT value FROM (SELECT blocks AS ids FROM facts UNION ALL SELECT entries FROM facts),
+    named = """SELECT DISTINCT value FROM (SELECT blocks AS ids FROM facts UNION ALL SELECT entries FROM facts
+               UNION ALL SELECT json_extract(detail, '$.id_pieces') FROM facts),
                json_each(iif(typeof(ids) = 'text', ids, NULL)) ORDER BY 1"""
     assert job.query("SELECT id FROM block_pieces") == job.query(named) != []
     # Only the first pages of a crawl hold the menu themselves, in any column.

@@ -1,6 +1,4 @@
 import re
-from bisect import bisect_left
-from zlib import crc32
 
 from crawler.audit.facts import Link, Page
 from crawler.audit.rule import (
@@ -138,10 +136,7 @@ def broken_fragment(link: Link, _: float) -> str | None:
     if not is_read or page.traits & Trait.SHELL:
         return None
     name = fragment.partition(":~:")[0]
-    ids = page.detail.get("ids", [])
-    wanted = crc32(name.encode())
-    place = bisect_left(ids, wanted)
-    return None if wanted in ids[place : place + 1] else f'the page has no id "{name}"'
+    return None if page.has_id(name) else f'the page has no id "{name}"'
 
 
 @url_rule(WARNING, (None, Reason.SOFT_404))
