@@ -17,7 +17,7 @@ from crawler.crawl.browser.network import Network, PageNetwork
 from crawler.crawl.browser.orders import Orders
 from crawler.crawl.browser.program import find_browser
 from crawler.crawl.browser.tab import Tab
-from crawler.crawl.browser.visit import ANSWER_SECONDS, Visit
+from crawler.crawl.browser.visit import ANSWER_SECONDS, PageVisit
 from crawler.crawl.extract.records import Body
 from crawler.errors import UsageError
 from crawler.http.blocking import LoopThread
@@ -95,14 +95,14 @@ class _Renderer:
         async with self._door:
             network = PageNetwork(await self._network_for(orders))
             browser = await self.start(orders.settings)
-        attempt = await self._try(browser, Visit(body, network), orders.settings)
+        attempt = await self._try(browser, PageVisit(body, network), orders.settings)
         if not attempt.deserves_another:
             return attempt.seen
         async with self._door:
             await self._has_none_in_hand.wait()
             network.shared = await self._network_for(orders)  # the page keeps its pace, and any 429
             browser = await self.start(orders.settings)
-            attempt = await self._try(browser, Visit(body, network), orders.settings)
+            attempt = await self._try(browser, PageVisit(body, network), orders.settings)
         return attempt.seen
 
     async def _network_for(self, orders: Orders) -> Network:
@@ -114,7 +114,7 @@ class _Renderer:
         self._network = Network(orders)
         return self._network
 
-    async def _try(self, browser: Browser, visit: Visit, settings: CrawlSettings) -> _Attempt:
+    async def _try(self, browser: Browser, visit: PageVisit, settings: CrawlSettings) -> _Attempt:
         with self._page_in_hand():
             others_before = self._in_hand - 1
             number = self._pages
@@ -149,7 +149,7 @@ class _Renderer:
             return False
         return size_bytes > MAX_BROWSER_BYTES + further_tabs * BYTES_PER_FURTHER_TAB
 
-    async def _show(self, browser: Browser, visit: Visit, settings: CrawlSettings) -> Observation:
+    async def _show(self, browser: Browser, visit: PageVisit, settings: CrawlSettings) -> Observation:
         tab = None
         try:
             async with asyncio.timeout(_NEW_TAB_SECONDS):
@@ -167,7 +167,7 @@ class _Renderer:
             await self._discard(tab)
         return Observation(None, (*visit.mishaps, breakdown))
 
-    async def _put_back(self, tab: Tab, visit: Visit) -> None:
+    async def _put_back(self, tab: Tab, visit: PageVisit) -> None:
         """A tab that cannot be left as good as new is not used again."""
         with suppress(Exception):
             async with asyncio.timeout(ANSWER_SECONDS):

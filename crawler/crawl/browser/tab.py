@@ -9,14 +9,14 @@ from playwright.async_api import Browser, CDPSession, ConsoleMessage, Page, Rout
 from playwright.async_api import Error as BrowserError
 
 from crawler.crawl.browser.mishaps import Observation
-from crawler.crawl.browser.visit import Visit
+from crawler.crawl.browser.visit import PageVisit
 
 
 class Tab:
     def __init__(self, page: Page, devtools: CDPSession) -> None:
         self._page = page
         self._devtools = devtools
-        self._visit: Visit | None = None  # between visits, what a page asks or says is dropped
+        self._visit: PageVisit | None = None  # between visits, what a page asks or says is dropped
 
     @classmethod
     async def open(cls, browser: Browser, user_agent: str) -> Self:
@@ -29,7 +29,7 @@ class Tab:
         page.on("console", tab._note_logged)
         return tab
 
-    async def show(self, visit: Visit) -> Observation:
+    async def show(self, visit: PageVisit) -> Observation:
         self._visit = visit
         try:
             return await visit.read(self._page, self._devtools)

@@ -37,7 +37,7 @@ _NOT_PASSED_BACK = ("content-encoding", "content-length", "transfer-encoding", "
 _TOO_LARGE = Mishap(MishapKind.TOO_LARGE, "after its scripts ran, it was larger than crawl.max_page_bytes")
 
 
-class Visit:
+class PageVisit:
     def __init__(self, body: Body, network: PageNetwork) -> None:
         self._body = body
         self._network = network
