@@ -1,6 +1,7 @@
 """Read a file that nightmap wrote as a search engine would: strictly, and with no repair."""
 
 import io
+import re
 import zlib
 from typing import Any, cast
 
@@ -8,9 +9,10 @@ from lxml import etree
 
 from crawler.sitemap.entry import MAX_BYTES
 from crawler.sitemap.gunzip import unpacked
-from crawler.sitemap.stream import Kind, SitemapError, Stream
+from crawler.sitemap.stream import SitemapError
 
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 18
+_END_OF_ENTRY = re.compile(rb"</(?:url|sitemap)>")
 
 
 class _KeepsNothing:
@@ -22,7 +24,6 @@ class _KeepsNothing:
 
 def check_written(data: bytes, entry_count: int) -> None:
     """Raise SitemapError unless the file is well formed, is within the protocol's size and has that many entries."""
-    end_of_entry = b"</sitemap>" if Stream(io.BytesIO(data)).kind is Kind.INDEX else b"</url>"
     parser: Any = etree.XMLParser(target=cast(Any, _KeepsNothing()), resolve_entities=False, no_network=True)
     content = unpacked(io.BytesIO(data), lambda: None)
     size = entries_found = 0
@@ -30,7 +31,7 @@ def check_written(data: bytes, entry_count: int) -> None:
         while lines := content.read(_CHUNK_BYTES) + content.readline():
             parser.feed(lines)
             size += len(lines)
-            entries_found += lines.count(end_of_entry)
+            entries_found += len(_END_OF_ENTRY.findall(lines))
         parser.close()
     except (EOFError, zlib.error):
         raise SitemapError("its gzip data is damaged or cut short") from None
