@@ -33,6 +33,7 @@ class Agenda:
     oldest: Sequence[int] = ()  # every page
     overdue_count: int = 0  # how many of the oldest must be checked tonight, for all to be within a cycle
     list_ids: frozenset[int] = field(default_factory=frozenset)
+    other_lists: Sequence[int] = ()  # they are read in their turn, like any page
 
 
 def read_agenda(db: Store, base_id: int, now: float) -> Agenda:
@@ -53,12 +54,13 @@ def read_agenda(db: Store, base_id: int, now: float) -> Agenda:
             owed.append(page.url_id)
         if page.url_id in most_clicked or _is_favoured(page, lately):
             favoured.append(page.url_id)
-    lists, is_unshown = choose_lists(rolling.linking_pages(db, base_id), is_listed)
+    lists, is_unshown, other_lists = choose_lists(rolling.linking_pages(db, base_id), is_listed)
     list_ids = frozenset(lists)
     ages = Counter(age for url_id, age in zip(oldest, ages_nights, strict=True) if url_id not in list_ids)
     unshown = array("I", filter(is_unshown.__getitem__, oldest))
     newly_unshown = array("I", filterfalse(was_unshown.__getitem__, unshown))
-    return Agenda(failing, owed, lists, unshown, newly_unshown, favoured, oldest, overdue_count(ages), list_ids)
+    overdue = overdue_count(ages)
+    return Agenda(failing, owed, lists, unshown, newly_unshown, favoured, oldest, overdue, list_ids, other_lists)
 
 
 def _is_favoured(page: KnownPage, lately: str) -> bool:

@@ -4,10 +4,11 @@ from array import array
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from crawler.core.blocks import leads_mostly_away
+from crawler.core.blocks import is_list, leads_mostly_away, unpack
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import Trait
 from crawler.store.rolling import LinkingPage
+from crawler.survey.series import is_called_a_page
 
 
 class _Candidate(NamedTuple):
@@ -16,12 +17,14 @@ class _Candidate(NamedTuple):
     checked_at: float
     depth: int
     is_later_page: bool
+    says_little_else: bool
     target_ids: Sequence[int]
 
 
 class Lists(NamedTuple):
     ids: list[int]  # the most useful first
     is_unshown: Sequence[int]  # by URL id: it is listed in the sitemap, and none of them links to it
+    other_ids: list[int]  # these showed nothing more, and yet an entry may move to one
 
 
 def choose_lists(pages: Iterable[LinkingPage], is_listed: Sequence[int]) -> Lists:
@@ -30,6 +33,7 @@ def choose_lists(pages: Iterable[LinkingPage], is_listed: Sequence[int]) -> List
     A product with a box of related products looks like a list too. It is told apart by showing nothing that the
     site's plain lists do not show.
     """
+    pages = (_with_paging_known(page, is_listed) for page in pages)
     candidates = [_candidate(page) for page in pages if _looks_like_a_list(page)]
     later_ids = {page.url_id for page in candidates if page.is_later_page}
 
@@ -38,15 +42,25 @@ def choose_lists(pages: Iterable[LinkingPage], is_listed: Sequence[int]) -> List
 
     candidates.sort(key=lambda page: (not is_plain(page), -len(page.target_ids), page.depth))
     is_unshown = bytearray(is_listed)
-    needed, spare = [], []
+    needed, spare, other_ids = [], [], []
     for page in candidates:
         if any(map(is_unshown.__getitem__, page.target_ids)):
             needed.append(page)
         elif is_plain(page):
             spare.append(page)
+        elif page.says_little_else:
+            other_ids.append(page.url_id)
         for target_id in page.target_ids:
             is_unshown[target_id] = False
-    return Lists([page.url_id for group in (needed, spare) for page in sorted(group, key=_turn)], is_unshown)
+    ids = [page.url_id for group in (needed, spare) for page in sorted(group, key=_turn)]
+    return Lists(ids, is_unshown, other_ids)
+
+
+def _with_paging_known(page: LinkingPage, is_listed: Sequence[int]) -> LinkingPage:
+    """The survey judges only indexable pages, and a list's later ones are often noindex or canonicalised."""
+    if not is_listed[page.url_id] and is_called_a_page(page.url):
+        return page._replace(is_later_page=True)
+    return page
 
 
 def _looks_like_a_list(page: LinkingPage) -> bool:
@@ -57,7 +71,8 @@ def _looks_like_a_list(page: LinkingPage) -> bool:
 
 def _candidate(page: LinkingPage) -> _Candidate:
     targets = array("I", page.target_ids)
-    return _Candidate(page.url_id, page.url, page.checked_at, page.depth, page.is_later_page, targets)
+    says_little_else = is_list(unpack(page.blocks))
+    return _Candidate(page.url_id, page.url, page.checked_at, page.depth, page.is_later_page, says_little_else, targets)
 
 
 def _turn(page: _Candidate) -> tuple[bool, float, str]:

@@ -186,7 +186,8 @@ class RollingNight:
         """
         if not self._base:
             return
-        db, crawl, list_ids = self._db, self._crawl, self._agenda.list_ids
+        db, crawl = self._db, self._crawl
+        list_ids = self._agenda.list_ids.union(self._agenda.other_lists)
         rolling.mark_unshown(db, crawl.id, self._agenda.unshown)
         if rolling.waiting_pages(db, crawl.id, up_to=1):  # any of them may be a new list
             lists_since = all_since = 0.0
