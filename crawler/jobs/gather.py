@@ -59,7 +59,8 @@ def gather(db: Store, settings: Settings, options: GatherOptions) -> Gathered:
         may_publish = options.kind is CrawlKind.RUN and not followed.incomplete
         checks = spot_check(db, crawler, followed.plan, orphans.unseen) if may_publish else SpotChecks()
         _note_host(db, crawler, followed.plan)
-    survey(db, followed.plan.crawl, Patterns(settings.sitemap.exclude))
+    base_id = followed.plan.budget.base_id if followed.plan.budget else None
+    survey(db, followed.plan.crawl, Patterns(settings.sitemap.exclude), base_id)
     crawl = _conclude(db, settings, request, followed, sources, orphans, checks)
     note_status_changes(db, crawl)
     save_crawl(db, crawl)  # last, so that a kill leaves no crawl that only looks complete

@@ -22,6 +22,13 @@ class NamedPage(NamedTuple):
     via_id: int | None
 
 
+class EarlierKind(NamedTuple):
+    url_id: int
+    url: str
+    kind: str
+    is_carried: bool
+
+
 _PAGES = f"""SELECT url_id, url, title, h1, words, traits, facts_id, text_hash, reason IS NULL, via_id
              FROM visits v JOIN urls u ON u.id = url_id JOIN facts f ON f.id = facts_id
              WHERE crawl_id = ? AND role = 'page' AND flags & {Flag.HTML}"""
@@ -49,6 +56,20 @@ def blocks_of(db: Store, page: NamedPage) -> bytes | None:
     sql = f"SELECT {blocks_sql('f')} FROM facts f WHERE id = ?"
     blocks: bytes | None = db.execute(sql, [page.facts_id]).fetchone()[0]
     return blocks
+
+
+def earlier_kinds(db: Store, crawl_id: int, base_id: int) -> list[EarlierKind]:
+    """Of the pages that had a kind in the base, and are still indexable."""
+    sql = f"""SELECT v.url_id, url, o.page_kind, v.flags & {Flag.CARRIED}
+              FROM visits o CROSS JOIN visits v ON v.crawl_id = ? AND v.url_id = o.url_id
+              CROSS JOIN urls u ON u.id = v.url_id
+              WHERE o.crawl_id = ? AND o.page_kind IS NOT NULL AND v.reason IS NULL AND v.depth IS NOT 0"""
+    return list(map(EarlierKind._make, tuples(db, sql, (crawl_id, base_id))))
+
+
+def is_carried(db: Store, crawl_id: int, url: str) -> bool:
+    sql = f"SELECT 1 FROM visits WHERE crawl_id = ? AND url_id = {id_sql('?2')} AND flags & {Flag.CARRIED}"
+    return db.execute(sql, (crawl_id, url)).fetchone() is not None
 
 
 def set_kinds(db: Store, crawl_id: int, kinds: Mapping[int, Reason]) -> None:

@@ -106,20 +106,17 @@ class Census:
     def habits(self, earlier: Iterable[Restless], now: float) -> Habits:
         restless = _carried_on(earlier, {place for place in self._replaced_in if self._is_restless(place)}, now)
         noise = {_place_of(one) for one in restless if one.nights >= _NIGHTS_TO_LEARN or _is_counter_tonight(one, now)}
+        retired_slots = {
+            slot
+            for slot, pages in self._lost_slot.items()
+            # New class names around the very same blocks are no new theme, and must hide no edit.
+            if pages >= _NEARLY_ALL * self._had_slot[slot]
+            and self._lost_slot_and_changed[slot] >= max(FEWEST_PAGES, pages / 2)
+        }
         return Habits(
             template_edits={edit for edit, pages in self._made_edit.items() if self._is_template_edit(edit, pages)},
-            template_slots={
-                slot
-                for slot, pages in (self._gained_slot + self._lost_slot).items()
-                if self._is_nearly_all(pages, self._with_slot[slot])
-            },
-            retired_slots={
-                slot
-                for slot, pages in self._lost_slot.items()
-                # New class names around the very same blocks are no new theme, and must hide no edit.
-                if pages >= _NEARLY_ALL * self._had_slot[slot]
-                and self._lost_slot_and_changed[slot] >= max(FEWEST_PAGES, pages / 2)
-            },
+            template_slots=self._template_slots(retired_slots),
+            retired_slots=retired_slots,
             common_texts={
                 text
                 for text, pages in self._changed_text.items()
@@ -132,6 +129,16 @@ class Census:
     def reversals(self, gains: Iterable[Edit]) -> set[Edit]:
         """The losses of blocks that the template gained earlier. Only pages that were read in between have those."""
         return {(False, slot, text) for _, slot, text in gains if self._made_edit[False, slot, text]}
+
+    def _template_slots(self, retired_slots: set[int]) -> set[int]:
+        """A new theme also reaches parts that few pages have, such as comments. A rolling crawl sees fewer still."""
+        moved = self._gained_slot + self._lost_slot
+        slots = {slot for slot, pages in moved.items() if self._is_nearly_all(pages, self._with_slot[slot])}
+        if slots.isdisjoint(retired_slots):
+            return slots
+        return {
+            slot for slot, pages in moved.items() if pages >= max(FEWEST_PAGES, _NEARLY_ALL * self._with_slot[slot])
+        }
 
     def _is_template_edit(self, edit: Edit, pages: int) -> bool:
         _, slot, text = edit

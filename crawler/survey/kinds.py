@@ -24,7 +24,7 @@ _ENDS_IN_AN_ID = re.compile(r"(.*[/_-])\d{3,}(?:/|\.\w{2,5})?")
 _MAY_BE_A_VIEW = re.compile(r"\?|omment|print|edit|drucken|imprimer|search/|password")  # in lower case
 
 
-def mark_kinds(db: Store, crawl: Crawl) -> None:
+def mark_kinds(db: Store, crawl: Crawl, base_id: int | None) -> None:
     site = _SitePages(db, crawl.id)
     found: dict[int, Reason] = {}
     dated: dict[str, list[NamedPage]] = defaultdict(list)
@@ -42,7 +42,23 @@ def mark_kinds(db: Store, crawl: Crawl) -> None:
             with_ids.add(numbered[1][page.url.find("/", 8) :])
     for series, members in dated.items():
         found |= dict.fromkeys(_archives_among(members, site, has_ids=series in with_ids), Reason.DATE_ARCHIVE)
+    if base_id:
+        found = _kinds_that_stand(db, crawl, base_id) | found
     kinds.set_kinds(db, crawl.id, found)
+
+
+def _kinds_that_stand(db: Store, crawl: Crawl, base_id: int) -> dict[int, Reason]:
+    """A rolling crawl may set a page beside one that it read under another theme. That they differ proves nothing."""
+
+    def is_carried(url: str) -> bool:
+        return kinds.is_carried(db, crawl.id, url)
+
+    return {
+        page.url_id: Reason(page.kind)
+        for page in kinds.earlier_kinds(db, crawl.id, base_id)
+        if page.is_carried
+        or (page.kind == Reason.PAGINATION and any(is_carried(first.url) for first in earlier_pages(page.url)))
+    }
 
 
 class _SitePages:

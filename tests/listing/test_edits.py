@@ -284,3 +284,19 @@ def test_a_date_that_every_page_shows_is_no_pages_own(site, job):
     site.pages = articles(9, lambda _: "</main><div class=footer>Last updated on Mar 04, 2024.</div>")
     job.run()
     assert set(job.lastmods().values()) == {None}
+
+
+def test_a_new_theme_is_known_in_a_part_that_few_pages_have(site, job):
+    form = "".join(f"<p class={name}>{name}</p>" for name in ("name", "mail", "site", "text", "send"))
+
+    def themed(theme):
+        def extra(number):
+            comments = f"<h3 class={theme}>{theme} comments on {prose(number, 3)}</h3>" if number < 4 else ""
+            return f"<div class={theme}>By {theme}</div>{form}{comments}"
+
+        return articles(COUNT, extra)
+
+    site.pages |= themed("plain")
+    job.run()
+    site.pages |= themed("fancy")
+    assert moved(job) == set()
