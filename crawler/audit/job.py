@@ -172,6 +172,8 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
             _recall_crawl(db, site.previous, rules, settings)
         found.drop_from_before(db, [name for name, rule in rules.items() if rule.is_event])
         crashed = evaluate(site, list(rules.values()))
+        if site.previous and not baseline:
+            _drop_unconfirmed(db, crawl, site.previous, rules)
         found.weigh(db, site.search.clicks)
         found.finish(db)
         if site.previous and not baseline:
@@ -239,6 +241,14 @@ def _recall_crawl(db: Store, previous: Crawl, rules: dict[str, Rule], settings: 
     if changed:
         evaluate(Snapshot(db, previous, settings), changed)
         found.replace_before(db, [rule.id for rule in changed], previous.id, previous.started_at)
+
+
+def _drop_unconfirmed(db: Store, crawl: Crawl, previous: Crawl, rules: dict[str, Rule]) -> None:
+    """The links of a page that was carried over may have changed since, so they alone make no finding new."""
+    if crawl.has_carried_pages:
+        about_links = [rule.id for rule in rules.values() if rule.is_about_links]
+        found.drop_new_by_carried_links(db, crawl.id, previous.id, about_links)
+        found.drop_new_on_carried(db, crawl.id, [rule.id for rule in rules.values() if rule.is_of_link_graph])
 
 
 def _excuse_traffic(db: Store, crawl: Crawl, previous: Crawl, rules: dict[str, Rule]) -> None:

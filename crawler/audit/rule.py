@@ -81,6 +81,7 @@ class Rule:
     is_regression: bool = False  # it finds what has changed for the worse, so even a new warning is notified
     is_event: bool = False  # it tells of one night's change, so each finding is new and none is ever fixed
     is_of_the_moment: bool = False  # it depends on how busy the server was, so two copies are not compared by it
+    is_of_link_graph: bool = False  # links anywhere on the site bear on it, so a carried page gains no such finding
     quotes_site: bool = False  # its evidence says more than its title, so a cause and an alert give it too
     rewritten: Rewritten | None = None  # its one finding stands for all the pages on which this changed
     is_of_missing_pages: bool = False  # a site rule whose findings are at URLs that answer with an error
@@ -136,6 +137,7 @@ class _Properties(TypedDict, total=False):
     is_regression: bool
     is_event: bool
     is_of_the_moment: bool
+    is_of_link_graph: bool
     quotes_site: bool
     rewritten: Rewritten
     is_of_missing_pages: bool

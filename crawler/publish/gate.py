@@ -157,7 +157,7 @@ def _of_samples(
     destination: Destination, crawl: Crawl, departures: Mapping[str, Departure]
 ) -> tuple[list[str], list[SampleLoss]]:
     """Reasons to hold, and the losses that are usual from now on if the set is published."""
-    if not crawl.notes.knowledge or not crawl.notes.knowledge.carried:
+    if not crawl.has_carried_pages:
         return [], []
     settings, samples, now = destination.settings.gate, crawl.notes.samples, crawl.started_at
     may_go = Patterns(allowance.match for allowance in settings.allow if Shift(allowance.cause) is Shift.GONE)

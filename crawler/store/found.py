@@ -131,6 +131,30 @@ def drop_at(db: Store, rules: list[str], url_ids: list[int]) -> None:
     db.execute(sql, (to_json(url_ids), to_json(rules)))
 
 
+def drop_new_on_carried(db: Store, crawl_id: int, rules: list[str]) -> None:
+    sql = f"""DELETE FROM temp.found AS f WHERE rule IN (SELECT value FROM json_each(?))
+              AND NOT EXISTS (SELECT 1 FROM temp.before b WHERE {SAME_FINDING})
+              AND (SELECT flags FROM visits WHERE crawl_id = ? AND url_id = f.url_id) & {Flag.CARRIED}"""
+    db.execute(sql, (to_json(rules), crawl_id))
+
+
+def drop_new_by_carried_links(db: Store, crawl_id: int, earlier_id: int, rules: list[str]) -> None:
+    """At the site's own URLs that the earlier crawl had an answer from, where only carried pages have the link."""
+    sql = f"""WITH linkers AS (
+                  SELECT links, EXISTS (
+                      SELECT 1 FROM json_each(page_ids) j CROSS JOIN visits ON crawl_id = :crawl AND url_id = j.value
+                      WHERE NOT flags & {Flag.CARRIED}) AS any_was_read
+                  FROM temp.faulty_links LIMIT -1)
+              DELETE FROM temp.found AS f WHERE (url_id, rule, part) IN (
+                  SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
+                  FROM linkers, json_each(links) GROUP BY 1, 2, 3 HAVING NOT max(any_was_read))
+              AND rule IN (SELECT value FROM json_each(:rules))
+              AND NOT EXISTS (SELECT 1 FROM temp.before b WHERE {SAME_FINDING})
+              AND EXISTS (SELECT 1 FROM visits WHERE crawl_id = :earlier AND url_id = f.url_id
+                          AND role != 'external' AND status IS NOT NULL)"""
+    db.execute(sql, {"crawl": crawl_id, "earlier": earlier_id, "rules": to_json(rules)})
+
+
 def drop_matching(db: Store, rule: str, match: Callable[[str], str | None]) -> None:
     """Drop a rule's findings on the URLs for which `match` gives a pattern."""
     db.create_function("ignored_by", 1, match)

@@ -154,6 +154,10 @@ class Crawl:
         knowledge = self.notes.knowledge
         return knowledge is not None and knowledge.is_building_up and len(self.notes.incomplete) == 1
 
+    @property
+    def has_carried_pages(self) -> bool:
+        return self.notes.knowledge is not None and self.notes.knowledge.carried > 0
+
 
 @dataclass
 class Run:

@@ -8,6 +8,7 @@ from benchmarks.sites.shop import Shop, missing_under, noindex_under
 from crawler import nightly
 from crawler.crawl.rolling.agenda import overdue_count
 from crawler.jobs.explain import explain
+from tests.support.articles import article, articles, framed, moved, prose, teaser
 from tests.support.server import Reply, page
 
 BUDGET = 130
@@ -74,10 +75,14 @@ def test_what_the_lists_show_is_right_after_one_night(nights):
 
         assert len(nights.asked()) <= BUDGET
         assert summary.carried > 250
+        assert not summary.new_findings["error"]
         assert nights.listed_products() == nights.shop.products.keys()
         moved = {path for path, date in nights.job.lastmods().items() if path in edits and date != dates[path]}
         assert all(nights.shop.products[path].edits for path in moved)
         assert moved >= {path for path, one in nights.shop.products.items() if prices.get(path, one.price) != one.price}
+
+    new = {nights.job.path(finding["url"]) for finding in nights.job.report()["findings"] if finding["state"] == "new"}
+    assert new <= set(nights.asked())
 
 
 def test_every_page_comes_to_its_turn_and_a_template_edit_moves_no_date(nights):
@@ -102,6 +107,15 @@ def test_a_bad_deploy_is_held_on_its_first_night_and_leaves_no_trace(nights, fau
     nights.shop.fault = None
     nights.next("unchanged")
 
+    # A page that was carried over is not called fixed or changed.
+    report, asked = nights.job.report(), {nights.site.origin + path for path in nights.asked()}
+    fixed = {
+        finding["url"] for finding in report["fixed"] if finding["state"] == "fixed" and "/item-" in finding["url"]
+    }
+    assert fixed
+    assert fixed <= asked
+    assert {change["url"] for change in report["changes"]} <= asked
+
 
 def test_an_approved_loss_is_not_held_again_as_the_rest_comes_to_light(nights):
     nights.job.set(gate__max_removed_percent=15)
@@ -113,21 +127,8 @@ def test_an_approved_loss_is_not_held_again_as_the_rest_comes_to_light(nights):
     assert not any(path.startswith("/department-3/") for path in nights.listed_products())
 
 
-def test_a_page_that_was_carried_over_is_not_called_fixed_or_changed(nights):
-    nights.shop.fault = noindex_under("/")
-    nights.next("held")
-    nights.shop.fault = None
-    nights.next("unchanged")
-    report, asked = nights.job.report(), {nights.site.origin + path for path in nights.asked()}
-    fixed = {
-        finding["url"] for finding in report["fixed"] if finding["state"] == "fixed" and "/item-" in finding["url"]
-    }
-    assert fixed
-    assert fixed <= asked
-    assert {change["url"] for change in report["changes"]} <= asked
-
-
-def test_the_summary_and_explain_say_how_old_the_knowledge_is(nights):
+def test_a_run_says_how_old_its_knowledge_is_and_that_the_budget_is_too_small(nights):
+    nights.job.set(crawl__budget=20)
     nights.clock(days=3)
     summary = nights.next("unchanged")
     told = explain(nights.job.settings, nights.unasked_product())
@@ -135,11 +136,7 @@ def test_the_summary_and_explain_say_how_old_the_knowledge_is(nights):
     assert told.carried
     assert "what it answered 4 days earlier" in told.why
     assert "last checked up to 4 days ago" in (nights.job.state / "report.html").read_text()
-
-
-def test_a_budget_that_cannot_cover_the_site_says_so(nights):
-    nights.job.set(crawl__budget=20)
-    assert any("cannot cover the site in 30 nights" in warning for warning in nights.next("unchanged").warnings)
+    assert any("cannot cover the site in 30 nights" in warning for warning in summary.warnings)
 
 
 def test_another_way_of_reading_pages_moves_no_date(nights):
@@ -173,6 +170,65 @@ def test_a_product_that_its_list_dropped_leaves_although_it_answers(nights):
     nights.shop.remove(path)
     nights.next()
     assert nights.job.reasons()[path] == "orphan"
+
+
+def cards(title, numbers, head="", link="", dearer=()):
+    card = '<div class=card><div class=price>£{1}.99</div><div class=name><a href="/a/{0}">Thing {0}</a></div></div>'
+    shown = "".join(card.format(number, number + 100 * (number in dearer)) for number in numbers)
+    return framed(title, f"<h1>{title}</h1>{shown}<nav>{link}</nav>", head)
+
+
+def test_a_new_price_before_a_name_is_that_products(site, job, clock):
+    site.pages |= articles(80) | {"/": cards("Shop", range(80))}
+    job.set(crawl__budget=20).run(fresh=True)
+    clock(days=1)
+    site.pages["/"] = cards("Shop", range(80), dearer=(0, 40, 79))
+    site.pages |= {f"/a/{number}": article(number, edit=" Dearer now.") for number in (0, 40, 79)}
+    assert moved(job) == {"/", "/a/0", "/a/40", "/a/79"}
+
+
+@pytest.mark.parametrize(
+    ("path", "head"),
+    [("/sale?page=2", "<meta name=robots content=noindex>"), ("/sale/boots", "")],
+    ids=["later", "deep"],
+)
+def test_a_product_that_moves_to_a_list_that_showed_nothing_of_its_own_stays(site, job, clock, path, head):
+    site.pages |= articles(80) | {
+        "/": cards("Shop", range(80), link='<a href="/sale">Sale</a>'),
+        "/sale": cards("Sale", (1, 2, 3), link=f'<a href="{path}">More</a>'),
+        path: cards("More", (4, 5, 6), head),
+    }
+    job.set(crawl__budget=12).run(fresh=True)
+    clock(days=1)
+    site.pages["/"] = cards("Shop", range(79), link='<a href="/sale">Sale</a>')
+    site.pages[path] = cards("More", (4, 5, 6, 79), head)
+    job.run(expect=None)
+    assert "/a/79" in job.listed()
+
+
+def test_a_link_is_broken_once_a_page_that_has_it_is_read(site, job, clock):
+    site.pages |= articles(40, lambda number: '<a href="/a/0">First</a>' * (number == 9))
+    job.set(crawl__budget=60).run()
+    clock(days=1)
+    del site.pages["/a/0"]
+    site.pages["/"] = site.pages["/"].replace('<li><a href="/a/0">Read /a/0</a></li>', "")
+    assert job.run().new_findings["error"] == 1
+
+
+def test_later_pages_stay_out_while_a_new_theme_has_reached_only_the_first(site, job, clock):
+    def archive(first, links=""):
+        entries = "".join(map(teaser, range(first, first + 3)))
+        return framed("Roses", f"<h1>Roses</h1><p>{prose('roses')}</p>{entries}<nav>{links}</nav>")
+
+    later = {f"/page/{number}/": archive(3 * number) for number in range(2, 14)}
+    links = "".join(f'<a href="{path}">Older</a>' for path in later)
+    site.pages |= articles(42) | later | {"/": archive(0, links)}
+    job.set(crawl__budget=10).run(fresh=True)
+    clock(days=1)
+    for path in ("/", *later):
+        site.pages[path] = site.pages[path].replace(prose("roses"), prose("in bloom"))
+    job.run(expect=None, force=True)
+    assert job.listed().isdisjoint(later)
 
 
 @pytest.mark.parametrize(("ages", "tonight"), [({}, 0), ({0: 2_900}, 100), ({0: 290, 27: 100}, 50), ({40: 7}, 7)])

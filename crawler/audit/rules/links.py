@@ -27,7 +27,7 @@ def malformed_url(page: Page, _: float) -> str | None:
     return ""
 
 
-@content_rule(NOTICE, 4, "clicks")
+@content_rule(NOTICE, 4, "clicks", is_of_link_graph=True)
 def deep_page(page: Page, limit: float) -> str | None:
     """Page many clicks from the start.
 
@@ -47,7 +47,7 @@ def dead_end_page(site: Snapshot, _: float) -> Found:
     return ((url_id, "") for url_id in site.content_ids() if not site.graph.outlinks[url_id])
 
 
-@site_rule(NOTICE)
+@site_rule(NOTICE, is_of_link_graph=True)
 def single_inlink(site: Snapshot, _: float) -> Found:
     """Page with only one link to it.
 
