@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import PAGE_KINDS, Reason, Shift, SpotCheck
@@ -22,12 +23,20 @@ from crawler.publish.url_group import UrlGroup
 from crawler.store import gate, listing, runs
 from crawler.store.gate import Repeats, Undone
 from crawler.store.listing import Absence
-from crawler.store.runs import Crawl, SampleLoss
+from crawler.store.runs import ApprovedLoss, Crawl, SampleLoss
 from crawler.store.spellings import as_stored
 
 WEEK_SECONDS = 7 * DAY_SECONDS
 _STRICT = (Shift.UNINDEXABLE, Shift.FAILING)
 _FEWEST_FAILED_CHECKS = 3
+
+
+class SampleVerdict(NamedTuple):
+    """The losses are those of Notes, as they are to be if the set is published."""
+
+    reasons: list[str]
+    usual_losses: list[SampleLoss]
+    approved_losses: list[ApprovedLoss]
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,7 @@ class Verdict:
     failing: list[str]  # pages that stay although they fail
     approved_failing: list[str]  # those of them that were approved before
     clicks: ClickVerdict
-    usual_losses: list[SampleLoss]
+    samples: SampleVerdict
 
 
 def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedSet, shifts: Shifts) -> Verdict:
@@ -57,8 +66,8 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
     reasons += removals or _of_the_week(destination, crawl, turnover, departures)
     clicks = judge_clicks(destination, crawl, staged, shifts, cause_of)
     reasons += clicks.reasons
-    sample_reasons, usual_losses = _of_samples(destination, crawl, departures.sampled)
-    reasons += sample_reasons
+    samples = _of_samples(destination, crawl, departures.sampled)
+    reasons += samples.reasons
     if addition := too_many_added(beyond, settings.gate):
         reasons.append(f"{addition}\n{UrlGroup(staged.entries.new_locs()).told('new')}")
     if beyond.removed or beyond.added:
@@ -84,14 +93,15 @@ def judge(destination: Destination, crawl: Crawl, live: LiveSet, staged: StagedS
     failing = [url.loc for url in shifts.all_departures() if url.stays]
     approved = [loc for loc in failing if gate.is_approved_failure(destination.db, loc)]
     warnings += clicks.warnings
-    return Verdict(reasons, warnings, allowance, departures.strict_losses, failing, approved, clicks, usual_losses)
+    return Verdict(reasons, warnings, allowance, departures.strict_losses, failing, approved, clicks, samples)
 
 
 def remember_publish(destination: Destination, crawl: Crawl, verdict: Verdict, is_approved: bool) -> None:
     """An approval starts the week afresh, and covers the pages that fail now for as long as they go on failing."""
     now = crawl.started_at
     remember_lost_clicks(destination, crawl, verdict.clicks, is_approved)
-    crawl.notes.usual_losses = verdict.usual_losses
+    crawl.notes.usual_losses = verdict.samples.usual_losses
+    crawl.notes.approved_losses = verdict.samples.approved_losses
     runs.save_notes(destination.db, crawl)
     if is_approved:
         gate.settle(destination.db, lost=(), approved=verdict.failing, now=now, forget_before=math.inf)
@@ -111,6 +121,10 @@ class _Departures:
         self.sampled: dict[str, Departure] = {}
         sampled_locs = {loc for sample in crawl.notes.samples for loc in sample.locs}
         for departure in departures:
+            if departure.loc in sampled_locs:
+                self.sampled[departure.loc] = departure
+            if departure.is_foreseen:
+                continue
             cause = cause_of(departure.absence, crawl)
             if not departure.absence and rfc3986(as_stored(destination.db, departure.loc)) != departure.loc:
                 cause = "now in another spelling, as this one redirects or fails"
@@ -125,8 +139,6 @@ class _Departures:
                 self.strict_losses.append(departure.loc)
             if departure.absence and departure.absence.depth == 0:
                 self.starts.append(departure)
-            if departure.loc in sampled_locs:
-                self.sampled[departure.loc] = departure
 
 
 def _of_removals(destination: Destination, live: LiveSet, beyond: SetChange, departures: _Departures) -> list[str]:
@@ -153,12 +165,10 @@ def _of_the_week(destination: Destination, crawl: Crawl, turnover: Turnover, dep
     return ["\n".join([reason, *lines]) for reason in too_many_removed(week, destination.settings.gate, fate)]
 
 
-def _of_samples(
-    destination: Destination, crawl: Crawl, departures: Mapping[str, Departure]
-) -> tuple[list[str], list[SampleLoss]]:
-    """Reasons to hold, and the losses that are usual from now on if the set is published."""
-    if not crawl.has_carried_pages:
-        return [], []
+def _of_samples(destination: Destination, crawl: Crawl, departures: Mapping[str, Departure]) -> SampleVerdict:
+    oldest_at = crawl.notes.knowledge.oldest_at if crawl.notes.knowledge else None
+    if oldest_at is None:  # no page was carried over
+        return SampleVerdict([], [], [])
     settings, samples, now = destination.settings.gate, crawl.notes.samples, crawl.started_at
     may_go = Patterns(allowance.match for allowance in settings.allow if Shift(allowance.cause) is Shift.GONE)
     shifts = {loc: url.shift for loc, url in departures.items() if not (url.shift is Shift.GONE and may_go.match(loc))}
@@ -166,12 +176,14 @@ def _of_samples(
     usual = published.notes.usual_losses if published else []
     usual_from_now = sampled.usual_from_now(usual, sampled.losses_of(samples, shifts, now), now)
     alarm = sampled.first_alarm(samples, shifts, usual, settings.max_removed_percent)
+    earlier = published.notes.approved_losses if published else []
+    approved_from_now = sampled.approved_from_now(earlier, alarm, shifts, now, oldest_at)
     if not alarm:
-        return [], usual_from_now
+        return SampleVerdict([], usual_from_now, approved_from_now)
     by_cause: dict[str, UrlGroup] = defaultdict(UrlGroup)
     for loc in alarm.locs:
         by_cause[cause_of(departures[loc].absence, crawl)].add(loc)
-    return ["\n".join([alarm.heading, *_lines(by_cause)])], usual_from_now
+    return SampleVerdict(["\n".join([alarm.heading, *_lines(by_cause)])], usual_from_now, approved_from_now)
 
 
 def _of_must_keep(destination: Destination, crawl: Crawl, staged: StagedSet) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import Shift
-from crawler.store.runs import Sample, SampleLoss
+from crawler.store.runs import ApprovedLoss, Sample, SampleLoss
 
 _FEWEST_LOST = 3
 _Z = 1.28  # the true share is above the bound nine times in ten
@@ -17,6 +17,7 @@ _REMEMBERED_SECONDS = 30 * DAY_SECONDS
 class Alarm(NamedTuple):
     heading: str
     locs: list[str]
+    folder: str
 
 
 def losses_of(samples: Iterable[Sample], shifts: Mapping[str, Shift], now: float) -> list[SampleLoss]:
@@ -37,6 +38,16 @@ def usual_from_now(usual: Iterable[SampleLoss], tonight: Iterable[SampleLoss], n
     return list({loss.folder: loss for loss in (*recent, *tonight)}.values())
 
 
+def approved_from_now(
+    earlier: Iterable[ApprovedLoss], alarm: Alarm | None, shifts: Mapping[str, Shift], now: float, oldest_at: float
+) -> list[ApprovedLoss]:
+    """If the night is published, which with an alarm takes an approval. `oldest_at` is as in Knowledge."""
+    approved = [loss for loss in earlier if loss.at > oldest_at]
+    if alarm and 2 * sum(shifts[loc] is Shift.UNINDEXABLE for loc in alarm.locs) > len(alarm.locs):
+        approved.append(ApprovedLoss(alarm.folder, now))
+    return approved
+
+
 def first_alarm(
     samples: Iterable[Sample], shifts: Mapping[str, Shift], usual: Sequence[SampleLoss], max_removed_percent: float
 ) -> Alarm | None:
@@ -45,9 +56,10 @@ def first_alarm(
         before = next((loss for loss in usual if loss.folder == sample.folder), SampleLoss(sample.folder, 0, 0, 0))
         lost, not_gone = _lost(sample, shifts)
         if _is_over(len(lost), sample, before.share + _HALF * (1 - before.share)):
-            return Alarm(_told(sample, len(lost), "the limit is half"), lost)
+            return Alarm(_told(sample, len(lost), "the limit is half"), lost, sample.folder)
         if not sample.folder and _is_over(len(not_gone), sample, before.share_not_gone + max_removed_percent / 100):
-            return Alarm(_told(sample, len(not_gone), f"gate.max_removed_percent is {max_removed_percent:g}"), not_gone)
+            limit = f"gate.max_removed_percent is {max_removed_percent:g}"
+            return Alarm(_told(sample, len(not_gone), limit), not_gone, sample.folder)
     return None
 
 

@@ -34,6 +34,7 @@ class Departure(NamedTuple):
     shift: Shift
     absence: Absence | None  # None if the crawl did not come to it
     stays: bool = False
+    is_foreseen: bool = False  # by a sample that was approved, so only tonight's sample judges it
 
 
 class Shifts:
@@ -44,6 +45,7 @@ class Shifts:
         self._change = change_without_news(staged.tally)
         self._checks = {check.loc: check for check in crawl.notes.unseen_checks}
         self._unchecked_are_gone = self._are_unchecked_gone()
+        self._base = runs.last_published_crawl(self._db) if crawl.has_carried_pages else None
         self._false_alarms = gate.false_alarms(self._db)
         earlier = [run for run in runs.all_runs(self._db) if run.started_at <= crawl.started_at]
         self._nights_at = [run.started_at for run in earlier if run.is_nightly]
@@ -58,7 +60,8 @@ class Shifts:
     def all_departures(self) -> Iterator[Departure]:
         for loc, section in self._staged.entries.lost():
             absence = listing.absence_of(self._db, self._crawl.id, loc)
-            yield Departure(loc, section, self._shift_of(loc, absence), absence)
+            shift = self._shift_of(loc, absence)
+            yield Departure(loc, section, shift, absence, is_foreseen=self._is_foreseen(loc, shift))
         for loc, section, absence in listing.failing_but_listed(self._db, self._crawl.id):
             if loc in self._staged.entries:
                 yield Departure(loc, section, Shift.FAILING, absence, stays=True)
@@ -66,7 +69,8 @@ class Shifts:
     def dated(self) -> Iterator[tuple[Unpublished, str]]:
         """The departures and the additions, each with its section."""
         for departure in self.departures():
-            yield self._dated(departure.loc, departure.shift), departure.section
+            if not departure.is_foreseen:
+                yield self._dated(departure.loc, departure.shift), departure.section
         if self._change.before and self._change.added:
             for loc in self._staged.entries.new_locs():
                 yield self._dated(loc, Shift.ADDED), ""
@@ -94,6 +98,16 @@ class Shifts:
             folders=folders.sizes,
             allowances=allowances.sizes(published.locs(self._db)) if has_matches else {},
         )
+
+    def _is_foreseen(self, loc: str, shift: Shift) -> bool:
+        """Whether it lies where a loss was approved, and is read for the first time since."""
+        if not self._base or shift is not Shift.UNINDEXABLE:
+            return False
+        times = [loss.at for loss in self._base.notes.approved_losses if target_of(loc).startswith(loss.folder)]
+        if not times:
+            return False
+        checked_at = listing.checked_at(self._db, self._base.id, loc)
+        return checked_at is not None and checked_at < max(times)
 
     def _dated(self, loc: str, shift: Shift) -> Unpublished:
         known = gate.unpublished(self._db, loc)

@@ -153,6 +153,12 @@ def absence_of(db: Store, crawl_id: int, loc: str) -> Absence | None:
     return Absence(Reason(row[0]), *row[1:]) if row else None
 
 
+def checked_at(db: Store, crawl_id: int, loc: str) -> float | None:
+    sql = f"SELECT fetched_at FROM visits WHERE crawl_id = ?1 AND url_id = {id_sql('?2')}"
+    row = tuples(db, sql, (crawl_id, loc)).fetchone()
+    return row[0] if row else None
+
+
 def failing_but_listed(db: Store, crawl_id: int) -> Iterator[tuple[str, str, Absence]]:
     """The loc and section of each page of the live set that stays although it fails, and how it fails."""
     sql = f"""SELECT loc, section, reason, status, needed_status FROM visits CROSS JOIN urls ON id = url_id

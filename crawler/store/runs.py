@@ -58,6 +58,13 @@ class SampleLoss(NamedTuple):
     at: float
 
 
+class ApprovedLoss(NamedTuple):
+    """A sample showed that a folder's pages had become unindexable, and the owner approved."""
+
+    folder: str  # as in Sample
+    at: float
+
+
 class Knowledge(NamedTuple):
     """How much a rolling crawl knows of the site's pages, and how old that is."""
 
@@ -106,6 +113,7 @@ class Notes:
     knowledge: Knowledge | None = None
     samples: list[Sample] = field(default_factory=list)
     usual_losses: list[SampleLoss] = field(default_factory=list)  # as the last published nights had them
+    approved_losses: list[ApprovedLoss] = field(default_factory=list)  # while pages from before them are carried
     lessons: list[Lesson] = field(default_factory=list)
 
 
@@ -128,6 +136,7 @@ def _notes_of(stored: str) -> Notes:
         notes.knowledge = Knowledge._make(notes.knowledge)
     notes.samples = list(map(Sample._make, notes.samples))
     notes.usual_losses = list(map(SampleLoss._make, notes.usual_losses))
+    notes.approved_losses = list(map(ApprovedLoss._make, notes.approved_losses))
     notes.lessons = list(map(Lesson._make, notes.lessons))
     return notes
 
