@@ -18,6 +18,7 @@ from crawler.crawl.plan import CrawlPlan
 from crawler.crawl.recorder import Seed
 from crawler.crawl.rolling import leads, samples
 from crawler.crawl.rolling.agenda import Agenda, read_agenda
+from crawler.crawl.spot_checks import CHECKS_OF_A_SOURCE
 from crawler.store import rolling, runs, visits
 from crawler.store.db import Store
 from crawler.store.runs import Crawl, Sample
@@ -52,7 +53,9 @@ class RollingNight:
         earlier = self._base or runs.previous_crawl_of_site(db, plan.crawl)
         self.budget = Budget(limit, earlier.id if earlier else None)
         self.samples: list[Sample] = []
-        self._kept_for_probes = min(max(_FEWEST_KEPT_FOR_PROBES, int(limit * _KEPT_FOR_PROBES)), limit // 5)
+        for_sources = min(CHECKS_OF_A_SOURCE * len(crawler.settings.source), limit // 4)
+        for_probes = min(max(_FEWEST_KEPT_FOR_PROBES, int(limit * _KEPT_FOR_PROBES)), limit // 5)
+        self._kept_for_probes = for_probes + for_sources
         self.budget.held_back = self._kept_for_probes
         self._agenda = read_agenda(db, self._base.id, plan.crawl.started_at) if self._base else Agenda()
         self._sampled: dict[int, str] = {}
