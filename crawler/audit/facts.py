@@ -238,6 +238,9 @@ class Snapshot:
         page = self.page(self.urls.start)
         return page.after_redirects() if page else None
 
+    def count_carried_content(self) -> int:
+        return audited.count_carried_content(self.db, self.crawl.id) if self.crawl.has_carried_pages else 0
+
     def content_ids(self) -> Iterator[int]:
         """Those of the HTML pages that are meant to rank."""
         return audited.content_ids(self.db)

@@ -170,7 +170,7 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
             site.baseline_pages = baseline.pages_on(site)
         elif site.previous:
             _recall_crawl(db, site.previous, rules, settings)
-        found.drop_from_before(db, [name for name, rule in rules.items() if rule.is_event])
+        _forget_events(db, site.previous, rules)
         crashed = evaluate(site, list(rules.values()))
         if site.previous and not baseline:
             _drop_unconfirmed(db, crawl, site.previous, rules)
@@ -241,6 +241,14 @@ def _recall_crawl(db: Store, previous: Crawl, rules: dict[str, Rule], settings: 
     if changed:
         evaluate(Snapshot(db, previous, settings), changed)
         found.replace_before(db, [rule.id for rule in changed], previous.id, previous.started_at)
+
+
+def _forget_events(db: Store, previous: Crawl | None, rules: dict[str, Rule]) -> None:
+    """A rolling crawl meets one rewriting of many pages night after night, and it is new only on the first."""
+    is_rolling = previous is not None and previous.has_carried_pages
+    lasting = [rule.id for rule in rules.values() if rule.rewritten and is_rolling]
+    found.drop_from_before(db, [rule.id for rule in rules.values() if rule.is_event and rule.id not in lasting])
+    found.keep_from_ending(db, lasting)
 
 
 def _drop_unconfirmed(db: Store, crawl: Crawl, previous: Crawl, rules: dict[str, Rule]) -> None:

@@ -170,6 +170,13 @@ def set_content(db: Store, crawl_id: int, url_ids: Iterable[int]) -> None:
         )
 
 
+def count_carried_content(db: Store, crawl_id: int) -> int:
+    sql = f"""SELECT count(*) FROM temp.content c CROSS JOIN visits v ON crawl_id = ? AND v.url_id = c.url_id
+              WHERE flags & {Flag.CARRIED}"""
+    pages: int = db.execute(sql, [crawl_id]).fetchone()[0]
+    return pages
+
+
 def content_ids(db: Store) -> Iterator[int]:
     return (url_id for (url_id,) in tuples(db, "SELECT url_id FROM temp.content"))
 

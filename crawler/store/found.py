@@ -260,6 +260,10 @@ def drop_from_before(db: Store, rules: Sequence[str]) -> None:
     db.execute("DELETE FROM temp.before WHERE rule IN (SELECT value FROM json_each(?))", [to_json(rules)])
 
 
+def keep_from_ending(db: Store, rules: Sequence[str]) -> None:
+    db.execute("UPDATE temp.before SET may_end = 0 WHERE rule IN (SELECT value FROM json_each(?))", [to_json(rules)])
+
+
 def add_unnoticed_to_before(db: Store, crawl_id: int, rules: Sequence[str], first_seen: float) -> None:
     """If version 0.1.0 made that crawl, it overlooked many files, such as those in CSS. Their faults are not new."""
     sql = f"""SELECT blocks IS NULL FROM visits JOIN facts ON id = facts_id

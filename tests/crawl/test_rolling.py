@@ -118,13 +118,17 @@ def test_a_bad_deploy_is_held_on_its_first_night_and_leaves_no_trace(nights, fau
 
 
 def test_an_approved_loss_is_not_held_again_as_the_rest_comes_to_light(nights):
-    nights.job.set(gate__max_removed_percent=15)
-    nights.shop.fault = noindex_under("/department-3/")
+    closed = set(sorted(nights.shop.products)[::3])
+    noindex = noindex_under("/")
+    nights.shop.fault = lambda path, answer: noindex(path, answer) if path in closed else answer
     nights.next("held")
     nightly.publish(nights.job.settings, force=True)
-    for _ in range(4):
-        assert nights.next(expect=None).is_live
-    assert not any(path.startswith("/department-3/") for path in nights.listed_products())
+    for _ in range(2):
+        nights.next("published")
+        assert nights.listed_products().isdisjoint(closed.intersection(nights.asked()))
+
+    nights.shop.fault = noindex
+    nights.next("held")
 
 
 def test_a_run_says_how_old_its_knowledge_is_and_that_the_budget_is_too_small(nights):
@@ -229,6 +233,26 @@ def test_later_pages_stay_out_while_a_new_theme_has_reached_only_the_first(site,
         site.pages[path] = site.pages[path].replace(prose("roses"), prose("in bloom"))
     job.run(expect=None, force=True)
     assert job.listed().isdisjoint(later)
+
+
+def test_new_titles_on_all_pages_are_told_once(site, job, clock):
+    site.pages |= articles(150)
+    job.set(crawl__budget=18).run(fresh=True)
+    site.pages |= {path: html.replace("| Garden", "| Yard") for path, html in site.pages.items()}
+    for state in ("new", "ongoing"):
+        clock(days=1)
+        job.run(expect=None)
+        assert [found["state"] for found in job.report()["findings"] if found["rule"] == "titles-changed"] == [state]
+
+
+def test_the_checks_of_a_source_are_within_the_budget(site, job, clock):
+    unlinked = {f"/b/{number}": article(number + 100) for number in range(25)}
+    site.pages |= articles(90) | unlinked
+    job.set(crawl__budget=80, source=[{"name": "b", "urls": list(unlinked)}]).run(fresh=True)
+    clock(days=1)
+    site.requests.clear()
+    job.run(expect=None)
+    assert sum(not request.path.endswith((".txt", ".xml")) for request in site.requests) <= 80
 
 
 @pytest.mark.parametrize(("ages", "tonight"), [({}, 0), ({0: 2_900}, 100), ({0: 290, 27: 100}, 50), ({40: 7}, 7)])

@@ -115,7 +115,7 @@ def _on_many_pages(site: Snapshot, what: Rewritten, percent: float) -> Found:
     rewrite = site.rewrites.get(what)
     if rewrite is None:
         return
-    pages = site.templates.pages
+    pages = site.templates.pages - site.count_carried_content()
     is_many = rewrite.pages >= _FEWEST_REWRITTEN and 100 * rewrite.pages > percent * pages
     is_most = rewrite.pages >= _FEWEST_REWRITTEN_OF_A_SMALL_SITE and 100 * rewrite.pages > max(percent, 50) * pages
     if is_many or is_most:
