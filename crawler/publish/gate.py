@@ -174,10 +174,10 @@ def _of_samples(destination: Destination, crawl: Crawl, departures: Mapping[str,
     shifts = {loc: url.shift for loc, url in departures.items() if not (url.shift is Shift.GONE and may_go.match(loc))}
     published = runs.last_published_crawl(destination.db)
     usual = published.notes.usual_losses if published else []
-    usual_from_now = sampled.usual_from_now(usual, sampled.losses_of(samples, shifts, now), now)
     alarm = sampled.first_alarm(samples, shifts, usual, settings.max_removed_percent)
     earlier = published.notes.approved_losses if published else []
     approved_from_now = sampled.approved_from_now(earlier, alarm, shifts, now, oldest_at)
+    usual_from_now = sampled.usual_from_now(usual, sampled.losses_of(samples, shifts, approved_from_now, now), now)
     if not alarm:
         return SampleVerdict([], usual_from_now, approved_from_now)
     by_cause: dict[str, UrlGroup] = defaultdict(UrlGroup)

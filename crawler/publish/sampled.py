@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from operator import truediv
 from typing import NamedTuple
 
 from crawler.core.dates import DAY_SECONDS
@@ -20,15 +21,21 @@ class Alarm(NamedTuple):
     folder: str
 
 
-def losses_of(samples: Iterable[Sample], shifts: Mapping[str, Shift], now: float) -> list[SampleLoss]:
-    """`shifts` has the sampled URLs that would leave."""
+def losses_of(
+    samples: Iterable[Sample], shifts: Mapping[str, Shift], approved: Sequence[ApprovedLoss], now: float
+) -> list[SampleLoss]:
+    """`shifts` has the sampled URLs that would leave.
+
+    An approved loss is taken to be as large as its sample allows, or chance would soon make another look worse.
+    """
     losses = []
     for sample in samples:
         if sample.locs:
             lost, not_gone = _lost(sample, shifts)
-            losses.append(
-                SampleLoss(sample.folder, len(lost) / len(sample.locs), len(not_gone) / len(sample.locs), now)
-            )
+            is_approved = any(loss.folder == sample.folder for loss in approved)
+            share_of = _greatest_share if is_approved else truediv
+            size = len(sample.locs)
+            losses.append(SampleLoss(sample.folder, share_of(len(lost), size), share_of(len(not_gone), size), now))
     return losses
 
 
@@ -76,6 +83,10 @@ def _least_share(hits: int, tries: int) -> float:
     """The lower end of Wilson's score interval."""
     spread = _Z * math.sqrt(hits * (tries - hits) / tries + _Z**2 / 4)
     return (hits + _Z**2 / 2 - spread) / (tries + _Z**2)
+
+
+def _greatest_share(hits: int, tries: int) -> float:
+    return 1 - _least_share(tries - hits, tries)
 
 
 def _told(sample: Sample, lost: int, limit: str) -> str:

@@ -25,6 +25,7 @@ from crawler.store.runs import Crawl, Sample
 
 _SEEDS_IN_A_ROUND = 50_000
 _MOST_SUSPECT_FOLDERS = 4
+_FEWEST_OF_A_BAD_NIGHT = 2  # of a folder's pages in the sample; one may be an ordinary removal
 _SMALLEST_FOLDER = 20  # as in the gate
 _FEWEST_KEPT_FOR_PROBES = 12
 
@@ -76,8 +77,9 @@ class RollingNight:
 
     def _promise_first_round(self, base: Crawl) -> None:
         db, budget, agenda = self._db, self.budget, self._agenda
-        self._sampled = self._draw(base, self._root, samples.sample_size(budget.limit))
+        self._sampled, drawn_from = self._draw(base, self._root, samples.sample_size(budget.limit))
         budget.promise(self._sampled)
+        self._note_sample("", self._sampled, drawn_from)
 
         latest = runs.previous_complete_crawl(db, self._crawl)
         unconfirmed = rolling.turned_bad(db, latest.id, base.id) if latest and latest.id > base.id else []
@@ -90,15 +92,15 @@ class RollingNight:
         budget.promise_files(rolling.files_to_check(db, base.id, budget.limit // 2))
         budget.held_back = max(self._kept_for_probes, budget.left // 2)
 
-    def _draw(self, base: Crawl, folder_url: str, size: int) -> dict[int, str]:
+    def _draw(self, base: Crawl, folder_url: str, size: int) -> tuple[dict[int, str], int]:
+        """The URLs by id, and how many listed pages they were drawn from."""
         listed = np.fromiter(rolling.listed_under(self._db, base.id, folder_url), samples.CHECKED_PAGE)
-        is_whole_site = folder_url == self._root
-        if len(listed) < _SMALLEST_FOLDER and not is_whole_site:
-            return {}
-        drawn = rolling.urls_of(self._db, samples.draw(listed, size, seed=self._crawl.started_at))
-        folder = "" if is_whole_site else target_of(folder_url)
-        self.samples.append(Sample(folder, len(listed), [rfc3986(url) for url in drawn.values()]))
-        return drawn
+        return rolling.urls_of(self._db, samples.draw(listed, size, seed=self._crawl.started_at)), len(listed)
+
+    def _note_sample(self, folder: str, drawn: dict[int, str], drawn_from: int) -> None:
+        """A page that there was no room for would count as sound, so it is left out."""
+        locs = [rfc3986(url) for url_id, url in drawn.items() if self.budget.has_covered(url_id)]
+        self.samples.append(Sample(folder, drawn_from, locs))
 
     def spend_the_rest(self, plan: CrawlPlan, first_round: FetchRound) -> FetchRound:
         """The most pressing first. A step that cannot be done in full leaves a share for what it may bring to light."""
@@ -142,10 +144,13 @@ class RollingNight:
             del chosen[int(self._room * share) :]
         if not chosen or self._round.stop:
             return False
-        self.budget.promise(chosen)  # one that has not been met is an orphan, and is asked for with those
-        visits.requeue(self._db, self._crawl.id, chosen)
-        self._fetch([])
+        self._request_all(chosen)
         return True
+
+    def _request_all(self, url_ids: list[int]) -> None:
+        self.budget.promise(url_ids)  # one that has not been met is an orphan, and is asked for with those
+        visits.requeue(self._db, self._crawl.id, url_ids)
+        self._fetch([])
 
     def _fetch(self, seeds: Sequence[Seed]) -> None:
         self._round = self._crawler.fetch(self._plan, seeds, self._round.traps, needs_start=True)
@@ -163,8 +168,15 @@ class RollingNight:
 
     def _sample_suspect_folders(self, base: Crawl) -> None:
         bad_ids = set(rolling.turned_bad(self._db, self._crawl.id, base.id))
-        for folder_url in samples.suspect_folders(self._sampled, bad_ids, self._root)[:_MOST_SUSPECT_FOLDERS]:
-            self._request(self._draw(base, folder_url, samples.PAGES_OF_A_FOLDER))
+        for folder_url, bad in samples.suspect_folders(self._sampled, bad_ids, self._root)[:_MOST_SUSPECT_FOLDERS]:
+            drawn, drawn_from = self._draw(base, folder_url, samples.PAGES_OF_A_FOLDER)
+            if drawn_from < _SMALLEST_FOLDER or self._round.stop:
+                continue
+            if bad >= _FEWEST_OF_A_BAD_NIGHT:
+                self._request_all(self._first(drawn, len(drawn)))
+            else:
+                self._request(drawn)
+            self._note_sample(target_of(folder_url), drawn, drawn_from)
 
     def _follow_leads(self, base: Crawl) -> None:
         db, crawl_id, list_ids = self._db, self._crawl.id, self._agenda.list_ids

@@ -34,15 +34,15 @@ def draw(pages: NDArray[np.void], size: int, seed: float) -> list[int]:
     return drawn
 
 
-def suspect_folders(sample: Mapping[int, str], bad_ids: Set[int], root: str) -> list[str]:
-    """The URLs of the folders in which most of the sample turned bad, those with the most such pages first."""
+def suspect_folders(sample: Mapping[int, str], bad_ids: Set[int], root: str) -> list[tuple[str, int]]:
+    """The URL of each folder in which most of the sample turned bad, and how many pages did. The most come first."""
     drawn, bad = Counter[str](), Counter[str]()
     for url_id, url in sample.items():
         folders = _folders_of(url, root)
         drawn.update(folders)
         if url_id in bad_ids:
             bad.update(folders)
-    return [folder for folder, pages in bad.most_common() if 2 * pages > drawn[folder]]
+    return [(folder, pages) for folder, pages in bad.most_common() if 2 * pages > drawn[folder]]
 
 
 def _folders_of(url: str, root: str) -> list[str]:
