@@ -118,6 +118,7 @@ def test_a_bad_deploy_is_held_on_its_first_night_and_leaves_no_trace(nights, fau
 
 
 def test_an_approved_loss_is_not_held_again_as_the_rest_comes_to_light(nights):
+    nights.job.set(gate__max_removed_percent=1, gate__free_removals=0)
     closed = set(sorted(nights.shop.products)[:90])  # in a row, so that every sample has as many of them
     noindex = noindex_under("/")
     nights.shop.fault = lambda path, answer: noindex(path, answer) if path in closed else answer
