@@ -20,8 +20,10 @@ def api(title, *links):
 
 
 def serve_app(site):
+    """The crawl's made-up URLs get a 404, since the app would stay blank for them, and each would be waited for."""
+    shell = Reply((FOLDER / "index.html").read_text())
     site.etags = True
-    site.fallback = Reply((FOLDER / "index.html").read_text())
+    site.fallback = lambda handler: Reply(status=404) if "no-such-page" in handler.path else shell
     site.pages = {"/app.js": Reply((FOLDER / "app.js").read_text(), type="text/javascript"), "/robots.txt": ""}
     for path in FOLDER.glob("api/*"):
         site.pages[f"/api/{path.name}"] = Reply(path.read_text(), type="application/json")
