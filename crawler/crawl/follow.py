@@ -18,7 +18,7 @@ from crawler.crawl.verdict import REMEMBER_FAILING_DAYS
 from crawler.errors import NightmapError
 from crawler.store import runs, spellings, visits, ways_in
 from crawler.store.db import Store
-from crawler.store.runs import KnownError
+from crawler.store.notes import KnownError
 from crawler.survey.depths import settle_depths
 
 _MAX_MOVES = 3

@@ -13,7 +13,7 @@ from crawler.crawl.plan import CrawlPlan
 from crawler.crawl.recorder import Seed
 from crawler.store import runs, stand_ins, visits
 from crawler.store.db import Store
-from crawler.store.runs import KnownError
+from crawler.store.notes import KnownError
 from crawler.store.versions import Versions
 from crawler.survey.errors import find_failures
 

@@ -21,7 +21,8 @@ from crawler.crawl.spot_checks import SpotChecks, spot_check
 from crawler.sources import Source
 from crawler.sources.record import SourcesRead, record
 from crawler.store.db import Store
-from crawler.store.runs import Crawl, Notes, previous_complete_crawl, save_crawl
+from crawler.store.notes import Notes
+from crawler.store.runs import Crawl, previous_complete_crawl, save_crawl
 from crawler.store.visits import count_unchecked_links
 from crawler.survey.job import survey
 from crawler.survey.status_changes import note_status_changes

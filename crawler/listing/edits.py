@@ -11,7 +11,8 @@ from crawler.core.stand_ins import is_app_shell
 from crawler.core.text import count
 from crawler.store import runs, versions
 from crawler.store.db import Store
-from crawler.store.runs import Crawl, Lesson, Restless
+from crawler.store.notes import Lesson, Restless
+from crawler.store.runs import Crawl
 from crawler.store.versions import JudgedChange, Revision, Versions
 from crawler.survey.difference import Changed, Difference, difference
 from crawler.survey.edits import own_changes

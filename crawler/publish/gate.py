@@ -23,7 +23,8 @@ from crawler.publish.url_group import UrlGroup
 from crawler.store import gate, listing, runs
 from crawler.store.gate import Repeats, Undone
 from crawler.store.listing import Absence
-from crawler.store.runs import ApprovedLoss, Crawl, SampleLoss
+from crawler.store.notes import ApprovedLoss, SampleLoss
+from crawler.store.runs import Crawl
 from crawler.store.spellings import as_stored
 
 WEEK_SECONDS = 7 * DAY_SECONDS

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import Shift
-from crawler.store.runs import ApprovedLoss, Sample, SampleLoss
+from crawler.store.notes import ApprovedLoss, Sample, SampleLoss
 
 _FEWEST_LOST = 3
 _Z = 1.28  # the true share is above the bound nine times in ten

@@ -7,6 +7,7 @@ from crawler.core.records import to_json
 from crawler.core.urls import folder_of, rfc3986, target_of
 from crawler.store import hits, runs, search_console
 from crawler.store.db import Store, transaction
+from crawler.store.notes import notes_json
 from crawler.store.runs import Crawl
 
 
@@ -87,5 +88,5 @@ def _rename_crawl(db: Store, crawl: Crawl, move: Move) -> None:
     column = "public_url" if crawl.public_url else "url"
     db.execute(
         f"UPDATE crawls SET {column} = ?, notes = ? WHERE id = ?",
-        (move.new_root, runs.notes_json(notes), crawl.id),
+        (move.new_root, notes_json(notes), crawl.id),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from crawler.core.blocks import TITLE_SLOT, Block, Mark
 from crawler.core.dates import DAY_SECONDS
-from crawler.store.runs import Restless
+from crawler.store.notes import Restless
 from crawler.survey.difference import Changed, Difference, Part, Place, digits_place, lone_digits_places, places_of
 
 FEWEST_PAGES = 3  # from which anything can be learnt

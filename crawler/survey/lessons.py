@@ -5,7 +5,7 @@ on nearly all of them, so what that night taught is kept for the pages that have
 from collections.abc import Iterable
 from dataclasses import replace
 
-from crawler.store.runs import Lesson
+from crawler.store.notes import Lesson
 from crawler.survey.habits import Edit, Habits
 
 

@@ -9,7 +9,8 @@ from crawler.crawl.rolling.agenda import CYCLE_NIGHTS
 from crawler.crawl.rolling.night import RollingNight
 from crawler.store import rolling
 from crawler.store.db import Store
-from crawler.store.runs import Crawl, Knowledge
+from crawler.store.notes import Knowledge
+from crawler.store.runs import Crawl
 
 
 class NightAccount(NamedTuple):

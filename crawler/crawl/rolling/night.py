@@ -21,7 +21,8 @@ from crawler.crawl.rolling.agenda import Agenda, read_agenda
 from crawler.crawl.spot_checks import CHECKS_OF_A_SOURCE
 from crawler.store import rolling, runs, visits
 from crawler.store.db import Store
-from crawler.store.runs import Crawl, Sample
+from crawler.store.notes import Sample
+from crawler.store.runs import Crawl
 
 _SEEDS_IN_A_ROUND = 50_000
 _MOST_SUSPECT_FOLDERS = 4
