@@ -1,7 +1,7 @@
 """Ask for a page over aiohttp's connections and parser, without its session.
 
 The session builds a request, a response and their cookies, timers and redirects for each call. None of that is wanted
-here, and it is a quarter of what the crawling process does.
+here, and it takes a tenth of a night on which pages answer 304.
 """
 
 import asyncio
