@@ -5,7 +5,7 @@ One page cannot tell which of its words are its own. Set beside its earlier self
 
 import struct
 from collections.abc import Iterable
-from itertools import compress, pairwise
+from itertools import compress, pairwise, starmap
 from typing import Final, NamedTuple
 from zlib import crc32
 
@@ -55,7 +55,11 @@ class Block(NamedTuple):
 
 
 def pack(blocks: Iterable[Iterable[int]]) -> bytes:
-    return b"".join([_PACKED.pack(*block) for block in blocks])
+    return b"".join(starmap(_PACKED.pack, blocks))
+
+
+def has_mark(packed: bytes, mark: int) -> bool:
+    return any(marks & mark for marks in set(packed[_PACKED.size - 1 :: _PACKED.size]))
 
 
 def unpack(packed: bytes | None) -> list[Block]:

@@ -5,6 +5,7 @@ from extruct.w3cmicrodata import MicrodataExtractor
 
 from crawler.crawl.extract.document import parse_html
 from crawler.crawl.extract.microdata import read_microdata
+from crawler.crawl.extract.outline import Outline
 from tests.support.structured import URL
 
 PAGES = {
@@ -42,4 +43,5 @@ def listed(value):
 @pytest.mark.parametrize("html", PAGES.values(), ids=PAGES)
 def test_microdata_agrees_with_extruct(html):
     theirs = MicrodataExtractor().extract(html, base_url=URL)
-    assert read_microdata(parse_html(html.encode(), "text/html"), URL) == list(map(as_node, theirs))
+    document = parse_html(html.encode(), "text/html")
+    assert read_microdata(document, Outline(document.tree), URL) == list(map(as_node, theirs))

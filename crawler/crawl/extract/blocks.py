@@ -6,7 +6,6 @@ that text are several times faster than a walk through the tree.
 
 import re
 from collections.abc import Set
-from functools import lru_cache
 from html import unescape
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,24 +13,23 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
-from crawler.core.blocks import MAX_WORDS, TITLE_SLOT, Mark, entry_key, pack, pack_entries
+from crawler.core.blocks import MAX_WORDS, TITLE_SLOT, Mark, entry_key, has_mark, pack, pack_entries
 from crawler.core.moves import without_origin
-from crawler.core.stand_ins import MOST_WORDS_OF_AN_ERROR
 from crawler.core.urls import PLAIN_PATH, target_of
 from crawler.crawl.extract.links import Resolver
 from crawler.crawl.extract.media import media_name
-from crawler.crawl.extract.slots import ROOT_SLOT, Slot, slot_within
-from crawler.crawl.extract.stamps import date_in_stamp, is_stamp
+from crawler.crawl.extract.slots import ROOT_SLOT, slot_within
+from crawler.crawl.extract.stamps import date_in_stamp
 from crawler.crawl.extract.teasers import mark_repeated_entries
 from crawler.crawl.extract.text import without_tokens
-from crawler.crawl.extract.ticking import without_stock, without_ticking
+from crawler.crawl.extract.wording import read_figures, wording_of
 
 MAX_BLOCKS = 20_000  # any further ones count as one
 
 _BOXES = "p|div|li|h[1-6]|td|th|tr|ul|ol|dl|dt|dd|pre|table|section|article|header|footer|aside|figure|figcaption|blockquote|form|details"  # noqa: E501
-_MEDIA = ("img", "iframe", "video", "audio", "source")
-_READ = f"a|{_BOXES}|{'|'.join(_MEDIA)}"
-_TAG = re.compile(rf"<(/?)({_READ})(?=[ >])([^>]*)>")
+_MEDIA = frozenset({"img", "iframe", "video", "audio", "source"})
+_MEDIA_ENDS = frozenset(f"/{tag}" for tag in _MEDIA)
+_READ = f"a|{_BOXES}|{'|'.join(sorted(_MEDIA))}"
 _COMMON_OTHERS = "span|code|em|strong|b|i"  # named first, which spares them the long list
 _OTHER_TAG = re.compile(rf"</?+(?:(?:{_COMMON_OTHERS})(?=[ >])|(?!(?:{_READ})[ >]))[^>]*+>")
 _UNSEEN = re.compile(r"<!--.*?-->|<(template|svg)[ >].*?</\1>", re.DOTALL)
@@ -42,22 +40,11 @@ _TIME = re.compile(
 _HREF = re.compile(r' href="([^"]*)"')
 _TO_COMMENTS = re.compile(r"#(comments?|respond|disqus_thread|comment-\d+)$")
 _TITLE_SEPARATOR = re.compile(r"(?:^| )[|\-–—·»/](?: |$)|: ")
-_PRICE = re.compile(
-    r"[$£€¥₹₽₩₺₴] ?\d|\d ?(?:[$£€¥₹₽₩₺₴円元]|zł|kr\b|kč|,-)|\b(?:USD|EUR|GBP|CHF|CAD|AUD|SEK|PLN)\b", re.I
-)
-_PART_OF_A_PRICE = re.compile("[$£€¥₹₽₩₺₴円元łč]|kr|,-|usd|eur|gbp|chf|cad|aud|sek|pln")  # far quicker, in lower case
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _ENTRIES = ("article", "li")
-_SHORT_WORDS = 25  # a longer block is prose, whatever phrases it holds
 _LONGEST_STOCK_WORDS = 10
-_LONG_TEXT_LENGTH = 300
-_LONGEST_LINE_REMEMBERED = 120
-_SPACES = bytes(code for code in range(128) if chr(code).isspace())
-_SPACE_OR_X = b"".join(b" " if code in _SPACES else b"x" for code in range(256))
-_DIGITS = b"0123456789"
-_DIGITS_AND_SEPARATORS = _DIGITS + b".,"
-_ID = re.compile(r"(?<![\w-])(?=[\w-]{0,63}\d)[\w-]{6,64}(?![\w-])", re.ASCII)  # of a request, a build or a server
-_DIGIT_BESIDE_LETTER = re.compile(r"[0-9](?:[A-Za-z]|(?<=[A-Za-z].))")  # far quicker, and rules out most text
+# An error page may repeat the address that was asked for. With this sign in its place, all of them read alike.
+_ECHO = "\x01"
 _SHORTEST_ECHO = 4
 _MOST_BEFORE_A_HEADING = 3
 
@@ -71,10 +58,7 @@ class PageBlocks(NamedTuple):
 
 
 def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> PageBlocks:
-    html = _UNSEEN.sub("", content.inner_html or "").replace("&nbsp;", " ").replace("<br>", " ")
-    if "<time" in html:
-        html = _TIME.sub("", html)
-    html = _OTHER_TAG.sub("", html)
+    html = _only_read_tags(content.inner_html or "")
     reader = _BlockReader(resolver)
     reader.read(title, html)
     # A heading may link to its own page. Among links to other pages, such a link is an entry like the rest.
@@ -87,10 +71,20 @@ def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> P
     if len(blocks) > MAX_BLOCKS:
         rest = crc32(pack(blocks[MAX_BLOCKS:]))
         blocks[MAX_BLOCKS:] = [[ROOT_SLOT.id, rest, rest & 0xFFFF, MAX_WORDS, 0]]
-    has_teasers = any(block[-1] & Mark.TEASER for block in blocks)
+    packed = pack(blocks)
+    has_teasers = has_mark(packed, Mark.TEASER)
     stamp = stamps.pop() if len(stamps) == 1 else None
     entries = pack_entries(_entries(blocks, reader.first_targets)) if has_teasers else None
-    return PageBlocks(pack(blocks), reader.slot_names, has_teasers, stamp, entries)
+    return PageBlocks(packed, reader.slot_names, has_teasers, stamp, entries)
+
+
+def _only_read_tags(html: str) -> str:
+    html = _UNSEEN.sub("", html).replace("<br>", " ")
+    if "&" in html:
+        html = html.replace("&nbsp;", " ")
+    if "<time" in html:
+        html = _TIME.sub("", html)
+    return _OTHER_TAG.sub("", html)
 
 
 def _entries(blocks: list[list[int]], first_targets: dict[int, str]) -> list[tuple[int, int]]:
@@ -110,22 +104,16 @@ class _BlockReader:
         self.slots_with_own_link: set[int] = set()
         self.slots_with_links: set[int] = set()
         self._own_target = target_of(resolver.page_url)
-        self._echoes = _echoes_of(self._own_target)
         self.blocks: list[list[int]] = []
         self.led_by_link: list[int] = []  # the places of the blocks that start with a link
         self.first_targets: dict[int, str] = {}  # by the place of their blocks
         self.slot_names: dict[int, str] = {}
         self.stamps: dict[int, str] = {}  # by the place of their blocks
-        self._stock_lines: dict[str, str] = {}  # a table may repeat one, with nothing there to tell what it is
-        self._open: list[tuple[str, Slot]] = [("main", ROOT_SLOT)]
+        self._stock_lines: dict[str, int] = {}
+        self._echoes: list[str] = []
+        self._open = [ROOT_SLOT]
         self._entry_start = 0  # the place of the first block of the article or item that began last
         self._teaser_depth = 0  # while this many boxes or more are open, blocks belong to a teaser; 0 for none
-
-    def _without_echo(self, text: str) -> str:
-        """An error page may repeat the address that was asked for. With a sign in its place, all of them read alike."""
-        for echo in self._echoes:
-            text = text.replace(echo, "\x01")
-        return text
 
     def _add_title(self, part: str) -> None:
         if words := part.split():
@@ -133,37 +121,48 @@ class _BlockReader:
             self.blocks.append([TITLE_SLOT, text, text & 0xFFFF, min(len(words), MAX_WORDS), Mark.NAME])
 
     def read(self, title: str | None, html: str) -> None:
-        for part in _TITLE_SEPARATOR.split(self._without_echo(title or "")):
+        """`html` has no tags but those of boxes, links and media."""
+        for echo in _echoes_of(self._own_target):
+            title = title and title.replace(echo, _ECHO)
+            if echo in html:
+                self._echoes.append(echo)
+        for part in _TITLE_SEPARATOR.split(title or ""):
             self._add_title(part)
-        pieces = iter(_TAG.split(html))
-        text = next(pieces)
+        text, *pieces = html.split("<")
+        slots = self._open
         linked_length = 0  # of the part of `text` that is in links
         targets = ""
         starts_with_link = False
         link: str | None = None  # the target of the link that is open; empty if its text does not count
-        for is_end, tag, attributes, following in zip(pieces, pieces, pieces, pieces, strict=True):
-            if tag == "a":
-                link = None if is_end else self._target(attributes)
+        for piece in pieces:
+            tag, _, following = piece.partition(">")
+            if tag == "/a" or tag == "a":
+                link = None
+            elif tag[:2] == "a ":
+                link = self._target(tag)
             else:
                 if text and not text.isspace():
                     self._add_text(text, targets, linked_length, starts_with_link)
                 text = targets = ""
                 linked_length = 0
                 starts_with_link = False
-                if tag in _MEDIA:
-                    self._add_media(tag, attributes)
-                elif not is_end:
-                    if tag in _ENTRIES:
-                        self._entry_start = len(self.blocks)
-                    self._open.append((tag, slot_within(self._open[-1][1].steps, tag, attributes)))
-                elif len(self._open) > 1:
-                    self._open.pop()
-                    if len(self._open) < self._teaser_depth:
+                if tag[0] != "/":
+                    slot = slot_within(slots[-1].name, tag)
+                    if slot.tag in _MEDIA:
+                        self._add_media(slot.tag, tag)
+                    else:
+                        slots.append(slot)
+                        if slot.tag in _ENTRIES:
+                            self._entry_start = len(self.blocks)
+                elif tag not in _MEDIA_ENDS and len(slots) > 1:
+                    slots.pop()
+                    if len(slots) < self._teaser_depth:
                         self._teaser_depth = 0
             if link is None:
                 text += following
             elif link and following:
-                starts_with_link = starts_with_link or not text.strip()
+                if not text or text.isspace():
+                    starts_with_link = True
                 if not targets:
                     self.first_targets[len(self.blocks)] = link
                 text += following
@@ -172,9 +171,9 @@ class _BlockReader:
         if text and not text.isspace():
             self._add_text(text, targets, linked_length, starts_with_link)
 
-    def _target(self, attributes: str) -> str | None:
+    def _target(self, start_tag: str) -> str | None:
         """None for a link that stays on the page. A link to another page's comments only counts those, so is empty."""
-        written = _HREF.search(attributes)
+        written = _HREF.search(start_tag)
         if not written:
             return None
         href = written[1]
@@ -187,98 +186,70 @@ class _BlockReader:
             return None
         if url == self._resolver.page_url:
             return None if "#" in href else self._own_link()
-        if _TO_COMMENTS.search(href):
+        if "#" in href and _TO_COMMENTS.search(href):
             return ""
         return without_tokens(without_origin(self._resolver.site, url))
 
     def _own_link(self) -> str | None:
-        slot = self._open[-1][1]
+        slot = self._open[-1]
         self.slots_with_own_link.add(slot.id)
         return self._own_target if slot.id in self._entry_slots else None
 
     def _add_text(self, text: str, targets: str, linked_length: int, starts_with_link: bool) -> None:
-        tag, slot = self._open[-1]
-        shown = self._without_echo(text)
-        spaced, said, word_count = _wording(shown)
-        marks = 0
-        if not said.isascii():  # as in Text.words
-            word_count = max(word_count, (len(said) - len(said.decode())) // 4)
-        digitless = said.translate(None, _DIGITS)
-        if len(digitless) != len(said):
-            has_ids = word_count <= MOST_WORDS_OF_AN_ERROR and _DIGIT_BESIDE_LETTER.search(text)
-            steady = _ID.sub("", spaced or " ".join(shown.split())).replace(" ", "").encode() if has_ids else said
-            digitless = steady.translate(None, _DIGITS_AND_SEPARATORS)
-            marks |= Mark.DIGITS
-            if spaced and (_has_price(spaced) or "price" in slot.name):
-                marks |= Mark.PRICE
-            elif spaced and is_stamp(spaced, slot.name) and "comment" not in slot.name:
-                marks |= Mark.STAMP
-                self.stamps[len(self.blocks)] = spaced
-            elif word_count <= _LONGEST_STOCK_WORDS:
-                said = self._without_stock(spaced, slot).replace(" ", "").encode()
-        if linked_length and 2 * linked_length > len(said.decode()):
+        slot_id, slot_name, tag = self._open[-1]
+        for echo in self._echoes:
+            text = text.replace(echo, _ECHO)
+        said, form, words, length, marks, line = wording_of(text)
+        if line:
+            mark, steady = read_figures(line, slot_name)
+            marks |= mark
+            if mark == Mark.STAMP:
+                self.stamps[len(self.blocks)] = line
+            elif not mark and words <= _LONGEST_STOCK_WORDS:
+                said = self._stock_hash(line, steady) or said
+        if 2 * linked_length > length:
             marks |= Mark.LINK
-            self.slots_with_links.add(slot.id)
+            self.slots_with_links.add(slot_id)
             if tag in _HEADINGS and not self._teaser_depth:
                 self._begin_teaser()
+        elif tag == "td":
+            marks |= Mark.CELL
         elif tag == "h1":
             marks |= Mark.NAME
             self._teaser_depth = 0
-        elif tag == "td":
-            marks |= Mark.CELL
-        if starts_with_link:
-            self.led_by_link.append(len(self.blocks))
-        self._add(slot, crc32(said), crc32(digitless + targets.encode()), word_count, marks)
+        if targets:
+            form = crc32(targets.encode(), form)
+            if starts_with_link:
+                self.led_by_link.append(len(self.blocks))
+        if self._teaser_depth:
+            marks |= Mark.TEASER
+        self.slot_names[slot_id] = slot_name
+        self.blocks.append([slot_id, said, form & 0xFFFF, words, marks])
 
-    def _without_stock(self, line: str, slot: Slot) -> str:
-        steady = self._stock_lines.get(line) or without_stock(line, slot.name)
-        if steady != line and not line.isdigit():
-            self._stock_lines[line] = steady
-        return steady
+    def _stock_hash(self, line: str, steady: str) -> int | None:
+        """Of a line that counts stock, less the count. A table may repeat one, with nothing to tell what it is."""
+        if steady == line or line in self._stock_lines:
+            return self._stock_lines.get(line)
+        said = crc32(steady.replace(" ", "").encode())
+        if not line.isdigit():
+            self._stock_lines[line] = said
+        return said
 
     def _begin_teaser(self) -> None:
         """A heading that leads to another page starts an entry. That ends with its article or item, if it has one."""
-        depths = [depth for depth, (tag, _) in enumerate(self._open, 1) if tag in _ENTRIES]
+        depths = [depth for depth, slot in enumerate(self._open, 1) if slot.tag in _ENTRIES]
         self._teaser_depth = depths[-1] if depths else 1
         if depths and len(self.blocks) - self._entry_start <= _MOST_BEFORE_A_HEADING:
             for block in self.blocks[self._entry_start :]:  # such as its picture and its category
                 block[-1] |= Mark.TEASER
 
-    def _add_media(self, tag: str, attributes: str) -> None:
-        if name := media_name(attributes, self._resolver):
+    def _add_media(self, tag: str, start_tag: str) -> None:
+        if name := media_name(start_tag, self._resolver):
             text = crc32(name.encode())
-            self._add(slot_within(self._open[-1][1].steps, tag, ""), text, text, 0, Mark.IMAGE)
-
-    def _add(self, slot: Slot, text: int, form: int, words: int, marks: int) -> None:
-        if self._teaser_depth:
-            marks |= Mark.TEASER
-        self.slot_names[slot.id] = slot.name
-        self.blocks.append([slot.id, text, form & 0xFFFF, min(words, MAX_WORDS), marks])
-
-
-def _wording(text: str) -> tuple[str, bytes, int]:
-    """A block's text with single spaces, or "" if it is prose; the same without spaces; and its number of words."""
-    if len(text) > _LONG_TEXT_LENGTH and text.isascii():  # quicker than to make a string of each word
-        data = text.encode()
-        word_count = (b" " + data).translate(_SPACE_OR_X).count(b" x")
-        if word_count > _SHORT_WORDS:
-            return "", data.translate(None, _SPACES), word_count
-    return _wording_of_a_line(text) if len(text) <= _LONGEST_LINE_REMEMBERED else _wording_by_words(text)
-
-
-def _wording_by_words(text: str) -> tuple[str, bytes, int]:
-    words = text.split()
-    if len(words) > _SHORT_WORDS:
-        return "", "".join(words).encode(), len(words)
-    spaced = without_ticking(" ".join(words))
-    return spaced, spaced.replace(" ", "").encode(), len(words)
-
-
-_wording_of_a_line = lru_cache(maxsize=4_096)(_wording_by_words)  # labels and cells recur from page to page
-
-
-def _has_price(line: str) -> bool:
-    return bool(_PART_OF_A_PRICE.search(line.lower()) and _PRICE.search(line))
+            slot = slot_within(self._open[-1].name, tag)
+            self.slot_names[slot.id] = slot.name
+            marks = Mark.IMAGE | Mark.TEASER if self._teaser_depth else Mark.IMAGE
+            self.blocks.append([slot.id, text, text & 0xFFFF, 0, marks])
 
 
 def _echoes_of(target: str) -> list[str]:

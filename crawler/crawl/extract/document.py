@@ -42,14 +42,14 @@ def _count_nesting_tags(data: bytes) -> int:
     """At most this many start tags, without the cost of a pattern."""
     codes = np.frombuffer(data, np.uint8)
     starts = np.flatnonzero(codes[:-2] == ord("<"))
-    if len(starts) <= MAX_NESTING:
-        return len(starts)
     return int(_STARTS_A_NESTING_NAME[codes[starts + 1] | _LOWER_CASE_BIT, codes[starts + 2] | _LOWER_CASE_BIT].sum())
 
 
 def nests_too_deeply(data: bytes) -> bool:
     """The parser takes quadratic time on deep nesting. What this count misses, the worker's deadline catches."""
-    if len(data) < len("<div>") * MAX_NESTING or _count_nesting_tags(data) <= MAX_NESTING:
+    if len(data) < len("<div>") * MAX_NESTING or count_tags(data) <= MAX_NESTING:
+        return False
+    if _count_nesting_tags(data) <= MAX_NESTING:
         return False
     # Counting tags only raises a suspicion: they may stand in a script or a comment, or be closed by another end tag.
     depth = 0

@@ -13,6 +13,7 @@ from crawler.crawl.extract.images import srcset_of
 from crawler.crawl.extract.json_ld import read_json_ld
 from crawler.crawl.extract.links import Resolver, links_in_script
 from crawler.crawl.extract.modified import MODIFIED_META_NAMES, PUBLISHED_META_NAMES, DateClaims, own_date
+from crawler.crawl.extract.outline import Outline
 from crawler.crawl.extract.records import Body
 from crawler.crawl.extract.text import clean
 from crawler.structured.graph import Node
@@ -48,13 +49,12 @@ class Head(NamedTuple):
     json_ld: list[Node]
 
 
-def read_head(document: HtmlDocument, nodes: Iterable[LexborNode], body: Body, resolver: Resolver) -> Head:
-    """`nodes` are the page's title, meta, link and script elements."""
+def read_head(document: HtmlDocument, outline: Outline, body: Body, resolver: Resolver) -> Head:
     reader = _HeadReader(resolver)
     reader.read_link_header(body.link_header)
     reader.read_refresh(body.refresh_header)
-    reader.read_elements(document, nodes)
-    return reader.head(own_date(reader.date_claims, document, resolver))
+    reader.read_elements(document, outline.head_nodes)
+    return reader.head(own_date(reader.date_claims, outline.dated, resolver))
 
 
 def head_of_file(link_header: str, resolver: Resolver) -> Head:

@@ -1,6 +1,7 @@
 """Text that visitors were never meant to see: a server's warning, raw template code and lorem ipsum.
 
-Each kind has a few plain strings, one of which it must hold. Most pages hold none, and cost no more than that search.
+Each form is sought by one character, then by a plain string, and only then by its pattern, since each search is many
+times slower than the one before.
 """
 
 import re
@@ -19,54 +20,61 @@ _EXEMPT = (
 )
 
 
-class _Kind(NamedTuple):
-    key: Literal["server_message", "template_code", "lorem_ipsum"]
-    signs: tuple[str, ...]
+_Kind = Literal["server_message", "template_code", "lorem_ipsum"]
+
+
+class _Form(NamedTuple):
+    kind: _Kind
+    character: str  # one that it must hold, and that prose seldom does
+    sign: str  # a string that it must hold
     pattern: re.Pattern[str]
 
 
-_SERVER_MESSAGES = (
-    r"(?:Warning|Notice|Deprecated|Fatal error|Parse error): [^\n]{1,400}? in \S{1,300}\.\w{2,5} on line \d+",
-    r"Stack trace:\s{0,9}#0 \S+",
-    r'Traceback \(most recent call last\):\s{1,20}File "[^\n]*',
-    r"SQLSTATE\[\w{5}\](?::| \[\d)[^\n]*",
-    r"WordPress database error:? \[[^\n]*",
-    r"Exception(?:: [^\n]{0,300}?)?\s{1,20}at [\w$.<>]{3,200}\([^\n]*",  # Java and .NET
-)
-_TEMPLATE_CODE = (
-    r"(?<![\\{}^_$])\{\{ ?[$.]?[A-Za-z_][\w.]{2,80}(?: ?\|[^{}\n]{1,80})? ?\}\}(?!\})",
-    r"\{%-? ?(?:if|for|end\w+|block|include|extends|load|url|trans|assign)\b[^%\n]{0,100}%\}",
-    r"<%= ?[@\w][^%\n]{0,100}%>",
-    r"<\?(?:php|=)\s[^\n]{1,100}?\?>",
-)
-_KINDS = (
-    _Kind(
+def _forms(kind: _Kind, *forms: tuple[str, str, str]) -> list[_Form]:
+    return [_Form(kind, character, sign, re.compile(pattern)) for character, sign, pattern in forms]
+
+
+_FORMS = [
+    *_forms(
         "server_message",
-        (" on line ", "Stack trace:", "Traceback (most", "SQLSTATE[", "WordPress database error", "Exception"),
-        re.compile("|".join(_SERVER_MESSAGES)),
+        (
+            ":",
+            " on line ",
+            r"(?:Warning|Notice|Deprecated|Fatal error|Parse error): [^\n]{1,400}? in \S{1,300}\.\w{2,5} on line \d+",
+        ),
+        ("#", "Stack trace:", r"Stack trace:\s{0,9}#0 \S+"),
+        ('"', "Traceback (most", r'Traceback \(most recent call last\):\s{1,20}File "[^\n]*'),
+        ("[", "SQLSTATE[", r"SQLSTATE\[\w{5}\](?::| \[\d)[^\n]*"),
+        ("[", "WordPress database error", r"WordPress database error:? \[[^\n]*"),
+        ("(", "Exception", r"Exception(?:: [^\n]{0,300}?)?\s{1,20}at [\w$.<>]{3,200}\([^\n]*"),  # Java and .NET
     ),
-    _Kind("template_code", ("{{", "{%", "<%=", "<?"), re.compile("|".join(_TEMPLATE_CODE))),
-    _Kind("lorem_ipsum", ("psum dolor", "psum Dolor"), re.compile(r"lorem\s+ipsum dolor[^\n]{0,40}", re.IGNORECASE)),
-)
+    *_forms(
+        "template_code",
+        ("{", "{{", r"\{\{(?<![\\{}^_$]..) ?[$.]?[A-Za-z_][\w.]{2,80}(?: ?\|[^{}\n]{1,80})? ?\}\}(?!\})"),
+        ("{", "{%", r"\{%-? ?(?:if|for|end\w+|block|include|extends|load|url|trans|assign)\b[^%\n]{0,100}%\}"),
+        ("<", "<%=", r"<%= ?[@\w][^%\n]{0,100}%>"),
+        ("<", "<?", r"<\?(?:php|=)\s[^\n]{1,100}?\?>"),
+    ),
+    *_forms(
+        "lorem_ipsum",
+        ("p", "psum dolor", r"(?i)lorem\s+ipsum dolor[^\n]{0,40}"),
+        ("D", "psum Dolor", r"(?i)lorem\s+ipsum dolor[^\n]{0,40}"),
+    ),
+]
 
 
 def leftovers(body: LexborNode) -> Detail:
     """Call it once scripts and styles have been taken out."""
     text = body.text()
-    suspected = [kind for kind in _KINDS if _holds_any(text, kind.signs) and kind.pattern.search(text)]
+    suspected = [form for form in _FORMS if form.character in text and form.sign in text and form.pattern.search(text)]
     if not suspected:
         return {}
     shown = _text_outside_exempt(body)
+    matches = [(form.kind, match) for form in suspected if (match := form.pattern.search(shown))]
     detail: Detail = {}
-    for kind in suspected:
-        if match := kind.pattern.search(shown):
-            detail[kind.key] = clean(match[0])[:_MAX_EVIDENCE_LENGTH]
+    for kind, match in sorted(matches, key=lambda found: found[1].start()):
+        detail.setdefault(kind, clean(match[0])[:_MAX_EVIDENCE_LENGTH])
     return detail
-
-
-def _holds_any(text: str, signs: tuple[str, ...]) -> bool:
-    # To look for one character is many times quicker than to look for several.
-    return any(sign[0] in text and sign in text for sign in signs)
 
 
 def _text_outside_exempt(body: LexborNode) -> str:

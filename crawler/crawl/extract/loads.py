@@ -4,8 +4,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.core.records import Link, LinkKind
 from crawler.crawl.extract.css import links_in_css
-from crawler.crawl.extract.document import HtmlDocument
-from crawler.crawl.extract.images import is_template
+from crawler.crawl.extract.images import Attributes, is_template
 from crawler.crawl.extract.links import Resolver
 
 # For each element, the attributes that may name its file, and the kind of that file.
@@ -19,17 +18,21 @@ _FILES = {
 }
 _BACKGROUNDS = ("background", "data-bg", "data-background-image")  # the last two are for lazy loaders
 
-_WITH_LOADING_ATTRIBUTE = ",".join(
-    ['[style*="url(" i]', '[style*="image-set("]', *(f"[{name}]" for name in _BACKGROUNDS)]
-)
-
+LOADING_ATTRIBUTES = ("style", *_BACKGROUNDS)
 LOADING_TAGS = frozenset({"style", *_FILES})
 
 
-def loaded_files(document: HtmlDocument, nodes: list[LexborNode], resolver: Resolver) -> list[Link]:
-    """`nodes` are the page's elements with LOADING_TAGS."""
+def has_loading_attribute(attributes: Attributes) -> bool:
+    style = attributes.get("style") or ""
+    if "(" in style and ("url(" in style.lower() or "image-set(" in style):
+        return True
+    return not attributes.keys().isdisjoint(_BACKGROUNDS)
+
+
+def loaded_files(nodes: list[LexborNode], resolver: Resolver) -> list[Link]:
+    """`nodes` are the page's elements with LOADING_TAGS or a loading attribute."""
     links = []
-    for node in nodes + document.tree.css(_WITH_LOADING_ATTRIBUTE):
+    for node in nodes:
         tag = node.tag
         attributes = node.attributes
         if tag == "style":

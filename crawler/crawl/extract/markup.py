@@ -3,6 +3,7 @@
 from crawler.core.records import Detail
 from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.microdata import read_microdata
+from crawler.crawl.extract.outline import Outline
 from crawler.crawl.extract.own_fields import read_fields
 from crawler.crawl.extract.records import Body, Recipe
 from crawler.structured.graph import DataGraph, Node, TooLargeError
@@ -11,12 +12,12 @@ from crawler.structured.judge import judge
 _NO_DATA = DataGraph([], "")
 
 
-def read_markup(document: HtmlDocument, json_ld: list[Node], body: Body, base: str | None, recipe: Recipe) -> Detail:
-    """`base` is the href of the page's <base>. A page without structured data or fields gets nothing."""
+def read_markup(document: HtmlDocument, outline: Outline, json_ld: list[Node], body: Body, recipe: Recipe) -> Detail:
+    """A page without structured data or fields gets nothing."""
     detail: Detail = {}
     graph: DataGraph | None
     try:
-        tops = json_ld + read_microdata(document, body.url, base)
+        tops = json_ld + read_microdata(document, outline, body.url)
         graph = DataGraph(tops, body.url) if tops else _NO_DATA
     except TooLargeError:
         graph = None

@@ -11,9 +11,9 @@ from crawler.crawl.extract.text import without_cache_busters, without_tokens
 _ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')  # as the parser writes it out
 
 
-def media_name(written_attributes: str, resolver: Resolver) -> str | None:
+def media_name(start_tag: str, resolver: Resolver) -> str | None:
     """Without the host, which a CDN may rotate. None for what is no content: an avatar, or a tracking pixel."""
-    attributes = dict(_ATTRIBUTE.findall(written_attributes))
+    attributes = dict(_ATTRIBUTE.findall(start_tag))
     url = resolver.url(unescape(source_of(attributes) or ""))
     if not url or is_pixel(attributes) or is_ornament(attributes, url):
         return None

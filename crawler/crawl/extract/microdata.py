@@ -4,6 +4,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.core.urls import resolve
 from crawler.crawl.extract.document import HtmlDocument
+from crawler.crawl.extract.outline import Outline
 from crawler.structured.graph import MAX_NODES, Node, TooLargeError
 
 _MAX_TEXT_LENGTH = 5_000_000  # of all values together, since nested properties repeat each other's text
@@ -16,10 +17,11 @@ _ADDRESS_ATTRIBUTES = {
 _VALUE_ATTRIBUTES = {"data": "value", "meter": "value", "time": "datetime"}
 
 
-def read_microdata(document: HtmlDocument, url: str, base: str | None = None) -> list[Node]:
+def read_microdata(document: HtmlDocument, outline: Outline, url: str) -> list[Node]:
     """The items at the top level. Raises TooLargeError."""
-    scopes = document.tree.css("[itemscope]")
-    return _Reader(document, resolve(url, base or "") or url).tops(scopes) if scopes else []
+    if not outline.scopes:
+        return []
+    return _Reader(document, resolve(url, outline.base or "") or url).tops(outline.scopes)
 
 
 def text_of(element: LexborNode) -> str:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from crawler.core.dates import FIRST_WEB_YEAR, parse_date, w3c
-from crawler.crawl.extract.document import HtmlDocument
+from crawler.crawl.extract.images import Attributes
 from crawler.crawl.extract.json_ld import JsonLd, is_about_page
 from crawler.crawl.extract.links import Resolver
 
@@ -34,11 +35,8 @@ PUBLISHED_META_NAMES = frozenset(
 )
 
 _NEVER_YEAR = 9000  # some systems write 9999 for "no date"
-_DATED_ELEMENTS = (
-    "time[datetime],[itemprop*=dateModified],[itemprop*=datePublished],abbr.published,abbr.updated,"
-    "abbr.modified,"
-    ".dt-published,.dt-updated"
-)
+_DATED_CLASSES = frozenset({"dt-published", "dt-updated"})  # microformats 2
+_DATED_ABBR_CLASSES = _DATED_CLASSES | {"published", "updated", "modified"}  # hAtom
 _SAYS_MODIFIED = re.compile("updated|modified|lastmod", re.IGNORECASE)
 _SAYS_PUBLISHED = re.compile("publish|pubdate|posted|entry-date|post-date", re.IGNORECASE)
 _OF_ANOTHER = re.compile(r"(^|[\s/_-])(comments?|commentlist|reviews?|related|replies|widget)($|[\s_-])", re.IGNORECASE)
@@ -62,12 +60,25 @@ class DateClaims:
                     claims.append(thing[key])
 
 
-def own_date(claims: DateClaims, document: HtmlDocument, resolver: Resolver) -> str | None:
+def is_dated(tag: str, attributes: Attributes) -> bool:
+    """Whether an element may give a date of its page."""
+    if tag == "time" and "datetime" in attributes:
+        return True
+    if name := attributes.get("itemprop"):
+        if "dateModified" in name or "datePublished" in name:
+            return True
+    classes = attributes.get("class") or ""
+    if tag == "abbr":
+        return not _DATED_ABBR_CLASSES.isdisjoint(classes.split())
+    return "dt-" in classes and not _DATED_CLASSES.isdisjoint(classes.split())
+
+
+def own_date(claims: DateClaims, dated: list[LexborNode], resolver: Resolver) -> str | None:
     """The first believable date, by how plainly it says that it is the page's last change."""
     if date := _first_believable(claims.modified):
         return date
-    dated = document.tree.css(_DATED_ELEMENTS)[:_MAX_ELEMENTS]
-    own = [node for node in dated if not _speaks_of_another(node, resolver)]
+    verdicts: dict[int, bool] = {}
+    own = [node for node in dated[:_MAX_ELEMENTS] if not _speaks_of_another(node, resolver, verdicts)]
     marked_modified = [_value(node) for node in own if _SAYS_MODIFIED.search(_marks(node))]
     marked_published = [_value(node) for node in own if _SAYS_PUBLISHED.search(_marks(node))]
     bylines = [_value(node) for node in own if _is_byline(node)]
@@ -100,23 +111,37 @@ def _is_byline(node: LexborNode) -> bool:
     return is_in_content and not is_in_sentence and "table" not in tags
 
 
-def _speaks_of_another(node: LexborNode, resolver: Resolver) -> bool:
-    """Whether it dates a comment, or the teaser of another page."""
+def _speaks_of_another(node: LexborNode, resolver: Resolver, verdicts: dict[int, bool]) -> bool:
+    """Whether it dates a comment, or the teaser of another page. `verdicts` are by the elements around earlier ones."""
+    passed = []
+    verdict = None
     for ancestor in _ancestors(node):
-        if ancestor.tag in ("body", "main"):
-            return False
-        heading = ancestor.css_first("h1,h2,h3,h4")
-        if heading is not None and heading.tag == "h1" and not _leads_away(heading, resolver):
-            return False  # the box that holds the page's name is the page's own
-        attributes = ancestor.attributes
-        names = _OF_THE_PAGE.sub("", f"{attributes.get('id')} {attributes.get('class')} {attributes.get('itemtype')}")
-        if ancestor.tag in _FRAMES or _OF_ANOTHER.search(names):
-            return True
-        if heading is not None and _leads_away(heading, resolver):
-            return True
-        if ancestor.tag in ("li", "a") and _leads_away(ancestor, resolver):
-            return True
-    return False
+        passed.append(ancestor.mem_id)
+        verdict = verdicts[ancestor.mem_id] if ancestor.mem_id in verdicts else _is_anothers(ancestor, resolver)
+        if verdict is not None:
+            break
+    verdicts.update(dict.fromkeys(passed, bool(verdict)))
+    return bool(verdict)
+
+
+def _is_anothers(element: LexborNode, resolver: Resolver) -> bool | None:
+    """None if only the elements around it can tell."""
+    if element.tag in ("body", "main"):
+        return False
+    heading = element.css_first("h1,h2,h3,h4")
+    has_linked_heading = heading is not None and _leads_away(heading, resolver)
+    if heading is not None and heading.tag == "h1" and not has_linked_heading:
+        return False  # the box that holds the page's name is the page's own
+    attributes = element.attributes
+    names = f"{attributes.get('id')} {attributes.get('class')} {attributes.get('itemtype')}"
+    if has_linked_heading or element.tag in _FRAMES or _is_named_as_anothers(names):
+        return True
+    return True if element.tag in ("li", "a") and _leads_away(element, resolver) else None
+
+
+@lru_cache(maxsize=1_024)
+def _is_named_as_anothers(names: str) -> bool:
+    return _OF_ANOTHER.search(_OF_THE_PAGE.sub("", names)) is not None
 
 
 def _leads_away(node: LexborNode, resolver: Resolver) -> bool:

@@ -5,14 +5,23 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.crawl.extract.boxes import BOX_TAGS, Box, kind_of_box
-from crawler.crawl.extract.loads import LOADING_TAGS
+from crawler.crawl.extract.images import Attributes
+from crawler.crawl.extract.loads import LOADING_ATTRIBUTES, LOADING_TAGS, has_loading_attribute
+from crawler.crawl.extract.modified import is_dated
+from crawler.crawl.extract.scripted import SCRIPTING_ATTRIBUTES
+from crawler.crawl.extract.streamed import is_segment
 from crawler.crawl.extract.text import clean
 
 # The selector engine tries each tag in turn, so it is quicker to name the common ones that do not matter.
 _PLAIN_TAGS = "a,span,li,p,div,code,td,tr,em,strong,b,i,img,br,ul,dt,dd,th,pre,svg,path,option"
-_LANDMARKS = f":is(:not({_PLAIN_TAGS}),[id],[role],[name],[class]:is(div,p,td,ul))"
+_RARE_ATTRIBUTES = frozenset({"itemscope", "itemprop", *LOADING_ATTRIBUTES, *SCRIPTING_ATTRIBUTES})
+_LANDMARKS = (
+    f":is(:not({_PLAIN_TAGS}),[id],[class]:is(div,p,td,ul),[role],[name],"
+    f"{','.join(f'[{name}]' for name in sorted(_RARE_ATTRIBUTES))},[href^='javascript:'],[class*=dt-])"
+)
 _HEAD_TAGS = frozenset({"title", "meta", "link", "script"})
 _HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_SORTED_TAGS = _HEAD_TAGS | _HEADING_TAGS | LOADING_TAGS | {"a", "noscript", "base", "textarea"}
 
 
 class Outline:
@@ -22,6 +31,11 @@ class Outline:
         self.head_nodes: list[LexborNode] = []  # title, meta, link and script, wherever they stand
         self.code: list[LexborNode] = []  # script and style
         self.loading: list[LexborNode] = []  # style, and the rarer elements that load a file
+        self.styled: list[LexborNode] = []  # those that load one through an attribute such as `style`
+        self.dated: list[LexborNode] = []
+        self.scopes: list[LexborNode] = []  # of microdata
+        self.scripted: list[LexborNode] = []  # a click on these may run a script
+        self.segments: list[LexborNode] = []  # of a streamed page
         self.noscripts: list[LexborNode] = []
         self.headings: list[LexborNode] = []
         self.boxes: list[Box] = []
@@ -34,33 +48,52 @@ class Outline:
             attributes = node.attributes
             if name := attributes.get("id"):
                 self.ids.add(name)
-            if tag in LOADING_TAGS:
-                self.loading.append(node)
-            if tag == "a":
-                if name := attributes.get("name"):
-                    self.ids.add(name)
-            elif tag in _HEADING_TAGS:
-                self.headings.append(node)
-            elif tag in _HEAD_TAGS:
-                self.head_nodes.append(node)
-                if tag == "script":
-                    self.code.append(node)
-            elif tag == "style":
-                self.code.append(node)
-            elif tag == "noscript":
-                self.noscripts.append(node)
-            elif tag == "base":
-                self.base = self.base or attributes.get("href")
-            elif tag == "input":
-                if attributes.get("type") == "password":
-                    self.has_password = True
-            elif tag == "textarea":
-                self.has_text_field = True
+            if not _RARE_ATTRIBUTES.isdisjoint(attributes):
+                self._sort_by_rare_attributes(node, attributes)
+            if is_dated(tag, attributes):
+                self.dated.append(node)
+            if tag in _SORTED_TAGS:
+                self._sort_by_tag(node, tag, attributes)
             elif tag in BOX_TAGS or "role" in attributes:
                 if kind := kind_of_box(tag, attributes):
                     self.boxes.append((node, kind))
+                if "hidden" in attributes and is_segment(tag, attributes):
+                    self.segments.append(node)
         # A browser tries a fragment as it is written, and then decoded. Links keep theirs decoded.
         self.ids.update([unquote(name) for name in self.ids if "%" in name])
+
+    def _sort_by_rare_attributes(self, node: LexborNode, attributes: Attributes) -> None:
+        if "itemscope" in attributes:
+            self.scopes.append(node)
+        if has_loading_attribute(attributes):
+            self.styled.append(node)
+        if not SCRIPTING_ATTRIBUTES.isdisjoint(attributes):
+            self.scripted.append(node)
+
+    def _sort_by_tag(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
+        if tag in _HEAD_TAGS:
+            self.head_nodes.append(node)
+            if tag == "script":
+                self.code.append(node)
+        elif tag in _HEADING_TAGS:
+            self.headings.append(node)
+        elif tag == "a":
+            if name := attributes.get("name"):
+                self.ids.add(name)
+            if (attributes.get("href") or "").startswith("javascript:"):
+                self.scripted.append(node)
+        elif tag in LOADING_TAGS:
+            self.loading.append(node)
+            if tag == "style":
+                self.code.append(node)
+            elif tag == "input" and attributes.get("type") == "password":
+                self.has_password = True
+        elif tag == "noscript":
+            self.noscripts.append(node)
+        elif tag == "base":
+            self.base = self.base or attributes.get("href")
+        elif tag == "textarea":
+            self.has_text_field = True
 
     def first_h1(self) -> str | None:
         for node in self.headings:

@@ -26,7 +26,7 @@ from crawler.crawl.extract.markup import read_markup
 from crawler.crawl.extract.outline import Outline
 from crawler.crawl.extract.own_fields import read_fields_of_file
 from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
-from crawler.crawl.extract.scripted import SCRIPTED_LINKS, scripted_links
+from crawler.crawl.extract.scripted import scripted_links
 from crawler.crawl.extract.shell import is_shell, shell_signs
 from crawler.crawl.extract.text import fingerprint
 from crawler.crawl.extract.trackers import remove_trackers
@@ -87,16 +87,19 @@ def _extract_file(body: Body, recipe: Recipe) -> Parsed:
 
 def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     document = parse_html(body.data, body.content_type)
-    is_streamed = streamed.assemble(document)
     outline = Outline(document.tree)
+    is_streamed = bool(outline.segments)
+    if is_streamed:
+        streamed.assemble(document, outline.segments)
+        outline = Outline(document.tree)
     resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, document.encoding)
-    head = read_head(document, outline.head_nodes, body, resolver)
-    head.detail.update(read_markup(document, head.json_ld, body, outline.base, recipe))
-    head.links.extend(loaded_files(document, outline.loading, resolver))
+    head = read_head(document, outline, body, resolver)
+    head.detail.update(read_markup(document, outline, head.json_ld, body, recipe))
+    head.links.extend(loaded_files(outline.loading + outline.styled, resolver))
     remove_trackers(document, outline.noscripts)
     for node in outline.code:  # or it would count as text
         node.decompose(recursive=False)
-    slips = _slips(document.tree, resolver)
+    slips = _slips(document.tree, outline, resolver)
     h1 = outline.first_h1()
     is_logged_in = recipe.actions.has_credentials and offers_log_out(document.tree, resolver)
     content = take_content(document.tree, outline, head.title, resolver, recipe.ignore_selectors)
@@ -131,10 +134,10 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
     return _assemble(head, facts, own, menu)
 
 
-def _slips(tree: LexborHTMLParser, resolver: Resolver) -> Detail:
+def _slips(tree: LexborHTMLParser, outline: Outline, resolver: Resolver) -> Detail:
     """What only the audit reads of the whole page, before it is taken apart."""
     detail = leftovers(tree.body) if tree.body else {}
-    if urls := scripted_links(tree.css(SCRIPTED_LINKS), resolver):
+    if urls := scripted_links(outline.scripted, resolver):
         detail["scripted_links"] = urls
     return detail
 

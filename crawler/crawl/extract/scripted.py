@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.crawl.extract.links import Resolver
 
-SCRIPTED_LINKS = '[onclick],[routerlink],a[href^="javascript:"]'
+SCRIPTING_ATTRIBUTES = frozenset({"onclick", "routerlink"})
 
 _MOST_KEPT = 3
 _GOES_TO = re.compile(

@@ -20,27 +20,35 @@ _VARYING = re.compile(
 class Slot(NamedTuple):
     id: int  # never blocks.TITLE_SLOT
     name: str  # as a CSS selector: "article.post > div.entry-content > p"
-    steps: tuple[str, ...]
+    tag: str  # of its own element
 
 
-def _slot_of(steps: tuple[str, ...]) -> Slot:
-    name = " > ".join(steps)
-    return Slot(crc32(name.encode()) % 0xFFFF + 1, name, steps)
+@lru_cache(maxsize=4_096)
+def _slot_of(outer_name: str, tag: str, step: str) -> Slot:
+    steps = [*outer_name.split(" > "), step] if outer_name else [step]
+    name = " > ".join(steps[-_LEVELS:])
+    return Slot(crc32(name.encode()) % 0xFFFF + 1, name, tag)
 
 
-ROOT_SLOT = _slot_of(("main",))
+ROOT_SLOT = _slot_of("", "main", "main")
 
 
 @lru_cache(maxsize=8_192)
-def slot_within(outer_steps: tuple[str, ...], tag: str, attributes: str) -> Slot:
-    """`attributes` are as the parser writes them out."""
-    return _slot_of((*outer_steps, _step(tag, attributes))[-_LEVELS:])
+def slot_within(outer_name: str, start_tag: str) -> Slot:
+    """`start_tag` is as the parser writes it out, without its angle brackets."""
+    tag = start_tag.partition(" ")[0]
+    return _slot_of(outer_name, tag, tag + _qualifier(tag, start_tag))
 
 
-def _step(tag: str, attributes: str) -> str:
-    written = _CLASS.search(attributes)
-    classes = [name for name in written[1].split() if not _VARYING.fullmatch(name)] if written else []
-    if classes:
-        return ".".join([tag, *classes[:_CLASSES_KEPT]])
-    named = _ID.search(attributes) if tag in _NAMED_BY_ID else None
-    return f"{tag}#{named[1]}" if named and not _VARYING.fullmatch(named[1]) else tag
+def _qualifier(tag: str, start_tag: str) -> str:
+    written = _CLASS.search(start_tag)
+    if written and (classes := _steady_classes(written[1])):
+        return classes
+    named = _ID.search(start_tag) if tag in _NAMED_BY_ID else None
+    return f"#{named[1]}" if named and not _VARYING.fullmatch(named[1]) else ""
+
+
+@lru_cache(maxsize=4_096)
+def _steady_classes(classes: str) -> str:
+    steady = [name for name in classes.split() if not _VARYING.fullmatch(name)]
+    return "".join(f".{name}" for name in steady[:_CLASSES_KEPT])

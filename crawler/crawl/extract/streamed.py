@@ -10,6 +10,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from crawler.crawl.extract.document import HtmlDocument
+from crawler.crawl.extract.images import Attributes
 
 _MOVE = re.compile(r"""\$R[CRS]\(["']([^"']{1,40})["'],\s*["']([^"']{1,40})["']""")
 _SEGMENT_ID = re.compile(r".{0,30}S:[0-9a-f]+")
@@ -17,16 +18,16 @@ _PLACEHOLDER_WORDS = 8
 _MAX_SEGMENTS = 200  # each is copied once for each segment around it
 
 
-def assemble(document: HtmlDocument) -> bool:
-    """Return whether the page was streamed."""
+def is_segment(tag: str, attributes: Attributes) -> bool:
+    return tag == "div" and "hidden" in attributes and _SEGMENT_ID.fullmatch(attributes.get("id") or "") is not None
+
+
+def assemble(document: HtmlDocument, segments: list[LexborNode]) -> None:
     tree = document.tree
-    segments = [node for node in tree.css("div[hidden][id]") if _SEGMENT_ID.fullmatch(node.id or "")][:_MAX_SEGMENTS]
-    if not segments:
-        return False
     partners: dict[str, str] = {}
     for one, other in _MOVE.findall(document.html):
         partners |= {one: other, other: one}
-    for segment in reversed(segments):  # a later one may belong inside an earlier one
+    for segment in reversed(segments[:_MAX_SEGMENTS]):  # a later one may belong inside an earlier one
         name = segment.id or ""
         names = (partners.get(name), name.replace("S:", "B:"), name.replace("S:", "P:"))
         templates = {node.id: node for node in tree.css("template[id]")}
@@ -35,7 +36,6 @@ def assemble(document: HtmlDocument) -> bool:
             _fill_place(place, segment)
         elif main := tree.css_first("main"):
             _fill_main(main, segment)
-    return True
 
 
 def _fill_place(place: LexborNode, segment: LexborNode) -> None:
