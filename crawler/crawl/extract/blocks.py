@@ -20,6 +20,7 @@ from crawler.crawl.extract.links import Resolver
 from crawler.crawl.extract.media import media_name
 from crawler.crawl.extract.slots import ROOT_SLOT, slot_within
 from crawler.crawl.extract.stamps import date_in_stamp
+from crawler.crawl.extract.steps import Steps
 from crawler.crawl.extract.teasers import mark_repeated_entries
 from crawler.crawl.extract.text import without_tokens
 from crawler.crawl.extract.wording import read_figures, wording_of
@@ -57,14 +58,16 @@ class PageBlocks(NamedTuple):
     entries: bytes | None
 
 
-def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> PageBlocks:
+def read_blocks(content: LexborNode, title: str | None, resolver: Resolver) -> Steps[PageBlocks]:
     html = _only_read_tags(content.inner_html or "")
+    yield
     reader = _BlockReader(resolver)
     reader.read(title, html)
     # A heading may link to its own page. Among links to other pages, such a link is an entry like the rest.
     if entry_slots := reader.slots_with_own_link & reader.slots_with_links:
         reader = _BlockReader(resolver, entry_slots)
         reader.read(title, html)
+    yield
     blocks = reader.blocks
     mark_repeated_entries(blocks, reader.led_by_link)
     stamps = {date_in_stamp(line) for place, line in reader.stamps.items() if not blocks[place][-1] & Mark.TEASER}

@@ -7,10 +7,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.crawl.extract.blocks import PageBlocks, read_blocks
 from crawler.crawl.extract.boxes import detach_surroundings, holds, main_box
-from crawler.crawl.extract.links import LINKING_ELEMENTS, Found, Resolver
+from crawler.crawl.extract.links import Found, Resolver
 from crawler.crawl.extract.linksets import block_links
 from crawler.crawl.extract.outline import Outline, heading_text
 from crawler.crawl.extract.stamps import date_in_footer
+from crawler.crawl.extract.steps import Steps
 from crawler.crawl.extract.text import Text
 
 _HEADINGS_KEPT = 10
@@ -38,7 +39,7 @@ class MainContent(NamedTuple):
 
 def take_content(
     tree: LexborHTMLParser, outline: Outline, title: str | None, resolver: Resolver, ignore_selectors: Iterable[str]
-) -> MainContent:
+) -> Steps[MainContent]:
     """This takes the tree apart, so whatever needs the whole page must read it first."""
     whole = tree.body or tree.root
     assert whole is not None
@@ -46,11 +47,13 @@ def take_content(
     node = main or whole
 
     boxes = detach_surroundings(outline.boxes, main)
-    surroundings = [block_links(box, resolver) for box in boxes]
     headings = _headings(outline, node)
-    surroundings += _detach_ignored(whole, ignore_selectors, resolver)
-
-    found = Found(node.css(LINKING_ELEMENTS), resolver)
+    yield
+    linking = ",".join(outline.linking_tags)
+    surroundings = [block_links(box, linking, resolver) for box in boxes]
+    surroundings += _detach_ignored(whole, ignore_selectors, linking, resolver)
+    found = Found(node.css(linking), resolver)
+    yield
     read = node
     text = _text_of(read)
 
@@ -60,14 +63,15 @@ def take_content(
     if node.mem_id != whole.mem_id:
         node.decompose(recursive=False)
         rest = whole
-        parts.append(Found(rest.css(LINKING_ELEMENTS), resolver))
+        parts.append(Found(rest.css(linking), resolver))
         if not text.squeezed:
             text = _text_of(rest)
             read = rest if text.squeezed else node
     if not text.squeezed and not found.links and boxes and _was_never_closed(boxes[-1]):
         read = boxes[-1]
         text = _text_of(read)
-    blocks = read_blocks(read, title, resolver)
+    yield
+    blocks = yield from read_blocks(read, title, resolver)
     stamp = blocks.stamp or _stamp_in_footers(boxes)
     return MainContent(node, rest, parent, text, blocks, headings, found, surroundings, parts + surroundings, stamp)
 
@@ -88,14 +92,14 @@ def _headings(outline: Outline, content: LexborNode) -> Headings:
     return Headings(levels, texts)
 
 
-def _detach_ignored(whole: LexborNode, selectors: Iterable[str], resolver: Resolver) -> list[Found]:
+def _detach_ignored(whole: LexborNode, selectors: Iterable[str], linking: str, resolver: Resolver) -> list[Found]:
     """Take out what `sitemap.ignore_selectors` names, and give the links that were in it."""
     found = []
     for selector in selectors:
         for node in whole.css(selector):
             if node.mem_id == whole.mem_id:
                 continue
-            found.append(block_links(node, resolver))
+            found.append(block_links(node, linking, resolver))
             # It may be the main box itself, which is read afterwards, so it is emptied as well.
             for child in list(node.iter(include_text=True)):
                 child.decompose(recursive=False)

@@ -23,7 +23,9 @@ from crawler.core.urls import (
 )
 from crawler.crawl.extract import images, inner
 
-LINKING_ELEMENTS = "a,img,area,iframe,frame,form,source,video,audio,template"
+COMMON_LINKING_TAGS = ("a", "img")
+RARE_LINKING_TAGS = ("area", "iframe", "frame", "form", "source", "video", "audio", "template")
+_LINKING_ELEMENTS = ",".join(COMMON_LINKING_TAGS + RARE_LINKING_TAGS)
 MAX_ANCHOR_LENGTH = 200
 
 # How much of the page's address a reference needs, which says how widely its result may be reused.
@@ -35,6 +37,7 @@ _has_no_marks = frozenset({"rel", *MARKS}).isdisjoint
 _is_plain = PLAIN_PATH.fullmatch
 _ABSOLUTE = ("/", "http://", "https://")
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_WITH_PLAIN_FRAGMENT = re.compile(r"([!$-~]++)(#[A-Za-z0-9_.:-]{1,500})")
 _PARAMETER_NAME = re.compile(r"[?&;]([^=&;?#/]+)=")
 # The same quote must close the value, with nothing in it that a script would use to build a string.
 _LINK_IN_SCRIPT = re.compile(r"""<a\s(?:[^<>]{0,500}?\s)?href=(\\?["'])((?:[^\s"'`<>{}\\]|\\/){1,2000})\1[\s/>]""")
@@ -109,6 +112,10 @@ class Resolver:
             href = self.site.origin + href  # a build made for the public folder, served from another
         if PLAIN_PATH.fullmatch(href):
             return Target(self.site.public(self.origin + href[: MAX_URL_LENGTH + 1]))
+        # A manual links many places in one page, which need be resolved only once.
+        parts = _WITH_PLAIN_FRAGMENT.fullmatch(href) if "#" in href else None
+        if parts and (page := self.target(parts[1])) and not page.is_malformed:
+            return Target(page.url, page.extra + parts[2])
         href = href.strip(_URL_SPACE)
         url = resolve(self.base, href if href.isascii() else self._encode_query(href))
         if url is None:
@@ -193,7 +200,7 @@ class Found:
 
     def _add_shadow_root(self, template: LexborNode, resolver: Resolver, depth: int) -> None:
         if tree := inner.parse(inner.shadow_html(template), depth):
-            found = Found(tree.css(LINKING_ELEMENTS), resolver, depth)
+            found = Found(tree.css(_LINKING_ELEMENTS), resolver, depth)
             self.links += found.links
             self.images += found.images
             self.insecure_forms += found.insecure_forms
@@ -207,7 +214,7 @@ class Found:
             resolver.needs = PAGE
             base_url = _base_of(resolver.base, base.attributes["href"])
             resolver = Resolver(resolver.site, resolver.actions, resolver.page_url, base_url)
-        self.links += Found(tree.css(LINKING_ELEMENTS), resolver, depth).links
+        self.links += Found(tree.css(_LINKING_ELEMENTS), resolver, depth).links
 
     def _add_link(self, attributes: dict[str, str | None], href: str, anchor: str, resolver: Resolver) -> None:
         if href[0] == "#" and resolver.is_own_base:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from selectolax.lexbor import LexborNode
 
 from crawler.core.records import Link, digest64, to_json
-from crawler.crawl.extract.links import LINKING_ELEMENTS, ORIGIN, PAGE, Found, Resolver
+from crawler.crawl.extract.links import ORIGIN, PAGE, Found, Resolver
 
 
 class Links(NamedTuple):
@@ -28,8 +28,11 @@ _blocks: dict[tuple[object, ...], Found] = {}
 _menus: dict[tuple[Found, ...], _Menu] = {}
 
 
-def block_links(box: LexborNode, resolver: Resolver) -> Found:
-    """The links of a menu or footer. Most pages repeat it to the byte, so it is resolved once."""
+def block_links(box: LexborNode, linking: str, resolver: Resolver) -> Found:
+    """The links of a menu or footer. Most pages repeat it to the byte, so it is resolved once.
+
+    `linking` selects the elements that may hold one.
+    """
     html = box.html or ""
     key = (html, resolver.site.key, resolver.actions, resolver.encoding, resolver.is_own_base)
     places = (resolver.origin, resolver.folder)
@@ -37,7 +40,7 @@ def block_links(box: LexborNode, resolver: Resolver) -> Found:
         if found := _blocks.get((place, *key)):
             return found
     resolver.needs = ORIGIN
-    found = Found(box.css(LINKING_ELEMENTS), resolver)
+    found = Found(box.css(linking), resolver)
     if resolver.needs != PAGE and len(html) < _MAX_REMEMBERED_LENGTH:
         if len(_blocks) > _MAX_REMEMBERED:
             _blocks.clear()

@@ -34,6 +34,8 @@ PUBLISHED_META_NAMES = frozenset(
     }
 )
 
+DATED_TAGS = ("time", "abbr")
+
 _NEVER_YEAR = 9000  # some systems write 9999 for "no date"
 _DATED_CLASSES = frozenset({"dt-published", "dt-updated"})  # microformats 2
 _DATED_ABBR_CLASSES = _DATED_CLASSES | {"published", "updated", "modified"}  # hAtom

@@ -6,8 +6,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.crawl.extract.boxes import BOX_TAGS, Box, kind_of_box
 from crawler.crawl.extract.images import Attributes
+from crawler.crawl.extract.links import COMMON_LINKING_TAGS, RARE_LINKING_TAGS
 from crawler.crawl.extract.loads import LOADING_ATTRIBUTES, LOADING_TAGS, has_loading_attribute
-from crawler.crawl.extract.modified import is_dated
+from crawler.crawl.extract.modified import DATED_TAGS, is_dated
 from crawler.crawl.extract.scripted import SCRIPTING_ATTRIBUTES
 from crawler.crawl.extract.streamed import is_segment
 from crawler.crawl.extract.text import clean
@@ -21,6 +22,7 @@ _LANDMARKS = (
 )
 _HEAD_TAGS = frozenset({"title", "meta", "link", "script"})
 _HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_RARE_LINKING_TAGS = frozenset(RARE_LINKING_TAGS)
 _SORTED_TAGS = _HEAD_TAGS | _HEADING_TAGS | LOADING_TAGS | {"a", "noscript", "base", "textarea"}
 
 
@@ -36,6 +38,7 @@ class Outline:
         self.scopes: list[LexborNode] = []  # of microdata
         self.scripted: list[LexborNode] = []  # a click on these may run a script
         self.segments: list[LexborNode] = []  # of a streamed page
+        self.linking_tags = dict.fromkeys(COMMON_LINKING_TAGS)  # to select only those that it has is quicker
         self.noscripts: list[LexborNode] = []
         self.headings: list[LexborNode] = []
         self.boxes: list[Box] = []
@@ -50,11 +53,15 @@ class Outline:
                 self.ids.add(name)
             if not _RARE_ATTRIBUTES.isdisjoint(attributes):
                 self._sort_by_rare_attributes(node, attributes)
-            if is_dated(tag, attributes):
+            may_be_dated = tag in DATED_TAGS or "itemprop" in attributes or "dt-" in (attributes.get("class") or "")
+            if may_be_dated and is_dated(tag, attributes):
                 self.dated.append(node)
             if tag in _SORTED_TAGS:
                 self._sort_by_tag(node, tag, attributes)
-            elif tag in BOX_TAGS or "role" in attributes:
+                continue
+            if tag in _RARE_LINKING_TAGS:
+                self.linking_tags[tag] = None
+            if tag in BOX_TAGS or "role" in attributes:
                 if kind := kind_of_box(tag, attributes):
                     self.boxes.append((node, kind))
                 if "hidden" in attributes and is_segment(tag, attributes):

@@ -28,6 +28,7 @@ from crawler.crawl.extract.own_fields import read_fields_of_file
 from crawler.crawl.extract.records import Body, BodyForm, Parsed, Recipe
 from crawler.crawl.extract.scripted import scripted_links
 from crawler.crawl.extract.shell import is_shell, shell_signs
+from crawler.crawl.extract.steps import Steps, side_by_side
 from crawler.crawl.extract.text import fingerprint
 from crawler.crawl.extract.trackers import remove_trackers
 
@@ -57,14 +58,32 @@ class _ContentFacts(NamedTuple):
 
 def extract(body: Body, recipe: Recipe) -> Parsed | Unreadable:
     """A body's facts, or why it cannot have any."""
+    [result] = extract_together([body], recipe)
+    return result
+
+
+def extract_together(bodies: list[Body], recipe: Recipe) -> list[Parsed | Unreadable]:
+    return side_by_side([_extract(body, recipe) for body in bodies])
+
+
+def _extract(body: Body, recipe: Recipe) -> Steps[Parsed | Unreadable]:
+    try:
+        return (yield from _extract_any_form(body, recipe))
+    except Exception as error:
+        error.add_note(f"while reading {body.url}")
+        raise
+
+
+def _extract_any_form(body: Body, recipe: Recipe) -> Steps[Parsed | Unreadable]:
     if body.form is not BodyForm.HTML:
         return _extract_file(body, recipe)
     if is_binary(body.data, body.content_type):
         return Unreadable("it is labelled as HTML, but is not text")
     if nests_too_deeply(body.data):
         return Unreadable(f"its elements are nested more than {MAX_NESTING:,} deep")
+    yield
     try:
-        return _extract_html(body, recipe)
+        return (yield from _extract_html(body, recipe))
     except (SelectolaxError, MemoryError):
         return Unreadable("it is too complex for the HTML parser")
 
@@ -85,29 +104,37 @@ def _extract_file(body: Body, recipe: Recipe) -> Parsed:
     return _assemble(head, _ContentFacts(fingerprint=digest, text_hash=digest, detail={}), pack(links), menu=None)
 
 
-def _extract_html(body: Body, recipe: Recipe) -> Parsed:
+def _extract_html(body: Body, recipe: Recipe) -> Steps[Parsed]:
     document = parse_html(body.data, body.content_type)
+    yield
     outline = Outline(document.tree)
     is_streamed = bool(outline.segments)
     if is_streamed:
         streamed.assemble(document, outline.segments)
         outline = Outline(document.tree)
+    yield
     resolver = Resolver(recipe.site, recipe.actions, body.url, outline.base, document.encoding)
     head = read_head(document, outline, body, resolver)
+    yield
     head.detail.update(read_markup(document, outline, head.json_ld, body, recipe))
     head.links.extend(loaded_files(outline.loading + outline.styled, resolver))
     remove_trackers(document, outline.noscripts)
     for node in outline.code:  # or it would count as text
         node.decompose(recursive=False)
+    yield
     slips = _slips(document.tree, outline, resolver)
     h1 = outline.first_h1()
     is_logged_in = recipe.actions.has_credentials and offers_log_out(document.tree, resolver)
-    content = take_content(document.tree, outline, head.title, resolver, recipe.ignore_selectors)
-
+    yield
+    content = yield from take_content(document.tree, outline, head.title, resolver, recipe.ignore_selectors)
+    yield
     if recipe.records_terms:
         head.detail["terms"] = content.text.terms()
     words = content.text.words()
     text_hash = digest64(content.text.squeezed)
+    yield
+    sketch = content.text.sketch()
+    yield
     targets = [link[0] for link in content.found.links if link[0] != body.url and link[1] != LinkKind.IMAGE]
     if "%" in body.url:  # it may link itself in another spelling
         own_url = upper_escapes(body.url)
@@ -125,11 +152,12 @@ def _extract_html(body: Body, recipe: Recipe) -> Parsed:
         detail=_detail(body.url, outline, content, words) | slips,
         h1=h1,
         words=words,
-        sketch=content.text.sketch(),
+        sketch=sketch,
         traits=traits,
         blocks=content.blocks,
         stamp=content.stamp,
     )
+    yield
     own, menu = _links(body.url, head, content, outline.ids)
     return _assemble(head, facts, own, menu)
 

@@ -29,18 +29,16 @@ _TICKING = re.compile(
     r"|\d{1,4} ?(?:秒|分钟|分|小时|時間|天|日|周|週間|个月|ヶ月|か月|年)前|\d{1,4} ?(?:초|분|시간|일|주|개월|년) 전",
     re.IGNORECASE,
 )
-# Each phrase holds one of these words, or a letter beyond ASCII. To look for them is far quicker than the pattern.
+# Each phrase holds one of these words, or 前 or 전. To look for them is far quicker than the pattern.
 _JOINED_TO_COUNTED = ("", "k", "m", "no", "one")  # as in "12kviews"
-_KEY_WORDS = frozenset(
-    word.encode()
-    for word in (
-        *(phrase.split()[0] for phrase in f"{_BEFORE}|{_AFTER}|{_DAYS}".split("|")),
-        *(start + counted for start in _JOINED_TO_COUNTED for counted in _COUNTED.split("|")),
-        *("aujourd", "last", "viewed"),
-    )
+_TIME_WORDS = frozenset(
+    {*(phrase.split()[0] for phrase in f"{_BEFORE}|{_AFTER}|{_DAYS}".split("|")), "aujourd", "last", "viewed"}
 )
+_KEY_WORDS = _TIME_WORDS | {start + counted for start in _JOINED_TO_COUNTED for counted in _COUNTED.split("|")}
+_ASCII_KEY_WORDS = frozenset(word.encode() for word in _KEY_WORDS)
 _LOWER_CASE_OR_SPACE = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
-_LETTER_BEYOND_ASCII = re.compile(r"[^\x00-\x7f\W]")
+_WORD = re.compile(r"[^\W\d_]+")
+_A_NUMBER = re.compile(r"\d|\b(?:no|one)")
 _NAMED_FOR_STOCK = re.compile("stock|availab|inventory", re.IGNORECASE)
 _STOCK = re.compile(
     r"in stock|stock ?:|\d (?:items? |units? |pcs )?(?:available|left|remaining)(?! ?\w)|auf lager|vorrätig"
@@ -57,9 +55,14 @@ def without_ticking(text: str) -> str:
 
 
 def _may_tick(text: str) -> bool:
-    if not text.isascii() and _LETTER_BEYOND_ASCII.search(text):
+    if text.isascii():
+        if _ASCII_KEY_WORDS.isdisjoint(text.encode().translate(_LOWER_CASE_OR_SPACE).split()):
+            return False
+    elif "前" in text or "전" in text:
         return True
-    return not _KEY_WORDS.isdisjoint(text.encode().translate(_LOWER_CASE_OR_SPACE).split())
+    lowered = text.lower()
+    key_words = _KEY_WORDS.intersection(_WORD.findall(lowered))
+    return bool(key_words and (key_words & _TIME_WORDS or _A_NUMBER.search(lowered)))
 
 
 def without_stock(text: str, slot_name: str) -> str:

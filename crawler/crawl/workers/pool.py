@@ -32,7 +32,7 @@ class WorkerLostError(Exception):
 
     def __init__(self, is_pages_fault: bool = False) -> None:
         super().__init__(is_pages_fault)
-        self.is_pages_fault = is_pages_fault  # it ended itself, because one page took too long
+        self.is_pages_fault = is_pages_fault  # it ended itself, because the pages took too long
 
 
 class Workers(Executor):

@@ -13,28 +13,22 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from crawler.core.records import Unreadable
-from crawler.crawl.extract.page import extract
+from crawler.crawl.extract.page import extract_together
 from crawler.crawl.extract.records import Body, Parsed, Recipe
 from crawler.errors import NightmapError
 
-MAX_PARSE_SECONDS = 5.0  # of processor time for one page, plus one for each megabyte
+MAX_PARSE_SECONDS = 5.0  # of processor time for one batch, plus one for each megabyte
 MAX_MEMORY_BYTES = 4 << 30
 
 _is_own_process = False
 
 
 def extract_all(bodies: list[Body], recipe: Recipe) -> list[Parsed | Unreadable]:
-    results = []
     with _limited():
-        for body in bodies:
-            if _is_own_process:  # a parse in C cannot be interrupted, so the timer's signal is left to end the process
-                signal.setitimer(signal.ITIMER_PROF, MAX_PARSE_SECONDS + len(body.data) / 1e6)
-            try:
-                results.append(extract(body, recipe))
-            except Exception as error:
-                error.add_note(f"while reading {body.url}")
-                raise
-    return results
+        if _is_own_process:  # a parse in C cannot be interrupted, so the timer's signal is left to end the process
+            megabytes = sum(len(body.data) for body in bodies) / 1e6
+            signal.setitimer(signal.ITIMER_PROF, MAX_PARSE_SECONDS + megabytes)
+        return extract_together(bodies, recipe)
 
 
 @contextmanager
