@@ -1,11 +1,9 @@
 """When a page may be asked whether it has changed, and when its 304 is believed."""
 
 import re
-from email.utils import formatdate
 from enum import Enum, auto
-from functools import lru_cache
 
-from crawler.core.dates import DAY_SECONDS, epoch
+from crawler.core.dates import DAY_SECONDS, epoch, http_date
 from crawler.core.records import Directive, Flag, Reason, Role, Visit
 from crawler.http import Answer
 from crawler.store.tasks import Previous
@@ -39,8 +37,12 @@ def validators(previous: Previous, now: float) -> dict[str, str]:
         return {}
     if previous.facts.robots & Directive.EXPIRES:  # the same body will mean something else
         return {}
-    pairs = (("If-None-Match", visit.etag), ("If-Modified-Since", _http_date(visit.header_date)))
-    return {name: value for name, value in pairs if value and value.isascii() and value.isprintable()}
+    headers = {}
+    if visit.etag and visit.etag.isascii() and visit.etag.isprintable():
+        headers["If-None-Match"] = visit.etag
+    if visit.header_date:
+        headers["If-Modified-Since"] = http_date(visit.header_date)
+    return headers
 
 
 def version_of(answer: Answer, visit: Visit) -> Sameness:
@@ -60,8 +62,3 @@ def version_of(answer: Answer, visit: Visit) -> Sameness:
         # An ETag that was sent alone can only have been found equal.
         return Sameness.SAME if answer.status == 304 and not visit.header_date else Sameness.UNSTATED
     return Sameness.SAME if is_same else Sameness.OTHER
-
-
-@lru_cache(maxsize=1_024)
-def _http_date(seconds: float | None) -> str | None:
-    return formatdate(seconds, usegmt=True) if seconds else None

@@ -3,6 +3,7 @@
 import zlib
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import compress, islice
 from typing import Any, NamedTuple, TypeVar
@@ -38,17 +39,33 @@ class PackedTable:
 
     def packed(self) -> Iterator[str]:
         """Pieces of base64, of gzip, of a JSON array that holds the fields and then the rows."""
-        packer = zlib.compressobj(1, wbits=31)
-        waiting = packer.compress(b"[" + orjson.dumps(self.fields))
-        rows: Iterator[Any] = iter(self.rows)
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            self.size += len(batch)
-            text = b",".join(batch) if isinstance(batch[0], bytes) else orjson.dumps(batch)[1:-1]
-            waiting += packer.compress(b"," + text)
+        waiting = b""
+        for piece in _gzipped(self._json()):
+            waiting += piece
             whole = len(waiting) - len(waiting) % 3  # base64 pads whatever is not a multiple of three bytes
             yield b64encode(waiting[:whole]).decode()
             waiting = waiting[whole:]
-        yield b64encode(waiting + packer.compress(b"]") + packer.flush()).decode()
+        yield b64encode(waiting).decode()
+
+    def _json(self) -> Iterator[bytes]:
+        yield b"[" + orjson.dumps(self.fields)
+        rows: Iterator[Any] = iter(self.rows)
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            self.size += len(batch)
+            yield b"," + (b",".join(batch) if isinstance(batch[0], bytes) else orjson.dumps(batch)[1:-1])
+        yield b"]"
+
+
+def _gzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """zlib releases the interpreter lock, so each piece is packed while the next is made."""
+    packer = zlib.compressobj(1, wbits=31)
+    with ThreadPoolExecutor(1) as thread:
+        packing = thread.submit(packer.compress, b"")
+        for piece in pieces:
+            packed = packing.result()
+            packing = thread.submit(packer.compress, piece)
+            yield packed
+        yield packing.result() + packer.flush()
 
 
 class Cut(NamedTuple):
