@@ -16,9 +16,9 @@ T = TypeVar("T")
 
 BATCH_PAGES = 32
 BATCH_BYTES = 1 << 20
-# Starting a process costs as much as parsing a few hundred pages, so a small site starts none, or one if it has
+# Starting a process costs as much as parsing a hundred pages, so a small site starts none, or one if it has
 # pages too large to be parsed without a deadline.
-INLINE_PAGES = 200
+INLINE_PAGES = 100
 _INLINE_MAX_TAGS = 2_000  # too few for any input to stall the parser
 _MAX_LOSSES_IN_A_ROW = 12
 _TRIES_ALONE = 2
