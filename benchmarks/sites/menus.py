@@ -30,6 +30,11 @@ LAYOUTS = (
         '<nav><a href="https://de.example.invalid/seite-{number}">Deutsch</a><ul>{menu}</ul></nav><main>{content}</main>',
     ),
     Layout(
+        "beside a log-in link that names its page",
+        '<nav><ul>{menu}</ul><a href="/login?to=%2F{number}.html" rel="nofollow">Log in</a></nav>'
+        "<main>{content}</main>",
+    ),
+    Layout(
         "beside a log-in link with a new token each night",
         '<nav><ul>{menu}</ul><a href="/login?state={token}" rel="nofollow">Log in</a></nav><main>{content}</main>',
     ),
