@@ -33,7 +33,7 @@ _MEDIA_ENDS = frozenset(f"/{tag}" for tag in _MEDIA)
 _READ = f"a|{_BOXES}|{'|'.join(sorted(_MEDIA))}"
 _COMMON_OTHERS = "span|code|em|strong|b|i"  # named first, which spares them the long list
 _OTHER_TAG = re.compile(rf"</?+(?:(?:{_COMMON_OTHERS})(?=[ >])|(?!(?:{_READ})[ >]))[^>]*+>")
-_UNSEEN = re.compile(r"<!--.*?-->|<(template|svg)[ >].*?</\1>", re.DOTALL)
+_UNSEEN = re.compile(r"<(?:!--.*?-->|(template|svg)[ >](?:[^<]++|<(?!/\1>))*+</\1>)", re.DOTALL)
 # What a <time> shows is a rendering of its attribute. Only an event's time is content.
 _TIME = re.compile(
     r'<time (?![^>]*(?:startDate|endDate|dt-?start|dt-?end|event))[^>]*datetime="[^>]*>.{0,500}?</time>', re.S

@@ -54,7 +54,7 @@ def read_head(document: HtmlDocument, outline: Outline, body: Body, resolver: Re
     reader.read_link_header(body.link_header)
     reader.read_refresh(body.refresh_header)
     reader.read_elements(document, outline.head_nodes)
-    return reader.head(own_date(reader.date_claims, outline.dated, resolver))
+    return reader.head(own_date(reader.date_claims, outline.dated, outline.headings, resolver))
 
 
 def head_of_file(link_header: str, resolver: Resolver) -> Head:

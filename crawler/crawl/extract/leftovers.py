@@ -20,61 +20,51 @@ _EXEMPT = (
 )
 
 
-_Kind = Literal["server_message", "template_code", "lorem_ipsum"]
-
-
 class _Form(NamedTuple):
-    kind: _Kind
     character: str  # one that it must hold, and that prose seldom does
     sign: str  # a string that it must hold
-    pattern: re.Pattern[str]
+    pattern: str
 
 
-def _forms(kind: _Kind, *forms: tuple[str, str, str]) -> list[_Form]:
-    return [_Form(kind, character, sign, re.compile(pattern)) for character, sign, pattern in forms]
-
-
-_FORMS = [
-    *_forms(
-        "server_message",
-        (
-            ":",
-            " on line ",
-            r"(?:Warning|Notice|Deprecated|Fatal error|Parse error): [^\n]{1,400}? in \S{1,300}\.\w{2,5} on line \d+",
-        ),
-        ("#", "Stack trace:", r"Stack trace:\s{0,9}#0 \S+"),
-        ('"', "Traceback (most", r'Traceback \(most recent call last\):\s{1,20}File "[^\n]*'),
-        ("[", "SQLSTATE[", r"SQLSTATE\[\w{5}\](?::| \[\d)[^\n]*"),
-        ("[", "WordPress database error", r"WordPress database error:? \[[^\n]*"),
-        ("(", "Exception", r"Exception(?:: [^\n]{0,300}?)?\s{1,20}at [\w$.<>]{3,200}\([^\n]*"),  # Java and .NET
-    ),
-    *_forms(
-        "template_code",
-        ("{", "{{", r"\{\{(?<![\\{}^_$]..) ?[$.]?[A-Za-z_][\w.]{2,80}(?: ?\|[^{}\n]{1,80})? ?\}\}(?!\})"),
-        ("{", "{%", r"\{%-? ?(?:if|for|end\w+|block|include|extends|load|url|trans|assign)\b[^%\n]{0,100}%\}"),
-        ("<", "<%=", r"<%= ?[@\w][^%\n]{0,100}%>"),
-        ("<", "<?", r"<\?(?:php|=)\s[^\n]{1,100}?\?>"),
-    ),
-    *_forms(
-        "lorem_ipsum",
-        ("p", "psum dolor", r"(?i)lorem\s+ipsum dolor[^\n]{0,40}"),
-        ("D", "psum Dolor", r"(?i)lorem\s+ipsum dolor[^\n]{0,40}"),
-    ),
-]
+_LOREM_IPSUM = r"(?i)lorem\s+ipsum dolor[^\n]{0,40}"
+_PHP_LEVELS = "Warning|Notice|Deprecated|Fatal error|Parse error"
+_FORMS: dict[Literal["server_message", "template_code", "lorem_ipsum"], list[_Form]] = {
+    "server_message": [
+        _Form(":", " on line ", rf"(?:{_PHP_LEVELS}): [^\n]{{1,400}}? in \S{{1,300}}\.\w{{2,5}} on line \d+"),
+        _Form("#", "Stack trace:", r"Stack trace:\s{0,9}#0 \S+"),
+        _Form('"', "Traceback (most", r'Traceback \(most recent call last\):\s{1,20}File "[^\n]*'),
+        _Form("[", "SQLSTATE[", r"SQLSTATE\[\w{5}\](?::| \[\d)[^\n]*"),
+        _Form("[", "WordPress database error", r"WordPress database error:? \[[^\n]*"),
+        _Form("(", "Exception", r"Exception(?:: [^\n]{0,300}?)?\s{1,20}at [\w$.<>]{3,200}\([^\n]*"),  # Java and .NET
+    ],
+    "template_code": [
+        _Form("{", "{{", r"(?<![\\{}^_$])\{\{ ?[$.]?[A-Za-z_][\w.]{2,80}(?: ?\|[^{}\n]{1,80})? ?\}\}(?!\})"),
+        _Form("{", "{%", r"\{%-? ?(?:if|for|end\w+|block|include|extends|load|url|trans|assign)\b[^%\n]{0,100}%\}"),
+        _Form("<", "<%=", r"<%= ?[@\w][^%\n]{0,100}%>"),
+        _Form("<", "<?", r"<\?(?:php|=)\s[^\n]{1,100}?\?>"),
+    ],
+    "lorem_ipsum": [_Form("p", "psum dolor", _LOREM_IPSUM), _Form("D", "psum Dolor", _LOREM_IPSUM)],
+}
 
 
 def leftovers(body: LexborNode) -> Detail:
     """Call it once scripts and styles have been taken out."""
     text = body.text()
-    suspected = [form for form in _FORMS if form.character in text and form.sign in text and form.pattern.search(text)]
+    suspected = [kind for kind, forms in _FORMS.items() if _first_match(forms, text)]
     if not suspected:
         return {}
     shown = _text_outside_exempt(body)
-    matches = [(form.kind, match) for form in suspected if (match := form.pattern.search(shown))]
     detail: Detail = {}
-    for kind, match in sorted(matches, key=lambda found: found[1].start()):
-        detail.setdefault(kind, clean(match[0])[:_MAX_EVIDENCE_LENGTH])
+    for kind in suspected:
+        if match := _first_match(_FORMS[kind], shown):
+            detail[kind] = clean(match[0])[:_MAX_EVIDENCE_LENGTH]
     return detail
+
+
+def _first_match(forms: list[_Form], text: str) -> re.Match[str] | None:
+    patterns = [form.pattern for form in forms if form.character in text and form.sign in text]
+    matches = [match for pattern in patterns if (match := re.search(pattern, text))]
+    return min(matches, key=re.Match.start, default=None)
 
 
 def _text_outside_exempt(body: LexborNode) -> str:

@@ -43,6 +43,7 @@ _SAYS_MODIFIED = re.compile("updated|modified|lastmod", re.IGNORECASE)
 _SAYS_PUBLISHED = re.compile("publish|pubdate|posted|entry-date|post-date", re.IGNORECASE)
 _OF_ANOTHER = re.compile(r"(^|[\s/_-])(comments?|commentlist|reviews?|related|replies|widget)($|[\s_-])", re.IGNORECASE)
 _OF_THE_PAGE = re.compile(r"(has|no|with|category|tag|type|allow)-\S*")  # as in an article's class "has-comments"
+_MAIN_HEADINGS = ("h1", "h2", "h3", "h4")
 _FRAMES = ("nav", "aside")
 _LONGEST_BYLINE_WORDS = 20
 _MAX_ELEMENTS = 60
@@ -75,12 +76,11 @@ def is_dated(tag: str, attributes: Attributes) -> bool:
     return "dt-" in classes and not _DATED_CLASSES.isdisjoint(classes.split())
 
 
-def own_date(claims: DateClaims, dated: list[LexborNode], resolver: Resolver) -> str | None:
+def own_date(claims: DateClaims, dated: list[LexborNode], headings: list[LexborNode], resolver: Resolver) -> str | None:
     """The first believable date, by how plainly it says that it is the page's last change."""
     if date := _first_believable(claims.modified):
         return date
-    verdicts: dict[int, bool] = {}
-    own = [node for node in dated[:_MAX_ELEMENTS] if not _speaks_of_another(node, resolver, verdicts)]
+    own = _pages_own(dated[:_MAX_ELEMENTS], headings, resolver) if dated else []
     marked_modified = [_value(node) for node in own if _SAYS_MODIFIED.search(_marks(node))]
     marked_published = [_value(node) for node in own if _SAYS_PUBLISHED.search(_marks(node))]
     bylines = [_value(node) for node in own if _is_byline(node)]
@@ -113,24 +113,38 @@ def _is_byline(node: LexborNode) -> bool:
     return is_in_content and not is_in_sentence and "table" not in tags
 
 
-def _speaks_of_another(node: LexborNode, resolver: Resolver, verdicts: dict[int, bool]) -> bool:
-    """Whether it dates a comment, or the teaser of another page. `verdicts` are by the elements around earlier ones."""
-    passed = []
-    verdict = None
-    for ancestor in _ancestors(node):
-        passed.append(ancestor.mem_id)
-        verdict = verdicts[ancestor.mem_id] if ancestor.mem_id in verdicts else _is_anothers(ancestor, resolver)
-        if verdict is not None:
-            break
-    verdicts.update(dict.fromkeys(passed, bool(verdict)))
-    return bool(verdict)
+def _pages_own(dated: list[LexborNode], headings: list[LexborNode], resolver: Resolver) -> list[LexborNode]:
+    """Those that date no comment, and no teaser of another page."""
+    first_headings = _first_headings(headings)
+    verdicts: dict[int, bool | None] = {}  # by element, since dates share those around them
+
+    def speaks_of_another(node: LexborNode) -> bool:
+        for ancestor in _ancestors(node):
+            key = ancestor.mem_id
+            if key not in verdicts:
+                verdicts[key] = _is_anothers(ancestor, first_headings.get(key), resolver)
+            if (verdict := verdicts[key]) is not None:
+                return verdict
+        return False
+
+    return [node for node in dated if not speaks_of_another(node)]
 
 
-def _is_anothers(element: LexborNode, resolver: Resolver) -> bool | None:
-    """None if only the elements around it can tell."""
+def _first_headings(headings: list[LexborNode]) -> dict[int, LexborNode]:
+    """The first of h1 to h4 in each element that is or holds one, by the element's `mem_id`."""
+    firsts: dict[int, LexborNode] = {}
+    for heading in headings:
+        element = heading if heading.tag in _MAIN_HEADINGS else None
+        while element is not None and element.mem_id not in firsts:
+            firsts[element.mem_id] = heading
+            element = element.parent
+    return firsts
+
+
+def _is_anothers(element: LexborNode, heading: LexborNode | None, resolver: Resolver) -> bool | None:
+    """`heading` is its first. None if only the elements around it can tell."""
     if element.tag in ("body", "main"):
         return False
-    heading = element.css_first("h1,h2,h3,h4")
     has_linked_heading = heading is not None and _leads_away(heading, resolver)
     if heading is not None and heading.tag == "h1" and not has_linked_heading:
         return False  # the box that holds the page's name is the page's own

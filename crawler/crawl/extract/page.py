@@ -35,10 +35,12 @@ from crawler.crawl.extract.trackers import remove_trackers
 # Raise it when a change to the extractor would give the same body other facts. Every page is then fetched in full once.
 EXTRACTOR_VERSION = 3
 
+_PAGES_SIDE_BY_SIDE = 16  # more gain little, and each holds a tree of a megabyte or so
 _MENU_MIN_LINKS = 8  # smaller blocks, such as breadcrumbs, differ from page to page and would spoil the sharing
 _MAX_IMAGES = 1_000
 _MAX_INSECURE_FORMS = 5  # of each part of a page
 _STARTS_AS_A_PAGE = re.compile(rb"\s*<[a-z!](?!-)", re.IGNORECASE)  # as an error does that stands in for a script
+_TOO_COMPLEX = Unreadable("it is too complex for the HTML parser")
 _EMBEDS = "svg,canvas,object,embed,form"
 
 
@@ -58,12 +60,20 @@ class _ContentFacts(NamedTuple):
 
 def extract(body: Body, recipe: Recipe) -> Parsed | Unreadable:
     """A body's facts, or why it cannot have any."""
-    [result] = extract_together([body], recipe)
+    [result] = side_by_side([_extract(body, recipe)])
     return result
 
 
 def extract_together(bodies: list[Body], recipe: Recipe) -> list[Parsed | Unreadable]:
-    return side_by_side([_extract(body, recipe) for body in bodies])
+    """The same results as `extract` gives for each, in less time."""
+    results = []
+    for start in range(0, len(bodies), _PAGES_SIDE_BY_SIDE):
+        group = bodies[start : start + _PAGES_SIDE_BY_SIDE]
+        for body, result in zip(group, side_by_side([_extract(body, recipe) for body in group]), strict=True):
+            # It may have lacked only the memory that the others held.
+            deserves_another_try = result is _TOO_COMPLEX and len(group) > 1
+            results.append(extract(body, recipe) if deserves_another_try else result)
+    return results
 
 
 def _extract(body: Body, recipe: Recipe) -> Steps[Parsed | Unreadable]:
@@ -85,7 +95,7 @@ def _extract_any_form(body: Body, recipe: Recipe) -> Steps[Parsed | Unreadable]:
     try:
         return (yield from _extract_html(body, recipe))
     except (SelectolaxError, MemoryError):
-        return Unreadable("it is too complex for the HTML parser")
+        return _TOO_COMPLEX
 
 
 def _extract_file(body: Body, recipe: Recipe) -> Parsed:
@@ -165,7 +175,8 @@ def _extract_html(body: Body, recipe: Recipe) -> Steps[Parsed]:
 def _slips(tree: LexborHTMLParser, outline: Outline, resolver: Resolver) -> Detail:
     """What only the audit reads of the whole page, before it is taken apart."""
     detail = leftovers(tree.body) if tree.body else {}
-    if urls := scripted_links(outline.scripted, resolver):
+    still_in_the_page = [node for node in outline.scripted if node.parent]
+    if urls := scripted_links(still_in_the_page, resolver):
         detail["scripted_links"] = urls
     return detail
 
