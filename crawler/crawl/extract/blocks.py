@@ -208,8 +208,8 @@ class _BlockReader:
             marks |= mark
             if mark == Mark.STAMP:
                 self.stamps[len(self.blocks)] = line
-            elif not mark and words <= _LONGEST_STOCK_WORDS:
-                said = self._stock_hash(line, steady) or said
+            elif not mark and words <= _LONGEST_STOCK_WORDS and (stock := self._stock_hash(line, steady)):
+                said = form = stock
         if 2 * linked_length > length:
             marks |= Mark.LINK
             self.slots_with_links.add(slot_id)

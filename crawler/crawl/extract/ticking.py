@@ -1,52 +1,65 @@
 """Phrases that change by themselves as time passes: relative dates, and counts of views, of stock and the like."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
+from crawler.crawl.extract.phrases import LANGUAGES, UNSPACED_LANGUAGES, Phrases
+
+
+def _joined(languages: Iterable[Phrases]) -> Phrases:
+    """The alternatives of them all, in each field."""
+    return Phrases._make("|".join(filter(None, field)) for field in zip(*languages, strict=True))
+
+
+_ALL = _joined(LANGUAGES.values())
+_WITH_LONE_UNITS = _joined(phrases for phrases in LANGUAGES.values() if phrases.numbers)
+_WITH_ARTICLES = _joined(phrases for phrases in LANGUAGES.values() if not phrases.numbers)
+_UNSPACED = _joined(UNSPACED_LANGUAGES.values())
+
 _NUMBER = r"\d[\d.,]{0,12}\s?[km]?"
-_SOME = (
-    r"(?:(?:about|over|almost|less than|more than|etwa|environ|il y a plus de) )?(?:\d{1,4} ?|[^\W\d]{1,8} (?:few )?)"
+_ENDING = r"[^\W\d]{0,5}"
+_ROUGHLY = "(?:(?:about|over|almost|less than|more than|etwa|environ|plus de) )?"
+_SPAN = (  # "3 days", "a few weeks" or "2h"
+    rf"{_ROUGHLY}(?:\d{{1,4}} ?|[^\W\d]{{1,8}} (?:few )?)(?:(?:{_WITH_ARTICLES.units}){_ENDING}|[smhdwy]|mo)\b"
 )
-_UNIT = (
-    r"(?:(?:sec|min|hour|hr|day|week|month|year|moment|sekund|stund|tag|woche|monat|jahr|heure|jour|semaine|mois|an|seg"
-    r"|hora|d[ií]a|semana|mes|mês|año|or[ae]|giorn|settiman|uur|dag|weken|maand|jaar|timm|veck|månad|år|godz|dni|dzień"
-    r"|tyg|tydz|mies|rok|lat|секунд|минут|час|д[не]|недел|месяц|год|лет)[^\W\d]{0,5}|[smhdwy]|mo)\b"
+_LONE_SPAN = rf"(?:\d{{1,4}} ?|(?:{_WITH_LONE_UNITS.numbers}) )?(?:{_WITH_LONE_UNITS.units}){_ENDING}\b"
+_CLOCK = r"\d\d?:\d\d(?: ?[ap]m)?"
+_SPACED_PHRASES = (
+    rf"(?:{_WITH_ARTICLES.ago_before}) {_SPAN}",
+    rf"(?:{_WITH_LONE_UNITS.ago_before}) {_LONE_SPAN}",
+    rf"(?:{_SPAN},? ){{1,3}}(?:{_WITH_ARTICLES.ago_after})\b",
+    rf"(?:{_LONE_SPAN}[.,]? ){{1,3}}(?:{_WITH_LONE_UNITS.ago_after})\b",
+    rf"(?:{_ALL.days})\b(?:,? (?:at )?{_CLOCK})?",
+    rf"(?:{_NUMBER}|no|one) ?(?:{_ALL.counted})\b",
+    rf"(?:{_ALL.counted}) ?[:(] ?{_NUMBER}\)?",
+    rf"viewed {_NUMBER} ?times?\b",
 )
-# Plain words, since _KEY_WORDS is made from them.
-_BEFORE = "vor|il y a|hace|há"
-_AFTER = "ago|fa|geleden|sedan|siden|temu|atrás|назад"
-_DAYS = "yesterday|today|just now|gestern|heute|hier|ayer|hoy|ieri|oggi|gisteren|vandaag|вчера|сегодня"
-_COUNTED = (
-    "view|views|hit|hits|read|reads|like|likes|share|shares|visit|visits|visitor|visitors|download|downloads|comment"
-    "|comments|reply|replies|aufruf|aufrufe|kommentar|kommentare|vue|vues|commentaire|commentaires|vista|vistas|visita"
-    "|visitas|comentario|comentarios|visualizzazioni|weergaven|wyświetleń|просмотр|просмотра|просмотров"
+_UNSPACED_PHRASES = (
+    rf"\d{{1,4}} ?(?:{_UNSPACED.units}) ?(?:{_UNSPACED.ago_after})",
+    rf"(?:{_UNSPACED.days})(?: ?{_CLOCK})?",
+    rf"(?:{_UNSPACED.counted}) ?[:：]? ?{_NUMBER}",
+    rf"{_NUMBER} ?(?:{_UNSPACED.counted})",
 )
-_TICKING = re.compile(
-    rf"\b(?:(?:{_BEFORE}) {_SOME}{_UNIT}|(?:{_SOME}{_UNIT},? ){{1,3}}(?:{_AFTER})\b"
-    rf"|(?:{_DAYS}|aujourd\Whui)\b(?:,? (?:at )?\d\d?:\d\d(?: ?[ap]m)?)?"
-    rf"|last (?:week|month|year)\b|(?:{_NUMBER}|no|one) ?(?:{_COUNTED})\b|(?:{_COUNTED}) ?[:(] ?{_NUMBER}\)?"
-    rf"|viewed {_NUMBER} ?times?\b)"
-    r"|\d{1,4} ?(?:秒|分钟|分|小时|時間|天|日|周|週間|个月|ヶ月|か月|年)前|\d{1,4} ?(?:초|분|시간|일|주|개월|년) 전",
-    re.IGNORECASE,
-)
-# Each phrase holds one of these words, or 前 or 전. To look for them is far quicker than the pattern.
-_JOINED_TO_COUNTED = ("", "k", "m", "no", "one")  # as in "12kviews"
-_TIME_WORDS = frozenset(
-    {*(phrase.split()[0] for phrase in f"{_BEFORE}|{_AFTER}|{_DAYS}".split("|")), "aujourd", "last", "viewed"}
-)
-_KEY_WORDS = _TIME_WORDS | {start + counted for start in _JOINED_TO_COUNTED for counted in _COUNTED.split("|")}
-_ASCII_KEY_WORDS = frozenset(word.encode() for word in _KEY_WORDS)
-_LOWER_CASE_OR_SPACE = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
+_TICKING = re.compile(rf"\b(?:{'|'.join(_SPACED_PHRASES)})|{'|'.join(_UNSPACED_PHRASES)}", re.IGNORECASE)
+
+# Each phrase holds a key word. To look for those is far quicker than the pattern.
 _WORD = re.compile(r"[^\W\d_]+")
-_A_NUMBER = re.compile(r"\d|\b(?:no|one)")
-_NAMED_FOR_STOCK = re.compile("stock|availab|inventory", re.IGNORECASE)
-_STOCK = re.compile(
-    r"in stock|stock ?:|\d (?:items? |units? |pcs )?(?:available|left|remaining)(?! ?\w)|auf lager|vorrätig"
-    r"|\d (?:stück )?verfügbar|en stock|\d disponib|op voorraad|em estoque|w magazynie|i lager|på lager"
-    r"|skladem|в наличии|在庫|库存"
+_TIME_WORDS = frozenset(
+    max(_WORD.findall(phrase), key=len) for phrase in f"{_ALL.ago_before}|{_ALL.ago_after}|{_ALL.days}".split("|")
 )
-_SHORTEST_STOCK_LINE = 4
-_A_COUNT = re.compile(r"(?<![\w.,/-])[1-9]\d{0,4}(?![.,/-]?\d)")
+_JOINED_TO_COUNTED = ("", "k", "m", "no", "one")  # as in "12kviews"
+_COUNT_WORDS = {start + counted for start in _JOINED_TO_COUNTED for counted in _ALL.counted.split("|")} | {"viewed"}
+_KEY_WORDS = _TIME_WORDS | _COUNT_WORDS
+_ASCII_KEY_WORDS = frozenset(word.encode() for word in _KEY_WORDS)
+_UNSPACED_KEY_WORD = re.compile(f"{_UNSPACED.ago_after}|{_UNSPACED.days}|{_UNSPACED.counted}")
+_LOWER_CASE_OR_SPACE = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
+_A_NUMBER = re.compile(r"\d|\b(?:no|one)")
+
+_NAMED_FOR_STOCK = re.compile("stock|availab|inventory", re.IGNORECASE)
+_STOCK = re.compile(f"{_ALL.stock}|{_UNSPACED.stock}")
+_MOST_WORDS_OF_A_BARE_COUNT = 3
+_A_COUNT = re.compile(r"(?<![0-9A-Za-zА-я_.,/-])[1-9]\d{0,4}(?![.,/-]?\d)")
 
 
 def without_ticking(text: str) -> str:
@@ -58,7 +71,7 @@ def _may_tick(text: str) -> bool:
     if text.isascii():
         if _ASCII_KEY_WORDS.isdisjoint(text.encode().translate(_LOWER_CASE_OR_SPACE).split()):
             return False
-    elif "前" in text or "전" in text:
+    elif _UNSPACED_KEY_WORD.search(text):
         return True
     lowered = text.lower()
     key_words = _KEY_WORDS.intersection(_WORD.findall(lowered))
@@ -67,8 +80,12 @@ def _may_tick(text: str) -> bool:
 
 def without_stock(text: str, slot_name: str) -> str:
     """For a short block. How many are left becomes a sign, but that none are left is news."""
-    is_stock = _is_named_for_stock(slot_name) or (len(text) >= _SHORTEST_STOCK_LINE and _STOCK.search(text.lower()))
-    return _A_COUNT.sub("\x02", text, count=1) if is_stock else text
+    says_stock = _STOCK.search(text.lower()) is not None
+    if not says_stock and not _is_named_for_stock(slot_name):
+        return text
+    steady = _A_COUNT.sub("\x02", text, count=1)
+    is_bare_count = says_stock and steady != text and len(text.split()) <= _MOST_WORDS_OF_A_BARE_COUNT
+    return "\x02" if is_bare_count and not _A_COUNT.search(steady) else steady  # its words may change with its number
 
 
 @lru_cache(maxsize=4_096)

@@ -1,0 +1,69 @@
+"""Phrases that change by themselves, in each language."""
+
+import random
+
+import pytest
+
+from crawler.core.blocks import unpack
+from crawler.crawl.extract import ticking
+from crawler.crawl.extract.phrases import LANGUAGES, UNSPACED_LANGUAGES
+from tests.crawl.extract.test_page import parse
+
+
+def blocks_of(line):
+    return [(block.text, block.form) for block in unpack(parse(f"<meta charset=utf-8><p>{line}</p>").facts.blocks)]
+
+
+@pytest.mark.parametrize(
+    ("line", "phrases"),
+    [
+        ("Posted {}", "just now|yesterday|6 days ago|a week ago|over 2 years ago|last month"),
+        ("Anna, {}", "gerade eben|vorgestern|vor 6 Tagen|vor einer Woche|letzten Monat"),
+        ("Publié {}", "à l’instant|avant-hier|il y a une semaine|il y a plus de 2 ans"),
+        ("Publicado {}", "anteayer|hace una semana|hace 3 días|ontem|há 2 meses"),
+        ("Pubblicato {}", "ieri|l’altro ieri|una settimana fa|2 anni fa"),
+        ("Geplaatst {}", "eergisteren|een week geleden|3 weken geleden"),
+        ("Postat {}", "i går|3 dagar sedan|en uge siden|2 timer siden"),
+        ("Dodano {}", "dzisiaj|przedwczoraj|2 dni temu|tydzień temu|dwa tygodnie temu|miesiąc temu"),
+        ("Přidáno {}", "včera|před 3 dny|před týdnem|před měsícem"),
+        ("Создан {}", "только что|позавчера|час назад|21 день назад|неделю назад|две недели назад|5 мин. назад"),
+        ("投稿: {}", "たった今|昨日|2日前|1週間前"),
+        ("发布于{}", "刚刚|昨天 10:30|3天前"),
+        ("작성 {}", "방금 전|어제|3일 전"),
+        ("{}", "1 wyświetlenie|24 wyświetlenia|25 wyświetleń"),
+        ("{}", "閲覧数: 5|閲覧数: 1,209"),
+        ("{}", "Осталась 1 штука|Осталось 3 штуки|Осталось 5 шт."),
+        ("{}", "Zostało 5 sztuk|Zostały 3 sztuki|Dostępne: 7 szt."),
+        ("{}", "残り5点|残り3点"),
+        ("Size M: {} in stock", "3|12"),
+    ],
+)
+def test_a_line_reads_the_same_as_time_passes(line, phrases):
+    first, *later = (blocks_of(line.format(phrase)) for phrase in phrases.split("|"))
+    assert later == [first] * len(later)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Осталось 5 шт.", "Осталось 0 шт."),
+        ("Size M: 3 in stock", "Size L: 3 in stock"),
+        ("Создан неделю назад", "Удалён неделю назад"),
+        ("Гарантия 2 года", "Гарантия 3 года"),
+        ("Wysyłka w 2 dni", "Wysyłka w 5 dni"),
+    ],
+)
+def test_an_edit_is_still_seen(before, after):
+    assert blocks_of(before) != blocks_of(after)
+
+
+def test_the_search_for_key_words_passes_over_no_phrase():
+    words = ["3", "12k", "1,5", "٣", "no", "One", "a", "few", "viewed", "times", "«", "—", ":", "(", ")", "_"] * 10
+    for phrases in (LANGUAGES | UNSPACED_LANGUAGES).values():
+        words += "|".join(filter(None, phrases._replace(stock=""))).split("|")
+    rng = random.Random(0)
+    lines = [rng.choice(["", " "]).join(rng.choices(words, k=rng.randint(1, 4))) for _ in range(20_000)]
+    lines += [line.title() for line in lines[:2_000]]
+    expected = [ticking._TICKING.sub("\x02", line) for line in lines]
+    assert sum(line != steady for line, steady in zip(lines, expected, strict=True)) > 2_000
+    assert list(map(ticking.without_ticking, lines)) == expected
