@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from crawler.core.records import Trait, from_json
+from crawler.core.records import Flag, Trait, from_json
 from crawler.store.db import Store, insert, tuples
 from crawler.store.details import value_sql
 
@@ -24,6 +24,7 @@ URL_FIELDS = {
     "millis": "v.millis",
     "content_type": "v.content_type",
     "edit": "v.edit",
+    "carried_from": f"iif(v.flags & {Flag.CARRIED}, date(v.fetched_at, 'unixepoch'), NULL)",  # when it last answered
     "title": "substr(f.title, 1, 300)",
     "words": "f.words",
     "canonical": f"iif(f.traits & {Trait.CANONICAL}, coalesce(f.canonical, ''), NULL)",  # empty if it names itself

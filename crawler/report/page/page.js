@@ -89,6 +89,7 @@ function listingCard(page) {
   else if (page.reason) why = `${facts.reasons[page.reason]} That does not yet take it out.`;
   const verdict = element("strong", {}, page.left_out ? "Left out. " : "Listed. ");
   return card("Sitemap", element("p", {}, verdict, why), evidence && muted(evidence),
+    page.carried_from && element("p", {}, `This run carried it over, so that is what it answered on ${page.carried_from}.`),
     Boolean(page.is_live) && element("p", {}, page.left_out && "It is still in the live sitemap. ", dateSentence(page)),
     page.is_live === 0 && !page.left_out && element("p", {}, "It is not in a live sitemap yet."),
     clickPath(page));
@@ -117,7 +118,8 @@ async function changesCard(page) {
     ...(page.edit ? [told("Edited", page.edit)] : []),
     ...(await own("fixed")).map((row) => told(textOf(row, columnOf("fixed", "fate")), facts.rules[row.rule].title)),
   ];
-  return card("What changed", lines.length ? items(lines) : muted(`Nothing since ${facts.compared_with}.`));
+  const nothing = page.carried_from ? "This run did not request it, so cannot tell." : `Nothing since ${facts.compared_with}.`;
+  return card("What changed", lines.length ? items(lines) : muted(nothing));
 }
 
 // Every column of the table of pages, so that a new one shows here too.
