@@ -205,3 +205,8 @@ def tally(db: Store, crawl_id: int) -> Tally:
                      count(*) FILTER (WHERE reason = ?), min(fetched_at) FILTER (WHERE {_CARRIED})
               FROM visits v WHERE crawl_id = ? AND role = 'page'"""
     return Tally._make(tuples(db, sql, (Reason.OVER_BUDGET, crawl_id)).fetchone())
+
+
+def count_owed(db: Store, crawl_id: int) -> int:
+    sql = f"SELECT count(*) FROM visits v WHERE crawl_id = ? AND {_CARRIED} AND flags & {Flag.OWED}"
+    return int(tuples(db, sql, [crawl_id]).fetchone()[0])

@@ -31,7 +31,20 @@ def account_of(db: Store, crawl: Crawl, night: RollingNight | None) -> NightAcco
             f"{count(math.ceil(tally.waiting / limit), 'more night')}."
         )
         return NightAccount(knowledge, [progress], [])
-    return NightAccount(knowledge, [], _warnings(knowledge, night, crawl.started_at))
+    return NightAccount(knowledge, [], _backlog(db, crawl, night) + _warnings(knowledge, night, crawl.started_at))
+
+
+def _backlog(db: Store, crawl: Crawl, night: RollingNight) -> list[str]:
+    """Why tonight's sitemap may lag behind what the lists show."""
+    warnings = []
+    if unread := rolling.carried_among(db, crawl.id, night.list_ids):
+        warnings.append(
+            f"crawl.budget left {len(unread):,} of {count(len(night.list_ids), 'list page')} for a later night, "
+            "so some additions and removals may come late."
+        )
+    if owed := rolling.count_owed(db, crawl.id):
+        warnings.append(f"crawl.budget left {count(owed, 'page')} that may have changed or gone for a later night.")
+    return warnings
 
 
 def _warnings(knowledge: Knowledge, night: RollingNight, now: float) -> list[str]:

@@ -76,6 +76,10 @@ class RollingNight:
         rate = limit - self._nightly_lists - self._kept_for_probes - limit * _FOR_NEWS
         return math.ceil((len(agenda.oldest) - self._nightly_lists) / rate)
 
+    @property
+    def list_ids(self) -> Sequence[int]:
+        return self._agenda.lists
+
     def _promise_first_round(self, base: Crawl) -> None:
         db, budget, agenda = self._db, self.budget, self._agenda
         self._sampled, drawn_from = self._draw(base, self._root, samples.sample_size(budget.limit))
@@ -190,7 +194,8 @@ class RollingNight:
         relinked = rolling.carried_among(db, crawl_id, [*sorted(maybe_gone), *maybe_back])
         self._request(relinked)
         self._request(self._agenda.newly_unshown, share=0.8)
-        changed = [*self._agenda.owed, *sorted(leads.reworded(lists, urls, list_ids))]
+        repriced, reworded = leads.repriced(lists, urls, list_ids), leads.reworded(lists, urls, list_ids)
+        changed = [*sorted(repriced), *self._agenda.owed, *sorted(reworded)]
         # However restless the teasers are, the other pages must come to their turn.
         self._request(self._first(changed, max(self._room - self._kept_for_overdue, self._room // 2)))
         rolling.mark_owed(db, crawl_id, [*relinked, *changed])
