@@ -76,7 +76,7 @@ class Reason(StrEnum):
     COMMENT_PAGE = "comment-page", "is a page of another page's comments"
     SEARCH_RESULTS = "search-results", "shows the results of a search, or a list that is filtered or sorted"
     UTILITY_VIEW = "utility-view", "is a form, a basket, or another view of a page"
-    SAMPLED_OUT = "sampled-out", "was not requested, since the other URLs of its shape are all noindex"
+    SAMPLED_OUT = "sampled-out", "was not requested, since the other URLs of its shape are all noindex or log-in forms"
     NOFOLLOW = "nofollow", "is linked only with nofollow"
     TOO_DEEP = "too-deep", "is too many clicks from the start"
     TOO_MANY_REDIRECTS = "too-many-redirects", "is at the end of too many redirects"

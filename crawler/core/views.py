@@ -25,6 +25,10 @@ _LOG_IN = re.compile(
 _LOST_PASSWORD = re.compile(
     r"(?:lost|forgot(?:ten)?|reset)[-_]?password|password[-_]?(?:reset|recovery)", re.IGNORECASE
 )
+_WAY_BACK = re.compile(
+    r"[\w-]*(?:back|return|redirect|next|continue|destination|goto|from|referr?er)[\w-]*=(?:/|%2F|https?(?::|%3A))[^&]*",
+    re.IGNORECASE,
+)
 _SEARCH_PARAMETER = re.compile(r"s|q|k|query|term|terms|keys|keywords?|search\w*|suche", re.IGNORECASE)
 _SEARCH_WORD = re.compile(
     r"search|results? for|such(?:e|ergebnis)|recherch|b[uú]s[cq]|ricerca|zoek|pesquis|szuka|sök|søg"
@@ -74,6 +78,13 @@ def is_named_for_logging_in(url: str, has_password_field: bool) -> bool:
     if has_password_field:
         return any(map(_LOG_IN.fullmatch, names))
     return bool(_LOST_PASSWORD.fullmatch(names[0]))
+
+
+def is_for_logging_in(url: str, has_password_field: bool) -> bool:
+    """A form that is told only which page to go back to is one, whatever its language calls it."""
+    if is_named_for_logging_in(url, has_password_field):
+        return True
+    return has_password_field and _WAY_BACK.fullmatch(url.partition("?")[2]) is not None
 
 
 def is_named_a_basket(url: str) -> bool:

@@ -14,6 +14,7 @@ from crawler.crawl.plan import CrawlPlan
 from crawler.store import kinds, stand_ins
 from crawler.store.db import Store
 from crawler.survey.series import is_called_a_page
+from crawler.survey.variants import is_log_in_form
 
 _ENDINGS = ("/", ".html")
 _MAX_FOLDERS = 4
@@ -105,7 +106,7 @@ def _suspect_folders(db: Store, plan: CrawlPlan) -> list[tuple[str, str]]:
     examples = {}
     for page in stand_ins.short_pages(db, plan.crawl.id, MOST_WORDS_OF_AN_ERROR):
         prefix = _prefix_of(page.url)
-        if prefix != plan.site.root:
+        if prefix != plan.site.root and not is_log_in_form(page.url, page.traits, page.words):
             examples[prefix] = page.url
             texts[prefix][page.text_hash] += 1
             if page.is_error:

@@ -11,6 +11,7 @@ from crawler.crawl.extract.linksets import Links
 from crawler.crawl.extract.records import Parsed
 from crawler.crawl.fetch import Result
 from crawler.crawl.plan import CrawlPlan
+from crawler.crawl.sampling import foreseen_reason
 from crawler.crawl.scope import Decision
 from crawler.crawl.traps import Fetched, Traps, leads_to_new_content
 from crawler.crawl.verdict import Judge
@@ -105,7 +106,12 @@ class Recorder:
         """For a task whose turn has come."""
         if reason := self._why_unwanted(task):
             return reason
-        return Reason.OVER_BUDGET if self._budget and not self._budget.allows(task) else None
+        if not self._budget or self._budget.allows(task):
+            return None
+        if before := task.previous:  # at once, or its like would be requested while it waits to be recorded
+            foreseen = foreseen_reason(task.url, before.visit, before.facts)
+            self._sampler.observe(task.url, foreseen, before.facts, new_urls=[])
+        return Reason.OVER_BUDGET
 
     def _why_unwanted(self, task: Task) -> Reason | None:
         """By what its like have shown since it was queued."""
@@ -246,8 +252,10 @@ class Recorder:
         would_be_listed = False
         if may_be_a_variant and task.role == Role.PAGE:
             new_pages = [urls[target] for target, _, decision in decided if _fetches_page(decision)]
-            self._sampler.observe(task.url, page.visit, facts, new_pages)
-            fetched = Fetched(task.url, facts, page.visit.reason, new_pages)
+            reason = foreseen_reason(task.url, page.visit, facts)
+            if not page.visit.flags & Flag.CARRIED:
+                self._sampler.observe(task.url, reason, facts, new_pages)
+            fetched = Fetched(task.url, facts, reason, new_pages)
             would_be_listed = self._traps.observe(fetched)
 
         for target, kind, decision in decided:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from zlib import crc32
 
 from crawler.core.records import Facts, Reason, Role, Visit
-from crawler.core.views import is_named_for_logging_in, page_of_comments
+from crawler.core.views import is_for_logging_in, page_of_comments
 from crawler.store.tasks import Task
+from crawler.survey.variants import is_log_in_form
 
 BARREN_IN_A_ROW = 20
 ONE_IN = 100  # of the rest are still fetched, the same ones each night
@@ -32,7 +33,14 @@ def is_a_tool(url: str) -> bool:
     """Whether it is named for logging in, or for working on another page, whose title it may bear."""
     if _ABOUT_A_PAGE.search(url) or page_of_comments(url):
         return True
-    return is_named_for_logging_in(url, has_password_field=True)
+    return is_for_logging_in(url, has_password_field=True)
+
+
+def foreseen_reason(url: str, visit: Visit, facts: Facts | None) -> str | None:
+    """Why a page will not be listed. A form for logging in may be indexable, but the survey is sure to leave it out."""
+    if visit.reason is None and facts and is_log_in_form(url, facts.traits, facts.words):
+        return Reason.UTILITY_VIEW
+    return visit.reason
 
 
 @dataclass(slots=True)
@@ -57,21 +65,22 @@ class Sampler:
         shape = self._shapes.get(name) if name else None
         if not name or not shape or task.role != Role.PAGE or task.url_id in self.wanted_ids:
             return False
-        if task.previous and task.previous.visit.reason is None:
+        before = task.previous.visit if task.previous else None
+        if before and before.reason is None and before.left_out != Reason.UTILITY_VIEW:
             shape.is_listed = True  # it was last night, so a noindex deploy must not hide how many it costs
         if shape.is_wanted_whole or shape.barren < BARREN_IN_A_ROW or not task.depth:
             return False
         return crc32(task.url.encode()) % ONE_IN != 0
 
-    def observe(self, url: str, visit: Visit, facts: Facts | None, new_urls: list[str]) -> None:
+    def observe(self, url: str, reason: str | None, facts: Facts | None, new_urls: list[str]) -> None:
         """`new_urls` are the pages that this one was the first to lead to."""
         name = shape_of(url)
         if not name or (name not in self._shapes and len(self._shapes) >= _MAX_SHAPES):
             return
         shape = self._shapes.setdefault(name, _Shape())
-        if visit.reason is None:
+        if reason is None:
             shape.is_listed = True
-        elif visit.reason == Reason.NOINDEX:
+        elif reason in (Reason.NOINDEX, Reason.UTILITY_VIEW):
             shape.barren = 0 if any(map(self._may_be_listed, new_urls)) else shape.barren + 1
             if facts and not shape.is_wanted_whole and not is_a_tool(url):
                 # Numbers tell pages apart too, since all the products that are gone may show one text.

@@ -38,7 +38,7 @@ _SHORT_REASONS = {
     Reason.COMMENT_PAGE: "Page of comments",
     Reason.SEARCH_RESULTS: "Search or filter results",
     Reason.UTILITY_VIEW: "Form, basket or other view",
-    Reason.SAMPLED_OUT: "Like others that are noindex",
+    Reason.SAMPLED_OUT: "Like others that cannot be listed",
     Reason.NOFOLLOW: "Linked only with nofollow",
     Reason.LIMIT: "Beyond the page limit",
     Reason.OVER_BUDGET: "Waits for a later night",

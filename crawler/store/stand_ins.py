@@ -21,10 +21,12 @@ class Suspect(NamedTuple):
     url: str
     is_error: bool
     text_hash: int
+    traits: int
+    words: int
 
 
 def short_pages(db: Store, crawl_id: int, most_words: int) -> Iterator[Suspect]:
-    sql = f"""SELECT url, reason IS NOT NULL, text_hash
+    sql = f"""SELECT url, reason IS NOT NULL, text_hash, traits, words
               FROM visits v CROSS JOIN facts f ON f.id = coalesce(shown_facts_id, facts_id)
               CROSS JOIN urls u ON u.id = url_id
               WHERE crawl_id = ? AND role = 'page' AND depth > 0 AND words <= ? AND flags & {Flag.HTML}

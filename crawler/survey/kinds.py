@@ -110,7 +110,7 @@ def _kind_of_view(page: NamedPage, site: _SitePages) -> Reason | None:
         return Reason.COMMENT_PAGE
     if views.shows_search_results(page.url, f"{page.title} {page.h1}"):
         return Reason.SEARCH_RESULTS
-    is_form = page.words <= MOST_WORDS_OF_A_FORM and views.is_named_for_logging_in(page.url, has_password_field)
+    is_form = variants.is_log_in_form(page.url, page.traits, page.words)
     originals = filter(None, map(site.at, views.pages_of_view(page.url)))
     is_view = views.has_view_parameter(page.url) or any(_shares_its_name(page, original) for original in originals)
     return Reason.UTILITY_VIEW if is_form or is_view else None

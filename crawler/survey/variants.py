@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crawler.core.blocks import PROSE_WORDS, Block, Mark, weight_of
+from crawler.core.records import Trait
 from crawler.core.urls import origin_of, target_of
+from crawler.core.views import is_for_logging_in
 from crawler.survey.series import is_page_number
 
 MOST_LABEL_WORDS = 2 * PROSE_WORDS  # "Showing 11 to 20 of 90 results, sorted by price"
@@ -86,3 +88,7 @@ def repeats_with_a_form(blocks: list[Block], base: list[Block]) -> bool:
 def _added(blocks: list[Block], base: list[Block]) -> list[Block]:
     forms = {block.form for block in base}
     return [block for block in blocks if block.is_own and block.form not in forms]
+
+
+def is_log_in_form(url: str, traits: int, words: int) -> bool:
+    return words <= MOST_WORDS_OF_A_FORM and is_for_logging_in(url, has_password_field=bool(traits & Trait.LOGIN))

@@ -142,6 +142,7 @@ def test_a_run_says_how_old_its_knowledge_is_and_that_the_budget_is_too_small(ni
     assert "what it answered 4 days earlier" in told.why
     assert "last checked up to 4 days ago" in (nights.job.state / "report.html").read_text()
     assert any("cannot cover the site in 30 nights" in warning for warning in summary.warnings)
+    assert any("list pages for a later night" in warning for warning in summary.warnings)
 
 
 def test_another_way_of_reading_pages_moves_no_date(nights):
@@ -190,6 +191,42 @@ def test_a_new_price_before_a_name_is_that_products(site, job, clock):
     site.pages["/"] = cards("Shop", range(80), dearer=(0, 40, 79))
     site.pages |= {f"/a/{number}": article(number, edit=" Dearer now.") for number in (0, 40, 79)}
     assert moved(job) == {"/", "/a/0", "/a/40", "/a/79"}
+
+
+def shelf(badge, dearer=()):
+    card = '<div class=card><a href="/a/{0}">Thing {0}</a><div class=price>£{1}.99</div><p class=badge>{2}</p></div>'
+    shown = "".join(card.format(number, number + 100 * (number in dearer), badge(number)) for number in range(80))
+    return framed("Shop", f"<h1>Shop</h1>{shown}")
+
+
+def test_a_new_price_goes_before_other_changes_to_teasers_and_the_rest_are_told(site, job, clock):
+    site.pages |= articles(80) | {"/": shelf(lambda number: prose(number, 2))}
+    job.set(crawl__budget=20).run(fresh=True)
+    clock(days=1)
+    site.pages["/"] = shelf(lambda number: prose(-number - 1, 2), dearer=(78, 79))
+    site.requests.clear()
+    summary = job.run()
+    assert {"/a/78", "/a/79"} <= {request.path for request in site.requests}
+    assert any("pages that may have changed or gone for a later night" in warning for warning in summary.warnings)
+
+
+def test_a_counter_in_the_teasers_calls_for_no_request(site, job, clock):
+    site.pages |= articles(80) | {"/": shelf(lambda number: f"Myyty {number + 100} kpl")}
+    job.set(crawl__budget=20).run(fresh=True)
+    clock(days=1)
+    site.pages["/"] = shelf(lambda number: f"Myyty {number + 300} kpl")
+    assert not [warning for warning in job.run(None).warnings if "may have changed" in warning]
+
+
+def test_log_in_links_do_not_use_up_the_first_crawls_budget(site, job, clock):
+    site.pages = articles(200, lambda number: f'<a href="/vhod/?backurl=%2Fa%2F{number}">Войти</a>')
+    form = page(title="Вход", body="<h1>Вход</h1><form method=post><input type=password></form>")
+    site.intercept = lambda handler: handler.path.startswith("/vhod/") and form
+    job.set(crawl__budget=60)
+    for _ in range(6):  # all the 401 URLs would take nine
+        job.run(None)
+        clock(days=1)
+    assert len(job.listed()) == 201
 
 
 @pytest.mark.parametrize(

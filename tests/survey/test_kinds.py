@@ -130,6 +130,15 @@ def test_a_shape_that_is_always_noindex_is_sampled(site, job):
     assert set(job.reasons().values()) == {"noindex", "sampled-out"}
 
 
+def test_an_indexable_log_in_form_is_known_by_its_way_back_and_sampled(site, job):
+    site.pages = articles(300, lambda number: f'<a href="/vhod/?backurl=%2Fa%2F{number}">Войти</a>')
+    form = page(title="Вход", body="<h1>Вход</h1><form method=post><input type=password></form>")
+    site.intercept = lambda handler: handler.path.startswith("/vhod/") and form
+    job.set(crawl__delay=0.002).run()
+    assert len(job.listed()) == 301
+    assert set(job.reasons().values()) == {"utility-view", "sampled-out"}
+
+
 def test_a_shape_with_one_listed_url_is_crawled_whole(site, job):
     paths = [f"/index.php?id={number}" for number in range(200)]
     site.pages = {path: page(title=path, text=path, head=NOINDEX) for path in paths} | {"/": page(*paths)}
