@@ -12,13 +12,13 @@ from tests.support.server import Reply, page
 def parsed(monkeypatch):
     """The URLs whose bodies go to the extractor. A small site is parsed in this process."""
     urls = []
-    extract = process.extract
+    extract_together = process.extract_together
 
-    def watched(body, recipe):
-        urls.append(body.url)
-        return extract(body, recipe)
+    def recording(bodies, recipe):
+        urls.extend(body.url for body in bodies)
+        return extract_together(bodies, recipe)
 
-    monkeypatch.setattr(process, "extract", watched)
+    monkeypatch.setattr(process, "extract_together", recording)
     return urls
 
 
