@@ -35,7 +35,7 @@ from crawler.crawl.extract.trackers import remove_trackers
 # Raise it when a change to the extractor would give the same body other facts. Every page is then fetched in full once.
 EXTRACTOR_VERSION = 4
 
-_PAGES_SIDE_BY_SIDE = 16  # more gain little, and each holds a tree of a megabyte or so
+_PAGES_SIDE_BY_SIDE = 10  # more gain little, and each holds a tree of a megabyte or so
 _MENU_MIN_LINKS = 8  # smaller blocks, such as breadcrumbs, differ from page to page and would spoil the sharing
 _MAX_IMAGES = 1_000
 _MAX_INSECURE_FORMS = 5  # of each part of a page

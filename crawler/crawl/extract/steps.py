@@ -1,7 +1,7 @@
 """Take several pages through extraction side by side.
 
 Extraction runs through far more code than a processor's caches hold. If all the pages of a batch take one step before
-any takes the next, that step's code is at hand for all but the first, which saves a tenth to a fifth of the time.
+any takes the next, that step's code is at hand for all but the first, which saves about a tenth of the time.
 """
 
 from collections.abc import Generator, Sequence
