@@ -23,28 +23,28 @@ LANGUAGES = {
         days="yesterday|today|just now|last week|last month|last year",
         counted="view|views|hit|hits|read|reads|like|likes|share|shares|visit|visits|visitor|visitors|download"
         "|downloads|comment|comments|reply|replies",
-        stock=r"in stock|stock ?:|\d (?:items? |units? |pcs )?(?:available|left|remaining)(?! ?\w)",
+        stock=r"in stock|stock ?:|\d+ (?:items? |units? |pcs )?(?:available|left|remaining)(?! ?\w)",
     ),
     "German": Phrases(
         ago_before="vor",
         units="sekund|min|stund|tag|woche|monat|jahr",
         days="vorgestern|gestern|heute|gerade eben|soeben|letzte woche|letzten monat|letztes jahr",
         counted="aufruf|aufrufe|kommentar|kommentare",
-        stock=r"auf lager|vorrätig|\d (?:stück )?verfügbar",
+        stock=r"auf lager|vorrätig|\d+ (?:stück )?verfügbar",
     ),
     "French": Phrases(
         ago_before="il y a",
         units="sec|min|heure|jour|semaine|mois|an",
         days="avant-hier|hier|aujourd'hui|aujourd’hui|à l'instant|à l’instant|la semaine dernière|le mois dernier",
         counted="vue|vues|commentaire|commentaires",
-        stock=r"en stock|\d disponib",
+        stock=r"en stock|\d+ disponib",
     ),
     "Spanish": Phrases(
         ago_before="hace",
         units="seg|min|hora|día|dia|semana|mes|año",
         days="anteayer|ayer|hoy|ahora mismo|la semana pasada|el mes pasado",
         counted="vista|vistas|visita|visitas|comentario|comentarios",
-        stock=r"en stock|\d disponib|quedan? \d+ unidad",
+        stock=r"en stock|\d+ disponib|quedan? \d+ unidad\w*",
     ),
     "Portuguese": Phrases(
         ago_before="há",
@@ -52,14 +52,14 @@ LANGUAGES = {
         units="seg|min|hora|dia|semana|mês|mes|an",
         days="anteontem|ontem|hoje|agora mesmo|semana passada|mês passado",
         counted="visualização|visualizações|comentário|comentários",
-        stock=r"em estoque|em stock|\d disponív",
+        stock=r"em estoque|em stock|\d+ disponív",
     ),
     "Italian": Phrases(
         ago_after="fa",
         units="sec|min|ora|ore|giorn|settiman|mes|an",
         days="l'altro ieri|l’altro ieri|ieri|oggi|settimana scorsa|mese scorso",
         counted="visualizzazione|visualizzazioni|commento|commenti",
-        stock=r"\d (?:pezz[oi] )?disponib",
+        stock=r"\d+ (?:pezz[oi] )?disponib",
     ),
     "Dutch": Phrases(
         ago_after="geleden",
@@ -81,7 +81,7 @@ LANGUAGES = {
         numbers="jeden|jedną|dwa|dwie|trzy|cztery|pięć|sześć|kilka|parę|pół",
         days="przedwczoraj|wczoraj|dzisiaj|dziś|przed chwilą",
         counted="wyświetlenie|wyświetlenia|wyświetleń|komentarz|komentarze|komentarzy",
-        stock=r"w magazynie|(?:zosta|dostępn)\w+:? \d+ szt",
+        stock=r"w magazynie|(?:zosta|dostępn)\w+:? \d+ szt\w*\.?",
     ),
     "Czech": Phrases(
         ago_before="před",
@@ -97,7 +97,7 @@ LANGUAGES = {
         numbers="один|одну|два|две|три|четыре|пять|шесть|пару|несколько",
         days="позавчера|вчера|сегодня|только что",
         counted="просмотр|просмотра|просмотров|просмотры|комментарий|комментария|комментариев",
-        stock=r"в наличии|на складе|остал\w+:? \d+ шт",
+        stock=r"в наличии|на складе|остал\w+:? \d+ шт\w*\.?",
     ),
 }
 
@@ -115,7 +115,7 @@ UNSPACED_LANGUAGES = {
         units="秒|分钟|分鐘|小时|小時|天|周|週|个月|個月|年",
         days="前天|昨天|今天|刚刚|剛剛",
         counted="浏览量|阅读量|次浏览|次阅读|次瀏覽",
-        stock=r"库存|庫存|仅剩 ?\d",
+        stock=r"库存|庫存|仅剩 ?\d+",
     ),
     "Korean": Phrases(
         ago_after="전",

@@ -58,7 +58,6 @@ _A_NUMBER = re.compile(r"\d|\b(?:no|one)")
 
 _NAMED_FOR_STOCK = re.compile("stock|availab|inventory", re.IGNORECASE)
 _STOCK = re.compile(f"{_ALL.stock}|{_UNSPACED.stock}")
-_MOST_WORDS_OF_A_BARE_COUNT = 3
 _A_COUNT = re.compile(r"(?<![0-9A-Za-zА-я_.,/-])[1-9]\d{0,4}(?![.,/-]?\d)")
 
 
@@ -80,12 +79,13 @@ def _may_tick(text: str) -> bool:
 
 def without_stock(text: str, slot_name: str) -> str:
     """For a short block. How many are left becomes a sign, but that none are left is news."""
-    says_stock = _STOCK.search(text.lower()) is not None
-    if not says_stock and not _is_named_for_stock(slot_name):
+    lowered = text.lower()
+    if not _STOCK.search(lowered) and not _is_named_for_stock(slot_name):
         return text
     steady = _A_COUNT.sub("\x02", text, count=1)
-    is_bare_count = says_stock and steady != text and len(text.split()) <= _MOST_WORDS_OF_A_BARE_COUNT
-    return "\x02" if is_bare_count and not _A_COUNT.search(steady) else steady  # its words may change with its number
+    if steady != text and _STOCK.fullmatch(lowered):
+        return "\x02"  # it says nothing else, and its words may change with its number
+    return steady
 
 
 @lru_cache(maxsize=4_096)

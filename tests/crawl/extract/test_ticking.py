@@ -36,6 +36,7 @@ def blocks_of(line):
         ("{}", "Zostało 5 sztuk|Zostały 3 sztuki|Dostępne: 7 szt."),
         ("{}", "残り5点|残り3点"),
         ("Size M: {} in stock", "3|12"),
+        ("{}", "1 item left|3 items left|12 items left"),
     ],
 )
 def test_a_line_reads_the_same_as_time_passes(line, phrases):
@@ -48,6 +49,8 @@ def test_a_line_reads_the_same_as_time_passes(line, phrases):
     [
         ("Осталось 5 шт.", "Осталось 0 шт."),
         ("Size M: 3 in stock", "Size L: 3 in stock"),
+        ("Red: 3 left", "Blue: 3 left"),
+        ("赤色の在庫は5点", "青色の在庫は5点"),
         ("Создан неделю назад", "Удалён неделю назад"),
         ("Гарантия 2 года", "Гарантия 3 года"),
         ("Wysyłka w 2 dni", "Wysyłka w 5 dni"),
