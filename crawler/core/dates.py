@@ -1,7 +1,6 @@
 """Dates as sites and databases give them, and as sitemaps must state them."""
 
 import re
-import time
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
@@ -79,12 +78,6 @@ def epoch(text: str | None) -> float | None:
             return as_datetime(datetime.fromisoformat(text)).timestamp()
     moment = parse_date(text)
     return as_datetime(moment).timestamp() if moment else None
-
-
-def http_date(seconds: float) -> str:
-    """`email.utils.formatdate` takes three times as long, and a night may ask for a million."""
-    weekday, month, day, clock, year = time.asctime(time.gmtime(seconds)).split()  # English in any locale
-    return f"{weekday}, {day:0>2} {month} {year} {clock} GMT"
 
 
 def readable(seconds: float) -> str:

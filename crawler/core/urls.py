@@ -22,7 +22,6 @@ _LOWER_ESCAPE = re.compile(r"%(?:[a-f][0-9a-fA-F]|[0-9A-F][a-f])")
 _UNRESERVED_ESCAPE = re.compile(r"%(?:2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E)")  # letters, digits and -._~
 _USERINFO = re.compile(r"(?<=//)[^/?#]*@")
 _NOT_RFC3986 = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?%]|%(?![0-9A-Fa-f]{2})")
-_IS_RFC3986 = re.compile(r"(?:[A-Za-z0-9\-._~!$&'()*+,;=:@/?]++|%[0-9A-Fa-f]{2})*+")  # several times quicker
 _MATCHES_NOTHING = "(?!)"
 _PATH_PARAMETER = re.compile(r";([^/;=]+=[^/;]*)")
 _SEMICOLON_BEFORE_A_NAME = re.compile(r";(?=[\w.-]+=)")
@@ -105,7 +104,7 @@ def _normal_escapes(text: str) -> str:
 def rfc3986(url: str) -> str:
     """A serialised URL as a sitemap must state it. WHATWG leaves `[`, `|` and a lone `%` as they are."""
     start = url.find("/", 8)
-    if _IS_RFC3986.fullmatch(url, start):
+    if not _NOT_RFC3986.search(url, start):
         return url
     return url[:start] + _NOT_RFC3986.sub(lambda match: quote(match[0], safe=""), url[start:])
 

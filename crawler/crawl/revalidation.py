@@ -2,8 +2,9 @@
 
 import re
 from enum import Enum, auto
+from wsgiref.handlers import format_date_time
 
-from crawler.core.dates import DAY_SECONDS, epoch, http_date
+from crawler.core.dates import DAY_SECONDS, epoch
 from crawler.core.records import Directive, Flag, Reason, Role, Visit
 from crawler.http import Answer
 from crawler.store.tasks import Previous
@@ -41,7 +42,7 @@ def validators(previous: Previous, now: float) -> dict[str, str]:
     if visit.etag and visit.etag.isascii() and visit.etag.isprintable():
         headers["If-None-Match"] = visit.etag
     if visit.header_date:
-        headers["If-Modified-Since"] = http_date(visit.header_date)
+        headers["If-Modified-Since"] = format_date_time(visit.header_date)
     return headers
 
 

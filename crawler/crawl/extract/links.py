@@ -24,8 +24,8 @@ from crawler.core.urls import (
 from crawler.crawl.extract import images, inner
 
 COMMON_LINKING_TAGS = ("a", "img")
-RARE_LINKING_TAGS = ("area", "iframe", "frame", "form", "source", "video", "audio", "template")
-_LINKING_ELEMENTS = ",".join(COMMON_LINKING_TAGS + RARE_LINKING_TAGS)
+RARE_LINKING_TAGS = frozenset({"area", "iframe", "frame", "form", "source", "video", "audio", "template"})
+_LINKING_ELEMENTS = ",".join([*COMMON_LINKING_TAGS, *RARE_LINKING_TAGS])
 MAX_ANCHOR_LENGTH = 200
 
 # How much of the page's address a reference needs, which says how widely its result may be reused.

@@ -152,7 +152,9 @@ def _is_anothers(element: LexborNode, heading: LexborNode | None, resolver: Reso
     names = f"{attributes.get('id')} {attributes.get('class')} {attributes.get('itemtype')}"
     if has_linked_heading or element.tag in _FRAMES or _is_named_as_anothers(names):
         return True
-    return True if element.tag in ("li", "a") and _leads_away(element, resolver) else None
+    if element.tag in ("li", "a") and _leads_away(element, resolver):
+        return True
+    return None
 
 
 @lru_cache(maxsize=1_024)

@@ -16,13 +16,13 @@ from crawler.crawl.extract.text import clean
 # The selector engine tries each tag in turn, so it is quicker to name the common ones that do not matter.
 _PLAIN_TAGS = "a,span,li,p,div,code,td,tr,em,strong,b,i,img,br,ul,dt,dd,th,pre,svg,path,option"
 _RARE_ATTRIBUTES = frozenset({"itemscope", "itemprop", *LOADING_ATTRIBUTES, *SCRIPTING_ATTRIBUTES})
+_WITH_RARE_ATTRIBUTE = ",".join(f"[{name}]" for name in sorted(_RARE_ATTRIBUTES))
 _LANDMARKS = (
     f":is(:not({_PLAIN_TAGS}),[id],[class]:is(div,p,td,ul),[role],[name],"
-    f"{','.join(f'[{name}]' for name in sorted(_RARE_ATTRIBUTES))},[href^='javascript:'],[class*=dt-])"
+    f"{_WITH_RARE_ATTRIBUTE},[href^='javascript:'],[class*=dt-])"
 )
 _HEAD_TAGS = frozenset({"title", "meta", "link", "script"})
 _HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_RARE_LINKING_TAGS = frozenset(RARE_LINKING_TAGS)
 _SORTED_TAGS = _HEAD_TAGS | _HEADING_TAGS | LOADING_TAGS | {"a", "noscript", "base", "textarea"}
 
 
@@ -59,7 +59,7 @@ class Outline:
             if tag in _SORTED_TAGS:
                 self._sort_by_tag(node, tag, attributes)
                 continue
-            if tag in _RARE_LINKING_TAGS:
+            if tag in RARE_LINKING_TAGS:
                 self.linking_tags[tag] = None
             if tag in BOX_TAGS or "role" in attributes:
                 if kind := kind_of_box(tag, attributes):
