@@ -125,7 +125,7 @@ class Page(AuditedUrl):
         """Where its redirects lead, hop by hop. A loop ends with a URL that came before."""
         hops: list[Page] = []
         seen = {self.id}
-        next_id = self.redirect_id
+        next_id = self.steady_target_id
         while next_id and len(hops) <= MAX_REDIRECTS:
             hop = self.site.page(next_id)
             if hop is None:
@@ -134,8 +134,13 @@ class Page(AuditedUrl):
             if hop.id in seen:
                 break
             seen.add(hop.id)
-            next_id = hop.redirect_id
+            next_id = hop.steady_target_id
         return hops
+
+    @property
+    def steady_target_id(self) -> int | None:
+        """What it redirects to, unless that is a random page."""
+        return None if self.flags & Flag.UNSTEADY else self.redirect_id
 
     def after_redirects(self) -> "Page":
         """The end of its chain, or itself."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from crawler.core.dates import DAY_SECONDS
 from crawler.core.records import LinkKind, Role
 from crawler.core.urls import origin_of, target_of
-from crawler.crawl import diagnosis, login, not_found, second_look, sessions
+from crawler.crawl import diagnosis, login, not_found, random_redirects, second_look, sessions
 from crawler.crawl.engine import Stop
 from crawler.crawl.header_checks import have_headers_changed
 from crawler.crawl.health import SiteMovedError, StartFailedError
@@ -49,6 +49,8 @@ def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
         _probe_doubtful_urls(db, crawler, plan)
     if night:
         night.conclude()
+    if not last_round.stop:
+        random_redirects.set_aside_chance_pages(db, plan.crawl.id)
 
     stop, traps = last_round
     shortfalls = diagnosis.read_shortfalls(db, plan.crawl.id, stop, traps)
@@ -199,7 +201,7 @@ def _probe_doubtful_urls(db: Store, crawler: Crawler, plan: CrawlPlan) -> None:
     if crawler.request.only or plan.site.is_folder:
         return
     has_soft_404s = not_found.mark_in_folders(db, crawler, plan)
-    if second_look.mark_unsteady_redirects(db, crawler, plan) or has_soft_404s:
+    if random_redirects.mark_unsteady(db, crawler, plan) or has_soft_404s:
         _settle_depths(db, crawler, plan)
 
 

@@ -20,8 +20,6 @@ from crawler.survey.errors import find_failures
 _MAX_KNOWN_ERRORS = 20
 _MAX_KNOWN_SIGNS = 2 * _MAX_KNOWN_ERRORS
 _ERRORS_REMEMBERED_SECONDS = 90 * DAY_SECONDS
-_MAX_REDIRECTS_TRIED = 20
-_TRIES_OF_A_REDIRECT = 3  # a random page of a small wiki may be the same one twice
 
 
 def known_at_start(db: Store, crawler: Crawler, plan: CrawlPlan) -> StandIns:
@@ -80,18 +78,3 @@ def errors_to_remember(db: Store, crawler: Crawler, plan: CrawlPlan) -> list[Kno
         seen_at |= dict.fromkeys(signs_of_error(unpack(blocks)), now)
     recent = [KnownError(*error) for error in seen_at.items() if now - error[1] < _ERRORS_REMEMBERED_SECONDS]
     return sorted(recent, key=lambda error: -error.seen_at)[:_MAX_KNOWN_SIGNS]
-
-
-def mark_unsteady_redirects(db: Store, crawler: Crawler, plan: CrawlPlan) -> bool:
-    """A redirect to a random page is no link to it. Return whether there is one."""
-    has_marked = False
-    for redirect in visits.doubtful_redirects(db, plan.crawl.id, _MAX_REDIRECTS_TRIED):
-        for _ in range(_TRIES_OF_A_REDIRECT):
-            answer, _facts = crawler.look_at(plan, redirect.url)
-            if not answer.is_redirect or not answer.location:
-                break
-            if plan.site.identity(answer.location) != redirect.target:
-                visits.mark_unsteady(db, plan.crawl.id, redirect.url_id)
-                has_marked = True
-                break
-    return has_marked

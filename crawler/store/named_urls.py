@@ -11,11 +11,11 @@ from crawler.store import sourced
 from crawler.store.db import Store, insert, transaction
 from crawler.store.spellings import id_sql
 
-# The sitemaps' URLs that no source gave, and that have no visit, or only one with the reason `:reason`.
+# The sitemaps' URLs that no source gave, and that have no visit, or only one with a reason among `:reasons`.
 _UNVISITED = """
 FROM mapped m WHERE NOT EXISTS (
     SELECT 1 FROM urls u JOIN visits ON crawl_id = :crawl AND url_id = u.id
-    WHERE u.url = m.url AND reason IS NOT :reason)
+    WHERE u.url = m.url AND coalesce(reason, '') NOT IN (SELECT value FROM json_each(:reasons)))
 AND as_loc(m.url) NOT IN given"""
 
 
@@ -56,7 +56,7 @@ class NamedUrls:
 
     def unlinked(self, up_to: int) -> list[str]:
         """The first of the sitemaps' URLs that the crawl did not come to, and that no source gave."""
-        values = {"crawl": self._crawl_id, "reason": Reason.NOFOLLOW, "up_to": up_to}
+        values = {"crawl": self._crawl_id, "reasons": to_json([Reason.NOFOLLOW, Reason.BY_CHANCE]), "up_to": up_to}
         rows = self._db.execute(f"SELECT DISTINCT m.url {_UNVISITED} ORDER BY 1 LIMIT :up_to", values)
         return [url for (url,) in rows]
 
@@ -76,7 +76,7 @@ class NamedUrls:
         return [loc for (loc,) in self._db.execute(sql, (self._crawl_id, up_to))]
 
     def are_all_judged(self) -> bool:
-        values = {"crawl": self._crawl_id, "reason": Reason.LIMIT}
+        values = {"crawl": self._crawl_id, "reasons": to_json([Reason.LIMIT, Reason.BY_CHANCE])}
         return not self._db.execute(f"SELECT 1 {_UNVISITED} LIMIT 1", values).fetchone()
 
     def flag_visits(self) -> None:

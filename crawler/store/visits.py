@@ -25,12 +25,6 @@ class PassedOver(NamedTuple):
     via_id: int | None
 
 
-class Redirect(NamedTuple):
-    url_id: int
-    url: str
-    target: str
-
-
 class ReasonCount(NamedTuple):
     reason: Reason
     urls: int
@@ -185,24 +179,6 @@ def _requeue(db: Store, condition: str, values: Mapping[str, object]) -> None:
 def urls_with(db: Store, crawl_id: int, reason: Reason) -> dict[int, str]:
     sql = "SELECT id, url FROM visits JOIN urls ON id = url_id WHERE crawl_id = ? AND reason = ?"
     return dict(tuples(db, sql, (crawl_id, reason)))
-
-
-def doubtful_redirects(db: Store, crawl_id: int, up_to: int) -> list[Redirect]:
-    """Those that may lead to a random page, and by which the crawl first came to a page that can be listed."""
-    sql = f"""SELECT v.url_id, u.url, r.url FROM visits v
-             CROSS JOIN visits t ON t.crawl_id = v.crawl_id AND t.url_id = v.redirect_id
-             CROSS JOIN urls u ON u.id = v.url_id CROSS JOIN urls r ON r.id = v.redirect_id
-             WHERE v.crawl_id = ? AND v.redirect_id IS NOT NULL AND v.role = 'page' AND v.depth > 0
-             AND NOT v.flags & {Flag.CARRIED}
-             AND t.via_id = v.url_id AND (t.reason IS NULL OR t.redirect_id IS NOT NULL)
-             AND (v.status IN (302, 303, 307) OR u.url LIKE '%random%')
-             ORDER BY u.url LIKE '%random%' DESC, v.depth, u.url LIMIT ?"""
-    return list(map(Redirect._make, tuples(db, sql, (crawl_id, up_to))))
-
-
-def mark_unsteady(db: Store, crawl_id: int, url_id: int) -> None:
-    sql = f"UPDATE visits SET flags = flags | {Flag.UNSTEADY} WHERE crawl_id = ? AND url_id = ?"
-    db.execute(sql, (crawl_id, url_id))
 
 
 def record_status_changes(db: Store, crawl: Crawl, before: Crawl) -> None:

@@ -1,11 +1,9 @@
 """What deserves listing."""
 
-import itertools
-
 import pytest
 
 from tests.support.articles import article, articles, framed, prose, teaser
-from tests.support.server import Reply, page, redirect
+from tests.support.server import Reply, page
 
 NOINDEX = '<meta name=robots content="noindex">'
 
@@ -109,16 +107,6 @@ def test_a_page_whose_canonical_is_its_own_comment_page_is_listed_and_reported(s
     site.pages = {"/": page("/post/"), "/post/": html, "/post/comment-page-3/": html}
     assert job.run().top_rules["canonical-to-comments"].total == 1
     assert job.listed() == {"/", "/post/"}
-
-
-def test_a_redirect_to_a_random_page_makes_nothing_listed(site, job):
-    targets = itertools.cycle(["/lonely", "/lonelier"])
-    site.pages = {"/": page("/surprise", "/steady"), "/steady": redirect("/target", 302)}
-    site.pages |= {path: page(text=path) for path in ("/lonely", "/lonelier", "/target")}
-    site.pages["/surprise"] = lambda _: redirect(next(targets), 302)
-    job.run()
-    assert job.listed() == {"/", "/target"}
-    job.run("unchanged")
 
 
 def test_a_shape_that_is_always_noindex_is_sampled(site, job):

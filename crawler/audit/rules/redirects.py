@@ -12,7 +12,7 @@ def _told(page: Page, hops: list[Page]) -> str:
 
 
 def _loops(hops: list[Page]) -> bool:
-    return bool(hops) and (hops[-1].redirect_id is not None or hops[-1].reason == Reason.TOO_MANY_REDIRECTS)
+    return bool(hops) and (hops[-1].steady_target_id is not None or hops[-1].reason == Reason.TOO_MANY_REDIRECTS)
 
 
 @target_rule(NOTICE, CLICKS, _REDIRECTS)
@@ -78,7 +78,7 @@ def temporary_redirect(page: Page, _: float) -> str | None:
     """
     if page.is_lost_to_redirect:
         return None
-    return _told(page, page.chain()[:1]) if page.status in (302, 303, 307) and page.redirect_id else None
+    return _told(page, page.chain()[:1]) if page.status in (302, 303, 307) and page.steady_target_id else None
 
 
 @url_rule(WARNING, (None, Reason.META_REFRESH), via=CLICKS, partners=Page.chain, reads="refresh")

@@ -1,0 +1,50 @@
+"""A redirect to a random page, such as a wiki has, is no link to it. Where it led tonight must change no result."""
+
+from crawler.crawl.job import Crawler
+from crawler.crawl.plan import CrawlPlan
+from crawler.store import link_graph, random_redirects, runs
+from crawler.store.db import Store
+from crawler.store.random_redirects import Redirect
+
+_MAX_REDIRECTS_TRIED = 20
+_TRIES = 3  # a random page of a small wiki may be the same one twice
+_TRIES_ONCE_KNOWN = 12
+
+
+def mark_unsteady(db: Store, crawler: Crawler, plan: CrawlPlan) -> bool:
+    """Return whether there is such a redirect."""
+    earlier = runs.previous_complete_crawl(db, plan.crawl)
+    doubtful = random_redirects.doubtful(db, plan.crawl.id, earlier.id if earlier else None, _MAX_REDIRECTS_TRIED)
+    unsteady = [redirect for redirect in doubtful if _leads_elsewhere_too(crawler, plan, redirect)]
+    for redirect in unsteady:
+        random_redirects.mark_unsteady(db, plan.crawl.id, redirect.url_id)
+    return bool(unsteady)
+
+
+def _leads_elsewhere_too(crawler: Crawler, plan: CrawlPlan, redirect: Redirect) -> bool:
+    for _ in range(_TRIES_ONCE_KNOWN if redirect.was_unsteady else _TRIES):
+        answer = crawler.ask_for(plan, redirect.url)
+        if not answer.is_redirect or not answer.location:
+            return False
+        if plan.site.identity(answer.location) != redirect.target:
+            return True
+    return False
+
+
+def set_aside_chance_pages(db: Store, crawl_id: int) -> None:
+    """Forget the answers of the pages that only such a redirect led to, or their findings would come and go.
+
+    Call it once the depths are settled. One that a sitemap names is then fetched as any orphan is.
+    """
+    met: set[int] = set()
+    target_ids = random_redirects.unsteady_targets(db, crawl_id)
+    while page_ids := random_redirects.unlinked_among(db, crawl_id, target_ids - met):
+        met.update(page_ids)
+        target_ids = set()
+        for page in link_graph.outgoing(db, crawl_id, page_ids):
+            target_ids.update(page.targets)
+            if page.menu_id:
+                target_ids.update(link_graph.link_set(db, page.menu_id).targets)
+            if page.redirect_id:
+                target_ids.add(page.redirect_id)
+    random_redirects.forget_answers(db, crawl_id, met)
