@@ -1,80 +1,97 @@
 """Phrases that change by themselves as time passes: relative dates, and counts of views, of stock and the like."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections import defaultdict
+from functools import cache, lru_cache
 
 from crawler.crawl.extract.phrases import LANGUAGES, UNSPACED_LANGUAGES, Phrases
 
-
-def _joined(languages: Iterable[Phrases]) -> Phrases:
-    """The alternatives of them all, in each field."""
-    return Phrases._make("|".join(filter(None, field)) for field in zip(*languages, strict=True))
-
-
-_ALL = _joined(LANGUAGES.values())
-_WITH_LONE_UNITS = _joined(phrases for phrases in LANGUAGES.values() if phrases.numbers)
-_WITH_ARTICLES = _joined(phrases for phrases in LANGUAGES.values() if not phrases.numbers)
-_UNSPACED = _joined(UNSPACED_LANGUAGES.values())
-
 _NUMBER = r"\d[\d.,]{0,12}\s?[km]?"
-_ENDING = r"[^\W\d]{0,5}"
-_ROUGHLY = "(?:(?:about|over|almost|less than|more than|etwa|environ|plus de) )?"
-_SPAN = (  # "3 days", "a few weeks" or "2h"
-    rf"{_ROUGHLY}(?:\d{{1,4}} ?|[^\W\d]{{1,8}} (?:few )?)(?:(?:{_WITH_ARTICLES.units}){_ENDING}|[smhdwy]|mo)\b"
-)
-_LONE_SPAN = rf"(?:\d{{1,4}} ?|(?:{_WITH_LONE_UNITS.numbers}) )?(?:{_WITH_LONE_UNITS.units}){_ENDING}\b"
+_ENDING = r"(?:[^\W\d]|[\u064b-\u0655]){0,5}"  # Arabic's vowel signs are no letters
 _CLOCK = r"\d\d?:\d\d(?: ?[ap]m)?"
-_SPACED_PHRASES = (
-    rf"(?:{_WITH_ARTICLES.ago_before}) {_SPAN}",
-    rf"(?:{_WITH_LONE_UNITS.ago_before}) {_LONE_SPAN}",
-    rf"(?:{_SPAN},? ){{1,3}}(?:{_WITH_ARTICLES.ago_after})\b",
-    rf"(?:{_LONE_SPAN}[.,]? ){{1,3}}(?:{_WITH_LONE_UNITS.ago_after})\b",
-    rf"(?:{_ALL.days})\b(?:,? (?:at )?{_CLOCK})?",
-    rf"(?:{_NUMBER}|no|one) ?(?:{_ALL.counted})\b",
-    rf"(?:{_ALL.counted}) ?[:(] ?{_NUMBER}\)?",
-    rf"viewed {_NUMBER} ?times?\b",
-)
-_UNSPACED_PHRASES = (
-    rf"\d{{1,4}} ?(?:{_UNSPACED.units}) ?(?:{_UNSPACED.ago_after})",
-    rf"(?:{_UNSPACED.days})(?: ?{_CLOCK})?",
-    rf"(?:{_UNSPACED.counted}) ?[:：]? ?{_NUMBER}",
-    rf"{_NUMBER} ?(?:{_UNSPACED.counted})",
-)
-_TICKING = re.compile(rf"\b(?:{'|'.join(_SPACED_PHRASES)})|{'|'.join(_UNSPACED_PHRASES)}", re.IGNORECASE)
-
-# Each phrase holds a key word. To look for those is far quicker than the pattern.
 _WORD = re.compile(r"[^\W\d_]+")
-_TIME_WORDS = frozenset(
-    max(_WORD.findall(phrase), key=len) for phrase in f"{_ALL.ago_before}|{_ALL.ago_after}|{_ALL.days}".split("|")
-)
 _JOINED_TO_COUNTED = ("", "k", "m", "no", "one")  # as in "12kviews"
-_COUNT_WORDS = {start + counted for start in _JOINED_TO_COUNTED for counted in _ALL.counted.split("|")} | {"viewed"}
-_KEY_WORDS = _TIME_WORDS | _COUNT_WORDS
-_ASCII_KEY_WORDS = frozenset(word.encode() for word in _KEY_WORDS)
-_UNSPACED_KEY_WORD = re.compile(f"{_UNSPACED.ago_after}|{_UNSPACED.days}|{_UNSPACED.counted}")
+
+
+def _key_word(phrase: str) -> str:
+    words: list[str] = _WORD.findall(phrase)
+    return max(words, key=len)
+
+
+def _languages_by_key_word() -> dict[str, list[str]]:
+    languages = defaultdict(list)
+    for language, phrases in LANGUAGES.items():
+        counted = [start + phrase for start in _JOINED_TO_COUNTED for phrase in phrases.counted.split("|")]
+        for word in set(map(_key_word, phrases.templates.split("|") + counted)):
+            languages[word].append(language)
+    return dict(languages)
+
+
+# Each phrase holds a key word. To look for those is far quicker than a pattern, and tells which languages to try.
+_LANGUAGES_OF = _languages_by_key_word()
+_ASCII_KEY_WORDS = frozenset(word.encode() for word in _LANGUAGES_OF if word.isascii())
+_UNSPACED_KEY_WORD = re.compile(
+    "|".join(f"{phrases.templates}|{phrases.counted}" for phrases in UNSPACED_LANGUAGES.values()).replace("{}", "")
+)
 _LOWER_CASE_OR_SPACE = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
-_A_NUMBER = re.compile(r"\d|\b(?:no|one)")
 
 _NAMED_FOR_STOCK = re.compile("stock|availab|inventory", re.IGNORECASE)
-_STOCK = re.compile(f"{_ALL.stock}|{_UNSPACED.stock}")
+_STOCK = re.compile("|".join(phrases.stock for phrases in (LANGUAGES | UNSPACED_LANGUAGES).values()))
 _A_COUNT = re.compile(r"(?<![0-9A-Za-zА-я_.,/-])[1-9]\d{0,4}(?![.,/-]?\d)")
 
 
 def without_ticking(text: str) -> str:
     """`text` has single spaces. Each such phrase becomes the same sign, so "yesterday" equals "2 days ago"."""
-    return _TICKING.sub("\x02", text) if _may_tick(text) else text
+    for language in _likely_languages(text):
+        text = _pattern(language).sub("\x02", text)
+    return text
 
 
-def _may_tick(text: str) -> bool:
-    if text.isascii():
-        if _ASCII_KEY_WORDS.isdisjoint(text.encode().translate(_LOWER_CASE_OR_SPACE).split()):
-            return False
-    elif _UNSPACED_KEY_WORD.search(text):
-        return True
-    lowered = text.lower()
-    key_words = _KEY_WORDS.intersection(_WORD.findall(lowered))
-    return bool(key_words and (key_words & _TIME_WORDS or _A_NUMBER.search(lowered)))
+def _likely_languages(text: str) -> list[str]:
+    is_ascii = text.isascii()
+    if is_ascii and _ASCII_KEY_WORDS.isdisjoint(text.encode().translate(_LOWER_CASE_OR_SPACE).split()):
+        return []
+    key_words = _LANGUAGES_OF.keys() & _WORD.findall(text.lower())
+    languages = sorted({language for word in key_words for language in _LANGUAGES_OF[word]})
+    if not is_ascii and _UNSPACED_KEY_WORD.search(text):
+        languages += UNSPACED_LANGUAGES
+    return languages
+
+
+@cache
+def _pattern(language: str) -> re.Pattern[str]:
+    if language in UNSPACED_LANGUAGES:
+        return re.compile(_unspaced_pattern(UNSPACED_LANGUAGES[language]), re.IGNORECASE)
+    return re.compile(_spaced_pattern(LANGUAGES[language]), re.IGNORECASE)
+
+
+def _spaced_pattern(phrases: Phrases) -> str:
+    unit = f"(?:{phrases.units}){_ENDING}"
+    in_digits = rf"\d{{1,4}} ?(?:{unit}|[smhdwy]|mo)"  # "3 days" or "2h"
+    in_words = f"(?:(?:{phrases.numbers}) ?)??{unit}"  # "неделю", or else "a week"
+    span = rf"(?:{in_digits}(?:[.,]? {in_digits}){{0,2}}|{in_words})(?:[.,](?= ))??"
+    number = f"(?:{_NUMBER}|{phrases.numbers})"
+    whole = _longest_first(phrases.templates).replace("#", number).replace("{}", span)
+    alternatives = (
+        rf"(?:{whole})(?:,? (?:at )?{_CLOCK})?(?!\w)",
+        rf"(?:{_NUMBER}|no|one) ?(?:{phrases.counted})(?!\w)",
+        rf"(?:{phrases.counted}) ?[:(] ?{_NUMBER}\)?",
+    )
+    return rf"(?<!\w)(?:{'|'.join(alternatives)})"
+
+
+def _unspaced_pattern(phrases: Phrases) -> str:
+    span = rf"(?:\d{{1,4}}|{phrases.numbers}) ?(?:{phrases.units}) ?"
+    alternatives = (
+        rf"(?:{_longest_first(phrases.templates).replace('{}', span)})(?: ?{_CLOCK})?",
+        rf"(?:{phrases.counted}) ?[:：]? ?{_NUMBER}",
+        rf"{_NUMBER} ?(?:{phrases.counted})",
+    )
+    return "|".join(alternatives)
+
+
+def _longest_first(alternatives: str) -> str:
+    return "|".join(sorted(alternatives.split("|"), key=len, reverse=True))
 
 
 def without_stock(text: str, slot_name: str) -> str:

@@ -18,10 +18,16 @@ _DIGITS = b"0123456789"
 _DIGITS_AND_SEPARATORS = _DIGITS + b".,"
 _ID = re.compile(r"(?<![\w-])(?=[\w-]{0,63}\d)[\w-]{6,64}(?![\w-])", re.ASCII)  # of a request, a build or a server
 _DIGIT_BESIDE_LETTER = re.compile(r"[0-9](?:[A-Za-z]|(?<=[A-Za-z].))")  # far quicker, and rules out most text
+_CURRENCY_SIGNS = "$£€¥₹₽₩₺₴₪₫฿"
+_CURRENCY_CODES = "usd|eur|gbp|chf|cad|aud|sek|pln|czk|huf|rsd"
+_AFTER_A_SUM = "円|元|원|zł|kč|,-|руб|грн|лв|дин|บาท|تومان|ریال|ريال"
 _PRICE = re.compile(
-    r"[$£€¥₹₽₩₺₴] ?\d|\d ?(?:[$£€¥₹₽₩₺₴円元]|zł|kr\b|kč|,-)|\b(?:USD|EUR|GBP|CHF|CAD|AUD|SEK|PLN)\b", re.I
+    rf"(?:[{_CURRENCY_SIGNS}]|\bRp\.?) ?\d|\b(?:{_CURRENCY_CODES})\b"
+    rf"|\d ?(?:[{_CURRENCY_SIGNS}]|{_AFTER_A_SUM}|(?:kr|lei|đ|(?-i:Ft|TL))\b)",
+    re.IGNORECASE,
 )
-_PART_OF_A_PRICE = re.compile("[$£€¥₹₽₩₺₴円元łč]|kr|,-|usd|eur|gbp|chf|cad|aud|sek|pln")  # far quicker, in lower case
+# Far quicker, in lower case
+_PART_OF_A_PRICE = re.compile(f"[{_CURRENCY_SIGNS}]|{_AFTER_A_SUM}|{_CURRENCY_CODES}|rp|kr|lei|đ|ft|tl")
 
 # A plain tuple, since a named one would cost as much as the hashes in it:
 # - the hash of the text less its spaces;

@@ -23,9 +23,22 @@ def blocks_of(line):
         ("Publicado {}", "anteayer|hace una semana|hace 3 días|ontem|há 2 meses"),
         ("Pubblicato {}", "ieri|l’altro ieri|una settimana fa|2 anni fa"),
         ("Geplaatst {}", "eergisteren|een week geleden|3 weken geleden"),
-        ("Postat {}", "i går|3 dagar sedan|en uge siden|2 timer siden"),
+        ("Postat {}", "i går|3 dagar sedan|för en vecka sedan|förra månaden|for 2 timer siden"),
+        ("Ana, {}, Mina", "ontem|há 3 dias|há um ano"),
+        ("Mina {}", "yesterday|3 days ago|1 year, 2 months ago|2h ago"),
+        ("Eklendi: {}", "az önce|dün|3 gün önce|bir ay önce|geçen yıl"),
+        ("Додано {}", "щойно|учора|годину тому|5 днів тому|минулого тижня"),
+        ("Feltöltve {}", "ma|tegnap|3 napja|egy hónapja|2 évvel ezelőtt"),
+        ("Lisätty {}", "eilen|5 minuuttia sitten|kaksi päivää sitten|vuosi sitten"),
+        ("Publicat {}", "azi|acum o oră|acum 20 de zile|3 luni în urmă"),
+        ("Diunggah {}", "kemarin|kemarin dulu|sehari yang lalu|3 minggu lalu"),
+        ("نشر {}", "أمس|منذ يومين|قبل 11 يومًا|قبل شهر واحد"),
+        ("منتشر شده {}", "دیروز|۳ روز پیش|هفتهٔ گذشته"),
+        ("प्रकाशित {}", "कल|3 दिन पहले|एक महीने पहले"),
+        ("โพสต์{}", "เมื่อวาน|3 วันที่แล้ว|เดือนที่แล้ว"),
+        ("{}", "Viewed 1 time|Viewed 1,209 times"),
         ("Dodano {}", "dzisiaj|przedwczoraj|2 dni temu|tydzień temu|dwa tygodnie temu|miesiąc temu"),
-        ("Přidáno {}", "včera|před 3 dny|před týdnem|před měsícem"),
+        ("Přidáno {} Mina", "včera|před 3 dny|před týdnem|před měsícem"),
         ("Создан {}", "только что|позавчера|час назад|21 день назад|неделю назад|две недели назад|5 мин. назад"),
         ("投稿: {}", "たった今|昨日|2日前|1週間前"),
         ("发布于{}", "刚刚|昨天 10:30|3天前"),
@@ -54,19 +67,26 @@ def test_a_line_reads_the_same_as_time_passes(line, phrases):
         ("Создан неделю назад", "Удалён неделю назад"),
         ("Гарантия 2 года", "Гарантия 3 года"),
         ("Wysyłka w 2 dni", "Wysyłka w 5 dni"),
+        ("Licencia pre 2 roky", "Licencia pre 3 roky"),
+        ("3 gün içinde kargo", "5 gün içinde kargo"),
+        ("В наличии, 500 руб.", "В наличии, 600 руб."),
+        ("Raktáron 4990 Ft", "Raktáron 5490 Ft"),
+        ("Stokta 120 TL", "Stokta 150 TL"),
     ],
 )
 def test_an_edit_is_still_seen(before, after):
     assert blocks_of(before) != blocks_of(after)
 
 
-def test_the_search_for_key_words_passes_over_no_phrase():
-    words = ["3", "12k", "1,5", "٣", "no", "One", "a", "few", "viewed", "times", "«", "—", ":", "(", ")", "_"] * 10
-    for phrases in (LANGUAGES | UNSPACED_LANGUAGES).values():
-        words += "|".join(filter(None, phrases._replace(stock=""))).split("|")
+@pytest.mark.parametrize("language", LANGUAGES | UNSPACED_LANGUAGES)
+def test_the_search_for_key_words_passes_over_no_phrase(language):
+    phrases = (LANGUAGES | UNSPACED_LANGUAGES)[language]
     rng = random.Random(0)
-    lines = [rng.choice(["", " "]).join(rng.choices(words, k=rng.randint(1, 4))) for _ in range(20_000)]
-    lines += [line.title() for line in lines[:2_000]]
-    expected = [ticking._TICKING.sub("\x02", line) for line in lines]
-    assert sum(line != steady for line, steady in zip(lines, expected, strict=True)) > 2_000
-    assert list(map(ticking.without_ticking, lines)) == expected
+    spans = [f"3 {unit}" for unit in phrases.units.split("|")]
+    words = ["3", "12k", "1,5", "٣", "no", "One", "«", "—", ":", "(", ")", *phrases.counted.split("|")]
+    words += [whole.replace("#", "3").format(rng.choice(spans)) for whole in phrases.templates.split("|")]
+    lines = [rng.choice(["", " "]).join(rng.choices(words, k=rng.randint(1, 4))) for _ in range(500)]
+    lines += [line.title() for line in lines[:100]]
+    ticking_lines = list(filter(ticking._pattern(language).search, lines))
+    assert len(ticking_lines) > 100
+    assert [line for line in ticking_lines if language not in ticking._likely_languages(line)] == []
