@@ -1,6 +1,7 @@
 """Spend few requests on URLs that can never be listed, such as a log-in page once for each page that links to it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from zlib import crc32
 
@@ -47,6 +48,7 @@ def foreseen_reason(url: str, visit: Visit, facts: Facts | None) -> str | None:
 class _Shape:
     barren: int = 0  # in a row
     is_listed: bool = False
+    was_sampled: bool = False  # by the crawl that a rolling one builds on
     pages: set[int] = field(default_factory=set)  # a hash of what tells each from the others; two at most
 
     @property
@@ -60,6 +62,11 @@ class Sampler:
         self._shapes: dict[str, _Shape] = {}
         self.wanted_ids: set[int] = set()  # never skipped
 
+    def recall(self, skipped_urls: Iterable[str]) -> None:
+        """What an earlier night skipped. A rolling crawl may meet those before the pages that showed why."""
+        for name in filter(None, map(shape_of, skipped_urls)):
+            self._shapes.setdefault(name, _Shape()).was_sampled = True
+
     def skips(self, task: Task) -> bool:
         name = shape_of(task.url)
         shape = self._shapes.get(name) if name else None
@@ -68,7 +75,8 @@ class Sampler:
         before = task.previous.visit if task.previous else None
         if before and before.reason is None and before.left_out != Reason.UTILITY_VIEW:
             shape.is_listed = True  # it was last night, so a noindex deploy must not hide how many it costs
-        if shape.is_wanted_whole or shape.barren < BARREN_IN_A_ROW or not task.depth:
+        is_barren = shape.barren >= BARREN_IN_A_ROW or (shape.was_sampled and not before)
+        if shape.is_wanted_whole or not is_barren or not task.depth:
             return False
         return crc32(task.url.encode()) % ONE_IN != 0
 

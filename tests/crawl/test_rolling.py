@@ -229,6 +229,28 @@ def test_log_in_links_do_not_use_up_the_first_crawls_budget(site, job, clock):
     assert len(job.listed()) == 201
 
 
+def test_a_sampled_shape_is_not_learnt_again_each_night_but_is_seen_to_open(site, job, clock):
+    site.pages = articles(200, lambda number: f'<a href="/print?of=a{number}">Print</a>')
+    closed = page(head="<meta name=robots content=noindex>")
+    site.intercept = lambda handler: handler.path.startswith("/print") and closed
+    job.set(crawl__budget=60)
+    for _ in range(6):
+        job.run(None)
+        clock(days=1)
+    skipped = {path for path, reason in job.reasons().items() if reason == "sampled-out"}
+    assert len(skipped) > 50
+
+    site.pages["/"] = page(*sorted(skipped), *(path for path in site.pages if path != "/"))  # they are met first
+    site.requests.clear()
+    job.run(None)
+    assert skipped.isdisjoint(request.path for request in site.requests)
+
+    site.intercept = lambda handler: handler.path.startswith("/print") and article(handler.path)
+    clock(days=1)
+    job.set(crawl__budget=600).run(None)
+    assert "sampled-out" not in job.reasons().values()
+
+
 @pytest.mark.parametrize(
     ("path", "head"),
     [("/sale?page=2", "<meta name=robots content=noindex>"), ("/sale/boots", "")],

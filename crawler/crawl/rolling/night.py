@@ -10,7 +10,7 @@ from itertools import filterfalse, islice
 
 import numpy as np
 
-from crawler.core.records import CrawlKind
+from crawler.core.records import CrawlKind, Reason
 from crawler.core.urls import rfc3986, target_of
 from crawler.crawl.budget import Budget
 from crawler.crawl.job import Crawler, FetchRound
@@ -54,6 +54,8 @@ class RollingNight:
         # Until the first full crawl has ended, each night builds on the one before, and goes to new pages alone.
         earlier = self._base or runs.previous_crawl_of_site(db, plan.crawl)
         self.budget = Budget(limit, earlier.id if earlier else None)
+        if earlier:
+            plan.sampler.recall(visits.urls_with(db, earlier.id, Reason.SAMPLED_OUT).values())
         self.samples: list[Sample] = []
         for_sources = min(CHECKS_OF_A_SOURCE * len(crawler.settings.source), limit // 4)
         for_probes = min(max(_FEWEST_KEPT_FOR_PROBES, int(limit * _KEPT_FOR_PROBES)), limit // 5)
