@@ -36,15 +36,37 @@ def set_aside_chance_pages(db: Store, crawl_id: int) -> None:
 
     Call it once the depths are settled. One that a sitemap names is then fetched as any orphan is.
     """
-    met: set[int] = set()
+    pages: set[int] = set()
     target_ids = random_redirects.unsteady_targets(db, crawl_id)
-    while page_ids := random_redirects.unlinked_among(db, crawl_id, target_ids - met):
-        met.update(page_ids)
-        target_ids = set()
-        for page in link_graph.outgoing(db, crawl_id, page_ids):
-            target_ids.update(page.targets)
-            if page.menu_id:
-                target_ids.update(link_graph.link_set(db, page.menu_id).targets)
-            if page.redirect_id:
-                target_ids.add(page.redirect_id)
-    random_redirects.forget_answers(db, crawl_id, met)
+    while more := random_redirects.unlinked_among(db, crawl_id, target_ids - pages):
+        pages |= more
+        target_ids = _targets_of(db, crawl_id, more)
+    random_redirects.forget_answers(db, crawl_id, pages | _files_of_their_own(db, crawl_id, pages))
+
+
+def _files_of_their_own(db: Store, crawl_id: int, pages: set[int]) -> set[int]:
+    """The sheets and scripts that no other page loads. Their links would be audited as a page's are."""
+    files: set[int] = set()
+    loaders = pages
+    while loaders := random_redirects.files_found_by(db, crawl_id, _targets_of(db, crawl_id, loaders), loaders) - files:
+        files |= loaders
+    if not files:
+        return files
+    shared: set[int] = set()
+    for target_ids in random_redirects.targets_of_others(db, crawl_id, pages | files):
+        shared |= files.intersection(target_ids)
+    while shared:
+        files -= shared
+        shared = files & _targets_of(db, crawl_id, shared)
+    return files
+
+
+def _targets_of(db: Store, crawl_id: int, url_ids: set[int]) -> set[int]:
+    target_ids: set[int] = set()
+    for source in link_graph.outgoing(db, crawl_id, list(url_ids)):
+        target_ids.update(source.targets)
+        if source.menu_id:
+            target_ids.update(link_graph.link_set(db, source.menu_id).targets)
+        if source.redirect_id:
+            target_ids.add(source.redirect_id)
+    return target_ids

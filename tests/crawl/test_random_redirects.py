@@ -46,6 +46,25 @@ def test_no_finding_comes_or_goes_with_it(wiki, job, budget):
         assert faults(job) == usual
 
 
+def test_it_is_known_at_once_although_it_led_to_a_linked_page(wiki, job):
+    lead_to(wiki, "/", "/target")
+    job.run()
+    assert "/surprise" not in {path for path, _, _ in faults(job)}
+
+
+def test_a_sheet_is_audited_only_if_a_linked_page_loads_it(wiki, job):
+    def loading(*names):
+        return "".join(f'<link rel=stylesheet href="/{name}.css">' for name in names)
+
+    for name in ("own", "shared"):
+        wiki.pages[f"/{name}.css"] = Reply(f"p {{ background: url(/{name}.png) }}", type="text/css")
+    wiki.pages["/lonely"] = page(head=loading("own", "shared"))
+    wiki.pages |= {"/target": page("/deep"), "/deep": page("/deeper"), "/deeper": page(head=loading("shared"))}
+    lead_to(wiki, "/lonely", "/")
+    job.run()
+    assert {path for path, rule, _ in faults(job) if rule == "broken-resource"} == {"/shared.png"}
+
+
 def test_a_redirect_to_it_is_no_loop(wiki, job):
     wiki.pages |= {"/": page("/lucky"), "/lucky": redirect("/surprise", 301)}
     lead_to(wiki, "/lonely", "/lonelier")
