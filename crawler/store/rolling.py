@@ -167,9 +167,8 @@ def mark_owed(db: Store, crawl_id: int, url_ids: Iterable[int]) -> None:
 
 
 def mark_unshown(db: Store, crawl_id: int, url_ids: Iterable[int]) -> None:
-    """Those of them that were requested."""
     sql = f"""UPDATE visits SET flags = flags | {Flag.UNSHOWN}
-              WHERE crawl_id = ? AND url_id IN (SELECT value FROM json_each(?)) AND NOT flags & {Flag.CARRIED}"""
+              WHERE crawl_id = ? AND url_id IN (SELECT value FROM json_each(?))"""
     db.execute(sql, (crawl_id, to_json(list(url_ids))))
 
 

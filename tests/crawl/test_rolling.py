@@ -184,6 +184,20 @@ def cards(title, numbers, head="", link="", dearer=()):
     return framed(title, f"<h1>{title}</h1>{shown}<nav>{link}</nav>", head)
 
 
+def test_a_new_page_that_no_list_shows_is_not_requested_twice(site, job, clock):
+    site.pages = articles(300)
+    job.set(crawl__budget=60).run(fresh=True)
+    site.pages["/"] = page(*(path for path in site.pages if path != "/"), "/a/new")
+    site.pages |= {"/a/new": article(900, '<a href="/notes">Notes</a>'), "/notes": article(901)}
+    asked = []
+    for _ in range(3):
+        clock(days=1)
+        site.requests.clear()
+        job.run(None)
+        asked += [request.path for request in site.requests]
+    assert asked.count("/notes") == 1
+
+
 def test_a_new_price_before_a_name_is_that_products(site, job, clock):
     site.pages |= articles(80) | {"/": cards("Shop", range(80))}
     job.set(crawl__budget=20).run(fresh=True)

@@ -38,14 +38,14 @@ class Agenda:
 
 def read_agenda(db: Store, base_id: int, now: float) -> Agenda:
     is_listed = bytearray(link_graph.highest_url_id(db) + 1)
-    was_unshown = bytearray(len(is_listed))
+    was_checked_since = bytearray(len(is_listed))  # since the lists last showed it, if they no longer do
     oldest, ages_nights = array("I"), array("I")
     failing, owed, favoured = [], [], []
     most_clicked = traffic.most_clicked(db, base_id, _MOST_CLICKED)
     lately = w3c(now - _LATELY_SECONDS)
     for page in rolling.known_pages(db, base_id):
         is_listed[page.url_id] = page.is_listed
-        was_unshown[page.url_id] = bool(page.flags & Flag.UNSHOWN)
+        was_checked_since[page.url_id] = bool(page.flags & Flag.UNSHOWN) or not page.flags & Flag.CARRIED
         oldest.append(page.url_id)
         ages_nights.append(max(0, round((now - page.checked_at) / DAY_SECONDS)))
         if page.is_failing:
@@ -58,7 +58,7 @@ def read_agenda(db: Store, base_id: int, now: float) -> Agenda:
     list_ids = frozenset(lists)
     ages = Counter(age for url_id, age in zip(oldest, ages_nights, strict=True) if url_id not in list_ids)
     unshown = array("I", filter(is_unshown.__getitem__, oldest))
-    newly_unshown = array("I", filterfalse(was_unshown.__getitem__, unshown))
+    newly_unshown = array("I", filterfalse(was_checked_since.__getitem__, unshown))
     overdue = overdue_count(ages)
     return Agenda(failing, owed, lists, unshown, newly_unshown, favoured, oldest, overdue, list_ids, other_lists)
 

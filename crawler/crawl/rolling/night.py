@@ -211,7 +211,8 @@ class RollingNight:
             return
         db, crawl = self._db, self._crawl
         list_ids = self._agenda.list_ids.union(self._agenda.other_lists)
-        rolling.mark_unshown(db, crawl.id, self._agenda.unshown)
+        unchecked = set(rolling.carried_among(db, crawl.id, self._agenda.newly_unshown))
+        rolling.mark_unshown(db, crawl.id, filterfalse(unchecked.__contains__, self._agenda.unshown))
         if rolling.waiting_pages(db, crawl.id, up_to=1):  # any of them may be a new list
             lists_since = all_since = 0.0
         else:
