@@ -124,10 +124,14 @@ def _without_restamping(
 def _reordered_prose(before: list[Block], now: list[Block]) -> list[int]:
     """Lists shuffle their entries, but paragraphs change places only in an edit."""
 
-    def prose(blocks: list[Block]) -> list[int]:
-        return [place for place, block in enumerate(blocks) if block.is_own and block.words >= PROSE_WORDS]
+    def prose(blocks: list[Block]) -> set[int]:
+        return {block.text for block in blocks if block.is_own and block.words >= PROSE_WORDS}
 
-    return [new for old, new in zip(prose(before), prose(now), strict=False) if before[old].text != now[new].text]
+    # The same text may have more words on one night, as "3 days ago" has over "yesterday".
+    paragraphs = prose(before) & prose(now)
+    texts_before = [block.text for block in before if block.is_own and block.text in paragraphs]
+    places_now = [place for place, block in enumerate(now) if block.is_own and block.text in paragraphs]
+    return [place for text, place in zip(texts_before, places_now, strict=False) if now[place].text != text]
 
 
 def _forms(blocks: list[Block], places: list[int]) -> set[Place]:

@@ -15,6 +15,11 @@ def relative_date(night, number):
     return f"<p>Posted {['today', 'yesterday'][days] if days < 2 else f'{days} days ago'}</p>"
 
 
+def relative_date_in_a_long_byline(night, number):
+    age = ["today", "yesterday", "2 days ago", "last week"][night % 4]
+    return f"<p>Posted {age} by Anna Berg in Roses, Hedges and Ponds</p><p>{prose(number)}</p>"
+
+
 def relative_date_in_german(night, number):
     return f"<div class=meta>Anna, vor {night + number + 2} Tagen</div>"
 
@@ -89,6 +94,7 @@ def night(site, job, clock):
     ("noise", "quiet_from"),
     [
         (relative_date, 2),
+        (relative_date_in_a_long_byline, 2),
         (relative_date_in_german, 2),
         (counter, 2),
         (counter_in_finnish, 2),
