@@ -208,6 +208,8 @@ class _BlockReader:
             marks |= mark
             if mark == Mark.STAMP:
                 self.stamps[len(self.blocks)] = line
+            elif mark == Mark.PRICE and steady != line:
+                said = crc32(steady.replace(" ", "").encode())
             elif not mark and words <= _LONGEST_STOCK_WORDS and (stock := self._stock_hash(line, steady)):
                 said = form = stock
         if 2 * linked_length > length:

@@ -16,10 +16,16 @@ class Phrases(NamedTuple):
 # It is safe where a unit never stands alone, or where the phrase begins with a word of its own.
 _ANY_WORD = r"[^\W\d]{1,9} "
 
+# What follows a number that is cut short, as in "1.2k"
+THOUSANDS = (
+    "k|m|b|e|t|n|tn|mn|mi|rb|jt|tr|mil|mii|mio|mln|milj|mill|tis|tys|tuh|tūkst|тыс|тис|хил|хиљ|мил|млн|χιλ|εκ"
+    "|ألف|آلاف|مليون|هزار|میلیون|हज़ार|लाख|万|萬|천|만"
+)
+
 LANGUAGES = {
     "English": Phrases(
         templates="{} ago|yesterday|today|just now|last week|last month|last year|viewed # times|viewed # time",
-        units="sec|min|hour|hr|day|week|month|year|moment",
+        units="sec|min|hour|hr|day|week|wk|month|year|yr|moment",
         numbers=rf"(?:(?:about|over|almost|less than|more than) )?(?:\d{{1,4}}|a few|{_ANY_WORD})",
         counted="view|views|hit|hits|read|reads|like|likes|share|shares|visit|visits|visitor|visitors|download"
         "|downloads|comment|comments|reply|replies",
@@ -65,14 +71,14 @@ LANGUAGES = {
     "Danish and Norwegian": Phrases(
         templates="for {} siden|{} siden|i forgårs|i går|igår|i dag|idag|sidste uge|sidste måned|sidste år|forrige uke"
         "|forrige måned|i fjor",
-        units="sekund|min|tim|dag|døgn|uge|uke|måned|år",
+        units="sekund|min|tim|dag|døgn|uge|uke|måned|md|år",
         numbers=_ANY_WORD,
         counted="visning|visninger|kommentar|kommentarer",
         stock="på lager",
     ),
     "Dutch": Phrases(
         templates="{} geleden|eergisteren|gisteren|vandaag|zojuist|vorige week|vorige maand|vorig jaar",
-        units="sec|min|uur|uren|dag|week|weken|maand|jaar|jaren",
+        units="sec|min|uur|uren|dag|dgn|week|weken|maand|jaar|jaren",
         numbers=f"een paar|{_ANY_WORD}",
         counted="weergave|weergaven|reactie|reacties",
         stock="op voorraad",
@@ -86,7 +92,7 @@ LANGUAGES = {
     ),
     "Finnish": Phrases(
         templates="{} sitten|toissa päivänä|eilen|tänään|viime viikolla|viime kuussa|viime vuonna",
-        units="sekun|min|minuut|tunti|päivä|viikko|kuukau|vuo",
+        units="sekun|min|minuut|tunti|päivä|pv|viikko|vk|kuukau|kk|vuo",
         numbers="yksi|kaksi|kolme|neljä|viisi|kuusi|seitsemän|kahdeksan|yhdeksän|muutama",
         counted="katselukerta|katselukertaa|kommentti|kommenttia",
         stock="varastossa",
@@ -137,15 +143,15 @@ LANGUAGES = {
         stock="raktáron|készleten",
     ),
     "Indonesian": Phrases(
-        templates="{} yang lalu|{} lalu|kemarin dulu|kemarin|hari ini|baru saja",
-        units="detik|menit|jam|hari|minggu|bulan|tahun",
+        templates="{} yang lalu|{} lalu|kemarin dulu|kemarin|hari ini|baru saja|dilihat # kali",
+        units="detik|dtk|menit|mnt|jam|hari|minggu|mgg|bulan|bln|tahun|thn",
         numbers="se|satu|dua|beberapa",
         counted="tayangan|dilihat|komentar",
         stock=r"stok ?:|stok \d",
     ),
     "Italian": Phrases(
         templates="{} fa|l'altro ieri|l’altro ieri|ieri|oggi|settimana scorsa|mese scorso|anno scorso",
-        units="sec|min|ora|ore|giorn|settiman|mes|an",
+        units="sec|min|ora|ore|giorn|gg|settiman|mes|an",
         numbers=f"un['’]|{_ANY_WORD}",
         counted="visualizzazione|visualizzazioni|commento|commenti",
         stock=r"\d+ (?:pezz[oi] )?disponib",
@@ -202,7 +208,7 @@ LANGUAGES = {
     ),
     "Serbian in Cyrillic": Phrases(
         templates="пре {}|прекјуче|јуче|данас|прошле недеље|прошлог месеца|прошле године",
-        units="секунд|минут|сат|дан|недељ|месец|годин",
+        units="секунд|минут|сат|час|дан|недељ|месец|годин",
         numbers=_ANY_WORD,
         counted="преглед|прегледа|коментар|коментара",
         stock="на стању",
@@ -229,7 +235,8 @@ LANGUAGES = {
         stock=r"en stock|\d+ disponib|quedan? \d+ unidad\w*",
     ),
     "Swedish": Phrases(
-        templates="för {} sedan|{} sedan|i förrgår|i går|igår|i dag|idag|förra veckan|förra månaden|förra året|i fjol",
+        templates="för {} sedan|{} sedan|för {} sen|i förrgår|i går|igår|i dag|idag|förra veckan|förra månaden"
+        "|förra året|i fjol",
         units="sekund|min|tim|dag|veck|månad|år",
         numbers=_ANY_WORD,
         counted="visning|visningar|kommentar|kommentarer",
@@ -237,7 +244,7 @@ LANGUAGES = {
     ),
     "Turkish": Phrases(
         templates="{} önce|az önce|evvelsi gün|dün|bugün|geçen hafta|geçen ay|geçen yıl",
-        units="saniye|dakika|saat|gün|hafta|ay|yıl",
+        units="saniye|sn|dakika|dk|saat|gün|hafta|hf|ay|yıl",
         numbers="bir|iki|üç|birkaç",
         counted="görüntüleme|görüntülenme|yorum",
         stock="stokta",

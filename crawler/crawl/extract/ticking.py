@@ -1,12 +1,12 @@
-"""Phrases that change by themselves as time passes: relative dates, and counts of views, of stock and the like."""
+"""Phrases that change by themselves as time passes: relative dates, and counts of views and the like."""
 
 import re
 from collections import defaultdict
-from functools import cache, lru_cache
+from functools import cache
 
-from crawler.crawl.extract.phrases import LANGUAGES, UNSPACED_LANGUAGES, Phrases
+from crawler.crawl.extract.phrases import LANGUAGES, THOUSANDS, UNSPACED_LANGUAGES, Phrases
 
-_NUMBER = r"\d[\d.,]{0,12}\s?[km]?"
+_NUMBER = rf"(?:(?<![\d:.,/-])\d{{1,3}}(?: \d{{3}}){{1,3}}(?!\d)|\d[\d.,'’]{{0,12}})(?: ?(?:{THOUSANDS})\.?)?"
 _ENDING = r"(?:[^\W\d]|[\u064b-\u0655]){0,5}"  # Arabic's vowel signs are no letters
 _CLOCK = r"\d\d?:\d\d(?: ?[ap]m)?"
 _WORD = re.compile(r"[^\W\d_]+")
@@ -34,10 +34,6 @@ _UNSPACED_KEY_WORD = re.compile(
     "|".join(f"{phrases.templates}|{phrases.counted}" for phrases in UNSPACED_LANGUAGES.values()).replace("{}", "")
 )
 _LOWER_CASE_OR_SPACE = b"".join(bytes([code]).lower() if bytes([code]).isalpha() else b" " for code in range(256))
-
-_NAMED_FOR_STOCK = re.compile("stock|availab|inventory", re.IGNORECASE)
-_STOCK = re.compile("|".join(phrases.stock for phrases in (LANGUAGES | UNSPACED_LANGUAGES).values()))
-_A_COUNT = re.compile(r"(?<![0-9A-Za-zА-я_.,/-])[1-9]\d{0,4}(?![.,/-]?\d)")
 
 
 def without_ticking(text: str) -> str:
@@ -67,15 +63,16 @@ def _pattern(language: str) -> re.Pattern[str]:
 
 def _spaced_pattern(phrases: Phrases) -> str:
     unit = f"(?:{phrases.units}){_ENDING}"
-    in_digits = rf"\d{{1,4}} ?(?:{unit}|[smhdwy]|mo)"  # "3 days" or "2h"
+    cut_short = "|".join(sorted({stem[:end] for stem in phrases.units.split("|") for end in range(1, 5)}, reverse=True))
+    in_digits = rf"\d{{1,4}} ?(?:{unit}|{cut_short}|[smhdwy])"  # "3 days", "3 Mo" or "2h"
     in_words = f"(?:(?:{phrases.numbers}) ?)??{unit}"  # "неделю", or else "a week"
     span = rf"(?:{in_digits}(?:[.,]? {in_digits}){{0,2}}|{in_words})(?:[.,](?= ))??"
     number = f"(?:{_NUMBER}|{phrases.numbers})"
     whole = _longest_first(phrases.templates).replace("#", number).replace("{}", span)
     alternatives = (
-        rf"(?:{whole})(?:,? (?:at )?{_CLOCK})?(?!\w)",
-        rf"(?:{_NUMBER}|no|one) ?(?:{phrases.counted})(?!\w)",
-        rf"(?:{phrases.counted}) ?[:(] ?{_NUMBER}\)?",
+        rf"(?:{whole})(?:,? (?:at )?{_CLOCK})?(?!\w)\.?",  # the stop may end a word that is cut short
+        rf"(?:{_NUMBER}(?: de)?|no|one) ?(?:{phrases.counted})(?!\w)",
+        rf"(?:{phrases.counted}) ?[:(] ?{_NUMBER}(?!\w)\)?",
     )
     return rf"(?<!\w)(?:{'|'.join(alternatives)})"
 
@@ -92,19 +89,3 @@ def _unspaced_pattern(phrases: Phrases) -> str:
 
 def _longest_first(alternatives: str) -> str:
     return "|".join(sorted(alternatives.split("|"), key=len, reverse=True))
-
-
-def without_stock(text: str, slot_name: str) -> str:
-    """For a short block. How many are left becomes a sign, but that none are left is news."""
-    lowered = text.lower()
-    if not _STOCK.search(lowered) and not _is_named_for_stock(slot_name):
-        return text
-    steady = _A_COUNT.sub("\x02", text, count=1)
-    if steady != text and _STOCK.fullmatch(lowered):
-        return "\x02"  # it says nothing else, and its words may change with its number
-    return steady
-
-
-@lru_cache(maxsize=4_096)
-def _is_named_for_stock(slot_name: str) -> bool:
-    return bool(_NAMED_FOR_STOCK.search(slot_name.rpartition(" ")[2]))

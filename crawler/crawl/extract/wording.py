@@ -6,8 +6,10 @@ from zlib import crc32
 
 from crawler.core.blocks import MAX_WORDS, Mark
 from crawler.core.stand_ins import MOST_WORDS_OF_AN_ERROR
+from crawler.crawl.extract.prices import has_price
 from crawler.crawl.extract.stamps import is_stamp
-from crawler.crawl.extract.ticking import without_stock, without_ticking
+from crawler.crawl.extract.stock import without_stock, without_stock_beside_price
+from crawler.crawl.extract.ticking import without_ticking
 
 _SHORT_WORDS = 25  # a longer block is prose, whatever phrases it holds
 _LONG_TEXT_LENGTH = 300
@@ -18,16 +20,9 @@ _DIGITS = b"0123456789"
 _DIGITS_AND_SEPARATORS = _DIGITS + b".,"
 _ID = re.compile(r"(?<![\w-])(?=[\w-]{0,63}\d)[\w-]{6,64}(?![\w-])", re.ASCII)  # of a request, a build or a server
 _DIGIT_BESIDE_LETTER = re.compile(r"[0-9](?:[A-Za-z]|(?<=[A-Za-z].))")  # far quicker, and rules out most text
-_CURRENCY_SIGNS = "$£€¥₹₽₩₺₴₪₫฿"
-_CURRENCY_CODES = "usd|eur|gbp|chf|cad|aud|sek|pln|czk|huf|rsd"
-_AFTER_A_SUM = "円|元|원|zł|kč|,-|руб|грн|лв|дин|บาท|تومان|ریال|ريال"
-_PRICE = re.compile(
-    rf"(?:[{_CURRENCY_SIGNS}]|\bRp\.?) ?\d|\b(?:{_CURRENCY_CODES})\b"
-    rf"|\d ?(?:[{_CURRENCY_SIGNS}]|{_AFTER_A_SUM}|(?:kr|lei|đ|(?-i:Ft|TL))\b)",
-    re.IGNORECASE,
-)
-# Far quicker, in lower case
-_PART_OF_A_PRICE = re.compile(f"[{_CURRENCY_SIGNS}]|{_AFTER_A_SUM}|{_CURRENCY_CODES}|rp|kr|lei|đ|ft|tl")
+_ZEROS = "٠۰०๐０"  # of Arabic, Persian, Hindi and Thai, and the wide one of Japanese
+_OTHER_DIGITS = {ord(zero) + digit: str(digit) for zero in _ZEROS for digit in range(10)} | {0x66B: ".", 0x66C: ","}
+_OTHER_DIGIT = re.compile(f"[{''.join(map(chr, _OTHER_DIGITS))}]")
 
 # A plain tuple, since a named one would cost as much as the hashes in it:
 # - the hash of the text less its spaces;
@@ -43,6 +38,8 @@ def wording_of(text: str) -> Wording:
 
 
 def _wording(text: str) -> Wording:
+    if not text.isascii() and _OTHER_DIGIT.search(text):
+        text = text.translate(_OTHER_DIGITS)
     line = ""
     word_count = 0
     if len(text) > _LONG_TEXT_LENGTH and text.isascii():  # quicker than to make a string of each word
@@ -77,7 +74,9 @@ _remembered_wording = lru_cache(maxsize=4_096)(_wording)  # labels and cells rec
 @lru_cache(maxsize=4_096)
 def read_figures(line: str, slot_name: str) -> tuple[int, str]:
     """For a short line with digits: Mark.PRICE, Mark.STAMP or 0, and the line without any count of stock."""
-    if "price" in slot_name or (_PART_OF_A_PRICE.search(line.lower()) and _PRICE.search(line)):
+    if has_price(line):
+        return Mark.PRICE, without_stock_beside_price(line)
+    if "price" in slot_name:
         return Mark.PRICE, line
     if is_stamp(line, slot_name) and "comment" not in slot_name:
         return Mark.STAMP, line

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from crawler.core.blocks import unpack
+from crawler.core.blocks import Mark, unpack
 from crawler.crawl.extract import ticking
 from crawler.crawl.extract.phrases import LANGUAGES, UNSPACED_LANGUAGES
 from tests.crawl.extract.test_page import parse
@@ -36,6 +36,15 @@ def blocks_of(line):
         ("منتشر شده {}", "دیروز|۳ روز پیش|هفتهٔ گذشته"),
         ("प्रकाशित {}", "कल|3 दिन पहले|एक महीने पहले"),
         ("โพสต์{}", "เมื่อวาน|3 วันที่แล้ว|เดือนที่แล้ว"),
+        ("Publicado {}.", "ayer|hace 1 mes|hace 2 meses"),
+        ("Anna, {}", "gestern|vor 5 Min.|vor 2 Std.|vor 3 T."),
+        ("{}", "990 visningar|1\xa0020 visningar|1,2 tn visningar"),
+        ("Переглядів: {}", "28|1 120|1,2 тис."),
+        ("{}", "28 de vizualizări|3 vizualizări"),
+        ("متبقي {} قطع في المخزون", "٢٨|٢٧"),
+        ("Size 42: {} in stock", "3|12"),
+        ("$200 {} in stock", "28|27"),
+        ("Készleten: {} db, 4 990 Ft", "28|9"),
         ("{}", "Viewed 1 time|Viewed 1,209 times"),
         ("Dodano {}", "dzisiaj|przedwczoraj|2 dni temu|tydzień temu|dwa tygodnie temu|miesiąc temu"),
         ("Přidáno {} Mina", "včera|před 3 dny|před týdnem|před měsícem"),
@@ -71,11 +80,30 @@ def test_a_line_reads_the_same_as_time_passes(line, phrases):
         ("3 gün içinde kargo", "5 gün içinde kargo"),
         ("В наличии, 500 руб.", "В наличии, 600 руб."),
         ("Raktáron 4990 Ft", "Raktáron 5490 Ft"),
+        ("Size 42: 3 in stock", "Size 44: 3 in stock"),
+        ("$200 28 in stock", "$190 28 in stock"),
+        ("$200 1 in stock", "$200 0 in stock"),
+        ("1 200 € in stock", "2 200 € in stock"),
+        ("$200 in stock, ships in 2 days", "$200 in stock, ships in 9 days"),
         ("Stokta 120 TL", "Stokta 150 TL"),
     ],
 )
 def test_an_edit_is_still_seen(before, after):
     assert blocks_of(before) != blocks_of(after)
+
+
+@pytest.mark.parametrize("price", ["$5", "5,00 RON", "Rp 5.000", "200:-", "٢٠٠ درهم", "4 990 Ft", "kr. 20", "EUR5"])
+def test_a_price_is_known_in_any_currency(price):
+    assert unpack(parse(f"<meta charset=utf-8><p>{price}</p>").facts.blocks)[-1].marks & Mark.PRICE
+
+
+@pytest.mark.parametrize("line", ["6 ft tall", "try 3 times", "4 din 5", "Ron 12"])
+def test_a_word_that_looks_like_a_currency_is_none(line):
+    assert not unpack(parse(f"<p>{line}</p>").facts.blocks)[-1].marks & Mark.PRICE
+
+
+def test_a_very_long_number_is_read():
+    assert blocks_of("314" * 100_000) != blocks_of("271" * 100_000)
 
 
 @pytest.mark.parametrize("language", LANGUAGES | UNSPACED_LANGUAGES)
