@@ -5,10 +5,12 @@ from collections import defaultdict
 from functools import cache
 
 from crawler.crawl.extract.phrases import LANGUAGES, THOUSANDS, UNSPACED_LANGUAGES, Phrases
+from crawler.crawl.extract.prices import sums_of_money
 
 _NUMBER = rf"(?:(?<![\d:.,/-])\d{{1,3}}(?: \d{{3}}){{1,3}}(?!\d)|\d[\d.,'’]{{0,12}})(?: ?(?:{THOUSANDS})\.?)?"
 _ENDING = r"(?:[^\W\d]|[\u064b-\u0655]){0,5}"  # Arabic's vowel signs are no letters
 _CLOCK = r"\d\d?:\d\d(?: ?[ap]m)?"
+_LONGEST_CURRENCY = 12  # characters, with room to see where its name ends
 _WORD = re.compile(r"[^\W\d_]+")
 _JOINED_TO_COUNTED = ("", "k", "m", "no", "one")  # as in "12kviews"
 
@@ -39,8 +41,16 @@ _LOWER_CASE_OR_SPACE = b"".join(bytes([code]).lower() if bytes([code]).isalpha()
 def without_ticking(text: str) -> str:
     """`text` has single spaces. Each such phrase becomes the same sign, so "yesterday" equals "2 days ago"."""
     for language in _likely_languages(text):
-        text = _pattern(language).sub("\x02", text)
+        text = _pattern(language).sub(_sign_unless_price, text)
     return text
+
+
+def _sign_unless_price(phrase: re.Match[str]) -> str:
+    """What is counted may also be sold, as in "Download: 5 €"."""
+    start = max(0, phrase.start() - _LONGEST_CURRENCY)
+    sums = sums_of_money(phrase.string[start : phrase.end() + _LONGEST_CURRENCY])
+    is_price = any(phrase.start() < start + places.stop and start + places.start < phrase.end() for places in sums)
+    return phrase[0] if is_price else "\x02"
 
 
 def _likely_languages(text: str) -> list[str]:

@@ -43,6 +43,7 @@ def blocks_of(line):
         ("{}", "28 de vizualizări|3 vizualizări"),
         ("متبقي {} قطع في المخزون", "٢٨|٢٧"),
         ("Size 42: {} in stock", "3|12"),
+        ("$20, {} views, 30 €", "5|1,200"),
         ("$200 {} in stock", "28|27"),
         ("Készleten: {} db, 4 990 Ft", "28|9"),
         ("{}", "Viewed 1 time|Viewed 1,209 times"),
@@ -85,6 +86,9 @@ def test_a_line_reads_the_same_as_time_passes(line, phrases):
         ("$200 1 in stock", "$200 0 in stock"),
         ("1 200 € in stock", "2 200 € in stock"),
         ("$200 in stock, ships in 2 days", "$200 in stock, ships in 9 days"),
+        ("Download: 5 €", "Download: 7 €"),
+        ("Get the $5 download", "Get the $7 download"),
+        ("Преглед: 50 лв.", "Преглед: 60 лв."),
         ("Stokta 120 TL", "Stokta 150 TL"),
     ],
 )
