@@ -96,6 +96,19 @@ def test_the_cluster_gives_what_the_local_pool_gives_though_a_worker_is_killed(s
     assert results(job) == results(local)
 
 
+def test_no_logger_of_dask_prints_a_traceback():
+    """Which of them tells of a lost scheduler depends on the moment, so a kill alone seldom shows a loud one."""
+    code = """import distributed, logging
+from crawler.crawl.workers.cluster import _quieten_dask
+_quieten_dask()
+for name in list(logging.root.manager.loggerDict):
+    if name.startswith(("distributed", "tornado")):
+        logging.getLogger(name).error(name)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stderr == ""
+
+
 @pytest.mark.parametrize("loss", ["scheduler", "workers", "silent worker"])
 def test_what_is_lost_in_mid_crawl(site, job, new_cluster, loss):
     paths = site.add_section("/s/", 600)

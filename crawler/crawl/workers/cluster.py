@@ -52,7 +52,9 @@ def _refuse_exposed_credentials(address: str, settings: CrawlSettings) -> None:
 def _quieten_dask() -> None:
     """A lost scheduler is told in our words, not in tracebacks."""
     is_verbose = logging.getLogger("crawler").level == logging.DEBUG
-    for name in ("distributed", "distributed.client", "tornado"):
+    # Dask gives several of their children a level of their own.
+    names = [name for name in list(logging.root.manager.loggerDict) if name.startswith(("distributed", "tornado"))]
+    for name in names:
         logging.getLogger(name).setLevel(logging.DEBUG if is_verbose else logging.CRITICAL + 1)
 
 
