@@ -4,7 +4,7 @@ import re
 
 _SIGNS = "$£€¥￥₹₽₩₺₴₪₫฿₱₦₸"
 _COMMON_CODES = "usd|eur|gbp|chf|cad|aud|sek|pln"
-_AFTER_A_SUM = r"円|元|원|zł|kč|,-|:-|руб|грн|лв|дин|บาท|تومان|ریال|ريال|درهم|دينار|جنيه|ر\.س|د\.إ|ج\.م"
+_AFTER_A_SUM = r"円|元|원|zł|kč|,-|:-|руб|грн|лв|дин|บาท|تومان|ريال|درهم|دينار|جنيه|ر\.س|د\.إ|ج\.م"
 _WORDS = "kr|lei|đ|ریال"
 # In another case these are ordinary words, such as "try" and "ft".
 _IN_THIS_CASE = (
@@ -14,7 +14,12 @@ _CURRENCY = rf"[{_SIGNS}]|(?<![^\W\d])(?:{_COMMON_CODES}|{_WORDS}|(?-i:{_IN_THIS
 _SUM = r"\d(?:[\d.,'’]| (?=\d{3}(?!\d))){0,20}"
 _GAP = r"[ \u200e\u200f]{0,2}"  # a script that runs from right to left adds marks
 
-_SUM_OF_MONEY = re.compile(rf"(?:{_CURRENCY}){_GAP}{_SUM}|{_SUM}{_GAP}(?:{_CURRENCY}|{_AFTER_A_SUM})", re.IGNORECASE)
+_WAYS_TO_WRITE = (
+    rf"(?:{_CURRENCY}){_GAP}{_SUM}",
+    rf"{_SUM}(?:{_CURRENCY})\d+",  # 19€99
+    rf"{_SUM}{_GAP}(?:(?:{_CURRENCY})(?!\.?\d)|{_AFTER_A_SUM})",  # in "Size 42 $200", the sign is not the size's
+)
+_SUM_OF_MONEY = re.compile("|".join(_WAYS_TO_WRITE), re.IGNORECASE)
 _COMMON_CODE = re.compile(rf"\b(?:{_COMMON_CODES})\b", re.IGNORECASE)
 # These two are far quicker, and rule out most lines.
 _PART_IN_LOWER_CASE = re.compile(f"[{_SIGNS}]|{_COMMON_CODES}|{_WORDS}|{_AFTER_A_SUM}")

@@ -44,6 +44,8 @@ def blocks_of(line):
         ("متبقي {} قطع في المخزون", "٢٨|٢٧"),
         ("Size 42: {} in stock", "3|12"),
         ("$20, {} views, 30 €", "5|1,200"),
+        ("In stock: {} $200", "28|27"),
+        ("20 € {} en stock", "28|27"),
         ("$200 {} in stock", "28|27"),
         ("Készleten: {} db, 4 990 Ft", "28|9"),
         ("{}", "Viewed 1 time|Viewed 1,209 times"),
@@ -89,6 +91,8 @@ def test_a_line_reads_the_same_as_time_passes(line, phrases):
         ("Download: 5 €", "Download: 7 €"),
         ("Get the $5 download", "Get the $7 download"),
         ("Преглед: 50 лв.", "Преглед: 60 лв."),
+        ("Size 42 $200 in stock", "Size 42 $190 in stock"),
+        ("En stock 19€99", "En stock 18€99"),
         ("Stokta 120 TL", "Stokta 150 TL"),
     ],
 )
