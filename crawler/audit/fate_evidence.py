@@ -20,7 +20,7 @@ _NOT_FETCHED_BY_CHOICE = (
     Reason.SAMPLED_OUT,
     Reason.CRAWL_EXCLUDED,
     Reason.NOFOLLOW,
-    Reason.BY_CHANCE,
+    Reason.RANDOM_TARGET,
     Reason.TOO_DEEP,
     Reason.EXTERNAL,
 )

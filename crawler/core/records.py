@@ -78,7 +78,7 @@ class Reason(StrEnum):
     UTILITY_VIEW = "utility-view", "is a form, a basket, or another view of a page"
     SAMPLED_OUT = "sampled-out", "was not requested, since the other URLs of its shape are all noindex or log-in forms"
     NOFOLLOW = "nofollow", "is linked only with nofollow"
-    BY_CHANCE = "random-target", "is reached only through a redirect to a random page"
+    RANDOM_TARGET = "random-target", "is reached only through a redirect to a random page"
     TOO_DEEP = "too-deep", "is too many clicks from the start"
     TOO_MANY_REDIRECTS = "too-many-redirects", "is at the end of too many redirects"
     TRAP = "crawl-trap", "is one of endless variants of a page"

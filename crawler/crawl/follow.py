@@ -50,7 +50,7 @@ def follow_links(db: Store, crawler: Crawler) -> FollowedLinks:
     if night:
         night.conclude()
     if not last_round.stop:
-        random_redirects.set_aside_chance_pages(db, plan.crawl.id)
+        random_redirects.set_aside_targets(db, plan.crawl.id)
 
     stop, traps = last_round
     shortfalls = diagnosis.read_shortfalls(db, plan.crawl.id, stop, traps)

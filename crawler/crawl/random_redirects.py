@@ -8,7 +8,7 @@ from crawler.store.random_redirects import Redirect
 
 _MAX_REDIRECTS_TRIED = 20
 _TRIES = 3  # a random page of a small wiki may be the same one twice
-_TRIES_ONCE_KNOWN = 12
+_TRIES_ONCE_KNOWN = 12  # so that a run of luck lists no unlinked page
 
 
 def mark_unsteady(db: Store, crawler: Crawler, plan: CrawlPlan) -> bool:
@@ -31,7 +31,7 @@ def _leads_elsewhere_too(crawler: Crawler, plan: CrawlPlan, redirect: Redirect) 
     return False
 
 
-def set_aside_chance_pages(db: Store, crawl_id: int) -> None:
+def set_aside_targets(db: Store, crawl_id: int) -> None:
     """Forget the answers of the pages that only such a redirect led to, or their findings would come and go.
 
     Call it once the depths are settled. One that a sitemap names is then fetched as any orphan is.

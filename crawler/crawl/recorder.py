@@ -247,7 +247,8 @@ class Recorder:
         ]
 
         if page.visit.flags & Flag.UNSTEADY:  # it was carried over, and is known to lead to a random page
-            decided = [(target, kind, Decision(Role.PAGE, reason=Reason.BY_CHANCE)) for target, kind, _ in decided]
+            refusal = Decision(Role.PAGE, reason=Reason.RANDOM_TARGET)
+            decided = [(target, kind, refusal) for target, kind, _ in decided]
         if decided and facts and task.role == Role.PAGE:
             decided = self._without_copies(page, facts, decided, urls)
 

@@ -40,7 +40,7 @@ _SHORT_REASONS = {
     Reason.UTILITY_VIEW: "Form, basket or other view",
     Reason.SAMPLED_OUT: "Like others that cannot be listed",
     Reason.NOFOLLOW: "Linked only with nofollow",
-    Reason.BY_CHANCE: "Reached only through a random redirect",
+    Reason.RANDOM_TARGET: "Reached only through a random redirect",
     Reason.LIMIT: "Beyond the page limit",
     Reason.OVER_BUDGET: "Waits for a later night",
     Reason.NOT_CHECKED: "Not checked",

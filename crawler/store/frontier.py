@@ -30,7 +30,7 @@ SETTLED = 3
 _PROVISIONAL = (Reason.TOO_DEEP, Reason.TOO_MANY_REDIRECTS, Reason.TRAP, Reason.LIMIT)
 
 # Reasons that may lie in the link alone, so that any plain link to the same URL is judged anew.
-_UNFOLLOWED = (Reason.NOFOLLOW, Reason.BY_CHANCE, Reason.ACTION)
+_UNFOLLOWED = (Reason.NOFOLLOW, Reason.RANDOM_TARGET, Reason.ACTION)
 
 _CACHED_MENUS = 20_000
 _VISIT_COLUMNS = ", ".join(Visit._fields)

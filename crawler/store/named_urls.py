@@ -56,7 +56,7 @@ class NamedUrls:
 
     def unlinked(self, up_to: int) -> list[str]:
         """The first of the sitemaps' URLs that the crawl did not come to, and that no source gave."""
-        values = {"crawl": self._crawl_id, "reasons": to_json([Reason.NOFOLLOW, Reason.BY_CHANCE]), "up_to": up_to}
+        values = {"crawl": self._crawl_id, "reasons": to_json([Reason.NOFOLLOW, Reason.RANDOM_TARGET]), "up_to": up_to}
         rows = self._db.execute(f"SELECT DISTINCT m.url {_UNVISITED} ORDER BY 1 LIMIT :up_to", values)
         return [url for (url,) in rows]
 
@@ -76,7 +76,7 @@ class NamedUrls:
         return [loc for (loc,) in self._db.execute(sql, (self._crawl_id, up_to))]
 
     def are_all_judged(self) -> bool:
-        values = {"crawl": self._crawl_id, "reasons": to_json([Reason.LIMIT, Reason.BY_CHANCE])}
+        values = {"crawl": self._crawl_id, "reasons": to_json([Reason.LIMIT, Reason.RANDOM_TARGET])}
         return not self._db.execute(f"SELECT 1 {_UNVISITED} LIMIT 1", values).fetchone()
 
     def flag_visits(self) -> None:

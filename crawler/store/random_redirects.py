@@ -72,4 +72,4 @@ def forget_answers(db: Store, crawl_id: int, url_ids: Iterable[int]) -> None:
     sql = """INSERT OR REPLACE INTO visits (crawl_id, url_id, role, reason, flags, robots)
              SELECT crawl_id, url_id, role, ?, 0, 0 FROM visits
              WHERE crawl_id = ? AND url_id IN (SELECT value FROM json_each(?))"""
-    db.execute(sql, (Reason.BY_CHANCE, crawl_id, to_json(list(url_ids))))
+    db.execute(sql, (Reason.RANDOM_TARGET, crawl_id, to_json(list(url_ids))))
