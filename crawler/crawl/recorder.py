@@ -115,13 +115,17 @@ class Recorder:
 
     def _why_unwanted(self, task: Task) -> Reason | None:
         """By what its like have shown since it was queued."""
-        if self._sampler.skips(task):
+        if self._sampler.skips(task) and not self._is_due(task):
             return Reason.SAMPLED_OUT
         if task.role != Role.PAGE or not task.depth or task.url_id in self._sampler.wanted_ids:
             return None
         before = task.previous
         was_listed = before is not None and before.visit.reason is None and before.visit.left_out is None
         return Reason.TRAP if not was_listed and self._traps.refuses(task.url) else None
+
+    def _is_due(self, task: Task) -> bool:
+        """Whether a known page's turn has come. Its old answer speaks against its shape, so it must be renewed."""
+        return self._budget is not None and task.previous is not None and self._budget.has_covered(task.url_id)
 
     def _unmask(self, result: Result) -> None:
         """The links of a page that only stands in for the one asked for lead nowhere that counts."""

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from zlib import crc32
 
 from crawler.core.records import Facts, Reason, Role, Visit
+from crawler.core.urls import target_of
 from crawler.core.views import is_for_logging_in, page_of_comments
 from crawler.store.tasks import Task
 from crawler.survey.variants import is_log_in_form
 
 BARREN_IN_A_ROW = 20
-ONE_IN = 100  # of the rest are still fetched, the same ones each night
+ONE_IN = 100  # of the rest are still fetched, the same ones each night and on each copy of the site
 _MAX_SHAPES = 10_000
 _ACTION_PARAMETERS = ("action", "do", "task", "mode", "view")
 _ABOUT_A_PAGE = re.compile(
@@ -78,7 +79,7 @@ class Sampler:
         is_barren = shape.barren >= BARREN_IN_A_ROW or (shape.was_sampled and not before)
         if shape.is_wanted_whole or not is_barren or not task.depth:
             return False
-        return crc32(task.url.encode()) % ONE_IN != 0
+        return crc32(target_of(task.url).encode()) % ONE_IN != 0
 
     def observe(self, url: str, reason: str | None, facts: Facts | None, new_urls: list[str]) -> None:
         """`new_urls` are the pages that this one was the first to lead to."""
