@@ -188,11 +188,11 @@ def audit_crawl(db: Store, crawl: Crawl, settings: Settings, baseline: Baseline 
 def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) -> list[Finding]:
     """Gravest first. From the store if today's settings would find the same, since a whole audit takes a while.
 
-    The store does not keep the links to a finding, so those from it have none. The id 0 stands for all the URLs that
+    The store keeps only a finding's latest evidence, and not the links to it. The id 0 stands for all the URLs that
     the crawl did not meet.
     """
     rules = _rules_for(db, crawl, settings)
-    if crawl.notes.rules != signatures(db, rules, settings):
+    if runs.has_later_complete_crawl(db, crawl) or crawl.notes.rules != signatures(db, rules, settings):
         audit = audit_crawl(db, crawl, settings)
         return [finding for rule in audit.rules_found() for finding in audit.findings(rule, url_id=url_id)]
     findings = []

@@ -244,6 +244,10 @@ def has_later_crawl(db: Store, crawl: Crawl) -> bool:
     return db.execute("SELECT 1 FROM crawls WHERE kind = ? AND id > ?", (crawl.kind, crawl.id)).fetchone() is not None
 
 
+def has_later_complete_crawl(db: Store, crawl: Crawl) -> bool:
+    return db.execute("SELECT 1 FROM crawls WHERE is_complete AND id > ?", [crawl.id]).fetchone() is not None
+
+
 def last_published_crawl(db: Store) -> Crawl | None:
     sql = "SELECT crawl_id FROM runs WHERE outcome IN ('published', 'unchanged') ORDER BY id DESC"
     row = db.execute(sql).fetchone()

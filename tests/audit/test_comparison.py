@@ -159,3 +159,16 @@ def test_a_report_says_that_a_later_run_failed(site, job):
     site.pages["/"] = Reply(status=500)
     job.command("audit", code=1)
     assert "Run 2 has failed since" in job.command("report", "--json", "--fail-on", "error", code=4).stderr
+
+
+def test_explain_gives_an_earlier_run_the_evidence_of_that_run(site, job):
+    for length in (70, 90):
+        site.pages["/"] = html(title="x" * length)
+        job.run(None)
+
+    def evidence(*options):
+        findings = job.json("explain", "/", *options)["findings"]
+        return next(finding["detail"] for finding in findings if finding["rule"] == "title-long")
+
+    assert "70" in evidence("--run", "1")
+    assert "90" in evidence()
