@@ -108,24 +108,19 @@ class Recorder:
             return reason
         if not self._budget or self._budget.allows(task):
             return None
-        if before := task.previous:  # at once, or its like would be requested while it waits to be recorded
-            foreseen = foreseen_reason(task.url, before.visit, before.facts)
-            self._sampler.observe(task.url, foreseen, before.facts, new_urls=[])
+        if before := task.previous:
+            self._sampler.expect(task.url, foreseen_reason(task.url, before.visit, before.facts))
         return Reason.OVER_BUDGET
 
     def _why_unwanted(self, task: Task) -> Reason | None:
         """By what its like have shown since it was queued."""
-        if self._sampler.skips(task) and not self._is_due(task):
+        if self._sampler.skips(task):
             return Reason.SAMPLED_OUT
         if task.role != Role.PAGE or not task.depth or task.url_id in self._sampler.wanted_ids:
             return None
         before = task.previous
         was_listed = before is not None and before.visit.reason is None and before.visit.left_out is None
         return Reason.TRAP if not was_listed and self._traps.refuses(task.url) else None
-
-    def _is_due(self, task: Task) -> bool:
-        """Whether a known page's turn has come. Its old answer speaks against its shape, so it must be renewed."""
-        return self._budget is not None and task.previous is not None and self._budget.has_covered(task.url_id)
 
     def _unmask(self, result: Result) -> None:
         """The links of a page that only stands in for the one asked for lead nowhere that counts."""
@@ -259,10 +254,8 @@ class Recorder:
         would_be_listed = False
         if may_be_a_variant and task.role == Role.PAGE:
             new_pages = [urls[target] for target, _, decision in decided if _fetches_page(decision)]
-            reason = foreseen_reason(task.url, page.visit, facts)
-            if not page.visit.flags & Flag.CARRIED:
-                self._sampler.observe(task.url, reason, facts, new_pages)
-            fetched = Fetched(task.url, facts, reason, new_pages)
+            self._sampler.observe(task.url, page.visit, facts, new_pages)
+            fetched = Fetched(task.url, facts, foreseen_reason(task.url, page.visit, facts), new_pages)
             would_be_listed = self._traps.observe(fetched)
 
         for target, kind, decision in decided:

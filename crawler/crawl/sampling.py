@@ -1,11 +1,11 @@
 """Spend few requests on URLs that can never be listed, such as a log-in page once for each page that links to it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from zlib import crc32
 
-from crawler.core.records import Facts, Reason, Role, Visit
+from crawler.core.records import TEMPORARY, Facts, Flag, Reason, Role, Visit
 from crawler.core.urls import target_of
 from crawler.core.views import is_for_logging_in, page_of_comments
 from crawler.store.tasks import Task
@@ -13,6 +13,8 @@ from crawler.survey.variants import is_log_in_form
 
 BARREN_IN_A_ROW = 20
 ONE_IN = 100  # of the rest are still fetched, the same ones each night and on each copy of the site
+NEWCOMERS_TRIED = 2  # of a shape that a rolling crawl presumes barren, each night
+_BARREN = (Reason.NOINDEX, Reason.UTILITY_VIEW)
 _MAX_SHAPES = 10_000
 _ACTION_PARAMETERS = ("action", "do", "task", "mode", "view")
 _ABOUT_A_PAGE = re.compile(
@@ -46,11 +48,42 @@ def foreseen_reason(url: str, visit: Visit, facts: Facts | None) -> str | None:
 
 
 @dataclass(slots=True)
+class _Presumption:
+    """A rolling crawl may meet a shape's unknown URLs before the known pages that show it to be barren.
+
+    So it skips them on the word of earlier nights, and takes that back unless tonight's walk bears it out.
+    """
+
+    signs: int = 0
+    newest_skipped_id: int = 0
+    newcomer_ids: set[int] = field(default_factory=set)
+    barren_pages: int = 0  # carried over or requested
+    other_pages: int = 0
+    is_withdrawn: bool = False
+
+    @property
+    def stands(self) -> bool:
+        return self.signs >= BARREN_IN_A_ROW and not self.is_withdrawn
+
+    @property
+    def is_borne_out(self) -> bool:
+        if self.barren_pages or self.other_pages:
+            return self.barren_pages > self.other_pages
+        return bool(self.newcomer_ids)  # they wait for the budget
+
+    def tries(self, url_id: int) -> bool:
+        """A few of the URLs that no earlier night met are requested, since they may be unlike the old ones."""
+        if url_id > self.newest_skipped_id and len(self.newcomer_ids) < NEWCOMERS_TRIED:
+            self.newcomer_ids.add(url_id)
+        return url_id in self.newcomer_ids
+
+
+@dataclass(slots=True)
 class _Shape:
-    barren: int = 0  # in a row
+    barren: int = 0  # in a row, of those that were requested
     is_listed: bool = False
-    was_sampled: bool = False  # by the crawl that a rolling one builds on
     pages: set[int] = field(default_factory=set)  # a hash of what tells each from the others; two at most
+    presumption: _Presumption = field(default_factory=_Presumption)
 
     @property
     def is_wanted_whole(self) -> bool:
@@ -63,43 +96,78 @@ class Sampler:
         self._shapes: dict[str, _Shape] = {}
         self.wanted_ids: set[int] = set()  # never skipped
 
-    def recall(self, skipped_urls: Iterable[str]) -> None:
-        """What an earlier night skipped. A rolling crawl may meet those before the pages that showed why."""
-        for name in filter(None, map(shape_of, skipped_urls)):
-            self._shapes.setdefault(name, _Shape()).was_sampled = True
+    def recall(self, skipped: Mapping[int, str]) -> None:
+        """The URLs that the last night of a rolling crawl skipped, by id."""
+        for url_id, url in skipped.items():
+            if shape := self._find_or_add(url):
+                shape.presumption.signs = BARREN_IN_A_ROW
+                shape.presumption.newest_skipped_id = max(shape.presumption.newest_skipped_id, url_id)
+
+    def expect(self, url: str, reason: str | None) -> None:
+        """Of a page that is being carried over. Its like must not be requested while it waits to be recorded."""
+        if reason in _BARREN and (shape := self._find_or_add(url)):
+            shape.presumption.signs += 1
 
     def skips(self, task: Task) -> bool:
-        name = shape_of(task.url)
-        shape = self._shapes.get(name) if name else None
-        if not name or not shape or task.role != Role.PAGE or task.url_id in self.wanted_ids:
+        shape = self._find(task.url)
+        if not shape or task.role != Role.PAGE or task.url_id in self.wanted_ids:
             return False
         before = task.previous.visit if task.previous else None
         if before and before.reason is None and before.left_out != Reason.UTILITY_VIEW:
             shape.is_listed = True  # it was last night, so a noindex deploy must not hide how many it costs
-        is_barren = shape.barren >= BARREN_IN_A_ROW or (shape.was_sampled and not before)
-        if shape.is_wanted_whole or not is_barren or not task.depth:
+        if shape.is_wanted_whole or not task.depth or crc32(target_of(task.url).encode()) % ONE_IN == 0:
             return False
-        return crc32(target_of(task.url).encode()) % ONE_IN != 0
+        if task.last_check and task.last_check.redirect_id:
+            return False  # it may be the only way to a listed page
+        if shape.barren >= BARREN_IN_A_ROW:
+            return True
+        return not task.last_check and shape.presumption.stands and not shape.presumption.tries(task.url_id)
 
-    def observe(self, url: str, reason: str | None, facts: Facts | None, new_urls: list[str]) -> None:
+    def observe(self, url: str, visit: Visit, facts: Facts | None, new_urls: list[str]) -> None:
         """`new_urls` are the pages that this one was the first to lead to."""
-        name = shape_of(url)
-        if not name or (name not in self._shapes and len(self._shapes) >= _MAX_SHAPES):
+        shape = self._find_or_add(url)
+        if not shape:
             return
-        shape = self._shapes.setdefault(name, _Shape())
+        reason = foreseen_reason(url, visit, facts)
         if reason is None:
             shape.is_listed = True
-        elif reason in (Reason.NOINDEX, Reason.UTILITY_VIEW):
-            shape.barren = 0 if any(map(self._may_be_listed, new_urls)) else shape.barren + 1
-            if facts and not shape.is_wanted_whole and not is_a_tool(url):
-                # Numbers tell pages apart too, since all the products that are gone may show one text.
-                shape.pages.add(hash((facts.title, facts.text_hash, *_NUMERIC_VALUE.findall(url))))
+        if reason in _BARREN and facts and not shape.is_wanted_whole and not is_a_tool(url):
+            # Numbers tell pages apart too, since all the products that are gone may show one text.
+            shape.pages.add(hash((facts.title, facts.text_hash, *_NUMERIC_VALUE.findall(url))))
 
-    def wants_whole(self, url: str) -> bool:
-        """Whether its shape has turned out to be one that must not be sampled."""
-        shape = self._shapes.get(shape_of(url) or "")
-        return shape is not None and shape.is_wanted_whole
+        if any(map(self._may_be_listed, new_urls)):
+            shape.barren = 0
+            shape.presumption.other_pages += 1
+        elif reason in _BARREN:
+            shape.presumption.barren_pages += 1
+            if not visit.flags & Flag.CARRIED:
+                shape.barren += 1
+        elif reason not in TEMPORARY:
+            shape.presumption.other_pages += 1
+
+    def reconsider(self, skipped: Mapping[int, str]) -> list[int]:
+        """The ids of those among the skipped URLs that the rest of the crawl has spoken for."""
+        url_ids, presumptions = [], []
+        for url_id, url in skipped.items():
+            shape = self._find(url)
+            if shape and shape.is_wanted_whole:
+                url_ids.append(url_id)
+            elif shape and shape.presumption.stands and not shape.presumption.is_borne_out:
+                url_ids.append(url_id)
+                presumptions.append(shape.presumption)
+        for presumption in presumptions:
+            presumption.is_withdrawn = True
+        return url_ids
+
+    def _find(self, url: str) -> _Shape | None:
+        return self._shapes.get(shape_of(url) or "")
+
+    def _find_or_add(self, url: str) -> _Shape | None:
+        name = shape_of(url)
+        if name and name not in self._shapes and len(self._shapes) < _MAX_SHAPES:
+            self._shapes[name] = _Shape()
+        return self._shapes.get(name or "")
 
     def _may_be_listed(self, url: str) -> bool:
-        shape = self._shapes.get(shape_of(url) or "")
-        return shape is None or shape.is_listed or not shape.barren
+        shape = self._find(url)
+        return shape is None or shape.is_listed or not (shape.barren or shape.presumption.stands)

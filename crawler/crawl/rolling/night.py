@@ -55,7 +55,7 @@ class RollingNight:
         earlier = self._base or runs.previous_crawl_of_site(db, plan.crawl)
         self.budget = Budget(limit, earlier.id if earlier else None)
         if earlier:
-            plan.sampler.recall(visits.urls_with(db, earlier.id, Reason.SAMPLED_OUT).values())
+            plan.sampler.recall(visits.urls_with(db, earlier.id, Reason.SAMPLED_OUT))
         self.samples: list[Sample] = []
         for_sources = min(CHECKS_OF_A_SOURCE * len(crawler.settings.source), limit // 4)
         for_probes = min(max(_FEWEST_KEPT_FOR_PROBES, int(limit * _KEPT_FOR_PROBES)), limit // 5)
