@@ -83,7 +83,7 @@ class Reason(StrEnum):
     TOO_MANY_REDIRECTS = "too-many-redirects", "is at the end of too many redirects"
     TRAP = "crawl-trap", "is one of endless variants of a page"
     LIMIT = "max-pages", "came after crawl.max_pages was met"
-    OVER_BUDGET = "over-budget", "waits for its first request, since the night's crawl.budget was spent"
+    OVER_BUDGET = "over-budget", "waits for a request, since the night's crawl.budget was spent"
     URL_TOO_LONG = "url-too-long", "has a URL of over 2,047 characters"
     REPEATED_SEGMENT = "repeated-segment", "repeats its own path or a page above it, as relative links do without end"
     CDN_PATH = "cdn-cgi", "belongs to the CDN"
@@ -95,6 +95,7 @@ class Reason(StrEnum):
 
 
 TEMPORARY = (Reason.SERVER_ERROR, Reason.NO_RESPONSE, Reason.CHALLENGE, Reason.NOT_RENDERED, Reason.ERROR_PAGE)
+FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)  # by the answer alone
 FAILING_SQL = str((*map(str, TEMPORARY),))  # for `reason IN`
 # What a crawl can prove against a URL.
 NOT_INDEXABLE = (
@@ -298,6 +299,7 @@ class Detail(TypedDict, total=False):
     bad_json_ld: str
     structured: StructuredData
     fields: dict[str, FieldValue]  # by OwnField.key, for those that cover the page
+    expiry_times: list[float]  # that `unavailable_after` names
     ignored_robots: str  # a meta tag that restricts robots in a way that they do not read
     insecure_forms: list[str]
     embeds: bool  # a frame, a video or the like in the main content
@@ -362,6 +364,7 @@ class Visit(NamedTuple):
     shown_facts_id: int | None = None
     failing_since: float | None = None
     body_digest: int | None = None
+    expires_at: float | None = None
 
 
 def digest64(*pieces: bytes) -> int:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Coroutine
 from typing import NamedTuple
 
 from crawler.config.model import CrawlSettings
-from crawler.core.records import Lane, Reason, Role
+from crawler.core.records import FAILED, Lane, Reason, Role
 from crawler.crawl.browser.queue import Renders
 from crawler.crawl.budget import Budget
 from crawler.crawl.extract.records import Body, Parsed
@@ -41,6 +41,12 @@ def retry_delay_seconds(
     if attempts > retries:
         return None
     return settings.retry_delay * 2.0 ** (attempts - 1)
+
+
+def _fails_as_before(task: Task, answer: Answer) -> bool:
+    """Its last check has confirmed this answer already, so a budget need not pay for that again."""
+    last = task.last_check
+    return last is not None and last.reason in FAILED and last.status == answer.status
 
 
 class _Retry(NamedTuple):
@@ -219,6 +225,8 @@ class HostQueue:
                 self._retry(task, now + self._settings.retry_delay)
                 return False
         is_start = self._health is not None and task.url in self._health.starts
+        if self._budget and not is_start and _fails_as_before(task, answer):
+            return True
         is_expected_to_go = self._budget is not None and task.url_id in self._budget.unlinked_ids
         doubts_4xx = task.role == Role.PAGE and not is_expected_to_go
         delay_seconds = retry_delay_seconds(

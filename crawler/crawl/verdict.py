@@ -5,6 +5,7 @@ from typing import NamedTuple
 from crawler.config import Settings
 from crawler.core.dates import DAY_SECONDS, FIRST_WEB_YEAR, epoch
 from crawler.core.records import (
+    FAILED,
     TEMPORARY,
     Directive,
     Facts,
@@ -16,12 +17,13 @@ from crawler.core.records import (
     Trait,
     Unreadable,
     Visit,
+    from_json,
 )
 from crawler.core.stand_ins import StandIns
 from crawler.core.text import count
 from crawler.core.urls import MAX_URL_LENGTH, Patterns, folder_of_index, is_web
 from crawler.core.views import is_own_comment_page
-from crawler.crawl.extract.directives import directives
+from crawler.crawl.extract.directives import directives, expiry_times
 from crawler.crawl.extract.records import BodyForm
 from crawler.crawl.fetch import HTML_TYPES, Result, relevant_links
 from crawler.crawl.scope import Scope
@@ -32,7 +34,6 @@ REMEMBER_FAILING_DAYS = 7
 _FIRST_WEB_SECOND = (FIRST_WEB_YEAR - 1970) * 365 * DAY_SECONDS
 _GONE = (404, 410)
 _NOT_THERE = (Failure.DNS, Failure.TLS, Failure.REFUSED)
-_FAILED = (Reason.CLIENT_ERROR, Reason.SERVER_ERROR, Reason.NO_RESPONSE)
 _FLAGS_THAT_A_304_KEEPS = Flag.COMPRESSED | Flag.HSTS | Flag.HTML
 _FLAGS_OF_ONE_NIGHT = Flag.IN_SITEMAP | Flag.FROM_SOURCE | Flag.FROM_TRAFFIC | Flag.NOISE | Flag.NOT_MODIFIED
 
@@ -162,6 +163,7 @@ class Judge:
             shown_facts_id=shown_facts_id,
             failing_since=kept.failing_since,
             body_digest=kept.body_digest,
+            expires_at=_expires_at(answer, robots, facts),
         )
 
     def _unasked(self, task: Task, skipped_as: Reason | None) -> Visit:
@@ -221,6 +223,15 @@ def _of_error_page(facts: Facts) -> Verdict:
     name = facts.h1 or facts.title
     words = count(facts.words, "word")
     return Reason.ERROR_PAGE, f'{words} under "{name[:100]}"' if name else words
+
+
+def _expires_at(answer: Answer, header_robots: int, facts: Facts | None) -> float | None:
+    times = []
+    if header_robots & Directive.EXPIRES:
+        times += expiry_times(answer.headers["x-robots-tag"])
+    if facts and facts.robots & Directive.EXPIRES:
+        times += from_json(facts.detail).get("expiry_times", [])
+    return min(times, default=None)
 
 
 def _size_bytes(answer: Answer) -> int | None:
@@ -321,5 +332,5 @@ def _is_inconclusive(answer: Answer) -> bool:
 
 def _stands_until_checked(check: Visit) -> bool:
     """For lack of time, no broken link must seem mended, and no page that an outside link redirects to be lost."""
-    is_broken = check.reason in _FAILED and not check.flags & Flag.INCONCLUSIVE
+    is_broken = check.reason in FAILED and not check.flags & Flag.INCONCLUSIVE
     return is_broken or check.redirect_id is not None

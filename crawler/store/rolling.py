@@ -20,6 +20,8 @@ class KnownPage(NamedTuple):
     depth: int | None
     is_listed: bool
     is_failing: bool
+    has_facts: bool  # a failing page keeps them for a while, if it was good
+    expires_at: float | None
     flags: int
     lastmod: str | None  # if an edit has ever moved it
 
@@ -61,7 +63,8 @@ class Tally(NamedTuple):
 def known_pages(db: Store, crawl_id: int) -> Iterator[KnownPage]:
     """Those that have been requested, the longest unchecked first."""
     sql = f"""SELECT v.url_id, fetched_at, depth, left_out IS NULL AND v.facts_id IS NOT NULL,
-                     reason IN {FAILING_SQL}, flags, iif(moved_by IS NULL, NULL, lastmod)
+                     reason IN {FAILING_SQL}, v.facts_id IS NOT NULL, expires_at, flags,
+                     iif(moved_by IS NULL, NULL, lastmod)
               FROM visits v LEFT JOIN dates d ON d.url_id = v.url_id
               WHERE crawl_id = ? AND {_REQUESTED_PAGES} ORDER BY fetched_at"""
     return map(KnownPage._make, tuples(db, sql, [crawl_id]))

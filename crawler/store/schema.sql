@@ -89,6 +89,7 @@ CREATE TABLE visits (
     failing_since REAL,           -- when its failures in a row are taken to have begun
     body_digest   INTEGER,        -- of the body that gave its facts, unless it was rendered
     unlinked_at   REAL,           -- in a rolling crawl: since when no known link leads to it
+    expires_at    REAL,           -- when its unavailable_after will make it noindex
     PRIMARY KEY (crawl_id, url_id)
 ) WITHOUT ROWID;
 

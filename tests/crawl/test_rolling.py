@@ -1,6 +1,8 @@
 """A small shop under a crawl.budget. benchmarks/ has the same shop at full size, over 60 nights."""
 
+import time
 from collections import Counter
+from email.utils import formatdate
 
 import pytest
 
@@ -232,37 +234,39 @@ def test_a_counter_in_the_teasers_calls_for_no_request(site, job, clock):
     assert not [warning for warning in job.run(None).warnings if "may have changed" in warning]
 
 
-def test_log_in_links_do_not_use_up_the_first_crawls_budget(site, job, clock):
-    site.pages = articles(200, lambda number: f'<a href="/vhod/?backurl=%2Fa%2F{number}">Войти</a>')
-    form = page(title="Вход", body="<h1>Вход</h1><form method=post><input type=password></form>")
-    site.intercept = lambda handler: handler.path.startswith("/vhod/") and form
-    job.set(crawl__budget=60)
-    for _ in range(6):  # all the 401 URLs would take nine
-        job.run(None)
-        clock(days=1)
-    assert len(job.listed()) == 201
-
-
-def test_a_sampled_shape_is_not_learnt_again_each_night_but_is_seen_to_open(site, job, clock):
-    site.pages = articles(200, lambda number: f'<a href="/print?of=a{number}">Print</a>')
-    closed = page(head="<meta name=robots content=noindex>")
-    site.intercept = lambda handler: handler.path.startswith("/print") and closed
-    job.set(crawl__budget=60)
-    for _ in range(6):
-        job.run(None)
-        clock(days=1)
-    skipped = {path for path, reason in job.reasons().items() if reason == "sampled-out"}
-    assert len(skipped) > 50
-
-    site.pages["/"] = page(*sorted(skipped), *(path for path in site.pages if path != "/"))  # they are met first
+def test_pages_that_never_worked_take_little_of_the_budget_and_are_seen_to_mend(site, job, clock):
+    broken = [f"/broken/{number}" for number in range(12)]
+    site.pages = articles(100, lambda number: f'<a href="{broken[number % 12]}">More</a>')
+    site.pages |= dict.fromkeys(broken, Reply("Sorry", 500))
+    job.set(crawl__budget=40).run(fresh=True)
+    clock(days=1)
     site.requests.clear()
     job.run(None)
-    assert skipped.isdisjoint(request.path for request in site.requests)
+    asked = Counter(request.path for request in site.requests if request.path in broken)
+    assert set(asked.values()) == {1}
+    assert len(asked) < len(broken)
 
-    site.intercept = lambda handler: handler.path.startswith("/print") and article(handler.path)
+    site.pages |= {path: article(path) for path in broken}
+    for _ in range(6):
+        clock(days=1)
+        job.run(None)
+    assert job.listed() >= set(broken)
+
+
+@pytest.mark.parametrize("place", ["meta", "header"])
+def test_a_page_is_requested_when_its_time_has_come(site, job, clock, place):
+    rule = f"unavailable_after: {formatdate(time.time() + 36 * 3_600, usegmt=True)}"
+    site.pages = articles(200)
+    expiring = [f"/a/{number}" for number in (50, 100, 150)]
+    for path in expiring:
+        in_meta = page(title=path, text=prose(path), head=f'<meta name="robots" content="{rule}">')
+        site.pages[path] = in_meta if place == "meta" else Reply(site.pages[path], headers={"X-Robots-Tag": rule})
+    job.set(crawl__budget=20).run(fresh=True)
     clock(days=1)
-    job.set(crawl__budget=600).run(None)
-    assert "sampled-out" not in job.reasons().values()
+    job.run("unchanged")
+    clock(days=1)
+    job.run()
+    assert job.reasons() == dict.fromkeys(expiring, "noindex")
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def server_error(page: Page, _: float) -> str | None:
     """
     if not page.is_internal or page.role == Role.RESOURCE:
         return None
-    evidence = f"{page.note} on the last of {page.attempts} tries"
+    evidence = str(page.note) if page.attempts == 1 else f"{page.note} on the last of {page.attempts} tries"
     return f"{evidence}; a rate limit, so raise crawl.delay" if page.status == 429 else evidence
 
 

@@ -25,8 +25,24 @@ _PARAMETER = re.compile(r';\s*([\w*-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')
 
 
 def directives(lines: str) -> int:
-    """The rules that apply to us or to Googlebot. A robot's name holds until the next name or the end of its line."""
     found = Directive.PRESENT
+    for rule in _rules(lines):
+        if isinstance(rule, str):
+            found |= _MEANINGS.get(rule, 0)
+        else:
+            found |= Directive.NOINDEX if rule < time.time() else Directive.EXPIRES
+    return found
+
+
+def expiry_times(lines: str) -> list[float]:
+    return [rule for rule in _rules(lines) if not isinstance(rule, str)]
+
+
+def _rules(lines: str) -> Iterator[str | float]:
+    """Those that apply to us or to Googlebot: words, and the times that `unavailable_after` names.
+
+    A robot's name holds until the next name or the end of its line.
+    """
     for line in lines.lower().split("\n"):
         applies = True
         pieces = re.split("[,;]", line)
@@ -39,23 +55,20 @@ def directives(lines: str) -> int:
             if not applies:
                 continue
             if not named:
-                for word in piece.split():
-                    found |= _MEANINGS.get(word, 0)
+                yield from piece.split()
             elif named[1] == "unavailable_after":
-                found |= _expiry(named[2], pieces[place + 1 : place + 1 + _MAX_COMMAS_IN_A_DATE])
-    return found
+                until = _expiry_time(named[2], pieces[place + 1 : place + 1 + _MAX_COMMAS_IN_A_DATE])
+                if until is not None:
+                    yield until
 
 
-def _expiry(date: str, next_pieces: list[str]) -> int:
+def _expiry_time(date: str, next_pieces: list[str]) -> float | None:
     """A date may have commas of its own, as after the day of the week, and so may go on in the next pieces."""
     for piece in next_pieces:
         if _NAMED.match(piece) or not re.search(r"\d", piece):
             break
         date += f",{piece}"
-    until = expiry_seconds(date)
-    if until is None:
-        return 0
-    return Directive.NOINDEX if until < time.time() else Directive.EXPIRES
+    return expiry_seconds(date)
 
 
 def header_links(lines: str) -> Iterator[tuple[str, dict[str, str | None]]]:

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from crawler.core.records import CanonicalPlace, Detail, Directive, Link, LinkKind
 from crawler.core.refresh import parse_refresh
-from crawler.crawl.extract.directives import AGENTS, directives, header_links
+from crawler.crawl.extract.directives import AGENTS, directives, expiry_times, header_links
 from crawler.crawl.extract.document import HtmlDocument
 from crawler.crawl.extract.images import srcset_of
 from crawler.crawl.extract.json_ld import read_json_ld
@@ -154,7 +154,7 @@ class _HeadReader:
         elif name == "viewport" and is_named:
             self._detail["viewport"] = True
         elif name in AGENTS and is_named:
-            self._robots |= directives(clean(content))
+            self._read_robots(clean(content))
         elif name in AGENTS or name == "x-robots-tag":
             if directives(clean(content)) & _RESTRICTIONS:
                 self._detail.setdefault("ignored_robots", clean(node.html)[:200])
@@ -168,6 +168,11 @@ class _HeadReader:
                 self.read_refresh(content)
         if (attributes.get("property") or name).startswith("og:"):
             self._detail["open_graph"] = True
+
+    def _read_robots(self, rules: str) -> None:
+        self._robots |= directives(rules)
+        if self._robots & Directive.EXPIRES:
+            self._detail.setdefault("expiry_times", []).extend(expiry_times(rules))
 
     def read_refresh(self, value: str) -> None:
         """Of a header or a meta element. The first valid one counts."""

@@ -24,7 +24,9 @@ _LATELY_SECONDS = 14 * DAY_SECONDS
 class Agenda:
     """Each list has URL ids, the most pressing first."""
 
-    failing: Sequence[int] = ()
+    failing: Sequence[int] = ()  # they were good lately
+    broken: Sequence[int] = ()  # they fail, and have long done so or were never good
+    expired: Sequence[int] = ()  # they are listed, and the time of their `unavailable_after` has come
     owed: Sequence[int] = ()  # an earlier night saw signs of a change, and had no room
     lists: Sequence[int] = ()
     unshown: Sequence[int] = ()  # no list links to them
@@ -40,7 +42,7 @@ def read_agenda(db: Store, base_id: int, now: float) -> Agenda:
     is_listed = bytearray(link_graph.highest_url_id(db) + 1)
     was_checked_since = bytearray(len(is_listed))  # since the lists last showed it, if they no longer do
     oldest, ages_nights = array("I"), array("I")
-    failing, owed, favoured = [], [], []
+    failing, broken, expired, owed, favoured = [], [], [], [], []
     most_clicked = traffic.most_clicked(db, base_id, _MOST_CLICKED)
     lately = w3c(now - _LATELY_SECONDS)
     for page in rolling.known_pages(db, base_id):
@@ -48,8 +50,12 @@ def read_agenda(db: Store, base_id: int, now: float) -> Agenda:
         was_checked_since[page.url_id] = bool(page.flags & Flag.UNSHOWN) or not page.flags & Flag.CARRIED
         oldest.append(page.url_id)
         ages_nights.append(max(0, round((now - page.checked_at) / DAY_SECONDS)))
-        if page.is_failing:
+        if page.is_failing and page.has_facts:
             failing.append(page.url_id)
+        elif page.is_failing:
+            broken.append(page.url_id)
+        if page.is_listed and page.expires_at and page.expires_at < now:
+            expired.append(page.url_id)
         if page.flags & Flag.OWED:
             owed.append(page.url_id)
         if page.url_id in most_clicked or _is_favoured(page, lately):
@@ -59,8 +65,20 @@ def read_agenda(db: Store, base_id: int, now: float) -> Agenda:
     ages = Counter(age for url_id, age in zip(oldest, ages_nights, strict=True) if url_id not in list_ids)
     unshown = array("I", filter(is_unshown.__getitem__, oldest))
     newly_unshown = array("I", filterfalse(was_checked_since.__getitem__, unshown))
-    overdue = overdue_count(ages)
-    return Agenda(failing, owed, lists, unshown, newly_unshown, favoured, oldest, overdue, list_ids, other_lists)
+    return Agenda(
+        failing=failing,
+        broken=broken,
+        expired=expired,
+        owed=owed,
+        lists=lists,
+        unshown=unshown,
+        newly_unshown=newly_unshown,
+        favoured=favoured,
+        oldest=oldest,
+        overdue_count=overdue_count(ages),
+        list_ids=list_ids,
+        other_lists=other_lists,
+    )
 
 
 def _is_favoured(page: KnownPage, lately: str) -> bool:

@@ -32,6 +32,7 @@ _FEWEST_KEPT_FOR_PROBES = 12
 
 # Shares of the budget
 _MOST_IN_DOUBT = 1 / 5
+_MOST_FOR_BROKEN = 1 / 20
 _FEWEST_FOR_LISTS = 1 / 3
 _FOR_NEWS = 1 / 10  # pages that come, go or get another teaser
 _KEPT_FOR_PROBES = 1 / 100  # and for the retries of the last round
@@ -91,6 +92,7 @@ class RollingNight:
         latest = runs.previous_complete_crawl(db, self._crawl)
         unconfirmed = rolling.turned_bad(db, latest.id, base.id) if latest and latest.id > base.id else []
         in_doubt = self._first([*agenda.failing, *unconfirmed], int(budget.limit * _MOST_IN_DOUBT))
+        in_doubt += self._first(agenda.broken, math.ceil(budget.limit * _MOST_FOR_BROKEN))
         kept_for_news = max(len(in_doubt), int(budget.limit * _FOR_NEWS))
         room = self._room - self._kept_for_overdue - kept_for_news
         budget.promise(in_doubt)
@@ -197,7 +199,7 @@ class RollingNight:
         self._request(relinked)
         self._request(self._agenda.newly_unshown, share=0.8)
         repriced, reworded = leads.repriced(lists, urls, list_ids), leads.reworded(lists, urls, list_ids)
-        changed = [*sorted(repriced), *self._agenda.owed, *sorted(reworded)]
+        changed = [*self._agenda.expired, *sorted(repriced), *self._agenda.owed, *sorted(reworded)]
         # However restless the teasers are, the other pages must come to their turn.
         self._request(self._first(changed, max(self._room - self._kept_for_overdue, self._room // 2)))
         rolling.mark_owed(db, crawl_id, [*relinked, *changed])

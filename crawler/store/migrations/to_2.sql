@@ -68,6 +68,7 @@ ALTER TABLE visits ADD COLUMN edited_at REAL;
 ALTER TABLE visits ADD COLUMN failing_since REAL;
 ALTER TABLE visits ADD COLUMN body_digest INTEGER;
 ALTER TABLE visits ADD COLUMN unlinked_at REAL;
+ALTER TABLE visits ADD COLUMN expires_at REAL;
 UPDATE visits SET failing_since = good_at
 WHERE reason IN ('server-error', 'no-response', 'bot-challenge', 'not-rendered') AND good_at IS NOT NULL;
 ALTER TABLE findings ADD COLUMN last_crawl INTEGER;
