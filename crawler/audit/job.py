@@ -192,12 +192,13 @@ def findings_of_url(db: Store, crawl: Crawl, settings: Settings, url_id: int) ->
     the crawl did not meet.
     """
     rules = _rules_for(db, crawl, settings)
-    if runs.has_later_complete_crawl(db, crawl) or crawl.notes.rules != signatures(db, rules, settings):
+    page = audited.one_url(db, crawl.id, url_id, AuditedUrl)
+    is_failing = page is not None and page.reason in TEMPORARY  # it is shown as it last was, which only the store knows
+    is_outdated = runs.has_later_complete_crawl(db, crawl) and not is_failing
+    if is_outdated or crawl.notes.rules != signatures(db, rules, settings):
         audit = audit_crawl(db, crawl, settings)
         return [finding for rule in audit.rules_found() for finding in audit.findings(rule, url_id=url_id)]
     findings = []
-    page = audited.one_url(db, crawl.id, url_id, AuditedUrl)
-    is_failing = page is not None and page.reason in TEMPORARY  # it is shown as it last was
     for row in stored.of_url(db, crawl, url_id, with_unseen=is_failing):
         accepted = accepted_urls(settings.audit, row.rule, crawl.started_at)
         state = _state(row.is_new, accepted.match(row.url) is not None)

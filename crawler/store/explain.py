@@ -51,7 +51,10 @@ def record_of(db: Store, crawl_id: int, url: str) -> UrlRecord | None:
                   f.id IS NOT NULL AS has_facts, f.title, r.url AS redirect, c.at AS changed_at, was_status, was_reason,
                   (SELECT moved_by FROM dates WHERE url_id = u.id) AS moved_by
            FROM urls u JOIN visits v ON v.crawl_id = ? AND v.url_id = u.id LEFT JOIN facts f ON f.id = v.facts_id
-           LEFT JOIN urls r ON r.id = v.redirect_id LEFT JOIN status_changes c ON c.url_id = u.id WHERE u.url = ?""",
+           LEFT JOIN urls r ON r.id = v.redirect_id
+           LEFT JOIN status_changes c ON c.url_id = u.id
+                AND NOT EXISTS (SELECT 1 FROM crawls WHERE id > v.crawl_id AND is_complete AND started_at <= c.at)
+           WHERE u.url = ?""",
         (crawl_id, url),
     ).fetchone()
     return UrlRecord(**row) if row else None

@@ -172,3 +172,16 @@ def test_explain_gives_an_earlier_run_the_evidence_of_that_run(site, job):
 
     assert "70" in evidence("--run", "1")
     assert "90" in evidence()
+
+
+def test_explain_tells_an_earlier_run_nothing_of_later_ones(site, job):
+    site.add_section("/s/", 10)
+    told = {}
+    for run, answer in enumerate([html(title="x" * 70), Reply("Sorry", 500), html(head=NOINDEX)], start=1):
+        site.pages["/s/1"] = answer
+        job.run(None)
+        told[run] = job.json("explain", "/s/1")
+    for run in (1, 2):
+        later = job.json("explain", "/s/1", "--run", run)
+        assert later["changed_at"] in (None, told[run]["changed_at"])
+        assert {one["rule"] for one in later["findings"]} == {one["rule"] for one in told[run]["findings"]}
