@@ -22,6 +22,8 @@ def mark_unsteady(db: Store, crawler: Crawler, plan: CrawlPlan) -> bool:
 
 
 def _leads_elsewhere_too(crawler: Crawler, plan: CrawlPlan, redirect: Redirect) -> bool:
+    if plan.budget and plan.budget.left < _TRIES and not redirect.is_suspect:
+        return False
     for _ in range(_TRIES_ONCE_KNOWN if redirect.was_unsteady else _TRIES):
         answer = crawler.ask_for(plan, redirect.url)
         if not answer.is_redirect or not answer.location:

@@ -12,6 +12,7 @@ class Redirect(NamedTuple):
     url: str
     target: str
     was_unsteady: bool  # in the earlier crawl
+    is_suspect: bool  # by that, by its name, or by leading elsewhere than it did
 
 
 def doubtful(db: Store, crawl_id: int, earlier_id: int | None, up_to: int) -> list[Redirect]:
@@ -21,9 +22,10 @@ def doubtful(db: Store, crawl_id: int, earlier_id: int | None, up_to: int) -> li
     """
     was_unsteady = f"coalesce(o.flags, 0) & {Flag.UNSTEADY} != 0"
     is_named = "u.url LIKE '%random%'"
+    is_suspect = f"{was_unsteady} OR {is_named} OR coalesce(o.redirect_id != v.redirect_id, 0)"
     is_first_way = "t.via_id IS v.url_id"
     may_be_listed = f"t.reason IS NULL OR t.reason = '{Reason.OVER_BUDGET}' OR t.redirect_id IS NOT NULL"
-    sql = f"""SELECT v.url_id, u.url, r.url, {was_unsteady} FROM visits v
+    sql = f"""SELECT v.url_id, u.url, r.url, {was_unsteady}, {is_suspect} FROM visits v
               CROSS JOIN visits t ON t.crawl_id = v.crawl_id AND t.url_id = v.redirect_id
               CROSS JOIN urls u ON u.id = v.url_id CROSS JOIN urls r ON r.id = v.redirect_id
               LEFT JOIN visits o ON o.crawl_id = ? AND o.url_id = v.url_id

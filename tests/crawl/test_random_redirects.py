@@ -101,3 +101,14 @@ def test_a_page_that_a_sitemap_names_is_an_orphan_on_every_night(wiki, job):
     lead_to(wiki, "/lonely", "/")
     job.audit()
     assert faults(job) == usual
+
+
+def test_steady_redirects_are_not_tried_beyond_the_budget(site, job, clock):
+    doors = [f"/door/{number}" for number in range(15)]
+    site.pages = {"/": page(*doors)} | {door: redirect(f"{door}/room", 302) for door in doors}
+    site.pages |= {f"{door}/room": page(text=door) for door in doors}
+    job.set(crawl__budget=50).run(fresh=True)
+    clock(days=1)
+    site.requests.clear()
+    job.run("unchanged")
+    assert sum(not request.path.endswith((".txt", ".xml")) for request in site.requests) <= 50
