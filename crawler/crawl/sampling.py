@@ -66,10 +66,12 @@ class _Presumption:
         return self.signs >= BARREN_IN_A_ROW and not self.is_withdrawn
 
     @property
-    def is_borne_out(self) -> bool:
+    def is_refuted(self) -> bool:
+        if not self.stands:
+            return False
         if self.barren_pages or self.other_pages:
-            return self.barren_pages > self.other_pages
-        return bool(self.newcomer_ids)  # they wait for the budget
+            return self.other_pages >= self.barren_pages
+        return not self.newcomer_ids  # any that there are wait for the budget
 
     def tries(self, url_id: int) -> bool:
         """A few of the URLs that no earlier night met are requested, since they may be unlike the old ones."""
@@ -145,14 +147,17 @@ class Sampler:
         elif reason not in TEMPORARY:
             shape.presumption.other_pages += 1
 
-    def reconsider(self, skipped: Mapping[int, str]) -> list[int]:
-        """The ids of those among the skipped URLs that the rest of the crawl has spoken for."""
+    def reconsider(self, skipped: Mapping[int, str], is_resumed: bool) -> list[int]:
+        """The ids of those among the skipped URLs that the rest of the crawl has spoken for.
+
+        A resumed crawl has seen only part of the walk, so it withdraws no presumption.
+        """
         url_ids, presumptions = [], []
         for url_id, url in skipped.items():
             shape = self._find(url)
             if shape and shape.is_wanted_whole:
                 url_ids.append(url_id)
-            elif shape and shape.presumption.stands and not shape.presumption.is_borne_out:
+            elif shape and not is_resumed and shape.presumption.is_refuted:
                 url_ids.append(url_id)
                 presumptions.append(shape.presumption)
         for presumption in presumptions:

@@ -55,7 +55,8 @@ def requeue_doubtful(db: Store, crawler: Crawler, plan: CrawlPlan) -> StandIns |
     An error page that fails again is recorded as any failure is, so the links that it last had are followed.
     """
     known = plan.stand_ins
-    url_ids = plan.sampler.reconsider(visits.urls_with(db, plan.crawl.id, Reason.SAMPLED_OUT))
+    skipped = visits.urls_with(db, plan.crawl.id, Reason.SAMPLED_OUT)
+    url_ids = plan.sampler.reconsider(skipped, plan.is_resumed)
     if not crawler.request.fresh:
         failures = find_failures(Versions(db, plan.crawl).shrunk(MOST_WORDS_OF_AN_ERROR), known.not_found)
         url_ids += failures.pages

@@ -1,7 +1,10 @@
 """What a rolling crawl remembers of the URLs that it samples, and how it learns better."""
 
+from contextlib import suppress
+
 import pytest
 
+from crawler.crawl.rolling.night import RollingNight
 from tests.support.articles import article, articles
 from tests.support.server import Reply, page, redirect
 
@@ -97,3 +100,16 @@ def test_a_token_that_is_new_each_night_costs_few_requests(site, job, clock):
         run_nights(job, clock, 1)
     assert job.listed()
     assert sum(request.path.startswith("/enter") for request in site.requests) < 10
+
+
+def test_a_resumed_night_still_knows_the_shape(site, job, clock, sampled, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    clock(days=1)
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+        patch.setattr(RollingNight, "spend_the_rest", interrupt)
+        job.run(None)
+    site.requests.clear()
+    assert not job.run("unchanged").waiting
+    assert sampled.isdisjoint(request.path for request in site.requests)
