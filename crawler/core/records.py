@@ -152,6 +152,7 @@ class Directive:
     FOLLOW: Final = 16
     PRESENT: Final = 32  # there was a directive, for any robot
     EXPIRES: Final = 64  # `unavailable_after` names a time that is still to come
+    EXPIRED: Final = 128  # it names a time that has passed, which sets NOINDEX too
 
 
 class Flag:

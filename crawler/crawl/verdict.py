@@ -203,9 +203,9 @@ class Judge:
         if role != Role.PAGE:
             return Reason.RESOURCE, None
         if header_robots & Directive.NOINDEX:
-            return Reason.NOINDEX, "X-Robots-Tag header"
+            return Reason.NOINDEX, _noindex_note("X-Robots-Tag header", header_robots)
         if facts.robots & Directive.NOINDEX:
-            return Reason.NOINDEX, "robots meta tag"
+            return Reason.NOINDEX, _noindex_note("robots meta tag", facts.robots)
         return self.apart_from_noindex(url, facts)
 
     def apart_from_noindex(self, url: str, facts: Facts) -> Verdict:
@@ -217,6 +217,10 @@ class Judge:
         if rule := self._scope.googlebot_rule(url):
             return Reason.GOOGLEBOT, rule
         return None, None
+
+
+def _noindex_note(place: str, robots: int) -> str:
+    return f"{place}, whose unavailable_after time has passed" if robots & Directive.EXPIRED else place
 
 
 def _of_error_page(facts: Facts) -> Verdict:

@@ -81,12 +81,15 @@ def linking_pages(db: Store, crawl_id: int) -> Iterator[LinkingPage]:
         yield LinkingPage._make([*page, from_json(targets)])
 
 
-def listed_under(db: Store, crawl_id: int, prefix: str) -> Iterator[tuple[int, float]]:
-    """The id of each listed page and when it was checked, in order of their URLs."""
+def listed_under(db: Store, crawl_id: int, prefix: str, now: float) -> Iterator[tuple[int, float]]:
+    """The id of each listed page and when it was checked, in order of their URLs.
+
+    One whose `unavailable_after` time has come is expected to leave, so it cannot speak for others.
+    """
     sql = """SELECT id, fetched_at FROM urls CROSS JOIN visits ON crawl_id = :crawl AND url_id = id
              WHERE url >= :prefix AND url < :prefix || char(127) AND left_out IS NULL AND facts_id IS NOT NULL
-             ORDER BY url"""
-    return tuples(db, sql, {"crawl": crawl_id, "prefix": prefix})
+             AND (expires_at IS NULL OR expires_at >= :now) ORDER BY url"""
+    return tuples(db, sql, {"crawl": crawl_id, "prefix": prefix, "now": now})
 
 
 def urls_of(db: Store, url_ids: Iterable[int]) -> dict[int, str]:

@@ -144,6 +144,7 @@ def test_a_page_leaves_when_its_time_has_come_though_it_has_not_changed(site, jo
     clock(days=1)
     job.run()
     assert job.reasons() == {"/s/1": "noindex"}
+    assert "unavailable_after time has passed" in job.command("explain", "/s/1").stdout
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,7 @@ def test_a_page_leaves_when_its_time_has_come_though_it_has_not_changed(site, jo
 def test_the_forms_of_unavailable_after(written):
     assert expiry_seconds(written.lower()) == epoch("2010-06-25T15:00:00Z")
     found = directives(f"unavailable_after: {written}, max-snippet:5, nofollow")
-    assert found == Directive.PRESENT | Directive.NOINDEX | Directive.NOFOLLOW
+    assert found == Directive.PRESENT | Directive.EXPIRED | Directive.NOINDEX | Directive.NOFOLLOW
 
 
 @pytest.mark.parametrize("written", ["", "soon", "01/02/2010", "31 Feb 2010 10:00 CET", "15:00 CET"])

@@ -4,10 +4,12 @@ import time
 from collections import Counter
 from email.utils import formatdate
 
+import numpy as np
 import pytest
 
 from benchmarks.sites.shop import Shop, missing_under, noindex_under
 from crawler import nightly
+from crawler.crawl.rolling import samples
 from crawler.crawl.rolling.agenda import overdue_count
 from crawler.jobs.explain import explain
 from tests.support.articles import article, articles, framed, moved, prose, teaser
@@ -336,3 +338,8 @@ def test_the_checks_of_a_source_are_within_the_budget(site, job, clock):
 @pytest.mark.parametrize(("ages", "tonight"), [({}, 0), ({0: 2_900}, 100), ({0: 290, 27: 100}, 50), ({40: 7}, 7)])
 def test_the_rate_that_checks_each_page_in_time(ages, tonight):
     assert overdue_count(Counter(ages)) == tonight
+
+
+def test_the_sample_prefers_earlier_nights_but_not_earlier_minutes():
+    pages = np.array([(number, number + 86_400 * (number >= 50)) for number in range(100)], samples.CHECKED_PAGE)
+    assert {samples.draw(pages, 1, seed)[0] for seed in range(1_000)} == set(range(50))

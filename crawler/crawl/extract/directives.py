@@ -29,8 +29,10 @@ def directives(lines: str) -> int:
     for rule in _rules(lines):
         if isinstance(rule, str):
             found |= _MEANINGS.get(rule, 0)
+        elif rule < time.time():
+            found |= Directive.EXPIRED | Directive.NOINDEX
         else:
-            found |= Directive.NOINDEX if rule < time.time() else Directive.EXPIRES
+            found |= Directive.EXPIRES
     return found
 
 

@@ -103,8 +103,9 @@ class RollingNight:
 
     def _draw(self, base: Crawl, folder_url: str, size: int) -> tuple[dict[int, str], int]:
         """The URLs by id, and how many listed pages they were drawn from."""
-        listed = np.fromiter(rolling.listed_under(self._db, base.id, folder_url), samples.CHECKED_PAGE)
-        return rolling.urls_of(self._db, samples.draw(listed, size, seed=self._crawl.started_at)), len(listed)
+        now = self._crawl.started_at
+        listed = np.fromiter(rolling.listed_under(self._db, base.id, folder_url, now), samples.CHECKED_PAGE)
+        return rolling.urls_of(self._db, samples.draw(listed, size, seed=now)), len(listed)
 
     def _note_sample(self, folder: str, drawn: dict[int, str], drawn_from: int) -> None:
         """A page that there was no room for would count as sound, so it is left out."""

@@ -12,6 +12,7 @@ _FEWEST = 30
 _MOST = 1_000
 _FOLDER_LEVELS = 2
 _OLDEST_SHARE = 1 / 5
+_ONE_NIGHT_SECONDS = 12 * 3_600
 PAGES_OF_A_FOLDER = 8
 CHECKED_PAGE = np.dtype([("url_id", np.uint32), ("checked_at", np.float64)])
 
@@ -23,14 +24,17 @@ def sample_size(budget: int) -> int:
 def draw(pages: NDArray[np.void], size: int, seed: float) -> list[int]:
     """The id of one CHECKED_PAGE from each of `size` equal stretches. In order of URL, every folder gets its share.
 
-    It is taken from the part of its stretch that has waited longest, so that its request does two jobs.
+    It is taken from the part of its stretch that has waited longest, so that its request does two jobs. The pages of
+    one night have waited alike, or those that a crawl meets first would be drawn too often.
     """
+    if not len(pages):
+        return []
     chance = random.Random(seed)
     drawn = []
     for stretch in np.array_split(pages, min(size, len(pages)) or 1):
-        oldest = np.sort(stretch, order="checked_at")[: math.ceil(len(stretch) * _OLDEST_SHARE)]
-        if len(oldest):
-            drawn.append(int(chance.choice(oldest["url_id"].tolist())))
+        checked_at = stretch["checked_at"]
+        latest = np.sort(checked_at)[math.ceil(len(stretch) * _OLDEST_SHARE) - 1] + _ONE_NIGHT_SECONDS
+        drawn.append(int(chance.choice(stretch["url_id"][checked_at <= latest].tolist())))
     return drawn
 
 
